@@ -1,0 +1,1 @@
+"""Defining, loading and running agents."""

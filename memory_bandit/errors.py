@@ -1,0 +1,38 @@
+"""The errors that users see. Each message names the cause, and is shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class MemoryBanditError(Exception):
+    """Something failed for a known reason. The thread, if there is one, can be resumed."""
+
+
+class InputError(MemoryBanditError, ValueError):
+    """A file, option or value was refused before anything was changed."""
+
+
+class StorageError(MemoryBanditError):
+    """The database cannot be reached, read or written."""
+
+
+class ThreadBusyError(MemoryBanditError):
+    """Another runner holds the thread."""
+
+
+class ModelError(MemoryBanditError):
+    """A provider failed for good, or for longer than it is worth waiting."""
+
+
+class Refusal(Exception):
+    """A call that the model got wrong. It carries a key of the wording, and that text's values."""
+
+    def __init__(self, key: str, /, **values: object) -> None:
+        super().__init__(key)
+        self.key = key
+        self.values = values
+
+
+def closest(name: str, known: Iterable[str]) -> str:
+    """The known name most like `name`, or an empty string if none is known."""
+    return next(iter(get_close_matches(name[:200], list(known), n=1, cutoff=0)), "")

@@ -1,0 +1,24 @@
+"""The ledger's events. Each also carries `turn` and `type`; none carries a time or a random id."""
+
+from typing import Any, Literal
+
+EventType = Literal[
+    "turn_start",  # workflow, counts, message, briefing, picture
+    "workflow_push",  # workflow, title, depth (1 at the top)
+    "workflow_pop",  # workflow, depth, ok
+    "draw",  # workflow, tool_name, arg, aux_prompt, prob, times, hits, skipped
+    "instruction",  # owed (a list), rung, text
+    "model",  # purpose (act, summary), text, model_calls, input_tokens, output_tokens, problem
+    "approval",  # name, decision, args
+    "tool",  # name, args, ok, result, by (model, harness)
+    "schedule",  # workflow, change (added, changed, removed, created, deleted), bandit or title
+    "verdict",  # tool_name, verdict (met, given_up), count, by (the tools), reason
+    "reply",  # text
+    "summary",  # ok, tokens_before, tokens_after
+    "turn_end",  # counts, missed, status, score, reward, picture
+]
+
+
+def event(kind: EventType, /, **fields: Any) -> dict[str, Any]:
+    """An event as nodes return it; the graph adds the turn."""
+    return {"type": kind, **fields}

@@ -1,0 +1,1 @@
+"""Notes, their revision log and search."""

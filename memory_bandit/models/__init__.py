@@ -1,0 +1,1 @@
+"""Chat and embedding providers, retries and the protocols spoken with a model."""

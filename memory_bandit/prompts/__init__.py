@@ -1,0 +1,42 @@
+"""All wording for the model: Jinja templates in `<language>/<topic>.yaml`."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import yaml
+from jinja2 import Environment, StrictUndefined, Template
+
+LANGUAGES = ("en", "ja")
+
+_JINJA = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """`say("maze.wall", side="up")` renders the key `wall` of this language's `maze.yaml`."""
+
+    lang: str
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        return _template(self.lang, key).render(values).strip()
+
+    def data(self, key: str) -> Any:
+        """The list or mapping under a key, as written."""
+        topic, *path = key.split(".")
+        found = _topic(self.lang, topic)
+        for step in path:
+            found = found[step]
+        return found
+
+
+@cache
+def _topic(lang: str, topic: str) -> Any:
+    text = (files(__name__) / lang / f"{topic}.yaml").read_text(encoding="utf-8")
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+@cache
+def _template(lang: str, key: str) -> Template:
+    return _JINJA.from_string(Wording(lang).data(key))

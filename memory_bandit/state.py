@@ -1,0 +1,212 @@
+"""The typed state of a thread. It holds plain values, so that any later release can read it."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NotRequired, cast
+
+from langchain_core.messages import AnyMessage
+from langgraph.graph.message import add_messages
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+STATE_FORMAT = 1
+MESSAGES_KEPT = 20
+
+Json = dict[str, Any]
+Language = Literal["en", "ja"]
+Status = Literal["running", "waiting", "done", "stopped"]
+Rung = Literal["instruction", "reminder", "forced", "json"]
+ToolSet = Literal["default_tools", "read_tools", "all_tools", "null_tools"]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class Bounds(TypedDict):
+    min: Probability
+    max: Probability
+
+
+class Bandit(TypedDict):
+    """One entry of a workflow. `tool_name` is canonical: full names joined by ` OR `."""
+
+    tool_name: str
+    prob: Probability
+    times: Annotated[int, Field(ge=0, le=100)]
+    exec_mode: Literal["persistent", "once"]
+    aux_prompt: str
+    arg: str | None
+    tools_name: ToolSet
+    pin: Literal["stack", "write"] | None
+    max_calls: Annotated[int, Field(ge=1, le=1000)]
+    learn: Bounds | None
+
+
+class Workflow(TypedDict):
+    title: str
+    pin: Annotated[str, Field(pattern="^[wde]*$")]
+    bandits: list[Bandit]
+
+
+class Schedule(TypedDict):
+    workflows: dict[str, Workflow]
+    next_id: Count
+
+
+class Obligation(TypedDict):
+    """The draws of one entry that came up, owed together."""
+
+    bandit: Bandit
+    drawn: Count
+    met: Count
+    calls: Count  # model calls since the last one was met
+    rung: Rung
+
+
+class Frame(TypedDict):
+    """One run of a workflow, on its own copy of the entries."""
+
+    workflow_id: str
+    title: str
+    remaining: list[Bandit]
+    suspended: Obligation | None  # the parent's, to go on with afterwards
+    owed: bool  # whether finishing meets the suspended obligation
+    failed: str | None  # the mandatory entry that was given up
+
+
+class Call(TypedDict):
+    """A call that has not run yet."""
+
+    id: str | None  # None when the harness makes the call
+    called: str  # the name as the model wrote it
+    name: str  # the tool meant, seen through `subtool_do`
+    args: Any
+    approval: Literal["needed", "edited", "refused"] | None
+    remark: NotRequired[str]  # what the person said when refusing
+
+
+class Receipt(TypedDict):
+    """What came of one call, or of a text answer (`name` is then `reply`)."""
+
+    name: str
+    ok: bool
+    target: str | None
+    text: NotRequired[str]
+
+
+class Entry(TypedDict):
+    """One item of the history that the model sees."""
+
+    kind: Literal["summary", "user", "briefing", "notice", "instruction", "model", "result"]
+    round: Count
+    text: str
+    short: NotRequired[str]  # replaces the text once it is old; empty drops the entry
+    message: NotRequired[Json]  # the provider's own fields of a reply or a result
+
+
+class Turn(TypedDict):
+    number: Count
+    round: Count  # also counts exchanges that are no turn, such as a quiz
+    counts: bool
+    message: str | None  # the user's, until a turn has dealt with it
+    met: list[str]  # the tools that met obligations
+    privileged_used: list[str]
+    children: Count
+    calls_before: Count
+    missed: str | None  # the mandatory entry that was given up
+    missed_in_a_row: Count
+    asides_in_a_row: Count
+
+
+class Pad(TypedDict):
+    """The texts that are in every briefing, and so survive summaries."""
+
+    core: str
+    plan: str
+    scratchpad: str
+
+
+class Usage(TypedDict):
+    model_calls: Count
+    input_tokens: Count
+    output_tokens: Count
+
+
+class Tally(TypedDict):
+    drawn: Count
+    met: Count
+    given_up: Count
+
+
+class Counters(TypedDict):
+    """Positions in the seed's random streams."""
+
+    draws: Count
+    tool_calls: Count
+
+
+class Pressure(TypedDict):
+    """Why a summary is due early or late."""
+
+    overflow: bool
+    retry_above: Count
+
+
+class ThreadSettings(TypedDict):
+    """What a thread keeps from one invocation to the next."""
+
+    model: str
+    embeddings: str
+    protocol: Literal["native", "text"]
+    lang: Language
+    seed: Count
+    bank: str | None
+    summary_threshold: Annotated[int, Field(ge=200)]
+
+
+def recent_messages(old: Sequence[AnyMessage], new: Any) -> list[AnyMessage]:
+    """`add_messages`, bounded so that a long chat's checkpoints do not grow."""
+    return cast("list[AnyMessage]", add_messages(list(old), new))[-MESSAGES_KEPT:]
+
+
+class Output(TypedDict, total=False):
+    messages: Annotated[list[AnyMessage], recent_messages]  # between the user and the agent
+    status: Status
+    reason: str | None
+    reply: str | None
+    score: float | None
+    turns: Count
+    usage: Usage
+    obligations: Tally
+
+
+@with_config(ConfigDict(extra="forbid"))
+class State(Output, total=False):
+    format: Literal[1]
+    settings: ThreadSettings
+    options: Json  # the task's, read once at the start
+    world: Json
+    heard: str | None  # the id of the last message taken from `messages`
+
+    schedule: Schedule
+    turn: Turn
+    turn_end: Count  # written only at the checkpoints that forks start from
+    stack: list[Frame]
+    entering: str | None  # the workflow to push next
+    obligation: Obligation | None
+    calls: list[Call]
+    receipts: list[Receipt]
+    counters: Counters
+    learning: Json
+
+    history: list[Entry]
+    pad: Pad
+    pressure: Pressure
+    perception: Json
+
+    notes: str | None  # heads of the two logs in the database
+    ledger: str | None
+
+
+class Update(State, total=False):
+    """What a node returns. The graph moves `events` to the ledger."""
+
+    events: list[Json]

@@ -1,0 +1,1 @@
+"""The database: checkpoints, the ledger, threads and locks."""

@@ -1,0 +1,31 @@
+"""The few operations that the rest of the code needs from SQLite or PostgreSQL."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+Row = tuple[Any, ...]
+
+
+class Database(Protocol):
+    """SQL is written once, with `?` placeholders, in the subset that both databases share.
+
+    Every method is safe to call from any thread, and raises only `StorageError`.
+    """
+
+    dialect: Literal["sqlite", "postgres"]
+    location: str  # safe to show: it never holds a password
+    derived_folder: Path  # this worker's place for files that can be rebuilt
+
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]: ...
+
+    def execute(self, sql: str, values: Sequence[Any] = ()) -> int:
+        """Run one statement, committed at once outside a transaction; the rows it changed."""
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    def transaction(self, serialize_on: str | None = None) -> AbstractContextManager[None]:
+        """All or nothing; may nest. Those with one `serialize_on` key run one after another."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,50 @@
+"""A task is an agent's world: a value made of a few pure functions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from memory_bandit.memory.note import StartingNote
+from memory_bandit.tools.base import View
+
+World = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What the model is told as a turn begins, and the workflow that the turn runs."""
+
+    text: str = ""
+    workflow: str = "main"
+    short: str | None = None  # stands in for the text once a newer briefing exists
+    counts: bool = True  # False for an exchange that is no turn, such as a quiz
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a world stands. `running` starts another turn; `waiting` needs the user first."""
+
+    status: Literal["running", "waiting", "done"] = "waiting"
+    score: float | None = None
+    reward: float | None = None  # earned so far, for learning; the score if left out
+    figures: Mapping[str, object] = field(default_factory=dict)  # for `bandit_statistics`
+    picture: str | None = None  # the world as lines of text, for people only
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """Give only the functions that you need; the defaults make a conversation.
+
+    A world is a dict of JSON values. Actions are ordinary tools that return a new one.
+    """
+
+    start: Callable[[View, dict[str, Any]], World] = lambda view, options: {}
+    notes: Callable[[View], Sequence[StartingNote]] = lambda view: ()
+    brief: Callable[[View], Briefing] = lambda view: Briefing()
+    take_reply: Callable[[View, str], World] = lambda view, text: view.world
+    end_turn: Callable[[View], World] = lambda view: view.world
+    progress: Callable[[World], Progress] = lambda world: Progress()
+    options: type[BaseModel] | None = None  # checks and describes what `start` is given
+    world_type: Any = None  # a TypedDict, which edits of the world made in Studio must fit

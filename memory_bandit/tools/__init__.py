@@ -1,0 +1,1 @@
+"""What a model can call: the registry, subtools and the built-in tools."""

@@ -1,0 +1,99 @@
+"""What a tool is: arguments and a view of the thread in; text, success and changes out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from memory_bandit.prompts import Wording
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from memory_bandit.memory.store import Memory
+    from memory_bandit.state import Json, State, Update
+    from memory_bandit.tools.toolbox import Toolbox
+
+# Fixed text, or text that depends on the thread's language.
+Text = str | Callable[[Wording], str]
+
+
+def localized(text: Text, say: Wording) -> str:
+    return text if isinstance(text, str) else text(say)
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """What a task's functions and a user's tools see of the thread.
+
+    `world` is their own copy: change it freely, and return it to keep the change.
+    """
+
+    world: dict[str, Any] = field(default_factory=dict)
+    turn: int = 0
+    lang: str = "en"
+    seed: int = 0
+    message: str | None = None  # the user's, if one began this turn
+    met: tuple[str, ...] = ()  # the tools that have met this turn's obligations, in order
+    missed: bool = False  # whether a mandatory entry of this turn was given up
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """A tool's answer. A call meets an obligation only if `ok`; `world` replaces the task's."""
+
+    text: str
+    ok: bool = True
+    world: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(ToolResult):
+    """A built-in tool's answer, which may also change the harness's own state."""
+
+    target: str | None = None  # the canonical id acted on, matched against a bandit's `arg`
+    short: str | None = None  # stands in for the text once old, if the text can be had again
+    changes: Update | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workbench(View):
+    """The built-in tools' wider view. Writes to `memory()` are kept when the call succeeds."""
+
+    state: State
+    toolbox: Toolbox
+    memory: Callable[[], Memory]
+    random: Callable[[], Generator]  # from the thread's seed, the same if the step runs again
+    figures: Callable[[], Mapping[str, object]] = dict  # the task's own statistics
+    scheduled: bool = False  # the harness makes this call, for a fixed argument
+
+    @property
+    def say(self) -> Wording:
+        return Wording(self.lang)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    """A declared tool (`name`) or a subtool (`/directory/name`).
+
+    `run` may raise `Refusal` for a mistake of the model's, and pydantic's or jsonschema's
+    `ValidationError` for bad arguments; both are answered with the right call.
+    """
+
+    name: str
+    description: Text
+    parameters: Json  # a JSON schema of type object
+    run: Callable[[Json, Workbench], ToolResult]
+    writes: bool = False  # left out of `read_tools`
+    privileged: bool = False  # usable only while owed, once a turn
+
+
+@dataclass(frozen=True, kw_only=True)
+class Directory:
+    """A SKILL.md-style page. Its subtools and child directories are found by their paths."""
+
+    path: str
+    description: Text
+    guidance: Text = ""
+    tools: Sequence[Tool] = ()

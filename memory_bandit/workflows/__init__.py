@@ -1,0 +1,1 @@
+"""The rules of bandits and workflows, as pure functions over plain values."""
