@@ -1,0 +1,82 @@
+"""The two append-only logs that hold notes: a tree of revisions per thread, a line per bank."""
+
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from memory_bandit.storage.database import Database
+
+# A `change` is JSON, which escapes the NUL that PostgreSQL's TEXT refuses.
+NOTE_TABLES = [
+    """CREATE TABLE IF NOT EXISTS note_revisions (
+        thread_id TEXT NOT NULL,
+        id TEXT NOT NULL,
+        parent TEXT,
+        made_at TEXT NOT NULL,
+        change TEXT NOT NULL,
+        PRIMARY KEY (thread_id, id)
+    )""",
+    """CREATE TABLE IF NOT EXISTS bank_revisions (
+        bank TEXT NOT NULL,
+        seq BIGINT NOT NULL,
+        id TEXT NOT NULL,
+        made_at TEXT NOT NULL,
+        change TEXT NOT NULL,
+        PRIMARY KEY (bank, seq)
+    )""",
+]
+TABLE_NAMES = ("note_revisions", "bank_revisions")
+
+_CHAIN = """
+    WITH RECURSIVE chain (id, parent, back) AS (
+        SELECT id, parent, 0 FROM note_revisions WHERE thread_id = ? AND id = ?
+        UNION ALL
+        SELECT r.id, r.parent, chain.back + 1 FROM chain, note_revisions r
+        WHERE r.thread_id = ? AND r.id = chain.parent AND chain.parent <> ?
+    )
+    SELECT r.id, r.parent, r.made_at, r.change FROM chain CROSS JOIN note_revisions r
+    WHERE r.thread_id = ? AND r.id = chain.id ORDER BY chain.back DESC
+"""
+ADD_REVISION = """
+    INSERT INTO note_revisions (thread_id, id, parent, made_at, change) VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT DO NOTHING
+"""
+
+
+def read_chain(
+    db: Database, thread_id: str, head: str, after: str | None = None
+) -> list[tuple[str, str | None, str, str]]:
+    """Each revision's id, parent, time and change, from `after` (else the root) up to `head`."""
+    return db.rows(_CHAIN, (thread_id, head, thread_id, after or "", thread_id))
+
+
+def copy_thread_notes(db: Database, source: str, target: str, head: str | None = None) -> None:
+    """Give `target` the chain that ends at `head`, or every revision if there is no `head`."""
+    everything = "SELECT id, parent, made_at, change FROM note_revisions WHERE thread_id = ?"
+    with db.transaction():
+        rows = read_chain(db, source, head) if head else db.rows(everything, (source,))
+        db.execute_many(ADD_REVISION, [(target, *row) for row in rows])
+
+
+def delete_thread_notes(db: Database, thread_id: str) -> None:
+    """Drop a thread's own notes and their search index. What it wrote to a bank stays."""
+    db.execute("DELETE FROM note_revisions WHERE thread_id = ?", (thread_id,))
+    remove_derived_file(thread_index_path(db, thread_id))
+
+
+def thread_index_path(db: Database, thread_id: str) -> Path:
+    return db.derived_folder / "thread-words" / f"{quote(thread_id, safe='')}.sqlite"
+
+
+def remove_orphaned_indexes(db: Database) -> None:
+    """Drop this worker's indexes of threads that another worker has deleted."""
+    exists = "SELECT 1 FROM note_revisions WHERE thread_id = ? LIMIT 1"
+    for path in thread_index_path(db, "").parent.glob("*.sqlite"):
+        if not db.rows(exists, (unquote(path.stem),)):
+            remove_derived_file(path)
+
+
+def remove_derived_file(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):  # a file that stays is swept later, or rebuilt
+            path.with_name(path.name + suffix).unlink()
