@@ -13,6 +13,7 @@ MESSAGES_KEPT = 20
 
 Json = dict[str, Any]
 Language = Literal["en", "ja"]
+ModelProtocol = Literal["native", "text", "json"]
 Status = Literal["running", "waiting", "done", "stopped"]
 Rung = Literal["instruction", "reminder", "forced", "json"]
 ToolSet = Literal["default_tools", "read_tools", "all_tools", "null_tools"]
@@ -59,6 +60,7 @@ class Obligation(TypedDict):
     met: Count
     calls: Count  # model calls since the last one was met
     rung: Rung
+    told: bool  # whether the latest instruction still says what is owed
 
 
 class Frame(TypedDict):
@@ -155,7 +157,7 @@ class ThreadSettings(TypedDict):
 
     model: str
     embeddings: str
-    protocol: Literal["native", "text"]
+    protocol: ModelProtocol
     lang: Language
     seed: Count
     bank: str | None

@@ -1,0 +1,87 @@
+"""History entries, and the messages that they stand for."""
+
+import json
+from collections.abc import Sequence
+from itertools import groupby
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+
+from memory_bandit.plain import plain
+from memory_bandit.state import Call, Entry, Json
+
+# What a provider needs in order to recognise its own reply.
+_ORIGIN = ("model_provider", "model_name", "output_version")
+# Copies of `tool_calls`, and of a structured answer.
+_REDUNDANT = ("function_call", "tool_calls", "parsed")
+
+
+def model_entry(reply: AIMessage, round_: int, earlier: Sequence[Entry]) -> Entry:
+    """Keeps the reply whole, signatures included, and gives every call an id of its own."""
+    taken = {call["id"] for entry in earlier for call in calls_of(entry)}
+    calls = []
+    for call in reply.tool_calls:
+        call_id = call["id"]
+        while not call_id or call_id in taken:
+            taken.add(call_id)
+            call_id = f"call_{round_}_{len(taken)}"
+        taken.add(call_id)
+        calls.append({"name": call["name"], "args": _storable(call["args"]), "id": call_id})
+    message = {
+        "content": reply.content if reply.content != reply.text else None,
+        "tool_calls": calls,
+        "additional_kwargs": {
+            key: value for key, value in reply.additional_kwargs.items() if key not in _REDUNDANT
+        },
+        "response_metadata": {
+            key: value for key, value in reply.response_metadata.items() if key in _ORIGIN
+        },
+    }
+    kept = {key: value for key, value in message.items() if value}
+    return Entry(kind="model", round=round_, text=plain(reply.text), message=plain(kept))
+
+
+def _storable(args: Json) -> Json:
+    """Absurdly nested arguments are dropped; the tool then answers that they are missing."""
+    try:
+        return dict(plain(args, depth=8))
+    except ValueError:
+        return {}
+
+
+def result_entry(call: Call, text: str, ok: bool, round_: int) -> Entry:
+    status = "success" if ok else "error"
+    message = {"tool_call_id": call["id"], "name": call["called"], "status": status}
+    return Entry(kind="result", round=round_, text=text, message=message)
+
+
+def calls_of(entry: Entry) -> list[Json]:
+    calls: list[Json] = entry.get("message", {}).get("tool_calls", [])
+    return calls
+
+
+def to_messages(history: Sequence[Entry], filler: str) -> list[BaseMessage]:
+    """Messages in an order that strict providers accept: `filler` parts two model turns."""
+    messages: list[BaseMessage] = []
+    for spoken, run in groupby(history, lambda entry: "message" not in entry):
+        if spoken:
+            messages.append(HumanMessage("\n\n".join(entry["text"] for entry in run)))
+            continue
+        for entry in run:
+            if entry["kind"] == "result":
+                messages.append(ToolMessage(entry["text"], **entry["message"]))
+                continue
+            if not messages or isinstance(messages[-1], AIMessage):
+                messages.append(HumanMessage(filler))
+            messages.append(AIMessage(**{"content": entry["text"], **entry["message"]}))
+    return messages
+
+
+def written_out(entry: Entry) -> str:
+    """The entry's text and calls as one string."""
+    calls = (f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)})" for c in calls_of(entry))
+    return "\n".join(filter(None, [entry["text"], *calls]))
+
+
+def tokens(history: Sequence[Entry]) -> int:
+    """An estimate that needs no tokenizer: four bytes a token, and a little for each message."""
+    return sum(len(written_out(entry).encode()) // 4 + 15 for entry in history)

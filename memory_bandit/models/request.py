@@ -1,0 +1,29 @@
+"""One request to a chat model, before it is put into a protocol."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables import Runnable
+
+from memory_bandit.prompts import Wording
+from memory_bandit.state import Json
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[BaseMessage]  # one system message at most, and first
+    say: Wording
+    tools: Sequence[Json] = ()  # each with a name, a description and parameters
+    forced: bool = False  # one of the tools must be called
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A request in one protocol: what to send, to what, and how to read the answer."""
+
+    runnable: Runnable[Any, Any]
+    messages: Sequence[BaseMessage]
+    read: Callable[[AIMessage], AIMessage] = lambda reply: reply
+    streams: bool = False  # whether the raw text is fit to show as it comes
