@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+if TYPE_CHECKING:
+    from memory_bandit.storage.saver import Saver
 
 Row = tuple[Any, ...]
 
@@ -27,5 +30,21 @@ class Database(Protocol):
 
     def transaction(self, serialize_on: str | None = None) -> AbstractContextManager[None]:
         """All or nothing; may nest. Those with one `serialize_on` key run one after another."""
+
+    def lock_thread(self, thread_id: str) -> AbstractContextManager[None]:
+        """Be the thread's only runner, or raise `ThreadBusyError` at once.
+
+        It may be left on another OS thread than it was entered on, and ends with the process.
+        """
+
+    def checkpointer(self) -> "Saver": ...
+
+    def table_names(self) -> set[str]: ...
+
+    def size(self) -> int:
+        """The bytes that the database takes on disk."""
+
+    def reclaim_space(self) -> None:
+        """Give the room of deleted rows back to the disk. Not inside a transaction."""
 
     def close(self) -> None: ...

@@ -1,0 +1,63 @@
+"""Drops checkpoints and threads."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from langgraph.checkpoint.base import CheckpointTuple
+
+from memory_bandit.storage import lineage
+from memory_bandit.storage.lineage import id_of, namespace_of
+from memory_bandit.storage.note_tables import delete_thread_notes
+from memory_bandit.storage.packing import needed_snapshots, thread_of
+from memory_bandit.storage.snapshots import keep_snapshots
+
+if TYPE_CHECKING:
+    from memory_bandit.storage.saver import Saver
+
+_ONE_CHECKPOINT = "thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ?"
+
+
+def prune_thread(saver: "Saver", thread_id: str) -> int:
+    """Keep only what resuming and forking need; how many checkpoints were dropped."""
+    with saver.db.transaction(serialize_on=thread_id):
+        stubs = lineage.thread_stubs(saver, thread_id)
+        latest = {namespace_of(stub): id_of(stub) for stub in stubs}
+        branch = lineage.current_branch(stubs)
+        turn_ends = {id_of(stub) for stub in branch if lineage.turn_ended(stub) is not None}
+        return _keep_only(saver, thread_id, stubs, {*latest.values(), *turn_ends})
+
+
+def delete_run(saver: "Saver", run_id: str) -> None:
+    """Drop the checkpoints that one run of the server made."""
+    made = saver.stubs(None, filter={"run_id": run_id})
+    for thread_id in {thread_of(stub) for stub in made}:
+        with saver.db.transaction(serialize_on=thread_id):
+            stubs = lineage.thread_stubs(saver, thread_id)
+            _keep_only(saver, thread_id, stubs, set(map(id_of, stubs)) - set(map(id_of, made)))
+
+
+def delete_thread(saver: "Saver", thread_id: str) -> None:
+    with saver.db.transaction(serialize_on=thread_id):
+        for table in ("checkpoints", saver.writes_table, "snapshots", "ledger", "threads"):
+            saver.db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
+        delete_thread_notes(saver.db, thread_id)
+
+
+def _keep_only(
+    saver: "Saver", thread_id: str, stubs: Sequence[CheckpointTuple], kept: set[str]
+) -> int:
+    dropped = [
+        (thread_id, namespace_of(stub), id_of(stub)) for stub in stubs if id_of(stub) not in kept
+    ]
+    if not dropped:
+        return 0
+    for table in ("checkpoints", saver.writes_table):
+        saver.db.execute_many(f"DELETE FROM {table} WHERE {_ONE_CHECKPOINT}", dropped)
+    survivors = [stub for stub in stubs if id_of(stub) in kept]
+    parents = lineage.nearest_kept_ancestors(stubs, kept)
+    saver.db.execute_many(
+        f"UPDATE checkpoints SET parent_checkpoint_id = ? WHERE {_ONE_CHECKPOINT}",
+        [(parents[id_of(stub)], thread_id, namespace_of(stub), id_of(stub)) for stub in survivors],
+    )
+    keep_snapshots(saver.db, thread_id, [id for stub in survivors for id in needed_snapshots(stub)])
+    return len(dropped)

@@ -1,0 +1,84 @@
+"""The tables, their format version, and the steps from each version to the next."""
+
+import re
+from collections.abc import Sequence
+from uuid import uuid4
+
+from memory_bandit.errors import StorageError
+from memory_bandit.storage import note_tables
+from memory_bandit.storage.database import Database
+
+# Entry N takes a database from format N to N + 1. Released entries never change.
+MIGRATIONS: list[Sequence[str]] = [
+    [
+        "CREATE TABLE mbw_format (version INTEGER NOT NULL, identity TEXT NOT NULL)",
+        """CREATE TABLE threads (
+            thread_id TEXT PRIMARY KEY, name TEXT NOT NULL, agent TEXT NOT NULL,
+            source TEXT, created TEXT NOT NULL)""",
+        """CREATE TABLE ledger (
+            thread_id TEXT NOT NULL, id TEXT NOT NULL, parent TEXT, events BLOB NOT NULL,
+            PRIMARY KEY (thread_id, id))""",
+        """CREATE TABLE snapshots (
+            thread_id TEXT NOT NULL, id TEXT NOT NULL, base TEXT, data BLOB NOT NULL,
+            PRIMARY KEY (thread_id, id))""",
+        *note_tables.NOTE_TABLES,
+    ],
+]
+TABLE_NAMES = frozenset({"mbw_format", "threads", "ledger", "snapshots", *note_tables.TABLE_NAMES})
+
+
+def stored_format(db: Database) -> int:
+    """The format of a database that this release can use, 0 if it is new. It only reads."""
+    tables = db.table_names()
+    if "mbw_format" not in tables:
+        _refuse_foreign(db, tables)
+        return 0
+    stamps = db.rows("SELECT version FROM mbw_format")
+    if len(stamps) != 1 or not isinstance(stamps[0][0], int) or stamps[0][0] < 1:
+        raise damaged(db, "its format stamp is unreadable")
+    version: int = stamps[0][0]
+    if version > len(MIGRATIONS):
+        raise StorageError(
+            f"The database {db.location} has format {version}, from a newer release; this one "
+            f"reads up to format {len(MIGRATIONS)}. Upgrade memory-bandit-workflow."
+        )
+    if version == len(MIGRATIONS) and (missing := TABLE_NAMES - tables):
+        raise damaged(db, f"the table {min(missing)} is missing")
+    return version
+
+
+def is_current(version: int) -> bool:
+    return version == len(MIGRATIONS)
+
+
+def migrate(db: Database) -> None:
+    """Bring the tables to the current format, all or nothing."""
+    with db.transaction(serialize_on="format"):
+        version = stored_format(db)
+        for statements in MIGRATIONS[version:]:
+            for sql in statements:
+                db.execute(re.sub(r"\bBLOB\b", "BYTEA", sql) if db.dialect == "postgres" else sql)
+        if version == 0:
+            db.execute("INSERT INTO mbw_format VALUES (0, ?)", [uuid4().hex])
+        db.execute("UPDATE mbw_format SET version = ?", [len(MIGRATIONS)])
+
+
+def identity(db: Database) -> str:
+    """Tells this database from an earlier one at the same place, whose derived files are stale."""
+    return str(db.rows("SELECT identity FROM mbw_format")[0][0])
+
+
+def damaged(db: Database, cause: str) -> StorageError:
+    return StorageError(
+        f"The database {db.location} is damaged: {cause}. Restore a backup, or use another --db."
+    )
+
+
+def _refuse_foreign(db: Database, tables: set[str]) -> None:
+    # A PostgreSQL schema may be shared with tables that have other names than ours.
+    foreign = tables if db.dialect == "sqlite" else tables & {*TABLE_NAMES, "checkpoints"}
+    if foreign:
+        raise StorageError(
+            f"The database {db.location} belongs to another program (it has a table "
+            f"{min(foreign)!r}). It was left as it is; use another --db."
+        )
