@@ -22,7 +22,8 @@ from memory_bandit.tools.signatures import split_signature
 
 # What every provider accepts as a function's name.
 LEGAL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-NAME_RULE = "use up to 64 ASCII letters, digits, _ and -, starting with a letter or _"
+NAME_RULE = "use up to {length} ASCII letters, digits, _ and -, starting with a letter or _"
+_RULE = NAME_RULE.format(length=64)
 
 
 def user_tool(
@@ -60,14 +61,14 @@ def _name_of(source: object) -> str:
     if name in ("", "<lambda>"):
         raise InputError("A tool needs a name, which a lambda or callable object lacks: use `def`")
     if not LEGAL_NAME.fullmatch(name):
-        raise InputError(f"{name!r} cannot be a tool's name: {NAME_RULE}")
+        raise InputError(f"{name!r} cannot be a tool's name: {_RULE}")
     return name
 
 
 def _path(directory: str, name: str) -> str:
     segments = directory.strip("/").split("/")
     if not all(map(LEGAL_NAME.fullmatch, segments)):
-        raise InputError(f"{directory!r} cannot be a directory such as /shop/orders: {NAME_RULE}")
+        raise InputError(f"{directory!r} cannot be a directory such as /shop/orders: {_RULE}")
     return "/".join(["", *segments, name])
 
 

@@ -47,15 +47,15 @@ class LangChainTool:
         has_function = getattr(self._tool, "func", None) is not None
         if has_function or getattr(self._tool, "coroutine", None) is None:
             try:
-                return _answer(self._tool.invoke(_tool_call(self._tool, args)))
+                return answer_of(self._tool.invoke(tool_call(self._tool, args)))
             except NotImplementedError:
                 if has_function:
                     raise
-        return invoke_async(self._tool, args)
+        return _invoke_async(self._tool, args)
 
 
-async def invoke_async(tool: BaseTool, args: Json) -> Any:
-    return _answer(await tool.ainvoke(_tool_call(tool, args)))
+async def _invoke_async(tool: BaseTool, args: Json) -> Any:
+    return answer_of(await tool.ainvoke(tool_call(tool, args)))
 
 
 def _parameters_of(tool: BaseTool) -> Json:
@@ -71,14 +71,14 @@ def _parameters_of(tool: BaseTool) -> Json:
     return schema
 
 
-def _tool_call(tool: BaseTool, args: Json) -> ToolCall:
+def tool_call(tool: BaseTool, args: Json) -> ToolCall:
     """Only a whole call is answered with a message, which says whether it succeeded."""
     return ToolCall(type="tool_call", id=f"call_{tool.name}", name=tool.name, args=dict(args))
 
 
-def _answer(output: Any) -> Any:
+def answer_of(output: Any) -> ToolResult:
     if not isinstance(output, ToolMessage):
-        return output
+        return ToolResult(output)
     blocks = [output.content] if isinstance(output.content, str) else output.content
     return ToolResult("\n".join(map(_block_text, blocks)), ok=output.status != "error")
 

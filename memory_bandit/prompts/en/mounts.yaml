@@ -2,3 +2,24 @@ timeout: No answer within {{ seconds }} s. The call may still take effect, so ch
 raised: "The tool failed: {{ error }}"
 cut: "[Cut: only the first {{ shown }} of {{ total }} characters are shown. Ask for less.]"
 empty: Done, with nothing to show.
+
+server: "Tools of an MCP server: {{ names | join(', ') or 'none' }}{% if more %} and {{ more }} more{% endif %}."
+server_failed: |
+  The call to the server {{ name }} failed: {{ cause }}
+  It may have taken effect. The next call reconnects if it has to.
+
+skill: |
+  {{ body }}
+  {% if compatibility %}
+
+  Needs: {{ compatibility }}
+  {% endif %}
+  {% if files %}
+
+  Files, to read with {{ reader }}: {{ files | join(', ') }}{% if more %} and {{ more }} more{% endif %}
+  {% endif %}
+read: Read one of this skill's files, by its path from the skill's folder. Scripts are shown, not run.
+read_on: "[{{ total }} characters in all. To read on, call again with offset {{ offset }}.]"
+no_file: This skill has no file {{ path }}, and nothing outside it can be read. The closest is {{ closest }}.
+unreadable: "{{ path }} cannot be shown: only text files of up to {{ limit }} bytes can."
+past_end: The file has only {{ total }} characters. Give a smaller offset.

@@ -2,3 +2,24 @@ timeout: "{{ seconds }} 秒以内に応答がありませんでした。処理�
 raised: "ツールの実行に失敗しました: {{ error }}"
 cut: "[省略: 全 {{ total }} 文字のうち先頭の {{ shown }} 文字だけを表示しています。範囲を絞ってください。]"
 empty: 完了しました。表示する内容はありません。
+
+server: "MCP サーバーのツール: {{ names | join('、') or 'なし' }}{% if more %} ほか {{ more }} 個{% endif %}。"
+server_failed: |
+  サーバー {{ name }} の呼び出しに失敗しました: {{ cause }}
+  処理は実行済みかもしれません。次の呼び出しでは、必要に応じて再接続します。
+
+skill: |
+  {{ body }}
+  {% if compatibility %}
+
+  動作条件: {{ compatibility }}
+  {% endif %}
+  {% if files %}
+
+  {{ reader }} で読めるファイル: {{ files | join('、') }}{% if more %} ほか {{ more }} 個{% endif %}
+  {% endif %}
+read: このスキルのファイルを、スキルのフォルダーからの相対パスで指定して読みます。スクリプトは表示するだけで、実行しません。
+read_on: "[全 {{ total }} 文字。続きを読むには offset に {{ offset }} を指定して呼び出してください。]"
+no_file: このスキルに {{ path }} というファイルはありません。スキルの外のファイルは読めません。最も近いのは {{ closest }} です。
+unreadable: "{{ path }} は表示できません。表示できるのは {{ limit }} バイトまでのテキストファイルだけです。"
+past_end: このファイルは {{ total }} 文字しかありません。offset を小さくしてください。

@@ -1,0 +1,112 @@
+"""How an MCP server is reached, and which parts of that must never be shown."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+from urllib.parse import quote
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from memory_bandit.errors import InputError, closest
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+# A shorter value, such as a flag's `1`, is no secret, and hiding it would garble every result.
+_SHORTEST_SECRET = 4
+
+
+class Connection(BaseModel):
+    """One entry of the `mcpServers` that MCP clients are configured with."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    transport: Literal["stdio", "http", "streamable_http", "streamable-http", "sse"] | None = Field(
+        None, validation_alias=AliasChoices("transport", "type")
+    )
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    cwd: Path = Path()
+    url: str = ""
+    headers: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either `command` or `url`")
+        if self.transport and (self.transport == "stdio") != bool(self.command):
+            raise ValueError("`command` goes with the transport stdio, and `url` with the others")
+        if self.command and self.headers:
+            raise ValueError("`headers` go with `url`; a command takes `env`")
+        if self.url and (self.args or self.env):
+            raise ValueError("`args` and `env` go with `command`; a URL takes `headers`")
+        return self
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """The values that were read from the environment, by the `${NAME}` that stands for each."""
+
+    values: Mapping[str, str]
+
+    def fill(self, text: str) -> str:
+        return _VARIABLE.sub(lambda found: self.values[found[0]], text)
+
+    def hide(self, text: str) -> str:
+        names = {
+            spelling: name
+            for name, value in self.values.items()
+            if len(value) >= _SHORTEST_SECRET
+            for spelling in (value, quote(value), quote(value, safe=""), json.dumps(value)[1:-1])
+        }
+        if not names:
+            return text
+        longest_first = sorted(names, key=len, reverse=True)
+        return re.sub("|".join(map(re.escape, longest_first)), lambda found: names[found[0]], text)
+
+    def hide_within(self, value: Any) -> Any:
+        """A copy of a JSON value, with `hide` applied to each string in it."""
+        if isinstance(value, dict):
+            return {key: self.hide_within(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.hide_within(item) for item in value]
+        return self.hide(value) if isinstance(value, str) else value
+
+
+def read_connection(name: str, written: Mapping[str, Any]) -> tuple[Connection, Secrets]:
+    """The connection with its variables filled in. No error quotes any of its values."""
+    try:
+        connection = Connection.model_validate(written)
+    except ValidationError as error:
+        raise InputError(f"MCP server {name}: {_first_problem(error)}") from None
+    texts = [connection.url, *connection.env.values(), *connection.headers.values()]
+    variables = sorted({variable for text in texts for variable in _VARIABLE.findall(text)})
+    if unset := [variable for variable in variables if variable not in os.environ]:
+        raise InputError(f"MCP server {name}: set {' and '.join(unset)} in the environment")
+    secrets = Secrets({f"${{{variable}}}": os.environ[variable] for variable in variables})
+    connection.url = secrets.fill(connection.url)
+    connection.env = {key: secrets.fill(value) for key, value in connection.env.items()}
+    connection.headers = {key: secrets.fill(value) for key, value in connection.headers.items()}
+    connection.cwd = connection.cwd.expanduser().resolve()
+    if connection.url and not connection.url.startswith(("http://", "https://")):
+        raise InputError(f"MCP server {name}: `url` must start with http:// or https://")
+    # The HTTP client would refuse these too, but by quoting them.
+    for header, value in connection.headers.items():
+        if not (value.isascii() and value.isprintable() and value == value.strip()):
+            raise InputError(
+                f"MCP server {name}: header {header} must be ASCII on one line, "
+                "with no space at either end"
+            )
+    return connection, secrets
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"unknown key `{key}`; the closest is `{closest(key, Connection.model_fields)}`"
+    cause = problem["msg"].removeprefix("Value error, ")
+    return f"`{key}`: {cause}" if key else cause
