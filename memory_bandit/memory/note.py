@@ -1,6 +1,25 @@
 """What a note is."""
 
+import re
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Literal, NamedTuple, get_args
+
+MAX_TITLE = 300  # characters
+MAX_TEXT = 100_000
+
+FIRST_NUMBER = 1000
+RESERVED_NUMBERS = range(9000, 10_000)  # for starting notes that name their number
+# A bank numbers its notes from here, out of reach of any thread's starting notes.
+FIRST_BANK_NUMBER = 100_000
+
+Kind = Literal["note", "event", "thought", "chat"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+_ID = re.compile(r"""[\s\[(<"'`「]*(?:memory[\s:_#-]*){0,2}#?([0-9]{1,12})[\s\])>"'`」.,]*""")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -11,3 +30,64 @@ class StartingNote:
     text: str
     number: int | None = None
     read_only: bool = True
+    source_id: str | None = None
+    keywords: Sequence[str] = ()
+
+
+class Note(NamedTuple):
+    """One note as it stands. A tuple, since a process may load 100,000 of them at once."""
+
+    id: str
+    title: str
+    text: str
+    source_id: str | None = None  # what it was called where it was imported from
+    created_at: str = ""  # ISO 8601
+    updated_at: str = ""
+    access_count: float = 0
+    read_only: bool = False
+    keywords: Sequence[str] = ()  # besides those written in the text
+    kind: Kind = "note"
+    subject: str | None = None
+    predicate: str | None = None
+    object: str | None = None
+    poignancy: int | None = None  # 1 to 10
+    turn: int = 0  # the turn it was made in
+    expiry: int | None = None  # the last turn in which it is found
+    depth: int = 0
+    evidence: Sequence[str] = ()  # ids
+
+    def expired(self, turn: int) -> bool:
+        return self.expiry is not None and turn > self.expiry
+
+
+def note_id(value: object) -> str | None:
+    """The canonical `memory:N` for any usual spelling of an id, or None if it is not one."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, str | int):
+        return None
+    found = _ID.fullmatch(unicodedata.normalize("NFKC", str(value)[:100]).lower())
+    return id_of(int(found[1])) if found else None
+
+
+def id_of(number: int) -> str:
+    return f"memory:{number}"
+
+
+def number_of(canonical_id: str) -> int:
+    return int(canonical_id.removeprefix("memory:"))
+
+
+def number_after(number: int) -> int:
+    return RESERVED_NUMBERS.stop if number + 1 in RESERVED_NUMBERS else number + 1
+
+
+def well_formed(text: str) -> str:
+    """The text with lone surrogates, which no file or database takes, replaced."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def digest(*parts: str) -> int:
+    """A key for these texts that fits a database integer."""
+    data = "\0".join(parts).encode(errors="replace")
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)

@@ -1,0 +1,104 @@
+"""A shelf's current notes as arrays, joined to the word index and the vectors."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory_bandit.memory.note import KINDS, Kind, Note
+from memory_bandit.memory.shelf import Follower, Shelf
+from memory_bandit.memory.vectors import Progress, VectorCache, VectorTable, no_progress
+from memory_bandit.memory.word_index import Numbers, WordIndex
+
+_INDEXED_AT_ONCE = 2000
+_SPARE_DOCS = 2000  # superseded versions that the index may hold, beyond one for each note
+_GONE = 0  # the index numbers its documents from 1
+_NEVER = 2**62
+
+Result = TypeVar("Result")
+
+
+class Catalog(Follower):
+    """A note's place is its rank by age among the notes that are not deleted."""
+
+    def __init__(self, shelf: Shelf, index_path: Path) -> None:
+        super().__init__(shelf)
+        self._index = WordIndex(index_path)
+        self._vectors: VectorTable | None = None
+        self._forget()
+
+    def _forget(self) -> None:
+        self._seen = 0
+        self._table = np.empty((0, 4), np.int64)  # by slot: document, length, kind and expiry
+        self._arrange()
+
+    def catch_up(self, progress: Progress = no_progress) -> None:
+        self._recovering(lambda: None, progress)
+
+    def note_at(self, place: int) -> Note:
+        return self.shelf.notes[self.shelf.ids[self.slots[place]]]
+
+    def allowed(self, kinds: Collection[Kind], turn: int) -> NDArray[np.bool_]:
+        of_kind = np.array([kind in kinds for kind in KINDS])
+        return np.asarray(of_kind[self._kinds] & (self._expiries >= turn))
+
+    def with_phrase(self, text: str) -> Numbers:
+        """The places of the notes that hold a phrase."""
+        docs = self._recovering(lambda: self._index.with_phrase(text))
+        places = self._places.take(docs, mode="clip")
+        return places[places >= 0]
+
+    def with_term(self, term: str) -> tuple[Numbers, Numbers]:
+        """The places of the notes that hold a term, and how often each does."""
+        docs, counts = self._recovering(lambda: self._index.with_term(term))
+        places = self._places.take(docs, mode="clip")
+        return places[places >= 0], counts[places >= 0]
+
+    def vectors(self, cache: VectorCache, progress: Progress = no_progress) -> VectorTable:
+        if self._vectors is None or self._vectors.cache.embedder.name != cache.embedder.name:
+            self._vectors = VectorTable(self.shelf, cache)
+        self._vectors.cache = cache
+        self._vectors.catch_up(progress)
+        return self._vectors
+
+    def forget_vectors(self) -> None:
+        self._vectors = None
+
+    def _recovering(self, work: Callable[[], Result], progress: Progress = no_progress) -> Result:
+        def up_to_date() -> Result:
+            self._index_pending(progress)
+            return work()
+
+        return self._index.recovering(up_to_date, self._forget)
+
+    def _index_pending(self, progress: Progress) -> None:
+        if not self.pending():
+            return
+        if self._index.size() > 2 * len(self.shelf.notes) + _SPARE_DOCS:
+            self._index.discard()
+            self._forget()
+        pending = self.pending()
+        added = np.full((len(self.shelf.ids) - len(self._table), 4), _GONE)
+        self._table = np.concatenate([self._table, added])
+        self._table[[self.shelf.slots[key] for key in pending]] = _GONE
+        notes = list(filter(None, pending.values()))
+        for start in range(0, len(notes), _INDEXED_AT_ONCE):
+            self._enter(notes[start : start + _INDEXED_AT_ONCE])
+            progress("indexing", min(start + _INDEXED_AT_ONCE, len(notes)), len(notes))
+        self._arrange()
+        self.caught_up()
+
+    def _enter(self, notes: list[Note]) -> None:
+        self._table[[self.shelf.slots[note.id] for note in notes]] = [
+            (doc, length, KINDS.index(note.kind), _NEVER if note.expiry is None else note.expiry)
+            for note, (doc, length) in zip(notes, self._index.docs_of(notes), strict=True)
+        ]
+
+    def _arrange(self) -> None:
+        self.slots = np.flatnonzero(self._table[:, 0] != _GONE)
+        docs, self.lengths, self._kinds, self._expiries = self._table[self.slots].T
+        # The spare last entry answers for documents that other processes have added since.
+        self._places = np.full(docs.max(initial=0) + 2, -1)
+        self._places[docs] = np.arange(len(docs))

@@ -1,0 +1,136 @@
+"""What a note may hold, checked once on its way into a log."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    with_config,
+)
+from typing_extensions import TypedDict
+
+from memory_bandit.errors import InputError, Refusal
+from memory_bandit.memory.note import (
+    FIRST_NUMBER,
+    MAX_TEXT,
+    MAX_TITLE,
+    Kind,
+    Note,
+    StartingNote,
+    id_of,
+    note_id,
+    number_after,
+    well_formed,
+)
+from memory_bandit.memory.shelf import Change, Shelf
+
+MAX_LISTED = 1000  # keywords or pieces of evidence
+_LINES_COMPARED = 300
+
+
+def _canonical_id(value: object) -> str:
+    if canonical := note_id(value):
+        return canonical
+    raise ValueError("not a note's id, such as memory:1000")
+
+
+def _iso_time(text: str) -> str:
+    datetime.fromisoformat(text)
+    return text
+
+
+def _cleaned(value: object) -> object:
+    return well_formed(value) if isinstance(value, str) else value
+
+
+_CLEAN = BeforeValidator(_cleaned)
+_Short = Annotated[str, Field(max_length=1000), _CLEAN]
+_Count = Annotated[int, Field(ge=0, lt=2**62)]
+_Time = Annotated[str, AfterValidator(_iso_time)]
+
+
+@with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False))
+class _Fields(TypedDict, total=False):
+    title: Annotated[str, Field(max_length=MAX_TITLE), _CLEAN]
+    text: Annotated[str, Field(max_length=MAX_TEXT), _CLEAN]
+    source_id: _Short
+    created_at: _Time
+    updated_at: _Time
+    access_count: Annotated[float, Field(ge=0)]
+    read_only: bool
+    keywords: Annotated[list[_Short], Field(max_length=MAX_LISTED)]
+    kind: Kind
+    subject: _Short
+    predicate: _Short
+    object: _Short
+    poignancy: Annotated[int, Field(ge=1, le=10)]
+    turn: _Count
+    expiry: _Count
+    depth: _Count
+    evidence: Annotated[
+        list[Annotated[str, BeforeValidator(_canonical_id)]], Field(max_length=MAX_LISTED)
+    ]
+
+
+_FIELDS = TypeAdapter(_Fields)
+
+
+def checked_fields(given: Mapping[str, Any]) -> Change:
+    """A note's fields, other than its id, as they are stored: valid, and without defaults."""
+    try:
+        fields = _FIELDS.validate_python({k: v for k, v in given.items() if v is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{problem['loc'][0]}: {problem['msg']}") from None
+    defaults = Note._field_defaults
+    return {k: v for k, v in fields.items() if k not in defaults or v not in (defaults[k], [])}
+
+
+def starting_fields(notes: Sequence[StartingNote], shelf: Shelf) -> list[Change]:
+    named = [note.number for note in notes if note.number is not None]
+    taken = set(named)
+    if len(taken) < len(named) or any(id_of(number) in shelf.slots for number in named):
+        twice = next(n for n in named if named.count(n) > 1 or id_of(n) in shelf.slots)
+        raise InputError(f"Two starting notes have the number {twice}.")
+    if min(named, default=FIRST_NUMBER) < 0 or max(named, default=0) >= 10**9:
+        raise InputError(f"A starting note's number is 0 to {10**9 - 1}.")
+    entries, free = [], shelf.next_number
+    for note in notes:
+        while note.number is None and free in taken:
+            free = number_after(free)
+        number = free if note.number is None else note.number
+        taken.add(number)
+        try:
+            entries.append({"id": id_of(number), **checked_fields(vars(note) | {"number": None})})
+        except InputError as error:
+            raise InputError(f"Starting note {note.title[:60]!r}: {error}") from None
+    return entries
+
+
+def refuse_if_too_long(title: str, text: str) -> None:
+    _check_lengths(len(title), len(text))
+
+
+def check_edit(note: Note, change: Change) -> None:
+    """Refuse a `replace` or an `append`, without building a text that may be huge."""
+    if change["op"] == "append":
+        return _check_lengths(0, len(note.text) + len(change["text"]))
+    old, new = change["old"], change["new"]
+    if old not in note.title and old not in note.text:
+        lines = [line[:200] for line in note.text.splitlines()[-_LINES_COMPARED:]]
+        nearest = get_close_matches(old[:200], lines, n=1, cutoff=0.4)
+        raise Refusal("memory.no_match", id=note.id, nearest="".join(nearest))
+    growth = len(new) - len(old)
+    return _check_lengths(*(len(t) + t.count(old) * growth for t in (note.title, note.text)))
+
+
+def _check_lengths(title: int, text: int) -> None:
+    if title > MAX_TITLE or text > MAX_TEXT:
+        raise Refusal("memory.too_long", title=MAX_TITLE, text=MAX_TEXT)

@@ -1,0 +1,59 @@
+"""Links and keywords, as they are written in a note's text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from memory_bandit.memory.note import Note, id_of, number_of
+
+MAX_KEYWORD = 100  # characters; anything longer is a sentence
+
+# `[memory:1]`, and the lists that models write: `[memory:1, 2]`, `[memory:1, memory:2]`.
+_LINK = re.compile(
+    r"[\[［]\s*memory\s*[:：]\s*\d{1,12}(?:\s*[,、，]\s*(?:memory\s*[:：]\s*)?\d{1,12})*\s*[\]］]",
+    re.IGNORECASE,
+)
+_LINK_LIKE = re.compile(r"\[(memory:[^\[\]\n]{1,60})\]", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+")
+_LABEL = r"(?:keywords?|キーワード)\**[ \t]*:"
+_KEYWORDS = re.compile(
+    rf"^[ \t>*#・-]*{_LABEL}(.*)|\[[ \t]*{_LABEL}([^\[\]\n]*)\]", re.IGNORECASE | re.MULTILINE
+)
+# The comma of a coordinate such as (4, 2) separates nothing.
+_ONE_KEYWORD = re.compile(r"(?:\([-\d ,]*\)|[^,、])+")
+
+
+def links_in(text: str) -> list[str]:
+    numbers = (number for link in _LINK.findall(text) for number in _NUMBER.findall(link))
+    return list(dict.fromkeys(id_of(int(number)) for number in numbers))
+
+
+def misspelled_links(text: str) -> list[str]:
+    """What is written like a link but names no number, such as `[memory:my_plan]`."""
+    return [found[1] for found in _LINK_LIKE.finditer(text) if not _LINK.fullmatch(found[0])]
+
+
+def relinked(text: str, new_ids: Mapping[str, str]) -> str:
+    """The text with its links following notes that got another id."""
+
+    def renumber(found: re.Match[str]) -> str:
+        new_id = new_ids.get(id_of(int(found[0])))
+        return str(number_of(new_id)) if new_id else found[0]
+
+    return _LINK.sub(lambda link: _NUMBER.sub(renumber, link[0]), text)
+
+
+def keywords_in(text: str) -> list[str]:
+    lists = _KEYWORDS.findall(unicodedata.normalize("NFKC", text))
+    return as_keywords(word for found in lists for word in _ONE_KEYWORD.findall("".join(found)))
+
+
+def keywords_of(note: Note) -> list[str]:
+    return as_keywords([*note.keywords, *keywords_in(note.text)])
+
+
+def as_keywords(words: Iterable[str]) -> list[str]:
+    """Each keyword once, in one spelling: lower case, usual width, single spaces."""
+    spaced = (" ".join(unicodedata.normalize("NFKC", word).lower().split()) for word in words)
+    bare = (word.strip(" *`\"'[]「」").rstrip(".。") for word in spaced)
+    return list(dict.fromkeys(word for word in bare if 0 < len(word) <= MAX_KEYWORD))

@@ -1,0 +1,91 @@
+"""The two searches, and the snippets that they show."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from memory_bandit.memory.corpus import Corpus, Mask
+from memory_bandit.memory.note import Note
+from memory_bandit.memory.query import MAX_QUERY, parse, wanted
+from memory_bandit.memory.ranking import Scores, relevance, scaled, word_scores
+from memory_bandit.memory.tokens import fold, telling_terms
+from memory_bandit.models.embeddings import Matrix
+
+SNIPPET_BYTES = 200  # about as much to read in any script
+_LEAD = 20  # characters shown before the first word that matched
+_MATCHES_WEIGHED = 200
+
+
+class Hit(NamedTuple):
+    note: Note
+    score: float  # 0 to 1, comparable within one search
+    snippet: str
+
+
+def by_words(corpus: Corpus, text: str, allowed: Mask, top: int) -> list[Hit]:
+    """The notes that satisfy a query, best first."""
+    query = parse(text)
+    if query is None:
+        return []
+    terms = telling_terms("\n".join(wanted(query)))
+    found = allowed & corpus.matching(query)
+    if not found.any():
+        return []
+    return _best(corpus, scaled(word_scores(corpus, terms) * found), found, top, terms)
+
+
+def by_relevance(
+    corpus: Corpus, text: str, cosines: Matrix | None, allowed: Mask, top: int
+) -> list[Hit]:
+    """The notes closest to a text, by its words and, given `cosines`, by its meaning."""
+    terms = telling_terms(text[:MAX_QUERY])
+    scores = relevance(corpus, terms, cosines)
+    return _best(corpus, scores, allowed & (scores > 0), top, terms)
+
+
+def _best(corpus: Corpus, scores: Scores, among: Mask, top: int, terms: list[str]) -> list[Hit]:
+    """Of equal scores, the newer note comes first. Rounding hides the noise of arithmetic."""
+    places = np.flatnonzero(among)
+    order = np.rint(scores[places] * 10**4).astype(np.int64) * corpus.size + places
+    if 0 < top < len(order):
+        order = np.partition(order, -top)[-top:]
+    ranked = (divmod(int(key), corpus.size) for key in np.sort(order)[::-1][:top])
+    notes = ((corpus.note_at(place), score / 10**4) for score, place in ranked)
+    return [Hit(note, score, snippet(note.text, terms)) for note, score in notes]
+
+
+def snippet(text: str, terms: Sequence[str] = ()) -> str:
+    """One short line of the text, from where most of the terms are."""
+    flat = " ".join(text.split())
+    if len(flat.encode()) <= SNIPPET_BYTES:
+        return flat
+    start = _densest(flat, terms)
+    shown = flat[start:].encode()[:SNIPPET_BYTES].decode(errors="ignore")
+    return "…" * (start > 0) + shown + "…" * (start + len(shown) < len(flat))
+
+
+def _densest(text: str, terms: Sequence[str]) -> int:
+    folded = fold(text)
+    width = SNIPPET_BYTES * len(text) // len(text.encode())
+    found = sorted(match for term in terms for match in _occurrences(folded, term))
+    best, best_count = 0, 0
+    for index, (at, _) in enumerate(found[:_MATCHES_WEIGHED]):
+        near = {term for place, term in found[index : index + 30] if place < at + width - _LEAD}
+        if len(near) > best_count:
+            best, best_count = at, len(near)
+    # Folding changes a text's length now and then, so the place is mapped back in proportion.
+    start = best * len(text) // max(len(folded), 1) - _LEAD
+    if start <= 0:
+        return 0
+    start = min(start, len(text) - width)
+    return text.find(" ", start, start + _LEAD) + 1 or start
+
+
+def _occurrences(folded: str, term: str) -> list[tuple[int, str]]:
+    """The first few. A stem may end in a letter that its word lacks, as `stori` does."""
+    start = fold(term.removesuffix("i") if len(term) > 3 else term)
+    pattern = re.escape(start).replace(",", ", ?")
+    found = re.finditer(rf"\b{pattern}" if start.isascii() and start.isalnum() else pattern, folded)
+    return [(match.start(), term) for match, _ in zip(found, range(5), strict=False)]

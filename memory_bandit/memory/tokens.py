@@ -1,0 +1,106 @@
+"""Cuts English, Japanese and mixed text into what the index holds."""
+
+import re
+import sqlite3
+import string
+import threading
+import unicodedata
+from collections import Counter
+from functools import cache, lru_cache
+from operator import add
+
+# Scripts written without spaces: Thai and Lao, Khmer, kana, Han and Hangul.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+)
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_BLANK = r"\s\x00-\x1f\x7f\u200b-\u200f\ud800-\udfff\ufe00-\ufe0f\ufeff"
+_TOKEN = re.compile(rf"{_LETTER}{{1,64}}|[^{_BLANK}]")
+_JOINER = re.compile(rf"(?<={_LETTER})[-_](?=[^\W\d_])")
+_WORD = re.compile(rf"{_LETTER}{{1,64}}")
+_RUN = re.compile(rf"[{_UNSPACED}]+")
+_SIGN = re.compile(
+    r"\( *-?\d+ *, *-?\d+ *\)"  # a coordinate
+    r"|(?<![a-z])[a-z] ?= ?\d+"  # y=2
+    r"|[\u2190-\u2bff\U0001f300-\U0001faff]"  # arrows, shapes and emoji
+    r"|(?<![\w)\"'」』?!.])\?(?!\w)"  # a question mark that is a symbol and ends no question
+)
+_KANA = re.compile("[\u3041-\u30ff]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but
+    by can could d did do does doing during each for from had has have having he her here hers him
+    his how i if in into is it its just ll m me more most my no nor not of on or other our out over
+    re s she should so some such t than that the their them then there these they this those
+    through to too up ve very was we were what when where which while who whom whose why will with
+    would you your""".split()  # noqa: SIM905
+)
+
+# FTS5 splits on ASCII punctuation. Folded text has no full-width forms, so they can stand in.
+_WIDE = {mark: chr(ord(mark) + 0xFEE0) for mark in string.punctuation}
+_WIDEN = str.maketrans(_WIDE | {" ": ""})
+
+
+def fold(text: str) -> str:
+    """The text without its differences of case and width."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES)
+
+
+def tokens(text: str) -> list[str]:
+    """Stemmed words, and every other character on its own. A phrase is a run of these."""
+    return list(map(_indexed, _TOKEN.findall(_JOINER.sub(" ", fold(text)))))
+
+
+def terms(text: str) -> Counter[str]:
+    """What ranking counts: stems, signs, and the characters and pairs of unspaced scripts."""
+    folded = fold(text)
+    found = Counter(map(_indexed, _WORD.findall(folded)))
+    found.update(sign.translate(_WIDEN) for sign in _SIGN.findall(folded))
+    for run in _RUN.findall(folded):
+        found.update([*run, *map(add, run, run[1:])])
+    return found
+
+
+def telling_terms(text: str) -> list[str]:
+    """The terms of a query, less stop words and lone kana unless there is nothing else."""
+    without_stops = _WORD.sub(lambda word: " " if word[0] in STOP_WORDS else word[0], fold(text))
+    telling = [term for term in terms(without_stops) if not _KANA.fullmatch(term)]
+    return telling or list(terms(text))
+
+
+@lru_cache(maxsize=200_000)
+def _indexed(token: str) -> str:
+    if len(token) > 1 and not token.isascii():
+        token = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", token)))
+    if len(token) > 2 and token.isascii() and token.isalpha():
+        return _stem(token)
+    return _WIDE.get(token, token)
+
+
+_STEMMER_LOCK = threading.Lock()
+
+
+def _stem(word: str) -> str:
+    """SQLite's own Porter stemmer, which can only be reached by indexing the word."""
+    with _STEMMER_LOCK:
+        stemmer = _stemmer()
+        try:
+            stemmer.execute("INSERT INTO word VALUES (?)", (word,))
+            return str(stemmer.execute("SELECT term FROM stem").fetchone()[0])
+        finally:
+            stemmer.rollback()
+
+
+@cache
+def _stemmer() -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", check_same_thread=False)
+    connection.executescript("""
+        CREATE VIRTUAL TABLE word USING fts5(text, tokenize='porter ascii', content='');
+        CREATE VIRTUAL TABLE stem USING fts5vocab(word, row);
+    """)
+    return connection

@@ -1,0 +1,202 @@
+"""Turns an embeddings spec into an `Embedder`. Nothing heavy happens until a text is embedded."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory_bandit.errors import InputError, MemoryBanditError, ModelError, closest
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+
+GEMINI = "google_genai:gemini-embedding-2"
+GEMINI_DIMENSIONS = 768
+LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+# What `init_embeddings` imports for each provider, so that a spec is checked without importing.
+_PACKAGES = {
+    "azure_ai": "langchain_azure_ai",
+    "azure_openai": "langchain_openai",
+    "bedrock": "langchain_aws",
+    "cohere": "langchain_cohere",
+    "google_genai": "langchain_google_genai",
+    "google_vertexai": "langchain_google_vertexai",
+    "huggingface": "langchain_huggingface",
+    "local": "huggingface_hub onnxruntime tokenizers",
+    "mistralai": "langchain_mistralai",
+    "ollama": "langchain_ollama",
+    "openai": "langchain_openai",
+}
+_EXTRAS = ("local", "ollama", "openai")
+_ROUTING_VARIABLES = ("GOOGLE_", "GEMINI_", "OPENAI_", "OLLAMA_", "MBW_TIMEOUT")
+_IDENTIFYING = ("model", "model_name", "model_id", "size", "dimensions", "output_dimensionality")
+
+Role = Literal["query", "document"]
+Matrix = NDArray[np.float32]
+Encode = Callable[[Sequence[str], Role], "Sequence[Sequence[float]] | Matrix"]
+
+
+class Embedder:
+    """Vectors under one `name` may be compared with each other, and with no others."""
+
+    def __init__(self, name: str, connect: Callable[[], Encode]) -> None:
+        self.name = name
+        self._connect = connect
+        self._encode: Encode | None = None
+        self._lock = threading.Lock()
+
+    def embed(self, texts: Sequence[str], role: Role) -> Matrix:
+        """One unit vector a row, or a `ModelError`."""
+        from memory_bandit.models.retry import with_retries
+
+        encode = self._connected()
+        vectors = with_retries(lambda: np.array(encode(texts, role), np.float32), what="embedding")
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+            raise ModelError(f"{self.name} did not answer with one vector for each text.")
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+
+    def _connected(self) -> Encode:
+        from memory_bandit.models.retry import FatalModelError
+        from memory_bandit.plain import redact
+
+        with self._lock:
+            try:
+                self._encode = self._encode or self._connect()
+            except MemoryBanditError:
+                raise
+            except Exception as error:
+                cause = redact(str(error)).strip()[:400]
+                raise FatalModelError(f"Cannot load the embeddings {self.name}: {cause}") from None
+            return self._encode
+
+
+def default_embeddings() -> str:
+    return GEMINI if _has_gemini_key() else "none"
+
+
+def check_embeddings(spec: str) -> None:
+    """Refuse a spec that cannot work, without importing or calling anything."""
+    if spec.strip().lower() == "none":
+        return
+    provider, model = _split(spec)
+    if provider not in _PACKAGES or not model:
+        hint = f"Give none, local or provider:model, such as {GEMINI}"
+        nearest = closest(provider, [*_PACKAGES, "none"])
+        raise InputError(f"Unknown embeddings {spec!r}. {hint}. The nearest name is {nearest}.")
+    if missing := [name for name in _PACKAGES[provider].split() if not find_spec(name)]:
+        package = f"'memory-bandit-workflow[{provider}]'" if provider in _EXTRAS else missing[0]
+        raise InputError(f"The embeddings {spec} need {missing[0]}: pip install {package}")
+    if provider == "google_genai" and not _has_gemini_key():
+        cure = "set GOOGLE_API_KEY or GEMINI_API_KEY, or pass --embeddings none"
+        raise InputError(f"The embeddings {spec} need a key: {cure}.")
+    if provider == "local":
+        from memory_bandit.models.local_embeddings import model_identity
+
+        model_identity(model)
+
+
+def load_embedder(spec: str | Embeddings) -> Embedder | None:
+    """The embedder for a spec or a LangChain object; None for `none`."""
+    if not isinstance(spec, str):
+        return _wrapping(id(spec), _name_of(spec), _Unhashed(spec))
+    if spec.strip().lower() == "none":
+        return None
+    route = tuple(os.environ[name] for name in os.environ if name.startswith(_ROUTING_VARIABLES))
+    return _load(spec, hash(route))
+
+
+@dataclass(frozen=True)
+class _Unhashed:
+    """Carries an object through a cache, which keeps it alive and so keeps its id its own."""
+
+    embeddings: Embeddings = field(compare=False)
+
+
+@lru_cache(maxsize=16)
+def _wrapping(_identity: int, name: str, held: _Unhashed) -> Embedder:
+    return Embedder(name, lambda: _encoder(held.embeddings))
+
+
+@lru_cache(maxsize=16)
+def _load(spec: str, _route: int) -> Embedder:
+    check_embeddings(spec)
+    provider, model = _split(spec)
+    if provider == "local":
+        from memory_bandit.models.local_embeddings import LocalModel, model_identity
+
+        return Embedder(f"local:{model_identity(model)}", lambda: LocalModel(model).encode)
+    if provider == "google_genai":
+        return Embedder(f"{provider}:{model}@{GEMINI_DIMENSIONS}", lambda: _gemini(model))
+    return Embedder(f"{provider}:{model}", lambda: _other_provider(provider, model))
+
+
+def _split(spec: str) -> tuple[str, str]:
+    spec = spec.strip()
+    if spec.startswith("gemini"):
+        return "google_genai", spec
+    provider, _, model = spec.partition(":")
+    provider = provider.lower().replace("-", "_")
+    return provider, model.strip() or (LOCAL_MODEL if provider == "local" else "")
+
+
+def _has_gemini_key() -> bool:
+    return bool(os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY"))
+
+
+def _name_of(embeddings: Embeddings) -> str:
+    kind = type(embeddings)
+    settings = {name: getattr(embeddings, name, None) for name in _IDENTIFYING}
+    shown = [f"{name}={value}" for name, value in settings.items() if isinstance(value, str | int)]
+    return f"{kind.__module__}.{kind.__qualname__}({', '.join(shown)})"
+
+
+def _encoder(embeddings: Embeddings) -> Encode:
+    def encode(texts: Sequence[str], role: Role) -> list[list[float]]:
+        if role == "query":
+            return [embeddings.embed_query(text) for text in texts]
+        return embeddings.embed_documents(list(texts))
+
+    return encode
+
+
+def _gemini(model: str) -> Encode:
+    from google.genai import Client, types
+    from langchain_google_genai import GoogleGenerativeAIEmbeddings
+
+    from memory_bandit.models.retry import request_timeout
+
+    embeddings = GoogleGenerativeAIEmbeddings(
+        model=model, vertexai=False, output_dimensionality=GEMINI_DIMENSIONS
+    )
+    # The client that it makes for itself would wait for ever.
+    options = types.HttpOptions(timeout=int(max(request_timeout(), 1) * 1000))
+    embeddings.client = Client(vertexai=False, http_options=options)
+    encode = _encoder(embeddings)
+    if model.endswith("-001"):
+        return encode
+    # Later models ignore the task type, and take it as a prefix.
+    prefixes = {"query": "task: search result | query: ", "document": "title: none | text: "}
+    return lambda texts, role: encode([prefixes[role] + text for text in texts], role)
+
+
+def _other_provider(provider: str, model: str) -> Encode:
+    from langchain.embeddings import init_embeddings
+
+    from memory_bandit.models.retry import request_timeout
+
+    timeout = request_timeout()
+    # Pieces are short already, and servers that imitate OpenAI take text but not token ids.
+    openai = {"timeout": timeout, "max_retries": 0, "check_embedding_ctx_length": False}
+    ollama = {"client_kwargs": {"timeout": timeout}}
+    arguments: dict[str, Any] = {"openai": openai, "azure_openai": openai, "ollama": ollama}
+    return _encoder(init_embeddings(f"{provider}:{model}", **arguments.get(provider, {})))

@@ -1,0 +1,88 @@
+tools:
+  read: Read a note by id, such as memory:9998.
+  list_recent: List the latest written notes.
+  list_random: List random notes, writable first.
+  words_search: Find notes by exact words. Takes OR, AND, NOT, "quotes", (groups).
+  semantic_search: Find notes by meaning.
+  imagine_keywords: Suggest existing keywords related to a thought.
+  new: Write a new note.
+  update_string: Replace from_str with to_str in a note.
+  append_string: Add text to the end of a note.
+  delete: Delete a note.
+
+read_only_mark: (read-only)
+evidence: "Evidence: {{ ids | join(', ') }}"
+backlinks: "Linked from: {{ ids | join(', ') }}{% if more > 0 %} and {{ more }} more{% endif %}"
+short_read: "{{ what }} (text omitted)"
+short_list: "{{ ids | join(', ') }}{% if more > 0 %} and {{ more }} more{% endif %}"
+created: Saved as {{ id }}.
+updated: Updated {{ id }}.
+deleted: Deleted {{ id }}.
+none_written: "No note has been written yet.{% if ids %} Starting notes: {{ ids | join(', ') }}{% endif %}"
+no_hits: No note found.
+no_word_hits: No note matches. A space means AND; try OR, fewer words, or memory_semantic_search.
+more_hits: (More notes match; add a word to narrow it.)
+no_embedder: (Ranked by words only; there is no embedding model.)
+embedder_down: (Ranked by words only; the embedding model is not answering.)
+no_keywords: 'There are no keywords yet. Give a note some with a line like "keyword: a, b".'
+broken_links: >-
+  These links lead to no note: {{ links | join(', ') }}.
+  A link holds an existing note's number, like [{{ id }}].
+
+unknown_id: >-
+  There is no note {{ given }}.
+  {% if ids %}Some that exist: {{ ids | join(', ') }}. Example: memory_read(memory_id="{{ ids[0] }}").
+  {% endif %}To create one, call memory_new(title="...", text="...").
+invented_id: >-
+  "{{ given }}" is not an id; ids are numbers that memory_new gives out.
+  {% if ids %}Some that exist: {{ ids | join('; ') }}. Example: memory_read(memory_id="{{ example or ids[0] }}").
+  {% endif %}To find a note by name, call memory_words_search(search_str="...").
+not_a_note: >-
+  "{{ given }}" is not a note.
+  {% if update.startswith('/') %}Write it with subtool_do(subtool_name="{{ update }}", args_dict={"{{ argument }}": "..."}),
+  and read it with subtool_do(subtool_name="{{ show }}", args_dict={}).{% else %}Write it with {{ update }}({{ argument }}="..."),
+  and read it with {{ show }}().{% endif %}
+read_only: >-
+  {{ id }} is read-only. Write a note that links to it instead:
+  memory_new(title="...", text="... [{{ id }}]").
+no_match: >-
+  from_str is not in {{ id }}; it must match exactly.
+  {% if nearest %}The closest line is "{{ nearest }}". {% endif %}Check with memory_read(memory_id="{{ id }}"),
+  or add text with memory_append_string(memory_id="{{ id }}", string_to_append="...").
+empty_from: >-
+  from_str is empty. Give the text to replace, or add text with
+  memory_append_string(memory_id="{{ id }}", string_to_append="...").
+empty_text: 'text is empty. Example: memory_new(title="What I found", text="...").'
+empty_append: >-
+  string_to_append is empty. Example: memory_append_string(memory_id="{{ id }}", string_to_append="...").
+empty_search: 'search_str is empty. Example: {{ tool }}(search_str="what to look for").'
+too_long: >-
+  A note holds at most {{ text }} characters, and its title {{ title }}. Nothing was written.
+  Shorten it, or go on in another note: memory_new(title="...", text="...").
+
+notes:
+  searching:
+    title: How to search your memory
+    text: |
+      1. Say what you need to know with express_thought.
+      2. Pass that thought to imagine_keywords, to learn which keywords your notes use.
+      3. Search: memory_words_search for exact words (a OR b), memory_semantic_search for a question.
+      4. Open what looks useful with memory_read, and follow its links.
+  writing:
+    title: How to write notes
+    text: |
+      Keep one subject to a note, under a title that says what it is. Add to an existing note rather than repeating it.
+      Link to another note by its id in brackets: [memory:N].
+      End with a line of its own like "keyword: first, second", or put [keyword: …] in the text. Reuse existing keywords.
+  unavailable:
+    title: Why a tool may be unavailable
+    text: |
+      The tools on offer depend on the current instruction. While you are asked only to read, the writing tools are withheld; a privileged tool works only while it is owed, once a turn.
+      Do what the [owed] line asks, and the tool will come round. subtool_show on a tool says whether it can be used now.
+  upkeep:
+    title: Keyword upkeep
+    text: |
+      1. Call memory_list_random(top_n=5). Skip any note marked read-only.
+      2. Read each of the others with memory_read.
+      3. Where a note lacks good keywords, add a line like "keyword: first, second" with memory_append_string. imagine_keywords shows those already in use.
+      4. Call subwork_done.

@@ -1,0 +1,84 @@
+tools:
+  read: ID（例 memory:9998）でメモを読む。
+  list_recent: 最近書いたメモの一覧。
+  list_random: 無作為なメモの一覧（書込可を優先）。
+  words_search: 語句でメモを検索。OR、AND、NOT、"引用符"、(括弧) が使える。
+  semantic_search: 意味でメモを検索。
+  imagine_keywords: 考えから既存のキーワードを連想する。
+  new: 新しいメモを書く。
+  update_string: メモの from_str を to_str に置換する。
+  append_string: メモの末尾に追記する。
+  delete: メモを削除する。
+
+read_only_mark: （読み取り専用）
+evidence: "根拠: {{ ids | join(', ') }}"
+backlinks: "リンク元: {{ ids | join(', ') }}{% if more > 0 %} ほか{{ more }}件{% endif %}"
+short_read: "{{ what }}（本文は省略）"
+short_list: "{{ ids | join(', ') }}{% if more > 0 %} ほか{{ more }}件{% endif %}"
+created: "{{ id }} として保存しました。"
+updated: "{{ id }} を更新しました。"
+deleted: "{{ id }} を削除しました。"
+none_written: "まだメモを書いていません。{% if ids %}初期メモ: {{ ids | join(', ') }}{% endif %}"
+no_hits: メモは見つかりませんでした。
+no_word_hits: 一致するメモはありません。空白は AND の意味です。OR を使うか、語を短くするか、memory_semantic_search を試してください。
+more_hits: （ほかにも一致するメモがあります。語を足すと絞り込めます。）
+no_embedder: （埋め込みモデルがないため、語句だけで順位を付けました。）
+embedder_down: （埋め込みモデルが応答しないため、語句だけで順位を付けました。）
+no_keywords: 'キーワードはまだありません。メモに「keyword: a, b」という行を書くと付けられます。'
+broken_links: >-
+  次のリンク先は存在しません: {{ links | join(', ') }}。リンクには [{{ id }}] のように実在するメモの番号を書きます。
+
+unknown_id: >-
+  {{ given }} というメモはありません。{% if ids %}実在するメモ: {{ ids | join(', ') }}。例:
+  memory_read(memory_id="{{ ids[0] }}")。{% endif %}新しく作るには memory_new(title="...", text="...") を呼んでください。
+invented_id: >-
+  「{{ given }}」は ID ではありません。ID は memory_new が付ける番号です。{% if ids %}実在するメモ:
+  {{ ids | join('; ') }}。例: memory_read(memory_id="{{ example or ids[0] }}")。{% endif %}名前で探すには
+  memory_words_search(search_str="...") を呼んでください。
+not_a_note: >-
+  「{{ given }}」はメモではありません。{% if update.startswith('/') %}書くには
+  subtool_do(subtool_name="{{ update }}", args_dict={"{{ argument }}": "..."})、読むには
+  subtool_do(subtool_name="{{ show }}", args_dict={}){% else %}書くには {{ update }}({{ argument }}="...")、読むには
+  {{ show }}(){% endif %} を呼んでください。
+read_only: >-
+  {{ id }} は読み取り専用です。代わりに、そこへリンクするメモを書いてください:
+  memory_new(title="...", text="... [{{ id }}]")
+no_match: >-
+  from_str が {{ id }} に見つかりません。完全に一致する必要があります。{% if nearest %}最も近い行は「{{ nearest }}」です。{% endif %}memory_read(memory_id="{{ id }}")
+  で確かめるか、memory_append_string(memory_id="{{ id }}", string_to_append="...") で追記してください。
+empty_from: >-
+  from_str が空です。置き換える文字列を指定するか、memory_append_string(memory_id="{{ id }}", string_to_append="...") で追記してください。
+empty_text: 'text が空です。例: memory_new(title="分かったこと", text="...")'
+empty_append: >-
+  string_to_append が空です。例: memory_append_string(memory_id="{{ id }}", string_to_append="...")
+empty_search: 'search_str が空です。例: {{ tool }}(search_str="探したいこと")'
+too_long: >-
+  メモの本文は {{ text }} 文字、題は {{ title }} 文字までです。何も書き込んでいません。短くするか、続きを
+  memory_new(title="...", text="...") で別のメモに書いてください。
+
+notes:
+  searching:
+    title: メモの探し方
+    text: |
+      1. 知りたいことを express_thought で言葉にする。
+      2. その考えを imagine_keywords に渡し、メモで使われているキーワードを知る。
+      3. 語句（a OR b）なら memory_words_search、質問なら memory_semantic_search で検索する。
+      4. 役立ちそうなメモを memory_read で開き、リンクをたどる。
+  writing:
+    title: メモの書き方
+    text: |
+      一つのメモには一つの話題を書き、内容が分かる題を付ける。同じ話題は既存のメモに追記する。
+      ほかのメモへのリンクは、ID を角括弧で囲んで [memory:N] と書く。
+      最後に「keyword: 語1, 語2」という行を置くか、文中に [keyword: …] と書く。なるべく既存のキーワードを使う。
+  unavailable:
+    title: ツールが使えない理由
+    text: |
+      使えるツールは、そのときの指示で変わる。読むだけの指示の間は書き込み用のツールが外れる。特権ツールは、求められている間に限り、1ターンに1回だけ使える。
+      [owed] の行にあることを済ませれば順番が来る。いま使えるかどうかは subtool_show で分かる。
+  upkeep:
+    title: キーワードの手入れ
+    text: |
+      1. memory_list_random(top_n=5) を呼ぶ。読み取り専用のメモは飛ばす。
+      2. 残りのメモを一つずつ memory_read で読む。
+      3. よいキーワードが足りなければ、memory_append_string で「keyword: 語1, 語2」という行を足す。既存のキーワードは imagine_keywords で分かる。
+      4. subwork_done を呼ぶ。
