@@ -1,0 +1,1 @@
+"""The bear-and-sword maze, and a rule-based player for it."""

@@ -1,0 +1,25 @@
+"""The built-in `maze` agent."""
+
+from importlib.resources import files
+
+import yaml
+
+from memory_bandit.tasks.definition import Definition
+from memory_bandit.tasks.maze.baseline.model import BaselinePlayer
+from memory_bandit.tasks.maze.task import MAZE_TASK
+from memory_bandit.tasks.maze.tools import MAZE_GAME
+from memory_bandit.tools.signatures import worded
+
+
+def maze_definition() -> Definition:
+    workflows = files("memory_bandit.tasks.maze") / "workflows.yaml"
+    return Definition(
+        name="maze",
+        source="maze",
+        instructions=worded("maze.instructions"),
+        directories=[MAZE_GAME],
+        keywords=lambda say: say.data("maze.keywords"),
+        workflows=yaml.safe_load(workflows.read_text(encoding="utf-8")),
+        task=MAZE_TASK,
+        players={"baseline": BaselinePlayer},
+    )

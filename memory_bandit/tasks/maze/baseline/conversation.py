@@ -1,0 +1,61 @@
+"""Reads what is owed, and what has just happened, from the messages of one request."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+
+from memory_bandit.prompts import Wording
+from memory_bandit.state import Json
+
+_OWED = re.compile(r"^\[owed\] (.+)$", re.MULTILINE)
+_KANA = re.compile("[ぁ-ん]")
+
+
+class Call(NamedTuple):
+    tool: str  # a declared tool, or a subtool's path
+    args: Json
+
+
+@dataclass(frozen=True)
+class Conversation:
+    messages: Sequence[BaseMessage]
+    tools: Mapping[str, Json]  # the parameters of each tool on offer
+
+    @cached_property
+    def say(self) -> Wording:
+        return Wording("ja" if _KANA.search(self.messages[0].text) else "en")
+
+    @cached_property
+    def told(self) -> str:
+        """Everything from the user's side."""
+        return "\n\n".join(m.text for m in self.messages if isinstance(m, HumanMessage))
+
+    @cached_property
+    def owed(self) -> list[list[str]]:
+        """The alternatives of each call owed. A request for a summary owes nothing."""
+        lines = _OWED.findall(self.told if self.tools else self.told.rstrip().rpartition("\n")[2])
+        return [owed.split(" OR ") for owed in lines[-1].split("; ")] if lines else []
+
+    def fresh_results(self, tool: str) -> list[str]:
+        """What the last reply's calls of a tool returned, if no instruction has come since."""
+        results: list[str] = []
+        for message in reversed(self.messages):
+            if not isinstance(message, ToolMessage):
+                break
+            if message.name == tool and message.status == "success":
+                results.append(message.text)
+        return results[::-1]
+
+    def failures(self) -> int:
+        return sum(isinstance(m, ToolMessage) and m.status == "error" for m in self.messages)
+
+    def declared_name(self, tool: str) -> str | None:
+        name = tool.lstrip("/").replace("/", "__")
+        return name if name in self.tools else None
+
+    def offers(self, tool: str) -> bool:
+        return bool(self.declared_name(tool)) or (tool[0] == "/" and "subtool_do" in self.tools)

@@ -1,0 +1,88 @@
+"""Tiles, coordinates and drawing. A map is a list of rows, in the ASCII symbols."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+
+Point = tuple[int, int]
+Rows = Sequence[str]
+
+WALL, FLOOR, START, GOAL, BEAR, SWORD, PLAYER, HIDDEN = SYMBOLS = tuple("#.SGB!@?")
+WIDE_SYMBOLS = "■□ＳＧ◎△▼？"
+STEPS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+SIGHT = 2
+ORIENTATIONS = 8
+
+_TO_WIDE = str.maketrans("".join(SYMBOLS), WIDE_SYMBOLS)
+_TO_ASCII = str.maketrans(WIDE_SYMBOLS, "".join(SYMBOLS))
+_PAIR = re.compile(r"[(\[]\s*(?:x\s*[=:]\s*)?(\d{1,6})\s*[,、]\s*(?:y\s*[=:]\s*)?(\d{1,6})\s*[)\]]")
+
+
+def size(rows: Rows) -> Point:
+    return len(rows[0]), len(rows)
+
+
+def tile(rows: Rows, point: Point) -> str:
+    """The symbol at a point. Outside the map is wall."""
+    x, y = point
+    return rows[y][x] if 0 <= y < len(rows) and 0 <= x < len(rows[y]) else WALL
+
+
+def find(rows: Rows, *symbols: str) -> list[Point]:
+    """Where the symbols are, in reading order."""
+    return [(x, y) for y, row in enumerate(rows) for x, found in enumerate(row) if found in symbols]
+
+
+def step(point: Point, direction: str) -> Point:
+    dx, dy = STEPS[direction]
+    return point[0] + dx, point[1] + dy
+
+
+def neighbours(point: Point) -> list[Point]:
+    return [step(point, direction) for direction in STEPS]
+
+
+def reach(point: Point) -> list[Point]:
+    """The tiles that `fight` and `take` act on."""
+    return [point, *neighbours(point)]
+
+
+def painted(rows: Rows, symbols: Mapping[Point, str]) -> list[str]:
+    changed = list(rows)
+    for (x, y), symbol in symbols.items():
+        changed[y] = changed[y][:x] + symbol + changed[y][x + 1 :]
+    return changed
+
+
+def window(rows: Rows, centre: Point) -> list[str]:
+    """The 5×5 tiles around a point."""
+    x, y = centre
+    span = range(-SIGHT, SIGHT + 1)
+    return ["".join(tile(rows, (x + dx, y + dy)) for dx in span) for dy in span]
+
+
+def oriented(rows: Rows, orientation: int) -> list[str]:
+    """0 to 3 are quarter turns clockwise; 4 to 7 mirror left and right first."""
+    turned = [row[::-1] if orientation >= 4 else row for row in rows]
+    for _ in range(orientation % 4):
+        turned = ["".join(column) for column in zip(*reversed(turned), strict=True)]
+    return turned
+
+
+def draw(rows: Rows) -> str:
+    """The map in the full-width symbols, which line up in any font."""
+    return "\n".join(rows).translate(_TO_WIDE)
+
+
+def to_ascii(text: str) -> str:
+    return text.translate(_TO_ASCII)
+
+
+def write_points(points: Iterable[Point]) -> str:
+    return ", ".join(f"({x}, {y})" for x, y in points)
+
+
+def read_points(text: str) -> list[Point]:
+    """Every `(x, y)` in a text, also when full-width, in square brackets or as `(x=1, y=2)`."""
+    plain = unicodedata.normalize("NFKC", text).lower()
+    return [(int(x), int(y)) for x, y in _PAIR.findall(plain)]
