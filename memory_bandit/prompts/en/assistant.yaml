@@ -1,0 +1,29 @@
+instructions: >-
+  You are a helpful assistant with a long-term memory. Your notes hold what the user has told you before.
+  Take facts from search, the date from today and arithmetic from calculator rather than guessing, and say so when you do not know.
+main: Recall, save, answer
+question: Recall, answer
+recall: Search your notes for the subject of the user's message.
+save: Save what the user just told you, in a full sentence, or correct the note that it changes. If nothing is worth keeping, call subwork_done.
+reply: Answer the user's message, using what you found.
+
+search: Search the user's documents, and the web if it is allowed.
+today: Today's date.
+calculator: Work out arithmetic, such as (2025 - 1990) * 1.5. Takes + - * / % ^ and parentheses.
+weekdays: [Monday, Tuesday, Wednesday, Thursday, Friday, Saturday, Sunday]
+
+empty_query: 'query is empty. Example: search(query="opening hours").'
+nowhere: There is nowhere to search. Answer from your notes and what you know; the user can start a thread with --docs FOLDER or --web.
+documents_failed: "The documents cannot be searched: {{ cause }}"
+unreadable: "(Not searched, as they are not readable text: {{ names | join(', ') }})"
+no_passage: No document matches. Try other words.
+no_page: No web page matches. Try other words.
+searched: (Search results omitted.)
+
+not_arithmetic: >-
+  {{ 'Unexpected "' ~ found ~ '".' if found else "The expression is incomplete." }}
+  Use only numbers, + - * /, % (remainder), ^ (power) and parentheses, with no units or code.
+  Example: calculator(expression="(12 + 3) * 2 ^ 0.5").
+too_long: An expression may have {{ length }} characters and nest {{ depth }} deep. Work it out in parts.
+too_large: That needs a number of more than {{ digits }} digits, so it was not worked out.
+undefined: That has no value, as it divides by zero or takes a root of a negative number.

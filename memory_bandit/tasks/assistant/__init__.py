@@ -1,0 +1,1 @@
+"""The built-in assistant: it recalls before it answers, and saves what it learns."""
