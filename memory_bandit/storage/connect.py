@@ -4,18 +4,18 @@ import os
 import threading
 from pathlib import Path
 
+from memory_bandit.errors import InputError
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.locations import PostgresUrl, resolve_location
 from memory_bandit.storage.sqlite import SqliteDatabase
 
-DEFAULT_LOCATION = ".mbw/mbw.db"
-
-_shared: dict[tuple[int, str | Path], tuple[object, Database]] = {}
+_shared: dict[tuple[int, Path | PostgresUrl], Database] = {}
 _sharing = threading.Lock()
 
 
 def open_database(location: str | Path | None = None, *, create: bool = True) -> Database:
     """A handle of the caller's own, to close when done. None means $MBW_DB, else the default."""
-    return SqliteDatabase.open(resolve_location(location), create=create)
+    return _open(resolve_location(location), create=create)
 
 
 def shared_database(location: str | Path | None = None) -> Database:
@@ -23,19 +23,22 @@ def shared_database(location: str | Path | None = None) -> Database:
     resolved = resolve_location(location)
     key = (os.getpid(), resolved)  # a connection must not cross a fork
     with _sharing:
-        if key not in _shared or _shared[key][0] != _file_identity(resolved):
-            db = open_database(resolved)
-            _shared[key] = (_file_identity(resolved), db)
-        return _shared[key][1]
+        db = _shared.get(key)
+        if isinstance(db, SqliteDatabase) and db.is_replaced():
+            del _shared[key]
+            db.abandon()
+        if key not in _shared:
+            _shared[key] = _open(resolved, create=True)
+        return _shared[key]
 
 
-def resolve_location(location: str | Path | None) -> Path:
-    return Path(location or os.environ.get("MBW_DB") or DEFAULT_LOCATION).expanduser().resolve()
-
-
-def _file_identity(path: Path) -> object:
+def _open(location: Path | PostgresUrl, *, create: bool) -> Database:
+    if isinstance(location, Path):
+        return SqliteDatabase.open(location, create=create)
     try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+        from memory_bandit.storage.postgres import PostgresDatabase
+    except ImportError as error:
+        raise InputError(
+            "PostgreSQL needs an extra: pip install 'memory-bandit-workflow[postgres]'"
+        ) from error
+    return PostgresDatabase.open(location, create=create)

@@ -1,16 +1,26 @@
 """Copies a thread whole, within a database or to another."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from langgraph.checkpoint.base import CheckpointMetadata, CheckpointTuple
 
 from memory_bandit.storage import lineage
+from memory_bandit.storage.database import Database
 from memory_bandit.storage.note_tables import copy_thread_notes
 from memory_bandit.storage.threads import register_thread, thread_record
 
 if TYPE_CHECKING:
     from memory_bandit.storage.saver import Saver
+
+
+class Table(NamedTuple):
+    name: str
+    columns: Sequence[str]  # besides thread_id
+
+
+_SNAPSHOTS = Table("snapshots", ("id", "base", "data"))
+_LEDGER = Table("ledger", ("id", "parent", "events"))
 
 
 def duplicate_thread(saver: "Saver", source: str, target: str) -> None:
@@ -27,17 +37,28 @@ def copy_steps(origin: "Saver", source: str, destination: "Saver", target: str) 
     # Stubs are read first: whatever they point to was written before them.
     for stub in lineage.thread_stubs(origin, source):
         copy_stub(destination, stub, target, lineage.parent_of(stub))
-    for (read, columns), (written, names) in zip(
-        _tables(origin), _tables(destination), strict=True
-    ):
-        rows = origin.db.rows(
-            f"SELECT {', '.join(columns)} FROM {read} WHERE thread_id = ?", [source]
-        )
-        destination.db.execute_many(
-            f"INSERT INTO {written} (thread_id, {', '.join(names)}) "
-            f"VALUES (?{', ?' * len(names)}) ON CONFLICT DO NOTHING",
-            [(target, *row) for row in rows],
-        )
+    copy_rows(origin.db, source, destination.db, target, _writes(origin), _writes(destination))
+    for table in (_SNAPSHOTS, _LEDGER):
+        copy_rows(origin.db, source, destination.db, target, table)
+
+
+def copy_rows(
+    origin: Database,
+    source: str,
+    destination: Database,
+    target: str,
+    table: Table,
+    into: Table | None = None,
+) -> None:
+    into = into or table
+    rows = origin.rows(
+        f"SELECT {', '.join(table.columns)} FROM {table.name} WHERE thread_id = ?", [source]
+    )
+    destination.execute_many(
+        f"INSERT INTO {into.name} (thread_id, {', '.join(into.columns)}) "
+        f"VALUES (?{', ?' * len(into.columns)}) ON CONFLICT DO NOTHING",
+        [(target, *row) for row in rows],
+    )
 
 
 def copy_stub(saver: "Saver", stub: CheckpointTuple, target: str, parent: str | None) -> None:
@@ -52,10 +73,6 @@ def copy_stub(saver: "Saver", stub: CheckpointTuple, target: str, parent: str | 
     saver.put_stub({"configurable": place}, stub.checkpoint, cast("CheckpointMetadata", metadata))
 
 
-def _tables(saver: "Saver") -> list[tuple[str, Sequence[str]]]:
+def _writes(saver: "Saver") -> Table:
     task = ("checkpoint_ns", "checkpoint_id", "task_id", "task_path", "idx")
-    return [
-        (saver.writes_table, (*task, "channel", "type", saver.writes_value_column)),
-        ("snapshots", ("id", "base", "data")),
-        ("ledger", ("id", "parent", "events")),
-    ]
+    return Table(saver.writes_table, (*task, "channel", "type", saver.writes_value_column))

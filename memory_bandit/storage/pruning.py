@@ -1,11 +1,13 @@
 """Drops checkpoints and threads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from langgraph.checkpoint.base import CheckpointTuple
 
+from memory_bandit.errors import ThreadBusyError
 from memory_bandit.storage import lineage
+from memory_bandit.storage.database import Database
 from memory_bandit.storage.lineage import id_of, namespace_of
 from memory_bandit.storage.note_tables import delete_thread_notes
 from memory_bandit.storage.packing import needed_snapshots, thread_of
@@ -17,14 +19,28 @@ if TYPE_CHECKING:
 _ONE_CHECKPOINT = "thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ?"
 
 
+def prune_idle_threads(db: Database, names: Mapping[str, str]) -> tuple[dict[str, int], list[str]]:
+    """By name, how many checkpoints each thread lost; and the threads skipped as busy."""
+    dropped, busy = {}, []
+    for thread_id, name in names.items():
+        try:
+            with db.lock_thread(thread_id):
+                dropped[name] = prune_thread(db.checkpointer(), thread_id)
+        except ThreadBusyError:
+            busy.append(name)
+    return dropped, busy
+
+
 def prune_thread(saver: "Saver", thread_id: str) -> int:
     """Keep only what resuming and forking need; how many checkpoints were dropped."""
     with saver.db.transaction(serialize_on=thread_id):
         stubs = lineage.thread_stubs(saver, thread_id)
-        latest = {namespace_of(stub): id_of(stub) for stub in stubs}
+        latest = {namespace_of(stub): stub for stub in stubs}.values()
+        if any("counters_since_delta_snapshot" in stub.metadata for stub in latest):
+            return 0  # a user's own graph has a DeltaChannel, which is rebuilt from its past
         branch = lineage.current_branch(stubs)
         turn_ends = {id_of(stub) for stub in branch if lineage.turn_ended(stub) is not None}
-        return _keep_only(saver, thread_id, stubs, {*latest.values(), *turn_ends})
+        return _keep_only(saver, thread_id, stubs, {*map(id_of, latest), *turn_ends})
 
 
 def delete_run(saver: "Saver", run_id: str) -> None:

@@ -44,6 +44,9 @@ def stored_format(db: Database) -> int:
         )
     if version == len(MIGRATIONS) and (missing := TABLE_NAMES - tables):
         raise damaged(db, f"the table {min(missing)} is missing")
+    # LangGraph's saver would make its table anew, and every thread would look unstarted.
+    if db.rows("SELECT 1 FROM snapshots LIMIT 1") and "checkpoints" not in db.table_names():
+        raise damaged(db, "the table checkpoints is missing")
     return version
 
 

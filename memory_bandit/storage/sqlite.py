@@ -4,9 +4,8 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
@@ -14,10 +13,8 @@ from memory_bandit.errors import InputError, StorageError
 from memory_bandit.storage import schema
 from memory_bandit.storage.compression import content_id
 from memory_bandit.storage.database import Row
+from memory_bandit.storage.sqlite_saver import SqliteCheckpointer
 from memory_bandit.storage.threads import busy_error
-
-if TYPE_CHECKING:
-    from memory_bandit.storage.saver import Saver
 
 BUSY_SECONDS = 60
 CHECKED_BYTES = 32 * 2**20  # in a larger file, damage is found when it is read
@@ -71,6 +68,8 @@ class SqliteDatabase:
         """The file's format, found without changing a byte of it."""
         if not path.is_file():
             raise InputError(f"The database must be a file, and {path} is not one.")
+        if path.stat().st_size == 1:  # SQLite takes this for an empty file, and overwrites it
+            raise StorageError(f"Cannot use the database {path}. {ADVICE[sqlite3.SQLITE_NOTADB]}")
         # A writer would fold a leftover log into the file; a reader would leave a new log behind.
         with closing(cls(path, "ro" if _beside(path, "-wal").exists() else "rw")) as db:
             version = schema.stored_format(db)
@@ -88,6 +87,8 @@ class SqliteDatabase:
         self.execute("PRAGMA synchronous = NORMAL")
         if not schema.is_current(version):
             schema.migrate(self)
+        self._saver = SqliteCheckpointer(self)
+        self._file = _file_identity(self._path)
         self.derived_folder = _beside(self._path, ".derived") / schema.identity(self)
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
@@ -140,7 +141,7 @@ class SqliteDatabase:
         finally:
             lock.release()
 
-    def checkpointer(self) -> "Saver":
+    def checkpointer(self) -> SqliteCheckpointer:
         return self._saver
 
     def table_names(self) -> set[str]:
@@ -162,11 +163,15 @@ class SqliteDatabase:
         with self._turn:
             self.connection.close()
 
-    @cached_property
-    def _saver(self) -> "Saver":
-        from memory_bandit.storage.sqlite_saver import SqliteCheckpointer
+    def is_replaced(self) -> bool:
+        """Whether the path no longer leads to the file that was opened."""
+        return self._file != _file_identity(self._path)
 
-        return SqliteCheckpointer(self)
+    def abandon(self) -> None:
+        """Close, and empty the log, which would otherwise be replayed on the file's successor."""
+        with suppress(StorageError):
+            self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.close()
 
     def _file_lock(self, name: str, timeout: float) -> FileLock:
         folder = _beside(self._path, ".locks")
@@ -188,3 +193,11 @@ class SqliteDatabase:
 
 def _beside(path: Path, suffix: str) -> Path:
     return path.with_name(path.name + suffix)
+
+
+def _file_identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

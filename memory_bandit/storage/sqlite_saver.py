@@ -2,19 +2,22 @@
 
 import sqlite3
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from memory_bandit.storage.saver import Saver
-from memory_bandit.storage.sqlite import SqliteDatabase
+
+if TYPE_CHECKING:
+    from memory_bandit.storage.sqlite import SqliteDatabase
 
 
 class SqliteCheckpointer(Saver, SqliteSaver):
     writes_table = "writes"
     writes_value_column = "value"
-    db: SqliteDatabase
+    db: "SqliteDatabase"
 
-    def __init__(self, db: SqliteDatabase) -> None:
+    def __init__(self, db: "SqliteDatabase") -> None:
         super().__init__(db, db.connection)
         with db.cursor():
             self.setup()

@@ -67,6 +67,13 @@ def list_threads(db: Database) -> list[ThreadRecord]:
     return [ThreadRecord(*row) for row in db.rows(f"{_SELECT} ORDER BY created, thread_id")]
 
 
+def thread_names(db: Database) -> dict[str, str]:
+    """By id. A thread that has checkpoints but was never registered goes by its id."""
+    names = {record.id: record.name for record in list_threads(db)}
+    saved = db.rows("SELECT DISTINCT thread_id FROM checkpoints ORDER BY thread_id")
+    return names | {id: id for (id,) in saved if id not in names}
+
+
 def busy_error(db: Database, id: str) -> ThreadBusyError:
     record = thread_record(db, id)
     return ThreadBusyError(

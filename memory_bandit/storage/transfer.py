@@ -1,0 +1,73 @@
+"""Copies every thread and bank of one database to another."""
+
+from dataclasses import dataclass, field
+
+from memory_bandit.errors import InputError
+from memory_bandit.storage import schema
+from memory_bandit.storage.copying import Table, copy_rows, copy_steps
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.threads import insert_record, thread_names, thread_record
+
+_NOTES = Table("note_revisions", ("id", "parent", "made_at", "change"))
+_BANK_COLUMNS = "bank, seq, id, made_at, change"
+
+
+@dataclass
+class Transfer:
+    threads: list[str] = field(default_factory=list)
+    banks: list[str] = field(default_factory=list)
+    already_there: list[str] = field(default_factory=list)  # threads
+
+
+def transfer(origin: Database, destination: Database) -> Transfer:
+    """All or nothing. The origin is left as it is, and nothing at the destination is replaced."""
+    if schema.identity(origin) == schema.identity(destination):
+        raise InputError(f"{origin.location} and {destination.location} are the same database.")
+    done = Transfer()
+    with destination.transaction(serialize_on="transfer"):
+        for thread_id, name in thread_names(origin).items():
+            with origin.lock_thread(thread_id):
+                copied = _copy_thread(origin, destination, thread_id, name)
+            (done.threads if copied else done.already_there).append(name)
+        # Banks go last, so that they hold all that the copied threads have written.
+        for (bank,) in origin.rows("SELECT DISTINCT bank FROM bank_revisions ORDER BY bank"):
+            if _copy_bank(origin, destination, bank):
+                done.banks.append(bank)
+    return done
+
+
+def _copy_thread(origin: Database, destination: Database, thread_id: str, name: str) -> bool:
+    ours, theirs = _checkpoint_ids(origin, thread_id), _checkpoint_ids(destination, thread_id)
+    if theirs or thread_record(destination, thread_id):
+        if ours and max(ours) not in theirs:
+            raise _conflict(destination, "thread", name)
+        return False
+    copy_steps(origin.checkpointer(), thread_id, destination.checkpointer(), thread_id)
+    copy_rows(origin, thread_id, destination, thread_id, _NOTES)
+    if record := thread_record(origin, thread_id):
+        insert_record(destination, record)
+    return True
+
+
+def _copy_bank(origin: Database, destination: Database, bank: str) -> bool:
+    """Add the revisions that the destination lacks, provided that the two logs agree so far."""
+    select = f"SELECT {_BANK_COLUMNS} FROM bank_revisions WHERE bank = ? ORDER BY seq"
+    ours, theirs = origin.rows(select, [bank]), destination.rows(select, [bank])
+    if ours[: len(theirs)] != theirs[: len(ours)]:
+        raise _conflict(destination, "bank", bank)
+    missing = ours[len(theirs) :]
+    insert = f"INSERT INTO bank_revisions ({_BANK_COLUMNS}) VALUES (?, ?, ?, ?, ?)"
+    destination.execute_many(insert, missing)
+    return bool(missing)
+
+
+def _checkpoint_ids(db: Database, thread_id: str) -> set[str]:
+    rows = db.rows("SELECT checkpoint_id FROM checkpoints WHERE thread_id = ?", [thread_id])
+    return {id for (id,) in rows}
+
+
+def _conflict(destination: Database, kind: str, name: str) -> InputError:
+    return InputError(
+        f"{destination.location} has a {kind} {name!r} already, with a different history. "
+        "Nothing was copied."
+    )
