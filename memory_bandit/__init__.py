@@ -1,0 +1,51 @@
+"""An agent harness where tool use is a schedule with receipts.
+
+The names in `__all__` are the Python API. Every submodule is internal and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memory_bandit.agents.agent import Agent
+    from memory_bandit.agents.loading import load_agent
+    from memory_bandit.agents.threads import Result
+    from memory_bandit.errors import InputError, MemoryBanditError
+    from memory_bandit.memory.bank import Bank
+    from memory_bandit.tasks.protocol import Briefing, Progress, Task
+    from memory_bandit.tools.base import ToolResult, View
+
+__all__ = [
+    "Agent",
+    "Bank",
+    "Briefing",
+    "InputError",
+    "MemoryBanditError",
+    "Progress",
+    "Result",
+    "Task",
+    "ToolResult",
+    "View",
+    "load_agent",
+]
+
+# Imported on use: LangGraph takes a second to load, and `mbw --help` needs none of it.
+_HOMES = {
+    "Agent": "agents.agent",
+    "Bank": "memory.bank",
+    "Briefing": "tasks.protocol",
+    "InputError": "errors",
+    "MemoryBanditError": "errors",
+    "Progress": "tasks.protocol",
+    "Result": "agents.threads",
+    "Task": "tasks.protocol",
+    "ToolResult": "tools.base",
+    "View": "tools.base",
+    "load_agent": "agents.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

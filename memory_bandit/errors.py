@@ -12,6 +12,15 @@ class InputError(MemoryBanditError, ValueError):
     """A file, option or value was refused before anything was changed."""
 
 
+class DefinitionError(InputError):
+    """A mistake at a known place in nested data, which a file's reader turns into a line."""
+
+    def __init__(self, place: tuple[str | int, ...], problem: str) -> None:
+        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+        super().__init__(f"{path.removeprefix('.')}: {problem}" if place else problem)
+        self.place = place
+
+
 class StorageError(MemoryBanditError):
     """The database cannot be reached, read or written."""
 

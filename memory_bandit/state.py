@@ -1,14 +1,14 @@
 """The typed state of a thread. It holds plain values, so that any later release can read it."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NotRequired, cast
+from typing import Annotated, Any, Final, Literal, NotRequired, cast
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
-STATE_FORMAT = 1
+STATE_FORMAT: Final = 1
 MESSAGES_KEPT = 20
 
 Json = dict[str, Any]
@@ -167,6 +167,14 @@ class ThreadSettings(TypedDict):
 def recent_messages(old: Sequence[AnyMessage], new: Any) -> list[AnyMessage]:
     """`add_messages`, bounded so that a long chat's checkpoints do not grow."""
     return cast("list[AnyMessage]", add_messages(list(old), new))[-MESSAGES_KEPT:]
+
+
+class Admitted(TypedDict, total=False):
+    """The caller's input once it is checked. A new thread's settings are saved along with it."""
+
+    messages: Annotated[list[AnyMessage], recent_messages]
+    options: Json
+    settings: ThreadSettings
 
 
 class Output(TypedDict, total=False):

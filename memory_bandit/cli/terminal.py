@@ -4,6 +4,8 @@ import json
 import re
 import sys
 
+from memory_bandit.errors import MemoryBanditError
+
 # Control characters other than tab and newline, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -26,3 +28,12 @@ def print_json(value: object) -> None:
 def tell(text: str) -> None:
     """Progress and errors go to standard error."""
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def explain(error: BaseException) -> str:
+    """Our own errors are worded for people; any other is a bug, here or in the user's code."""
+    from memory_bandit.plain import redact
+
+    if isinstance(error, MemoryBanditError):
+        return redact(str(error))
+    return redact(f"{type(error).__name__}: {error} (--debug shows the traceback)")

@@ -16,7 +16,14 @@ from memory_bandit.models.text_protocol import text_exchange
 from memory_bandit.state import ModelProtocol, Usage
 
 ATTEMPTS = 3
-_BROKEN_FINISHES = ("MALFORMED", "SAFETY", "BLOCKLIST", "PROHIBITED", "RECITATION", "CONTENT_FILTER")
+_BROKEN_FINISHES = (
+    "MALFORMED",
+    "SAFETY",
+    "BLOCKLIST",
+    "PROHIBITED",
+    "RECITATION",
+    "CONTENT_FILTER",
+)
 
 # Gets the answer's text so far. A retry starts it again from nothing.
 OnText = Callable[[str], None]

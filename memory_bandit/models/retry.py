@@ -3,8 +3,8 @@
 import logging
 import os
 import re
-import time
 from collections.abc import Callable, Iterator
+from time import sleep
 from typing import TypeVar
 
 from langchain_core import exceptions as langchain
@@ -57,7 +57,7 @@ def with_retries(call: Callable[[], T], *, what: str) -> T:
             if failure is None and pause is not None and asked <= LONGEST_WAIT_SECONDS:
                 wait = max(pause, asked)
                 log.warning("The %s request failed; retrying in %g s (%.120s)", what, wait, said)
-                time.sleep(wait)
+                sleep(wait)
                 continue
             failure = failure or ModelError(f"The {what} service is not answering. ({said})")
             # A traceback prints the cause, so one that quotes a key is left out.

@@ -1,0 +1,94 @@
+"""The public face of an agent: define it, run it, or take its graph."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+from langchain_core.tools import BaseTool
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph.state import CompiledStateGraph
+
+from memory_bandit.agents.assembly import Assembler, starting_notes
+from memory_bandit.agents.running import Choices, Invocation, RunChoices, make_context
+from memory_bandit.agents.threads import Result, thread_events
+from memory_bandit.graph.guarded import compile_graph
+from memory_bandit.prompts import Wording
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.threads import find_thread
+from memory_bandit.tasks.definition import Definition
+from memory_bandit.tasks.protocol import Task
+from memory_bandit.tools.limits import MAX_RESULT, TIMEOUT
+
+
+class Agent:
+    """Instructions, tools, starting notes, workflows and a task. See docs/agents.md.
+
+    The arguments are the keys of an agent file. A mistake raises `InputError` here, at once.
+    """
+
+    def __init__(
+        self,
+        name: str = "agent",
+        *,
+        instructions: str = "",
+        tools: Sequence[Callable[..., Any] | BaseTool] = (),
+        subtools: Mapping[str, Any] | None = None,
+        skills: Sequence[str | Path] = (),
+        mcp: Mapping[str, Mapping[str, Any]] | None = None,
+        notes: str | Path | Sequence[Mapping[str, str]] = (),
+        workflows: Mapping[str, Any] | None = None,
+        approve: Sequence[str] = (),
+        privileged: Sequence[str] = (),
+        task: Task | None = None,
+        tool_timeout: float = TIMEOUT,
+        max_result: int = MAX_RESULT,
+    ) -> None:
+        assembler = Assembler(tool_timeout, max_result, privileged)
+        self._definition = definition = Definition(
+            name=name,
+            instructions=instructions,
+            tools=assembler.tools(tools, ("tools",)),
+            directories=[
+                *assembler.subtools(subtools or {}),
+                *assembler.skills(skills),
+                *assembler.servers(mcp or {}),
+            ],
+            notes=starting_notes(notes),
+            workflows=workflows or {},
+            approve=approve,
+            task=task or Task(),
+        )
+        assembler.check_privileged(definition.toolbox.tools)
+        definition.schedule(Wording("en"))
+        _ = definition.needs_approval
+
+    @classmethod
+    def _of(cls, definition: Definition) -> Self:
+        agent = cls.__new__(cls)
+        agent._definition = definition
+        return agent
+
+    def run(self, message: str | None = None, **choices: Unpack[RunChoices]) -> Result:
+        """Start a thread, or go on with the one named `thread`, until it ends or has to wait."""
+        return Invocation(self._definition, message, choices).run()
+
+    async def arun(self, message: str | None = None, **choices: Unpack[RunChoices]) -> Result:
+        """`run`, without blocking the event loop."""
+        invocation = await asyncio.to_thread(Invocation, self._definition, message, choices)
+        return await invocation.arun()
+
+    def ledger(self, thread: str, *, db: str | Path | None = None) -> list[dict[str, Any]]:
+        """Every event of a thread, oldest first."""
+        database = shared_database(db)
+        return thread_events(database, find_thread(database, thread))
+
+    def graph(
+        self, checkpointer: BaseCheckpointSaver[Any] | None = None, **choices: Unpack[Choices]
+    ) -> CompiledStateGraph[Any, Any, Any, Any]:
+        """The compiled graph, for a `langgraph.json` or a parent graph. It opens nothing yet."""
+        return compile_graph(make_context(self._definition, choices), checkpointer)
+
+
+def definition_of(agent: Agent) -> Definition:
+    return agent._definition

@@ -1,0 +1,145 @@
+"""The agent file: YAML with `Agent`'s arguments, and paths relative to the file."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from memory_bandit.agents.agent import Agent, definition_of
+from memory_bandit.agents.assembly import at
+from memory_bandit.agents.references import resolve
+from memory_bandit.agents.yaml_lines import Place, read_yaml
+from memory_bandit.errors import DefinitionError, InputError
+from memory_bandit.settings import Settings
+from memory_bandit.state import Json
+from memory_bandit.tasks.definition import Definition
+from memory_bandit.tasks.protocol import Task
+from memory_bandit.tools.limits import MAX_RESULT, TIMEOUT
+from memory_bandit.validation import validated
+
+FILE_FORMAT = 1
+_SETTINGS = ("model", "embeddings", "protocol", "lang", "bank", "summary_threshold")
+
+Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+
+
+class AgentFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    format: int = Field(FILE_FORMAT, ge=1)
+    name: str = Field("", max_length=200)
+    instructions: str = ""
+    tools: Names = []
+    subtools: Json = {}
+    skills: Names = []
+    mcp: dict[str, Json] = {}
+    notes: Any = None
+    workflows: Json = {}
+    approve: Names = []
+    privileged: Names = []
+    task: str | None = None
+    tool_timeout: float = Field(TIMEOUT, gt=0, le=86_400)
+    max_result: int = Field(MAX_RESULT, ge=100, le=10_000_000)
+    # Checked as `Settings`.
+    model: Any = None
+    embeddings: Any = None
+    protocol: Any = None
+    lang: Any = None
+    bank: Any = None
+    summary_threshold: Any = None
+
+
+def read_agent_file(path: Path) -> Definition:
+    """Raises `InputError` with the file, the line and the nearest valid name."""
+    document = read_yaml(path)
+    try:
+        return _definition(document.data, path.resolve())
+    except DefinitionError as error:
+        raise InputError(f"{path}:{document.line(error.place)}: {error}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _definition(data: Any, path: Path) -> Definition:
+    if isinstance(data, dict):
+        data = {key: value for key, value in _lowered(data).items() if value is not None}
+        if isinstance(newer := data.get("format"), int) and newer > FILE_FORMAT:
+            problem = f"this release reads format {FILE_FORMAT}; upgrade memory-bandit-workflow"
+            raise DefinitionError(("format",), problem)
+    spec, folder = validated(AgentFile, data), path.parent
+    chosen = spec.model_dump(include=set(_SETTINGS), exclude_none=True)
+    for key in chosen.keys() & {"lang", "protocol"}:
+        chosen[key] = str(chosen[key]).lower()
+    defaults = validated(Settings, chosen).model_dump(exclude_unset=True)
+    agent = Agent(
+        spec.name or path.stem,
+        instructions=spec.instructions,
+        tools=_objects(spec.tools, ("tools",), folder),
+        subtools={name: _subtools(name, given, folder) for name, given in spec.subtools.items()},
+        skills=[folder / skill for skill in spec.skills],
+        mcp={name: _from_folder(connection, folder) for name, connection in spec.mcp.items()},
+        notes=_notes(spec.notes, folder),
+        workflows={name: _all_lowered(given) for name, given in spec.workflows.items()},
+        approve=spec.approve,
+        privileged=spec.privileged,
+        task=_task(spec.task, folder),
+        tool_timeout=spec.tool_timeout,
+        max_result=spec.max_result,
+    )
+    return replace(definition_of(agent), defaults=defaults, source=str(path))
+
+
+def _lowered(mapping: Json) -> Json:
+    lowered = {key.lower(): value for key, value in mapping.items()}
+    if len(lowered) < len(mapping):
+        keys = [key.lower() for key in mapping]
+        raise InputError(f"the key {max(keys, key=keys.count)!r} is given twice")
+    return lowered
+
+
+def _all_lowered(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _all_lowered(item) for key, item in _lowered(value).items()}
+    return [_all_lowered(item) for item in value] if isinstance(value, list) else value
+
+
+def _objects(references: Any, place: Place, folder: Path) -> list[Any]:
+    found = []
+    for index, reference in enumerate(validated(list[str], references, place)):
+        with at(*place, index):
+            found.append(resolve(reference, folder))
+    return found
+
+
+def _subtools(name: str, given: Any, folder: Path) -> Any:
+    if not isinstance(given, dict):
+        return _objects(given, ("subtools", name), folder)
+    fields = _lowered(given)
+    return fields | {
+        "tools": _objects(fields.get("tools", []), ("subtools", name, "tools"), folder)
+    }
+
+
+def _from_folder(connection: Json, folder: Path) -> Json:
+    """A server that is a command starts in the file's folder."""
+    if "command" not in connection:
+        return connection
+    return connection | {"cwd": str(folder / str(connection.get("cwd", ".")))}
+
+
+def _notes(given: Any, folder: Path) -> Any:
+    if isinstance(given, str):
+        return folder / given
+    if not isinstance(given or [], list):
+        raise DefinitionError(("notes",), "must be a path, or a list of notes with title and text")
+    return _all_lowered(given or [])
+
+
+def _task(reference: str | None, folder: Path) -> Task | None:
+    if reference is None:
+        return None
+    with at("task"):
+        if not isinstance(task := resolve(reference, folder), Task):
+            raise InputError(f"{reference} is no Task")
+    return task

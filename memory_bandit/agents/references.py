@@ -1,0 +1,77 @@
+"""Finds the Python object that `file.py:name` or `package.module:name` refers to."""
+
+import sys
+import traceback
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from memory_bandit.errors import InputError, closest
+from memory_bandit.plain import redact
+
+_lent_folders: list[Path] = []
+_loaded: dict[Path, ModuleType] = {}
+
+
+def resolve(reference: str, folder: Path) -> Any:
+    where, _, name = reference.rpartition(":")
+    if not where or not name:
+        raise InputError(f"{reference!r} must look like file.py:name or package.module:name")
+    path = (folder / where.replace("\\", "/")).resolve() if where.endswith(".py") else None
+    if path and not path.is_file():
+        nearest = closest(path.name, (file.name for file in path.parent.glob("*.py")))
+        hint = f"; the nearest is {nearest!r}" if nearest else ""
+        raise InputError(f"there is no file {path}{hint}")
+    _lend_path(path.parent if path else folder.resolve())
+    try:
+        module = _load_file(path) if path else import_module(where)
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((f":{f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")
+        cause = redact(f"{type(error).__name__}: {error}")
+        raise InputError(f"{where}{line} cannot be imported: {cause}") from error
+    if not hasattr(module, name):
+        nearest = closest(name, (known for known in vars(module) if not known.startswith("_")))
+        raise InputError(f"{where} has no {name!r}; the nearest is {nearest!r}")
+    return getattr(module, name)
+
+
+def _lend_path(folder: Path) -> None:
+    """Let the folder's files import each other, in place of another agent's of the same names.
+
+    It goes last, so that a user's `email.py` hides nothing that the libraries import.
+    """
+    if str(folder) in sys.path and (folder not in _lent_folders or folder == _lent_folders[-1]):
+        return
+    for earlier in _lent_folders:
+        for name, module in list(sys.modules.items()):
+            origin = getattr(vars(module).get("__spec__"), "origin", None) if module else None
+            if origin and Path(origin).parent == earlier and (folder / f"{name}.py").exists():
+                del sys.modules[name]
+    places = [index for index, entry in enumerate(sys.path) if Path(entry) in _lent_folders]
+    sys.path.insert(min(places, default=len(sys.path)), str(folder))
+    PathFinder.invalidate_caches()
+    _lent_folders.append(folder)
+
+
+def _load_file(path: Path) -> ModuleType:
+    if path not in _loaded:
+        _loaded[path] = import_module(path.stem) if _is_importable(path) else _load_apart(path)
+    return _loaded[path]
+
+
+def _is_importable(path: Path) -> bool:
+    """Then a sibling's `import tools` and the agent file's `tools.py` are one module."""
+    spec = find_spec(path.stem) if path.stem.isidentifier() else None
+    return bool(spec and spec.origin and Path(spec.origin).resolve() == path)
+
+
+def _load_apart(path: Path) -> ModuleType:
+    spec = spec_from_file_location(f"_agent_module_{len(_loaded)}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

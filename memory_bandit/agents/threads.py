@@ -1,0 +1,130 @@
+"""Reads stored threads. None of this needs the thread's agent, or a model."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import copy_checkpoint
+from langgraph.checkpoint.base.id import uuid6
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import StateSnapshot
+
+from memory_bandit.errors import InputError
+from memory_bandit.graph.admission import check_format
+from memory_bandit.graph.machine import state_machine
+from memory_bandit.state import Json, State
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.ledger import read_events
+from memory_bandit.storage.threads import ThreadRecord
+
+ResultStatus = Literal["done", "waiting", "stopped", "failed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """Where a thread stands. The counts cover the whole thread."""
+
+    thread: str
+    status: ResultStatus
+    turns: int
+    score: float | None
+    reply: str | None
+    usage: dict[str, int]  # model_calls, input_tokens, output_tokens
+    obligations: dict[str, int]  # drawn, met, given_up
+    reason: str | None  # why it stopped or failed
+    approval: dict[str, Any] | None  # the `tool` and `args` that wait for a decision
+    model: str | None
+    seed: int | None
+    world: dict[str, Any]
+
+    def summary(self) -> Json:
+        """What `--json` prints."""
+        return {key: value for key, value in vars(self).items() if key != "world"}
+
+
+def thread_config(thread_id: str) -> RunnableConfig:
+    return {"configurable": {"thread_id": thread_id}}
+
+
+def snapshot_of(db: Database, thread_id: str) -> StateSnapshot:
+    reader = _reader().copy({"checkpointer": db.checkpointer()})
+    snapshot = reader.get_state(thread_config(thread_id))
+    check_format(snapshot.values)
+    return snapshot
+
+
+@cache
+def _reader() -> CompiledStateGraph[Any, Any, Any, Any]:
+    return state_machine().compile()
+
+
+def has_begun(db: Database, thread_id: str) -> bool:
+    return db.checkpointer().get_tuple(thread_config(thread_id)) is not None
+
+
+def thread_state(db: Database, record: ThreadRecord) -> State:
+    state: State = snapshot_of(db, record.id).values
+    if "format" not in state:
+        raise InputError(f"The thread {record.name!r} has not taken its first step.")
+    return state
+
+
+def thread_events(db: Database, record: ThreadRecord) -> list[Json]:
+    return read_events(db, record.id, snapshot_of(db, record.id).values.get("ledger"))
+
+
+def thread_result(db: Database, record: ThreadRecord) -> Result:
+    snapshot = snapshot_of(db, record.id)
+    state = snapshot.values
+    status, reason, approval = _standing(snapshot)
+    return Result(
+        thread=record.name,
+        status=status,
+        turns=state.get("turns", 0),
+        score=state.get("score"),
+        reply=state.get("reply"),
+        usage=state.get("usage", {"model_calls": 0, "input_tokens": 0, "output_tokens": 0}),
+        obligations=state.get("obligations", {"drawn": 0, "met": 0, "given_up": 0}),
+        reason=reason,
+        approval=approval,
+        model=state.get("settings", {}).get("model"),
+        seed=state.get("settings", {}).get("seed"),
+        world=state.get("world", {}),
+    )
+
+
+def _standing(snapshot: StateSnapshot) -> tuple[ResultStatus, str | None, Json | None]:
+    for task in snapshot.tasks:
+        if task.error and not str(task.error).startswith(("KeyboardInterrupt", "CancelledError")):
+            return "failed", str(task.error), None
+    for pause in snapshot.interrupts:
+        if pause.value["type"] == "approval":
+            return "waiting", None, {key: pause.value[key] for key in ("tool", "args")}
+        return "stopped", pause.value["reason"], None
+    status = snapshot.values.get("status", "running")
+    if snapshot.tasks or status == "running":
+        return "stopped", None, None
+    return status, snapshot.values["reason"], None
+
+
+def set_notes_head(db: Database, record: ThreadRecord, head: str | None) -> None:
+    """Point a thread, whose lock the caller holds, at other notes. Its next step stays the same.
+
+    `update_state` would not do: it acts as some node, and so chooses the next step afresh.
+    """
+    saver = db.checkpointer()
+    latest = saver.get_tuple(thread_config(record.id))
+    assert latest is not None
+    step = latest.metadata["step"] + 1
+    checkpoint = copy_checkpoint(latest.checkpoint)
+    checkpoint["id"] = str(uuid6(clock_seq=step))
+    checkpoint["channel_values"]["notes"] = head
+    current: Any = checkpoint["channel_versions"]["notes"]
+    version = checkpoint["channel_versions"]["notes"] = saver.get_next_version(current, None)
+    saver.put(
+        latest.config,
+        checkpoint,
+        {"source": "update", "step": step, "parents": {}},
+        {"notes": version},
+    )

@@ -1,0 +1,96 @@
+"""Turns command-line options into an agent, a thread and the choices of a run."""
+
+import json
+import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from memory_bandit.agents.loading import load_definition
+from memory_bandit.agents.running import Choices, RunChoices
+from memory_bandit.agents.threads import has_begun
+from memory_bandit.errors import DefinitionError, InputError
+from memory_bandit.settings import Settings
+from memory_bandit.state import Json
+from memory_bandit.storage.connect import open_database
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.threads import ThreadRecord, find_thread
+from memory_bandit.tasks.definition import Definition
+from memory_bandit.validation import validated
+
+# A task's flag, and the option and value that it stands for.
+_FLAGS = {"shuffle": ("shuffle", True), "no_quiz": ("quiz", False), "web": ("web", True)}
+_VALUED = ("map", "size", "docs")
+
+
+def run_choices(given: Mapping[str, Any]) -> RunChoices:
+    """`given` is a command's parameters by name."""
+    chosen = {name: given[name] for name in Choices.__annotations__ if given.get(name) is not None}
+    for name in chosen.keys() & {"lang", "protocol"}:
+        chosen[name] = chosen[name].lower()
+    try:
+        validated(Settings, {name: value for name, value in chosen.items() if name != "db"})
+    except DefinitionError as error:
+        name, _, problem = str(error).partition(":")
+        raise InputError(f"--{name.replace('_', '-')}:{problem}") from None
+    return cast(RunChoices, chosen)
+
+
+def task_options(given: Mapping[str, Any], agent: Definition) -> Json:
+    flagged = {name: (name, given[name]) for name in _VALUED if given.get(name) is not None}
+    flagged |= {name: option for name, option in _FLAGS.items() if given.get(name)}
+    known = agent.task.options.model_fields if agent.task.options else {}
+    for flag, (name, _) in flagged.items():
+        if name not in known:
+            raise InputError(
+                f"--{flag.replace('_', '-')} is no option of the agent {agent.name!r}."
+            )
+    options = dict(flagged.values())
+    if "map" in options and agent.source == "maze":
+        from memory_bandit.tasks.maze.mapfile import read_map
+
+        options["map"] = read_map(Path(options["map"]))
+    return options | dict(map(_key_and_value, given.get("option") or ()))
+
+
+def _key_and_value(text: str) -> tuple[str, Any]:
+    """The value is JSON if it can be read as such, and text otherwise."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--option takes KEY=VALUE, not {text!r}.")
+    try:
+        return key, json.loads(value)
+    except (ValueError, RecursionError):
+        return key, value
+
+
+def quietly_loaded(name: str) -> Definition:
+    """What a user's module prints on import must not end up in JSON output."""
+    with redirect_stdout(sys.stderr):
+        return load_definition(name)
+
+
+def agent_of(record: ThreadRecord, moved_to: str | None) -> Definition:
+    """The agent that a thread began with, as its file stands now."""
+    if moved_to:
+        return quietly_loaded(moved_to)
+    if record.source is None:
+        raise InputError(
+            f"The thread {record.name!r} was started from Python. Go on with it there, "
+            "or name its agent, as in --agent file.py:agent."
+        )
+    return replace(quietly_loaded(record.source), name=record.agent)
+
+
+def existing_thread(location: str | None, name: str) -> tuple[Database, ThreadRecord]:
+    db = open_database(location, create=False)
+    return db, find_thread(db, name)
+
+
+def begun_thread(location: str | None, name: str) -> tuple[Database, ThreadRecord]:
+    db, record = existing_thread(location, name)
+    if not has_begun(db, record.id):
+        raise InputError(f"The thread {record.name!r} has no checkpoint; start it with `mbw run`.")
+    return db, record

@@ -1,0 +1,63 @@
+"""The `mbw` command: its subcommands, and how errors become exit statuses."""
+
+import logging
+import os
+import sys
+import traceback
+
+from typer import Typer
+
+from memory_bandit.cli import memory, running, threads, upkeep
+from memory_bandit.cli.terminal import explain, tell
+from memory_bandit.errors import InputError
+
+app = Typer(
+    help="An agent harness where tool use is a schedule with receipts. Try: mbw run maze",
+    epilog="Add --debug to any command to see tracebacks.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # importing Rich would double the time that help takes
+)
+for _command in (
+    running.run,
+    running.resume,
+    running.chat,
+    running.check,
+    threads.threads,
+    threads.show,
+    threads.fork,
+    upkeep.prune,
+    upkeep.delete,
+    upkeep.copy,
+):
+    app.command()(_command)
+app.add_typer(memory.app, name="memory")
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+def main() -> None:
+    given = sys.argv[1:]
+    pairs = zip(["", *given], given, strict=False)
+    arguments = [word for before, word in pairs if word != "--debug" or before == "--input"]
+    debug = arguments != given
+    logging.getLogger("memory_bandit").addHandler(_Notices(logging.WARNING))
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(arguments, prog_name="mbw")
+    except SystemExit as stop:
+        if debug and stop.code and stop.__context__:
+            traceback.print_exception(stop.__context__)
+        raise
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if debug:
+            traceback.print_exception(error)
+        tell(f"Error: {explain(error)}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

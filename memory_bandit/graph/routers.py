@@ -1,0 +1,51 @@
+"""Where each node leads. A router reads the state alone, and its return type lists its edges."""
+
+from typing import Literal
+
+from memory_bandit.history.entries import tokens
+from memory_bandit.history.trimming import summary_is_due
+from memory_bandit.state import State
+
+
+def after_sample_bandit(state: State) -> Literal["instruct", "run_tool", "pop_workflow"]:
+    if state["calls"]:
+        return "run_tool"
+    return "instruct" if state["obligation"] else "pop_workflow"
+
+
+def to_model(state: State) -> Literal["summarize", "call_model"]:
+    history, pressure = state["history"], state["pressure"]
+    due = summary_is_due(history, state["turn"]["round"], state["settings"]["summary_threshold"])
+    if pressure["overflow"] or (due and tokens(history) > pressure["retry_above"]):
+        return "summarize"
+    return "call_model"
+
+
+def to_next_call(state: State) -> Literal["approve", "run_tool", "enforce"]:
+    if not state["calls"]:
+        return "enforce"
+    return "approve" if state["calls"][0]["approval"] == "needed" else "run_tool"
+
+
+def after_enforce(
+    state: State,
+) -> Literal["summarize", "call_model", "instruct", "sample_bandit", "push_workflow", "end_turn"]:
+    obligation = state["obligation"]
+    if state["turn"]["missed"]:
+        return "end_turn"
+    if state["entering"]:
+        return "push_workflow"
+    if obligation is None or obligation["bandit"]["arg"]:
+        return "sample_bandit"
+    return to_model(state) if obligation["told"] else "instruct"
+
+
+def after_pop_workflow(state: State) -> Literal["instruct", "sample_bandit", "end_turn"]:
+    obligation = state["obligation"]
+    if not state["stack"] or state["turn"]["missed"]:
+        return "end_turn"
+    return "instruct" if obligation and not obligation["bandit"]["arg"] else "sample_bandit"
+
+
+def after_end_turn(state: State) -> Literal["begin_turn", "__end__"]:
+    return "begin_turn" if state["status"] == "running" else "__end__"

@@ -1,0 +1,61 @@
+"""Waits for a person to allow, edit or refuse the next call."""
+
+from typing import Any, Literal, Self
+
+from langgraph.types import interrupt
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from memory_bandit.errors import InputError
+from memory_bandit.nodes.context import Context
+from memory_bandit.nodes.draft import Draft
+from memory_bandit.plain import plain
+from memory_bandit.state import Call, Json, State, Update
+from memory_bandit.validation import validated
+
+HOW_TO_ANSWER = (
+    'Answer "allow", "refuse", {"decision": "refuse", "reason": "..."} '
+    'or {"decision": "edit", "args": {...}}.'
+)
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    decision: Literal["allow", "edit", "refuse"]
+    args: Json | None = None
+    reason: str = Field("", max_length=10_000)
+
+    @model_validator(mode="after")
+    def _args_go_with_edit(self) -> Self:
+        if (self.decision == "edit") != (self.args is not None):
+            raise ValueError("args are given with edit, and only with edit")
+        return self
+
+
+def read_decision(answer: Any) -> Decision:
+    given = {"decision": answer.strip().lower()} if isinstance(answer, str) else answer
+    try:
+        return validated(Decision, plain(given, depth=8))
+    except ValueError as error:
+        raise InputError(f"That is no decision ({error}). {HOW_TO_ANSWER}") from None
+
+
+def approve(state: State, context: Context) -> Update:
+    call, *rest = state["calls"]
+    question = {"type": "approval", "tool": call["name"], "args": call["args"]}
+    decision, help_ = None, HOW_TO_ANSWER
+    while decision is None:
+        try:
+            decision = read_decision(interrupt({**question, "help": help_}))
+        except InputError as error:
+            help_ = str(error)
+
+    decided: Call = {**call, "approval": None}
+    if decision.decision == "edit":
+        decided = {**call, "approval": "edited", "args": decision.args}
+    elif decision.decision == "refuse":
+        decided = {**call, "approval": "refused", "remark": decision.reason}
+    draft = Draft(state)
+    draft.set(calls=[decided, *rest])
+    draft.record("approval", name=call["name"], decision=decision.decision, args=decided["args"])
+    return draft.update

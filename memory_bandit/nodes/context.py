@@ -1,0 +1,127 @@
+"""What the nodes depend on during one invocation: the agent, models, the database, budgets."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel
+
+from memory_bandit.errors import InputError
+from memory_bandit.memory.store import Memory
+from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
+from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
+from memory_bandit.nodes.budget import Budget
+from memory_bandit.plain import plain
+from memory_bandit.prompts import Wording
+from memory_bandit.settings import Settings
+from memory_bandit.state import Json, State, ThreadSettings
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.database import Database
+from memory_bandit.tasks.definition import Definition
+from memory_bandit.tools.base import View
+
+# Stored in place of a spec when a Python object was given.
+CUSTOM = "custom"
+
+
+@dataclass
+class Context:
+    """Everything is opened on first use, so a node that needs no model or database gets none."""
+
+    agent: Definition
+    settings: Settings = field(default_factory=Settings)
+    thread_id: str = ""
+    thread_name: str | None = None
+    location: str | Path | None = None
+    chat_model: BaseChatModel | None = None
+    embeddings: Embeddings | None = None
+    on_event: Callable[[Json], None] | None = None
+    on_text: Callable[[str], None] | None = None
+
+    @cached_property
+    def db(self) -> Database:
+        return shared_database(self.location)
+
+    @cached_property
+    def budget(self) -> Budget:
+        return Budget(self.settings)
+
+    @cached_property
+    def _overrides(self) -> Any:
+        given = self.settings.model_dump(include=set(ThreadSettings.__annotations__))
+        objects = {"model": self.chat_model, "embeddings": self.embeddings}
+        given |= {name: CUSTOM for name, value in objects.items() if value is not None}
+        return {name: value for name, value in given.items() if value not in (None, "")}
+
+    def thread_settings(self, own: ThreadSettings | None) -> ThreadSettings:
+        """The thread's own settings, or a new thread's defaults, under this run's overrides."""
+        settings: ThreadSettings = (own or self._defaults()) | self._overrides
+        if own and settings["bank"] != own["bank"]:
+            kept = f"the bank {own['bank']!r}" if own["bank"] else "no bank"
+            raise InputError(f"This thread began with {kept}; start a new one to change that.")
+        return settings
+
+    def _defaults(self) -> ThreadSettings:
+        chosen: Any = self.agent.defaults
+        defaults = ThreadSettings(
+            model=GEMINI if has_gemini_key() else next(iter(self.agent.players), ""),
+            embeddings=default_embeddings(),
+            protocol="native",
+            lang="en",
+            seed=secrets.randbelow(2**31),
+            bank=None,
+            summary_threshold=self.agent.summary_threshold,
+        )
+        defaults.update(chosen)
+        return defaults
+
+    def model(self, settings: ThreadSettings) -> BaseChatModel:
+        spec = settings["model"]
+        if self.chat_model is not None:
+            return self.chat_model
+        if spec in self.agent.players:
+            return self.agent.players[spec]()
+        if spec == CUSTOM:
+            raise InputError("This thread ran on a model made in Python; name one with --model.")
+        if spec in ("", "baseline"):
+            raise InputError(
+                f"The agent {self.agent.name!r} needs a language model. Set GOOGLE_API_KEY to "
+                "use Gemini, or name another with --model (see docs/models.md)."
+            )
+        return load_chat_model(spec)
+
+    def embedder(self, settings: ThreadSettings) -> Embedder | None:
+        if self.embeddings is None and settings["embeddings"] == CUSTOM:
+            raise InputError("This thread used embeddings made in Python; name --embeddings.")
+        return load_embedder(self.embeddings or settings["embeddings"])
+
+    def memory(self, state: State) -> Memory:
+        return Memory(
+            self.db,
+            thread=self.thread_id,
+            head=state["notes"],
+            bank=state["settings"]["bank"],
+            embedder=self.embedder(state["settings"]),
+            turn=state["turn"]["number"],
+        )
+
+
+def wording(state: State) -> Wording:
+    return Wording(state["settings"]["lang"])
+
+
+def view_of(state: State) -> View:
+    turn = state["turn"]
+    return View(
+        world=plain(state["world"]),
+        turn=turn["number"],
+        lang=state["settings"]["lang"],
+        seed=state["settings"]["seed"],
+        message=turn["message"],
+        met=tuple(turn["met"]),
+        missed=turn["missed"] is not None,
+    )

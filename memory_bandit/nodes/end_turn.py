@@ -1,0 +1,56 @@
+"""Ends a turn: lets the task take stock, and decides whether the run goes on."""
+
+from memory_bandit.nodes.begin_turn import next_briefing
+from memory_bandit.nodes.context import Context, view_of
+from memory_bandit.nodes.draft import Draft
+from memory_bandit.plain import plain
+from memory_bandit.state import State, Update
+
+MAX_MISSED_IN_A_ROW = 3
+MAX_ASIDES_IN_A_ROW = 100
+
+
+def end_turn(state: State, context: Context) -> Update:
+    task, turn = context.agent.task, state["turn"]
+    draft = Draft(state)
+    for frame in state["stack"]:  # a missed turn leaves its workflow open
+        draft.record("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
+    world = plain(task.end_turn(view_of(state)))
+    progress = task.progress(plain(world))
+    missed = turn["missed"] and f"The turn was missed: gave up on the mandatory {turn['missed']}."
+    draft.set(world=world, stack=[], turns=turn["number"], score=plain(progress.score))
+    draft.set(status=progress.status, reason=missed)
+    draft.set_turn(
+        message=None,
+        missed_in_a_row=turn["missed_in_a_row"] + 1 if missed else 0,
+        asides_in_a_row=0 if turn["counts"] or turn["message"] else turn["asides_in_a_row"] + 1,
+    )
+    if progress.status == "waiting" and missed and turn["message"]:
+        # The user got no answer. Keeping the message lets a resume try it again.
+        draft.set(status="stopped")
+        draft.set_turn(message=turn["message"])
+    elif progress.status == "running" and (limit := _limit_reached(draft.state, context)):
+        draft.set(status="stopped", reason=" ".join(filter(None, [limit, missed])))
+        draft.set_turn(missed_in_a_row=0, asides_in_a_row=0)
+    if turn["counts"] or turn["number"] == 0:
+        draft.set(turn_end=turn["number"])
+    draft.record(
+        "turn_end",
+        counts=turn["counts"],
+        missed=turn["missed"],
+        status=progress.status,
+        score=draft.state["score"],
+        reward=plain(progress.score if progress.reward is None else progress.reward),
+        picture=progress.picture,
+    )
+    return draft.update
+
+
+def _limit_reached(state: State, context: Context) -> str | None:
+    if state["turn"]["missed_in_a_row"] >= MAX_MISSED_IN_A_ROW:
+        return f"{MAX_MISSED_IN_A_ROW} turns in a row were missed."
+    if state["turn"]["asides_in_a_row"] >= MAX_ASIDES_IN_A_ROW:
+        return f"The task ran {MAX_ASIDES_IN_A_ROW} exchanges in a row that were no turns."
+    if context.budget.left(state, "turns") <= 0 and next_briefing(state, context).counts:
+        return context.budget.reason("turns")
+    return None

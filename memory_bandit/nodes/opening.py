@@ -1,0 +1,65 @@
+"""The state of a new thread."""
+
+from memory_bandit.memory.starting import harness_notes
+from memory_bandit.nodes.context import Context, view_of, wording
+from memory_bandit.plain import plain
+from memory_bandit.prompts import Wording
+from memory_bandit.state import STATE_FORMAT, Json, State, ThreadSettings, Turn
+from memory_bandit.tasks.definition import Definition
+from memory_bandit.tools.base import View
+
+
+def opening_state(agent: Definition, settings: ThreadSettings, options: Json) -> State:
+    """Everything but the starting notes, which need the database."""
+    world = agent.task.start(View(lang=settings["lang"], seed=settings["seed"]), plain(options))
+    if not isinstance(world, dict):
+        raise TypeError(f"Task.start must return a dict, not {type(world).__name__}")
+    return State(
+        format=STATE_FORMAT,
+        settings=settings,
+        world=plain(world),
+        heard=None,
+        status="running",
+        reason=None,
+        reply=None,
+        score=None,
+        turns=0,
+        usage={"model_calls": 0, "input_tokens": 0, "output_tokens": 0},
+        obligations={"drawn": 0, "met": 0, "given_up": 0},
+        schedule=agent.schedule(Wording(settings["lang"])),
+        turn=Turn(
+            number=0,
+            round=0,
+            counts=False,
+            message=None,
+            met=[],
+            privileged_used=[],
+            children=0,
+            calls_before=0,
+            missed=None,
+            missed_in_a_row=0,
+            asides_in_a_row=0,
+        ),
+        stack=[],
+        entering=None,
+        obligation=None,
+        calls=[],
+        receipts=[],
+        counters={"draws": 0, "tool_calls": 0},
+        learning={},
+        history=[],
+        pad={"core": "", "plan": "", "scratchpad": ""},
+        pressure={"overflow": False, "retry_above": 0},
+        perception={},
+        notes=None,
+        ledger=None,
+    )
+
+
+def write_starting_notes(state: State, context: Context) -> str | None:
+    """The head of the thread's notes once they are written."""
+    agent, say = context.agent, wording(state)
+    memory = context.memory(state)
+    notes = [*harness_notes(say), *agent.task.notes(view_of(state)), *agent.notes]
+    memory.seed(notes, agent.keywords(say))
+    return memory.head

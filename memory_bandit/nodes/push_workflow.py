@@ -1,0 +1,28 @@
+"""Starts a run of a workflow, and sets aside what its parent owes."""
+
+from memory_bandit.nodes.context import Context
+from memory_bandit.nodes.draft import Draft
+from memory_bandit.state import Frame, Receipt, State, Update
+from memory_bandit.workflows.enforcement import meeting
+
+
+def push_workflow(state: State, context: Context) -> Update:
+    workflow_id, suspended = state["entering"], state["obligation"]
+    assert workflow_id is not None
+    workflow = state["schedule"]["workflows"][workflow_id]
+    started = Receipt(name="workflow_do", ok=True, target=workflow_id)
+    frame = Frame(
+        workflow_id=workflow_id,
+        title=workflow["title"],
+        remaining=list(workflow["bandits"]),
+        suspended=suspended,
+        owed=bool(suspended and meeting(suspended, [started])),
+        failed=None,
+    )
+    draft = Draft(state)
+    if state["stack"]:
+        draft.set_turn(children=state["turn"]["children"] + 1)
+    draft.set(stack=[*state["stack"], frame], entering=None, obligation=None)
+    depth = len(draft.state["stack"])
+    draft.record("workflow_push", workflow=workflow_id, title=workflow["title"], depth=depth)
+    return draft.update

@@ -1,0 +1,18 @@
+"""The graphs and the checkpointer that a `langgraph.json` names."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from memory_bandit.agents.loading import load_agent
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.saver import Saver
+
+maze = load_agent("maze").graph()
+assistant = load_agent("assistant").graph()
+
+
+@asynccontextmanager
+async def checkpointer() -> AsyncIterator[Saver]:
+    """The command line's own: the database that MBW_DB names, or the default one."""
+    yield await asyncio.to_thread(lambda: shared_database().checkpointer())

@@ -1,0 +1,113 @@
+"""Turns an author's workflows into the schedule that a thread starts with."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field
+
+from memory_bandit.errors import DefinitionError, Refusal, closest
+from memory_bandit.prompts import Wording
+from memory_bandit.state import Bandit, Schedule, Workflow
+from memory_bandit.tools.entries import make_bandit
+from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.validation import validated
+from memory_bandit.workflows.bandits import REPLY, AuthoredEntrySpec, alternatives
+from memory_bandit.workflows.editing import MAX_ENTRIES, MAX_WORKFLOWS
+from memory_bandit.workflows.ids import CURRENT, FIRST_NUMBER, MAIN, workflow_id
+
+Place = tuple[str | int, ...]
+
+
+class WorkflowSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    title: str = ""
+    pin: str | None = Field(None, pattern="^[wde]*$")
+    bandits: list[Any] = Field(max_length=MAX_ENTRIES)
+
+
+def starting_schedule(authored: Mapping[str, Any], toolbox: Toolbox, say: Wording) -> Schedule:
+    """The built-in workflows, then the author's. Raises `DefinitionError` with the place."""
+    if len(authored) > MAX_WORKFLOWS:
+        raise DefinitionError(("workflows",), f"more than {MAX_WORKFLOWS} workflows")
+    given = {**_builtin(), **authored}
+    ids = {workflow_id(name) for name in given}
+    workflows = {
+        workflow_id(name): _workflow(str(name), spec, ids, toolbox, say)
+        for name, spec in given.items()
+    }
+    numbers = [int(name[9:]) for name in ids if re.fullmatch(r"workflow:\d{1,9}", name)]
+    return Schedule(workflows=workflows, next_id=max([FIRST_NUMBER, *numbers]) + 1)
+
+
+@cache
+def _builtin() -> dict[str, Any]:
+    text = (files("memory_bandit.workflows") / "builtin.yaml").read_text(encoding="utf-8")
+    workflows: dict[str, Any] = yaml.safe_load(text)
+    # An agent with no main workflow of its own is a conversation.
+    workflows["main"]["bandits"].append({"tool_name": REPLY})
+    return workflows
+
+
+def _workflow(name: str, given: Any, ids: set[str], toolbox: Toolbox, say: Wording) -> Workflow:
+    place: Place = ("workflows", name)
+    if workflow_id(name) == CURRENT:
+        raise DefinitionError(place, "`current` always means the running workflow; rename it")
+    if not isinstance(given, list | tuple | Mapping):
+        raise DefinitionError(place, "must be a list of entries")
+    listed = not isinstance(given, Mapping)
+    spec = validated(WorkflowSpec, {"bandits": given} if listed else given, place)
+    bandits = []
+    for index, entry in enumerate(spec.bandits):
+        here = (*place, index) if listed else (*place, "bandits", index)
+        bandits.append(_bandit(entry, here, ids, toolbox, say))
+    default_pin = "de" if workflow_id(name) == MAIN else "d"
+    pin = default_pin if spec.pin is None else spec.pin
+    return Workflow(title=_worded(spec.title, say) or name, pin=pin, bandits=bandits)
+
+
+def _bandit(entry: Any, place: Place, ids: set[str], toolbox: Toolbox, say: Wording) -> Bandit:
+    fields = {"tool_name": entry} if isinstance(entry, str) else entry
+    spec = validated(AuthoredEntrySpec, fields, place)
+    names = [
+        known_tool(name, toolbox, (*place, "tool_name")) for name in alternatives(spec.tool_name)
+    ]
+    with _refusals_at((*place, "arg")):
+        bandit = make_bandit(spec, names, toolbox)
+    if names == ["workflow_do"] and bandit["arg"] and bandit["arg"] not in ids - {MAIN}:
+        nearest = closest(bandit["arg"], ids - {MAIN})
+        problem = f"no child workflow is named {spec.arg!r}; the nearest is {nearest!r}"
+        raise DefinitionError((*place, "arg"), problem)
+    privileged = any(name != REPLY and toolbox.tools[name].privileged for name in names)
+    if privileged and bandit["times"] > 1:
+        raise DefinitionError((*place, "times"), "a privileged tool can be used once a turn")
+    return {**bandit, "aux_prompt": _worded(bandit["aux_prompt"], say)}
+
+
+def known_tool(name: str, toolbox: Toolbox, place: Place) -> str:
+    """An author's name for a tool has to be exact, but for its letter case."""
+    known = {known.casefold(): known for known in [*toolbox.tools, REPLY]}
+    if name in toolbox.tools:
+        return name
+    if name.casefold() in known:
+        return known[name.casefold()]
+    meant = toolbox.find(name)
+    nearest = meant.name if meant else closest(name, known.values())
+    raise DefinitionError(place, f"no tool is named {name!r}; the nearest is {nearest!r}")
+
+
+@contextmanager
+def _refusals_at(place: Place) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise DefinitionError(place, Wording("en")(refusal.key, **refusal.values)) from None
+
+
+def _worded(text: str, say: Wording) -> str:
+    return say(text[4:]) if re.fullmatch(r"say:\w+\.[\w.]+", text) else text

@@ -1,0 +1,36 @@
+"""Validates outside data with pydantic, and words the first mistake for a person."""
+
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from memory_bandit.errors import DefinitionError, closest
+
+T = TypeVar("T")
+
+
+def validated(
+    kind: type[T], value: Any, place: tuple[str | int, ...] = (), *, strict: bool = False
+) -> T:
+    """Raises `DefinitionError`. The message never repeats the value, which may be a secret."""
+    try:
+        found: T = _adapter(kind).validate_python(value, strict=strict or None)
+    except ValidationError as error:
+        # A misspelt key is also a missing one; the misspelling is the more useful to hear of.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        where = (*place, *first["loc"])
+        problem = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "extra_forbidden":
+            known = getattr(kind, "model_fields", None) or kind.__annotations__
+            nearest = closest(str(where[-1]), known) if len(first["loc"]) == 1 else ""
+            problem = "unknown key" + (f"; the nearest is {nearest!r}" if nearest else "")
+        elif first["type"] == "model_type":
+            problem = "must be a mapping of keys to values"
+        raise DefinitionError(where, problem) from None
+    return found
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+_FOREIGN = ("GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_", "MBW_")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's keys, tracing or database."""
+    for name in list(os.environ):
+        if name.startswith(_FOREIGN) and not name.startswith("MBW_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("MBW_DB", str(tmp_path / ".mbw" / "mbw.db"))
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds that the retry layer asked to wait, without the waiting."""
+    asked = []
+    monkeypatch.setattr("memory_bandit.models.retry.sleep", asked.append)
+    return asked
