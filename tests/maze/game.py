@@ -11,6 +11,20 @@ SHORTEST = (
     + ["up"] * 4 + ["right"] * 4 + ["down", "right", "right", "up", "up"]
 )  # fmt: skip
 PERFECT_QUIZ = ("Ready.", "(7, 1)", "(1, 5), (7, 5)")
+BAD_MAPS = {
+    "walled": ("S.#.\n..#G", "line 2, column 4: unsolvable: walls"),
+    "no sword": ("\n  S.BG", "line 2, column 5: unsolvable: this bear"),
+    "sword behind the bear": ("SB!G", "line 1, column 2: unsolvable: this bear"),
+    "short first row": ("S.\n...\n..G", "line 1, column 3: ragged: this row has 2 tiles"),
+    "long row": ("S..\n....\n..G", "line 2, column 4: ragged"),
+    "wide": ("SG" + "." * 200, "line 1, column 202: too large"),
+    "tall": ("S\nG\n" + ".\n" * 200, "line 202, column 1: too large"),
+    "no start": ("..\n.G", "lines 1 to 2: no start"),
+    "no goal": ("S.", "lines 1 to 1: no goal"),
+    "two starts": ("SG\n.S", "line 2, column 2: a second start"),
+    "unknown symbol": ("S\x1b.G", r"line 1, column 2: unknown symbol '\x1b'"),
+    "hidden tile": ("S？G", "line 1, column 2: unknown symbol '？'"),
+}
 
 
 class Game:

@@ -10,7 +10,7 @@ from memory_bandit.tasks.maze import grid, paths
 from memory_bandit.tasks.maze.generator import generate
 from memory_bandit.tasks.maze.mapfile import CLASSIC, MAX_BYTES, parse_map, read_map
 from memory_bandit.tasks.maze.options import MazeOptions
-from tests.maze.game import random_map
+from tests.maze.game import BAD_MAPS, random_map
 
 ROWS = CLASSIC.split()
 WIDE = grid.draw(ROWS)
@@ -45,22 +45,6 @@ def flooded(rows, passable):
 def test_a_file_is_read_as_people_save_it(tmp_path, data):
     (tmp_path / "map.txt").write_bytes(data)
     assert read_map(tmp_path / "map.txt").split() == ROWS
-
-
-BAD_MAPS = {
-    "walled": ("S.#.\n..#G", "line 2, column 4: unsolvable: walls"),
-    "no sword": ("\n  S.BG", "line 2, column 5: unsolvable: this bear"),
-    "sword behind the bear": ("SB!G", "line 1, column 2: unsolvable: this bear"),
-    "short first row": ("S.\n...\n..G", "line 1, column 3: ragged: this row has 2 tiles"),
-    "long row": ("S..\n....\n..G", "line 2, column 4: ragged"),
-    "wide": ("SG" + "." * 200, "line 1, column 202: too large"),
-    "tall": ("S\nG\n" + ".\n" * 200, "line 202, column 1: too large"),
-    "no start": ("..\n.G", "lines 1 to 2: no start"),
-    "no goal": ("S.", "lines 1 to 1: no goal"),
-    "two starts": ("SG\n.S", "line 2, column 2: a second start"),
-    "unknown symbol": ("S\x1b.G", r"line 1, column 2: unknown symbol '\x1b'"),
-    "hidden tile": ("S？G", "line 1, column 2: unknown symbol '？'"),
-}
 
 
 @pytest.mark.parametrize(("text", "message"), BAD_MAPS.values(), ids=BAD_MAPS)

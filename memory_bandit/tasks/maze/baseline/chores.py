@@ -30,8 +30,6 @@ def chores(talk: Conversation, tool: str, count: int) -> list[Call]:
         return _edits(talk, tool, count)
     if tool == "/sys/workflow_delete":
         return _workflow_deletion(talk)
-    if tool == "subtool_do":
-        return [Call("/maze_game/check_goal", {})] * count
     # A reply may start only one workflow.
     return [_filled(talk, tool)] * (1 if tool == "workflow_do" else count)
 
@@ -84,8 +82,9 @@ def _filled(talk: Conversation, tool: str, **given: str) -> Call:
     schema = talk.tools.get(talk.declared_name(tool) or "", {})
     known = _known_arguments(talk) | given
     arguments = {
-        name: known.get(name, _blank(schema["properties"][name], known["search_str"]))
-        for name in schema.get("required", [])
+        name: known.get(name, _blank(parameter, known["search_str"]))
+        for name, parameter in schema.get("properties", {}).items()
+        if name in schema.get("required", []) or name == "exec_mode"
     }
     return Call(tool, arguments)
 
@@ -124,7 +123,6 @@ def _known_arguments(talk: Conversation) -> Json:
         "workflow_id": "workflow:1000",
         "workflow_id_to_schedule": "workflow:1000",
         "tool_name": "express_thought",
-        "times": 1,
-        "prob": 0.05,
+        "exec_mode": "once",  # leaves the schedule as it was, once met
         "bandits": [{"tool_name": "express_thought"}],
     }
