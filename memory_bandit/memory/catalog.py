@@ -7,15 +7,26 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from memory_bandit.memory.neighbours import SKETCH_BYTES, Scores, closeness
 from memory_bandit.memory.note import KINDS, Kind, Note
+from memory_bandit.memory.progress import Progress, no_progress
 from memory_bandit.memory.shelf import Follower, Shelf
-from memory_bandit.memory.vectors import Progress, VectorCache, VectorTable, no_progress
+from memory_bandit.memory.vectors import VectorCache, VectorTable
 from memory_bandit.memory.word_index import Numbers, WordIndex
 
 _INDEXED_AT_ONCE = 2000
 _SPARE_DOCS = 2000  # superseded versions that the index may hold, beyond one for each note
 _GONE = 0  # the index numbers its documents from 1
 _NEVER = 2**62
+_ROW = np.dtype(
+    [
+        ("doc", "i8"),
+        ("length", "i8"),
+        ("sketch", f"V{SKETCH_BYTES}"),
+        ("kind", "i8"),
+        ("expiry", "i8"),
+    ]
+)
 
 Result = TypeVar("Result")
 
@@ -27,11 +38,12 @@ class Catalog(Follower):
         super().__init__(shelf)
         self._index = WordIndex(index_path)
         self._vectors: VectorTable | None = None
+        self._closeness: Scores | None = None
         self._forget()
 
     def _forget(self) -> None:
         self._seen = 0
-        self._table = np.empty((0, 4), np.int64)  # by slot: document, length, kind and expiry
+        self._table = np.zeros(0, _ROW)  # by slot
         self._arrange()
 
     def catch_up(self, progress: Progress = no_progress) -> None:
@@ -42,7 +54,13 @@ class Catalog(Follower):
 
     def allowed(self, kinds: Collection[Kind], turn: int) -> NDArray[np.bool_]:
         of_kind = np.array([kind in kinds for kind in KINDS])
-        return np.asarray(of_kind[self._kinds] & (self._expiries >= turn))
+        return np.asarray(of_kind[self._current["kind"]] & (self._current["expiry"] >= turn))
+
+    def closeness(self) -> Scores:
+        if self._closeness is None:
+            sketches = np.frombuffer(self._current["sketch"].tobytes(), np.uint64)
+            self._closeness = closeness(sketches.reshape(-1, SKETCH_BYTES // 8), self.lengths)
+        return self._closeness
 
     def with_phrase(self, text: str) -> Numbers:
         """The places of the notes that hold a phrase."""
@@ -50,11 +68,11 @@ class Catalog(Follower):
         places = self._places.take(docs, mode="clip")
         return places[places >= 0]
 
-    def with_term(self, term: str) -> tuple[Numbers, Numbers]:
-        """The places of the notes that hold a term, and how often each does."""
-        docs, counts = self._recovering(lambda: self._index.with_term(term))
-        places = self._places.take(docs, mode="clip")
-        return places[places >= 0], counts[places >= 0]
+    def with_term(self, term: str) -> Numbers:
+        """As the index gives it, with places for documents."""
+        postings = self._recovering(lambda: self._index.with_term(term))
+        postings[0] = self._places.take(postings[0], mode="clip")
+        return postings.compress(postings[0] >= 0, axis=1)
 
     def vectors(self, cache: VectorCache, progress: Progress = no_progress) -> VectorTable:
         if self._vectors is None or self._vectors.cache.embedder.name != cache.embedder.name:
@@ -80,9 +98,9 @@ class Catalog(Follower):
             self._index.discard()
             self._forget()
         pending = self.pending()
-        added = np.full((len(self.shelf.ids) - len(self._table), 4), _GONE)
+        added = np.zeros(len(self.shelf.ids) - len(self._table), _ROW)
         self._table = np.concatenate([self._table, added])
-        self._table[[self.shelf.slots[key] for key in pending]] = _GONE
+        self._table["doc"][[self.shelf.slots[key] for key in pending]] = _GONE
         notes = list(filter(None, pending.values()))
         for start in range(0, len(notes), _INDEXED_AT_ONCE):
             self._enter(notes[start : start + _INDEXED_AT_ONCE])
@@ -92,13 +110,15 @@ class Catalog(Follower):
 
     def _enter(self, notes: list[Note]) -> None:
         self._table[[self.shelf.slots[note.id] for note in notes]] = [
-            (doc, length, KINDS.index(note.kind), _NEVER if note.expiry is None else note.expiry)
-            for note, (doc, length) in zip(notes, self._index.docs_of(notes), strict=True)
+            (*doc, KINDS.index(note.kind), _NEVER if note.expiry is None else note.expiry)
+            for note, doc in zip(notes, self._index.docs_of(notes), strict=True)
         ]
 
     def _arrange(self) -> None:
-        self.slots = np.flatnonzero(self._table[:, 0] != _GONE)
-        docs, self.lengths, self._kinds, self._expiries = self._table[self.slots].T
+        self.slots = np.flatnonzero(self._table["doc"] != _GONE)
+        self._current = self._table.take(self.slots)
+        self.lengths = self._current["length"]
+        self._closeness = None
         # The spare last entry answers for documents that other processes have added since.
-        self._places = np.full(docs.max(initial=0) + 2, -1)
-        self._places[docs] = np.arange(len(docs))
+        self._places = np.full(self._current["doc"].max(initial=0) + 2, -1)
+        self._places[self._current["doc"]] = np.arange(len(self.slots))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_bandit.memory.catalog import Catalog
+from memory_bandit.memory.neighbours import Scores
 from memory_bandit.memory.note import Kind, Note
 from memory_bandit.memory.query import Not, Phrase, Query
 from memory_bandit.memory.vectors import VectorCache
@@ -32,9 +33,15 @@ class Corpus:
     def allowed(self, kinds: Collection[Kind], turn: int) -> Mask:
         return np.concatenate([catalog.allowed(kinds, turn) for catalog in self.catalogs])
 
-    def with_term(self, term: str) -> tuple[Numbers, Numbers]:
-        places, counts = zip(*(catalog.with_term(term) for catalog in self.catalogs), strict=True)
-        return np.concatenate(list(map(np.add, places, self._starts))), np.concatenate(counts)
+    def with_term(self, term: str) -> Numbers:
+        """Three rows: the places that hold a term, how often, and whether in the title."""
+        each = [catalog.with_term(term) for catalog in self.catalogs]
+        for postings, start in zip(each, self._starts, strict=True):
+            postings[0] += start
+        return np.hstack(each)
+
+    def closeness(self) -> Scores:
+        return np.concatenate([catalog.closeness() for catalog in self.catalogs])
 
     def matching(self, query: Query) -> Mask:
         if isinstance(query, Not):

@@ -33,18 +33,27 @@ Query = Phrase | Not | Group
 _COORDINATE = r"\(\s*-?\d+\s*(?:,\s*-?\d+\s*)+\)"
 _LEXEME = re.compile(
     rf"""["“”](?P<quoted>[^"“”]*)["“”]? | [「『](?P<bracketed>[^」』]*)[」』]?
-    | (?P<coordinate>{_COORDINATE}) | (?P<mark>[()|]|&&)
+    | (?P<coordinate>{_COORDINATE}) | (?P<mark>[()|]|&&|(?<!\S)-(?=[^\s\d-]))
     | (?P<bare>(?:(?<=\d),(?=\d)|[^\s()|"“”「『,、])+)""",
     re.VERBOSE,
 )
-_OPERATORS = {"AND": "AND", "&&": "AND", "&": "AND", "OR": "OR", "|": "OR", "NOT": "NOT"}
+_GLUED_OPERATOR = re.compile(r"(?<=[^\x00-\u2fff])(?:OR|AND)(?=[^\x00-\u2fff])")  # 熊OR剣
+_OPERATORS = {
+    "AND": "AND",
+    "&&": "AND",
+    "&": "AND",
+    "OR": "OR",
+    "|": "OR",
+    "NOT": "NOT",
+    "-": "NOT",
+}
 _SENTENCE_MARKS = ".。?!;:*'`"
 
 
 def parse(text: str) -> Query | None:
     """NOT binds tightest, then AND (or a space), then OR. None if nothing is asked for."""
-    lexemes = deque(_lexemes(unicodedata.normalize("NFKC", text[:MAX_QUERY])))
-    return _alternatives(lexemes, depth=0)
+    text = _GLUED_OPERATOR.sub(r" \g<0> ", unicodedata.normalize("NFKC", text[:MAX_QUERY]))
+    return _alternatives(deque(_lexemes(text)), depth=0)
 
 
 def wanted(query: Query, negated: bool = False) -> list[str]:
@@ -72,6 +81,8 @@ def _lexemes(text: str) -> list[Phrase | str]:
 def _lexeme(kind: str, text: str) -> Phrase | str:
     if kind not in ("mark", "bare"):
         return Phrase(text)
+    if text == "-" and kind == "bare":
+        return Phrase("")  # a dash between words asks for nothing
     if kind == "mark" or text in (*_OPERATORS, "or", "and"):
         return _OPERATORS.get(text, text)
     return Phrase(text.strip(_SENTENCE_MARKS) or text)

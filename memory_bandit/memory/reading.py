@@ -13,6 +13,7 @@ import yaml
 from memory_bandit.errors import InputError
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.note import MAX_TEXT, MAX_TITLE, Note, id_of
+from memory_bandit.memory.progress import Progress, no_progress
 from memory_bandit.memory.shelf import Change
 from memory_bandit.textfiles import read_text
 
@@ -33,10 +34,13 @@ class Draft(NamedTuple):
     fields: Change
 
 
-def read_notes(path: Path) -> list[Draft]:
+def read_notes(path: Path, progress: Progress = no_progress) -> list[Draft]:
     """The notes in a file or folder, or an `InputError` that names the file and the line."""
     if path.is_dir():
-        drafts = [draft for file in _documents(path) for draft in _from_document(file, path)]
+        files, drafts = list(_documents(path)), []
+        for done, file in enumerate(files, 1):
+            drafts += _from_document(file, path)
+            progress("reading", done, len(files))
         if not drafts:
             raise InputError(f"{path}: holds no Markdown or text file with anything in it")
         return drafts
@@ -45,9 +49,23 @@ def read_notes(path: Path) -> list[Draft]:
     return list(_from_json_lines(path))
 
 
-def draft_of(record: Mapping[str, Any]) -> Draft:
+def read_queries(path: Path) -> list[str]:
+    queries = []
+    for line, record in _records(path):
+        query = _any_case(record).get("query") if isinstance(record, dict) else None
+        if not isinstance(query, str):
+            raise InputError(f'{path}:{line}: expected an object such as {{"query": "…"}}')
+        queries.append(query)
+    return queries
+
+
+def _any_case(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _draft(record: Mapping[str, Any]) -> Draft:
     """Keys are read in any letter case, and those that are no field of a note are passed over."""
-    given = {str(key).strip().lower(): value for key, value in record.items()}
+    given = _any_case(record)
     if type(given.get("format")) is int and given["format"] > EXPORT_FORMAT:
         raise InputError("exported by a newer release; upgrade to import it")
     if given.get("text") is None:
@@ -67,7 +85,7 @@ def _from_json_lines(path: Path) -> Iterator[Draft]:
         try:
             if not isinstance(record, dict):
                 raise InputError('expected an object, such as {"title": "…", "text": "…"}')
-            draft = draft_of(record)
+            draft = _draft(record)
             if draft.id and seen.setdefault(draft.id, line) != line:
                 raise InputError(f"{draft.id} is also the id on line {seen[draft.id]}")
         except InputError as error:
@@ -124,7 +142,7 @@ def _from_document(path: Path, root: Path) -> list[Draft]:
         suffix = f" ({number}/{len(parts)})" if len(parts) > 1 else ""
         record = {"source_id": source, "title": title + suffix, "text": part, "keywords": tags}
         try:
-            drafts.append(draft_of(record))
+            drafts.append(_draft(record))
         except InputError as error:
             raise InputError(f"{path}:1: {error}") from None
     return drafts

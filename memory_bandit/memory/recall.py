@@ -15,15 +15,10 @@ from memory_bandit.memory.cursor import Cursor
 from memory_bandit.memory.logs import Log
 from memory_bandit.memory.markup import as_keywords
 from memory_bandit.memory.note import KINDS, Kind, well_formed
+from memory_bandit.memory.progress import Progress, no_progress
 from memory_bandit.memory.query import MAX_QUERY
 from memory_bandit.memory.search import Hit
-from memory_bandit.memory.vectors import (
-    Progress,
-    StaleVectorsError,
-    VectorCache,
-    no_progress,
-    vector_cache,
-)
+from memory_bandit.memory.vectors import StaleVectorsError, VectorCache, vector_cache
 from memory_bandit.models.embeddings import Embedder, Matrix
 
 _NOTES_ASSOCIATED = 30
@@ -34,7 +29,7 @@ log = logging.getLogger(__name__)
 
 class Found(NamedTuple):
     hits: list[Hit]
-    by_meaning: bool  # False without an embedder, or when it is not answering
+    by_meaning: bool  # False without an embedder, or if it fails or cannot read the query
 
 
 class Recall:
@@ -50,19 +45,24 @@ class Recall:
             corpus = _corpus(logs)
             return search.by_words(corpus, query, corpus.allowed(kinds, self._turn), top)
 
-    def semantic(self, query: str, top: int = 10, kinds: Collection[Kind] = KINDS) -> Found:
-        def rank(cache: VectorCache | None) -> list[Hit]:
-            meaning = cache and (cache, _query_vector(cache, query))  # before taking the locks
+    def semantic(
+        self, query: str, top: int = 10, kinds: Collection[Kind] = KINDS, *, neighbours: bool = True
+    ) -> Found:
+        def rank(meaning: tuple[VectorCache, Matrix] | None) -> Found:
             with self._cursor.logs() as logs:
                 corpus = _corpus(logs)
                 cosines = corpus.similarities(*meaning) if meaning else None
                 allowed = corpus.allowed(kinds, self._turn)
-                return search.by_relevance(corpus, query, cosines, allowed, top)
+                hits = search.by_relevance(corpus, query, cosines, allowed, top, neighbours)
+            return Found(hits, by_meaning=meaning is not None)
+
+        def rank_by_meaning(cache: VectorCache) -> Found | None:
+            vector = _query_vector(cache, query)  # before any lock is taken
+            return rank((cache, vector)) if vector.any() else None
 
         if not query.strip():
-            return Found([], self.embedder is not None)
-        hits = self._with_vectors(rank)
-        return Found(rank(None), False) if hits is None else Found(hits, True)
+            return Found([], by_meaning=False)
+        return self._with_vectors(rank_by_meaning) or rank(None)
 
     def keywords(self, thought: str, top: int = 10) -> list[tuple[str, float]]:
         """Existing keywords with scores from 0 to 1: by similarity, co-occurrence and strength."""
@@ -75,7 +75,7 @@ class Recall:
         def compare(cache: VectorCache) -> list[float]:
             return list((cache.vectors(words, "document") @ _query_vector(cache, thought)).tolist())
 
-        cosines = self._with_vectors(compare) if by_meaning and words and thought.strip() else None
+        cosines = self._with_vectors(compare) if by_meaning and words else None
         by_word = dict(zip(words, cosines or [0.0] * len(words), strict=True))
         return association.associate(thought[:MAX_QUERY], hits, strength, by_word)[:top]
 
@@ -99,11 +99,14 @@ class Recall:
         return self._with_vectors(measure) if ids else None
 
     def prepare(self, progress: Progress = no_progress) -> None:
-        """Index and embed now what the next search would have to."""
+        """Index and embed now what the next search would have to. What fails is left to it."""
         with self._cursor.logs() as logs:
             for one in logs:
                 one.catalog.catch_up(progress)
-            self._with_vectors(lambda cache: [one.catalog.vectors(cache, progress) for one in logs])
+            try:
+                self._with_vectors(lambda cache: [x.catalog.vectors(cache, progress) for x in logs])
+            except ModelError as error:
+                log.warning("The notes are safe, but not all are embedded yet. %s", error)
 
     def _with_vectors(self, work: Callable[[VectorCache], Result]) -> Result | None:
         """None if there is no embedder, or it fails in a way that may pass."""

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from memory_bandit.memory.corpus import Corpus, Mask
+from memory_bandit.memory.neighbours import Scores, with_neighbours
 from memory_bandit.memory.note import Note
 from memory_bandit.memory.query import MAX_QUERY, parse, wanted
-from memory_bandit.memory.ranking import Scores, relevance, scaled, word_scores
+from memory_bandit.memory.ranking import meaning_scores, scaled, word_scores
 from memory_bandit.memory.tokens import fold, telling_terms
 from memory_bandit.models.embeddings import Matrix
 
@@ -23,6 +24,10 @@ class Hit(NamedTuple):
     score: float  # 0 to 1, comparable within one search
     snippet: str
 
+    def record(self) -> dict[str, object]:
+        names = {"id": self.note.id, "source_id": self.note.source_id, "title": self.note.title}
+        return {**names, "snippet": self.snippet, "score": self.score}
+
 
 def by_words(corpus: Corpus, text: str, allowed: Mask, top: int) -> list[Hit]:
     """The notes that satisfy a query, best first."""
@@ -33,22 +38,27 @@ def by_words(corpus: Corpus, text: str, allowed: Mask, top: int) -> list[Hit]:
     found = allowed & corpus.matching(query)
     if not found.any():
         return []
-    return _best(corpus, scaled(word_scores(corpus, terms) * found), found, top, terms)
+    share, boost = word_scores(corpus, terms)
+    return _best(corpus, share * boost, found, top, terms)
 
 
 def by_relevance(
-    corpus: Corpus, text: str, cosines: Matrix | None, allowed: Mask, top: int
+    corpus: Corpus, text: str, cosines: Matrix | None, allowed: Mask, top: int, neighbours: bool
 ) -> list[Hit]:
     """The notes closest to a text, by its words and, given `cosines`, by its meaning."""
     terms = telling_terms(text[:MAX_QUERY])
-    scores = relevance(corpus, terms, cosines)
-    return _best(corpus, scores, allowed & (scores > 0), top, terms)
+    scores, boost = word_scores(corpus, terms)
+    if cosines is not None:
+        scores += meaning_scores(cosines)
+    if neighbours:
+        scores = with_neighbours(scores * allowed, corpus.closeness())
+    return _best(corpus, scores * boost, allowed & (scores > 0), top, terms)
 
 
 def _best(corpus: Corpus, scores: Scores, among: Mask, top: int, terms: list[str]) -> list[Hit]:
     """Of equal scores, the newer note comes first. Rounding hides the noise of arithmetic."""
     places = np.flatnonzero(among)
-    order = np.rint(scores[places] * 10**4).astype(np.int64) * corpus.size + places
+    order = np.rint(scaled(scores[places]) * 10**4).astype(np.int64) * corpus.size + places
     if 0 < top < len(order):
         order = np.partition(order, -top)[-top:]
     ranked = (divmod(int(key), corpus.size) for key in np.sort(order)[::-1][:top])

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from memory_bandit.errors import ModelError
 from memory_bandit.memory.derived import DerivedFile
 from memory_bandit.memory.note import Note, digest
+from memory_bandit.memory.progress import Progress, no_progress
 from memory_bandit.memory.shelf import Follower, Shelf
 from memory_bandit.models.embeddings import Embedder, Matrix, Role
 
@@ -23,15 +24,9 @@ _FREE = -1
 _SCHEMA = "CREATE TABLE vectors (key INTEGER UNIQUE NOT NULL, vector BLOB NOT NULL)"
 _SENTENCE = re.compile(r".{1,200}?(?:[.!?]\s|[。！？\n]|\Z)|.{1,200}\s|.{1,200}", re.DOTALL)
 
-Progress = Callable[[str, int, int], None]  # the stage, how much of it is done, and of how much
-
 
 class StaleVectorsError(ModelError):
     """The model behind a name has changed its size."""
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    pass
 
 
 def pieces(note: Note) -> list[str]:
@@ -67,7 +62,7 @@ class VectorCache:
             batch = dict(missing[start : start + BATCH])
             embedded = self.embedder.embed(list(batch.values()), role)
             found |= self._store(dict(zip(batch, map(np.ndarray.tobytes, embedded), strict=True)))
-            report(len(found))
+            report(len(found) - 1)  # the caller reports the end
         if len(set(map(len, found.values()))) > 1:
             raise StaleVectorsError
         joined = b"".join([found[key] for key in keys])
@@ -120,6 +115,7 @@ class VectorTable(Follower):
             vectors = self.cache.vectors(texts, "document", report)
             rows = self._free_rows(len(cut) - start, vectors.shape[1])[: len(texts)]
             self._matrix[rows], self._owners[rows] = vectors, owners
+            report(len(texts))
         self.caught_up()
 
     def similarities(self, query: Matrix) -> Matrix:

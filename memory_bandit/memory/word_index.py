@@ -12,15 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_bandit.memory.derived import DerivedFile
+from memory_bandit.memory.markup import keywords_of
+from memory_bandit.memory.neighbours import sketch
 from memory_bandit.memory.note import Note, digest
 from memory_bandit.memory.tokens import terms, tokens
 
-LAYOUT = 1  # raise it whenever the schema or tokens.py changes
+LAYOUT = 2  # raise it whenever the schema or tokens.py changes
 
 # FTS5's own bm25() would count superseded versions, and rank differently after a resume.
-# So `counts` holds each term as `term＊count`, and ranking is done on the current notes alone.
+# So `counts` holds each term as `term＊count＊1 if in the title`, and ranking is done in numpy.
 _SCHEMA = """
-    CREATE TABLE docs (doc INTEGER PRIMARY KEY, key INTEGER UNIQUE NOT NULL, length INTEGER);
+    CREATE TABLE docs (doc INTEGER PRIMARY KEY, key INTEGER UNIQUE, length INTEGER, sketch BLOB);
     CREATE VIRTUAL TABLE phrases USING fts5(tokens, tokenize=ascii, content='', columnsize=0);
     CREATE VIRTUAL TABLE counts
         USING fts5(terms, tokenize=ascii, content='', columnsize=0, detail=none);
@@ -30,17 +32,18 @@ _TIMES, _AFTER_TIMES = "＊", "＋"
 _FIELD_BREAK = " \u3000 "  # a token that no text yields, so that no phrase spans two fields
 
 Numbers = NDArray[np.int64]
+Doc = tuple[int, int, bytes]  # its number, its length in terms, and its sketch
 
 
 class WordIndex(DerivedFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path, LAYOUT, _SCHEMA)
 
-    def docs_of(self, notes: Sequence[Note]) -> list[tuple[int, int]]:
-        """Each note's number in the index and its length in terms, indexing those that are new."""
+    def docs_of(self, notes: Sequence[Note]) -> list[Doc]:
+        """Each note's document, indexing those that are new."""
         fields = {digest(note.id, *_fields(note)): note for note in notes}
-        rows = self.look_up("SELECT key, doc, length FROM docs", list(fields))
-        known = {key: (doc, length) for key, doc, length in rows}
+        rows = self.look_up("SELECT key, doc, length, sketch FROM docs", list(fields))
+        known: dict[int, Doc] = {row[0]: row[1:] for row in rows}
         new = {key: _entry(note) for key, note in fields.items() if key not in known}
         if new:
             with self.connection:
@@ -55,29 +58,26 @@ class WordIndex(DerivedFile):
         query = "SELECT group_concat(rowid) FROM phrases WHERE phrases MATCH ?"
         return _numbers(self.connection.execute(query, (phrase,)).fetchone()[0])
 
-    def with_term(self, term: str) -> tuple[Numbers, Numbers]:
-        """The documents that hold a term, and how often each does."""
+    def with_term(self, term: str) -> Numbers:
+        """Three rows: the documents that hold a term, how often, and whether in the title."""
         query = """
             SELECT term, group_concat(doc) FROM postings WHERE term >= ? AND term <= ? GROUP BY term
         """
         rows = self.connection.execute(query, (term + _TIMES, term + _AFTER_TIMES)).fetchall()
         docs = [_numbers(found) for _, found in rows]
-        counts = [int(counted.rpartition(_TIMES)[2]) for counted, _ in rows]
-        return np.concatenate(docs or [_numbers(None)]), np.repeat(counts, list(map(len, docs)))
+        facts = np.array([marked.split(_TIMES)[1:] for marked, _ in rows], np.int64).reshape(-1, 2)
+        repeated = np.repeat(facts.T, list(map(len, docs)), axis=1)
+        return np.vstack([np.concatenate(docs or [_numbers(None)]), repeated])
 
-    def _insert(self, key: int, phrases: str, counts: str, length: int) -> tuple[int, int]:
+    def _insert(self, key: int, phrases: str, counts: str, length: int, bits: bytes) -> Doc:
         run = self.connection.execute
         try:
-            doc = run("INSERT INTO docs (key, length) VALUES (?, ?)", (key, length)).lastrowid
+            doc = run("INSERT INTO docs VALUES (NULL, ?, ?, ?)", (key, length, bits)).lastrowid
         except sqlite3.IntegrityError:  # another process was quicker
-            return run("SELECT doc FROM docs WHERE key = ?", (key,)).fetchone()[0], length
+            return run("SELECT doc FROM docs WHERE key = ?", (key,)).fetchone()[0], length, bits
         run("INSERT INTO phrases (rowid, tokens) VALUES (?, ?)", (doc, phrases))
         run("INSERT INTO counts (rowid, terms) VALUES (?, ?)", (doc, counts))
-        return int(doc or 0), length
-
-
-def searched_text(note: Note) -> str:
-    return "\n".join(_fields(note))
+        return int(doc or 0), length, bits
 
 
 def _fields(note: Note) -> list[str]:
@@ -85,11 +85,12 @@ def _fields(note: Note) -> list[str]:
     return [note.title, note.text, *note.keywords, *triple]
 
 
-def _entry(note: Note) -> tuple[str, str, int]:
+def _entry(note: Note) -> tuple[str, str, int, bytes]:
     phrases = _FIELD_BREAK.join(" ".join(tokens(field)) for field in _fields(note))
-    counted = terms(searched_text(note))
-    counts = " ".join([f"{term}{_TIMES}{count}" for term, count in counted.items()])
-    return phrases, counts, counted.total()
+    counted = terms("\n".join(_fields(note)))
+    titled = terms("\n".join([note.title, *keywords_of(note)]))
+    marked = [f"{term}{_TIMES}{n}{_TIMES}{int(term in titled)}" for term, n in counted.items()]
+    return phrases, " ".join(marked), counted.total(), sketch(counted)
 
 
 def _numbers(joined: str | None) -> Numbers:

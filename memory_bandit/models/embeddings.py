@@ -55,7 +55,7 @@ class Embedder:
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[str], role: Role) -> Matrix:
-        """One unit vector a row, or a `ModelError`."""
+        """One unit vector a row, or zeros for a query that the model cannot read."""
         from memory_bandit.models.retry import with_retries
 
         encode = self._connected()

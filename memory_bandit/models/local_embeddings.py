@@ -19,6 +19,8 @@ _LIMITS = "sentence_bert_config.json"
 _PROMPTS = "config_sentence_transformers.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _MAX_TOKENS = 512
+_UNKNOWN = ("[UNK]", "<unk>")
+_MOST_UNKNOWN = 0.1
 
 # Families whose conventions are in their model cards alone: (query, document) prefixes.
 _SEARCH = "Represent this sentence for searching relevant passages: "
@@ -70,7 +72,16 @@ class LocalModel:
 
     def encode(self, texts: Sequence[str], role: str) -> NDArray[np.float32]:
         # One at a time needs no padding, and a text's vector does not depend on its batch.
-        return np.stack([self._vector(self._prefixes[role] + text) for text in texts])
+        vectors = np.stack([self._vector(self._prefixes[role] + text) for text in texts])
+        if role == "query":
+            vectors[[not self._can_read(text) for text in texts]] = 0
+        return vectors
+
+    def _can_read(self, text: str) -> bool:
+        """An English model knows few kanji, and its vector for Japanese would be mostly noise."""
+        letters = re.sub(r"[\W_]+", " ", text)
+        pieces = self._tokenizer.tokenize(letters, add_special_tokens=False)
+        return sum(piece in _UNKNOWN for piece in pieces) <= _MOST_UNKNOWN * len(pieces)
 
     def _vector(self, text: str) -> Any:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)

@@ -64,6 +64,10 @@ def delete_thread_notes(db: Database, thread_id: str) -> None:
     remove_derived_file(thread_index_path(db, thread_id))
 
 
+def bank_names(db: Database) -> list[str]:
+    return [name for (name,) in db.rows("SELECT bank FROM bank_revisions WHERE seq = 1")]
+
+
 def thread_index_path(db: Database, thread_id: str) -> Path:
     return db.derived_folder / "thread-words" / f"{quote(thread_id, safe='')}.sqlite"
 

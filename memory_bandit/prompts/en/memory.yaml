@@ -23,7 +23,7 @@ no_hits: No note found.
 no_word_hits: No note matches. A space means AND; try OR, fewer words, or memory_semantic_search.
 more_hits: (More notes match; add a word to narrow it.)
 no_embedder: (Ranked by words only; there is no embedding model.)
-embedder_down: (Ranked by words only; the embedding model is not answering.)
+embedder_down: (Ranked by words only; the embedding model gave nothing for this search.)
 no_keywords: 'There are no keywords yet. Give a note some with a line like "keyword: a, b".'
 broken_links: >-
   These links lead to no note: {{ links | join(', ') }}.
