@@ -1,0 +1,1 @@
+"""One stored thread as a self-contained HTML page."""

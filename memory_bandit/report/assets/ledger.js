@@ -1,0 +1,54 @@
+// The report's contents, and the step that the reader is at. A step is one round.
+
+const data = JSON.parse(find("#data").textContent);
+
+const steps = data.rounds.map((round) => {
+  const events = round.events.map((place) => data.events[place]);
+  const ofType = (type) => events.filter((event) => event.type === type);
+  const spent = (field) => ofType("model").reduce((sum, event) => sum + event[field], 0);
+  return {
+    ...round,
+    events,
+    ofType,
+    after: round.after ?? round.before,
+    calls: spent("model_calls"),
+    input: spent("input_tokens"),
+    output: spent("output_tokens"),
+  };
+});
+
+const rowsOf = (picture) => data.pictures[picture].map((place) => data.rows[place]);
+
+function stepName({ turn, counts }) {
+  if (counts) return `Turn ${turn}`;
+  return turn === 0 ? "Before turn 1" : `After turn ${turn}`;
+}
+
+const stepOfTurn = (turn) => steps.findIndex((step) => step.counts && step.turn === turn);
+
+function entryName({ tool_name, arg }) {
+  return tool_name.replaceAll(" OR ", " or ") + (arg ? `(${arg})` : "");
+}
+
+const position = {
+  step: 0,
+  followers: [],
+  follow(show) {
+    this.followers.push(show);
+  },
+  go(step) {
+    this.step = clamp(step, 0, steps.length - 1);
+    for (const show of this.followers) show(this.step);
+  },
+};
+
+/** Go to a step from further down the page. */
+function reveal(step) {
+  position.go(step);
+  find("#slider").focus({ preventScroll: true });
+  find("#replay").scrollIntoView();
+}
+
+function stepLink(step) {
+  return html("button", { class: "link", onclick: () => reveal(step) }, stepName(steps[step]));
+}

@@ -1,0 +1,51 @@
+// The table of entries, and the edits that the model made to the schedule.
+
+const COUNTS = ["draws", "hits", "met", "given_up", "model_calls", "tokens"];
+
+function showEntries() {
+  const pushes = data.events.filter((event) => event.type === "workflow_push");
+  const titles = new Map(pushes.map((event) => [event.workflow, event.title]));
+  const byWorkflow = Map.groupBy(data.entries, (entry) => entry.workflow);
+  const draws = (entries) => entries.reduce((sum, entry) => sum + entry.draws, 0);
+  const busiestFirst = [...byWorkflow].sort(([, a], [, b]) => draws(b) - draws(a));
+  for (const [workflow, entries] of busiestFirst) {
+    const name = [content("span", titles.get(workflow)), " ", code(workflow)];
+    const heading = html("th", { scope: "rowgroup", colspan: COUNTS.length + 3 }, name);
+    find("#schedule table").append(html("tbody", {}, html("tr", {}, heading), entries.map(entryRow)));
+  }
+}
+
+function entryRow(entry) {
+  const name = entryName(entry);
+  const toneOf = (field) => (!entry[field] ? "muted" : field === "given_up" ? "alarming" : "");
+  const strip = plot(
+    `${name} was owed ${counted(entry.owed_in.length, "time")}`,
+    (step) => stepName(steps[step]),
+    ticks("owed", entry.owed_in),
+    ticks("given-up", entry.given_up_in),
+  );
+  return html(
+    "tr",
+    {},
+    html(
+      "th",
+      { scope: "row" },
+      code(name),
+      entry.learning && tag("learns", "accent"),
+      entry.skipped > 0 && tag(`${grouped(entry.skipped)} skipped`, "warn"),
+      entry.aux_prompt && html("small", {}, preview(entry.aux_prompt)),
+    ),
+    html("td", {}, rounded(entry.prob), entry.times !== 1 && ` × ${entry.times}`),
+    COUNTS.map((field) => html("td", { class: toneOf(field) }, grouped(entry[field]))),
+    html("td", { class: "strip" }, strip),
+  );
+}
+
+function showEdits() {
+  const edits = steps.flatMap((step, place) => step.ofType("schedule").map((edit) => [place, edit]));
+  const row = ([place, edit]) => [stepLink(place), html("span", {}, scheduleChange(edit))];
+  refill(
+    find("#edits .card"),
+    edits.length ? pagedList(edits, row) : muted("The schedule was not edited."),
+  );
+}

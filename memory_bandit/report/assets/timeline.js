@@ -1,0 +1,78 @@
+// One step's events, nested as they ran: workflows hold obligations, which may hold workflows.
+
+const EVENTS_AT_FIRST = 300;
+
+function setUpTimeline() {
+  position.follow((place) => {
+    const step = steps[place];
+    const score = step.ofType("turn_end")[0]?.score ?? null;
+    const figures = [counted(step.calls, "model call"), counted(step.input + step.output, "token")];
+    if (score !== null) figures.push(`score ${grouped(score)}`);
+    find("#step-title").textContent = stepName(step);
+    find("#step-figures").textContent = figures.join(" · ");
+    showTimeline(step, EVENTS_AT_FIRST);
+    find("#timeline").scrollTop = 0;
+  });
+}
+
+function showTimeline(step, limit) {
+  const root = refill(find("#timeline"));
+  const frames = [{ body: root, obligation: null }];
+  for (const event of step.events.slice(0, limit)) addEvent(event, frames);
+  if (step.events.length > limit) {
+    const text = `Show all ${grouped(step.events.length)} events`;
+    root.append(html("button", { class: "more", onclick: () => showTimeline(step, Infinity) }, text));
+  } else if (!step.ofType("turn_end").length) {
+    root.append(line("turn", tag("did not end", "warn")));
+  }
+}
+
+function addEvent(event, frames) {
+  const frame = frames.at(-1);
+  const parent = frame.obligation?.element ?? frame.body;
+  if (event.type === "workflow_push") {
+    const heading = html("h3", {}, content("span", event.title), " ", code(event.workflow));
+    const body = parent.appendChild(html("div", { class: "workflow" }, heading));
+    frames.push({ body, heading, obligation: null });
+  } else if (event.type === "workflow_pop") {
+    if (!event.ok) frame.heading?.append(tag("unfinished", "bad"));
+    frames.splice(event.depth);
+  } else if (event.type === "draw") {
+    const owed = event.hits > 0 && !event.skipped;
+    frame.obligation = owed ? obligationView(event) : null;
+    if (owed) frame.body.append(frame.obligation.element);
+    else addMiss(event, frame.body);
+  } else {
+    if (event.type === "verdict") frame.obligation?.settle(event);
+    filled(parent, {}, [eventLine(event)]);
+  }
+}
+
+function odds({ prob, times, learning }) {
+  return `p ${rounded(prob)}${times === 1 ? "" : ` × ${times}`}${learning ? ", learned" : ""}`;
+}
+
+function obligationView(draw) {
+  const verdict = tag(`${draw.hits} owed`, "warn");
+  const heading = html("h4", {}, code(entryName(draw)), muted(odds(draw)), verdict);
+  const element = html("div", { class: "obligation" }, heading);
+  const metBy = [];
+  function settle(event) {
+    metBy.push(...event.by);
+    const tone = event.verdict !== "met" ? "bad" : metBy.length < draw.hits ? "warn" : "good";
+    element.className = `obligation ${tone}`;
+    verdict.className = `tag ${tone}`;
+    verdict.textContent = `${metBy.length} of ${draw.hits} met`;
+    verdict.title = metBy.join(", ");
+  }
+  return { element, settle };
+}
+
+/** Draws that owe nothing share a line with their neighbours. */
+function addMiss(draw, body) {
+  if (!body.lastElementChild?.matches(".misses")) {
+    body.append(html("p", { class: "misses" }, html("span", { class: "label" }, "no hit")));
+  }
+  const remark = draw.skipped ? " hit, but skipped: its target is gone" : "";
+  body.lastElementChild.append(html("code", { title: odds(draw) }, entryName(draw), remark));
+}

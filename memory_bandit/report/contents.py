@@ -1,0 +1,37 @@
+"""Gathers what a report shows, from the database alone."""
+
+from memory_bandit.agents.threads import snapshot_of, thread_result
+from memory_bandit.memory.store import Memory
+from memory_bandit.report.entries import entry_records
+from memory_bandit.report.notes import notes_data
+from memory_bandit.report.rounds import replay_data, split_rounds
+from memory_bandit.state import Json
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.ledger import read_events
+from memory_bandit.storage.threads import ThreadRecord
+
+
+def thread_contents(db: Database, record: ThreadRecord) -> Json:
+    # A thread that failed in its first step has settings at most.
+    state = snapshot_of(db, record.id).values
+    settings = state.get("settings", {})
+    header = thread_result(db, record).summary() | {
+        "agent": record.agent,
+        "created": record.created,
+        "lang": settings.get("lang", "en"),
+        "bank": settings.get("bank"),
+    }
+    events = read_events(db, record.id, state.get("ledger"))
+    memory = Memory(
+        db,
+        thread=record.id,
+        head=state.get("notes"),
+        bank=header["bank"],
+        turn=state.get("turn", {}).get("number", 0),
+    )
+    return {"header": header, "notes": notes_data(memory, events), **ledger_contents(events)}
+
+
+def ledger_contents(events: list[Json]) -> Json:
+    rounds = split_rounds(events)
+    return {**replay_data(rounds), "entries": [vars(record) for record in entry_records(rounds)]}
