@@ -6,7 +6,8 @@ EventType = Literal[
     "turn_start",  # workflow, counts, message, briefing, picture
     "workflow_push",  # workflow, title, depth (1 at the top)
     "workflow_pop",  # workflow, depth, ok
-    "draw",  # workflow, tool_name, arg, aux_prompt, prob, times, hits, skipped
+    "draw",  # workflow, tool_name, arg, aux_prompt, prob (as used), times, hits, skipped;
+    # for an entry that learns, also learning (mean, sd, min, max)
     "instruction",  # owed (a list), rung, text
     "model",  # purpose (act, summary), text, model_calls, input_tokens, output_tokens, problem
     "approval",  # name, decision, args

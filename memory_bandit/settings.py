@@ -13,35 +13,46 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     model: str | None = Field(
-        None,
+        default=None,
         max_length=300,
         description="An init_chat_model spec, or `baseline`, the maze's rule-based player." + _KEPT,
     )
     embeddings: str | None = Field(
-        None, max_length=300, description="An init_embeddings spec, `local` or `none`." + _KEPT
+        default=None, max_length=300, description="An init_embeddings spec, `local` or `none`." + _KEPT
     )
     protocol: ModelProtocol | None = Field(
-        None,
+        default=None,
         description="How tools are called: `native` function calling, ReAct `text`, or "
         "schema-constrained `json`." + _KEPT,
     )
-    lang: Language | None = Field(None, description="The language of the prompts." + _KEPT)
+    lang: Language | None = Field(default=None, description="The language of the prompts." + _KEPT)
     seed: int | None = Field(
-        None, ge=0, lt=2**53, description="The source of all randomness." + _KEPT
+        default=None, ge=0, lt=2**53, description="The source of all randomness." + _KEPT
     )
     bank: str | None = Field(
-        None,
+        default=None,
         max_length=200,
         description="A memory that threads share. It is fixed when a thread starts.",
     )
     summary_threshold: int | None = Field(
-        None,
+        default=None,
         ge=200,
         le=10_000_000,
         description="Tokens of history past which its older part is summarized." + _KEPT,
     )
-    max_turns: int = Field(200, ge=1, le=10**9, description="Turns for this invocation.")
-    max_calls: int = Field(2000, ge=1, le=10**9, description="Model calls for this invocation.")
+    learn: bool | None = Field(
+        default=None,
+        description="True: every optional entry that is not frozen learns. False: none does."
+        + _KEPT,
+    )
+    call_price: float | None = Field(
+        default=None,
+        ge=0,
+        le=1e9,
+        description="The reward that a model call costs, for learning." + _KEPT,
+    )
+    max_turns: int = Field(default=200, ge=1, le=10**9, description="Turns for this invocation.")
+    max_calls: int = Field(default=2000, ge=1, le=10**9, description="Model calls for this invocation.")
     max_tokens: int = Field(
-        10_000_000, ge=1, le=10**15, description="Input and output tokens for this invocation."
+        default=10_000_000, ge=1, le=10**15, description="Input and output tokens for this invocation."
     )

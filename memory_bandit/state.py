@@ -5,7 +5,7 @@ from typing import Annotated, Any, Final, Literal, NotRequired, cast
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
-from pydantic import ConfigDict, Field, with_config
+from pydantic import ConfigDict, Field, FiniteFloat, with_config
 from typing_extensions import TypedDict
 
 STATE_FORMAT: Final = 1
@@ -145,6 +145,21 @@ class Counters(TypedDict):
     tool_calls: Count
 
 
+# Sums over turns, as `workflows.effects` lays them out.
+Evidence = Annotated[
+    list[Annotated[list[FiniteFloat], Field(min_length=7, max_length=7)]],
+    Field(min_length=7, max_length=7),
+]
+
+
+class Learning(TypedDict):
+    """What the learning entries have seen, by their keys."""
+
+    reward: FiniteFloat  # the task's total when the last turn ended
+    luck: dict[str, list[FiniteFloat]]  # hits less expected hits, this turn first
+    evidence: dict[str, Evidence]
+
+
 class Pressure(TypedDict):
     """Why a summary is due early or late."""
 
@@ -162,11 +177,13 @@ class ThreadSettings(TypedDict):
     seed: Count
     bank: str | None
     summary_threshold: Annotated[int, Field(ge=200)]
+    learn: NotRequired[bool]  # left out, each entry decides
+    call_price: NotRequired[Annotated[float, Field(ge=0, le=1e9)]]
 
 
 def recent_messages(old: Sequence[AnyMessage], new: Any) -> list[AnyMessage]:
     """`add_messages`, bounded so that a long chat's checkpoints do not grow."""
-    return cast("list[AnyMessage]", add_messages(list(old), new))[-MESSAGES_KEPT:]
+    return cast("list[AnyMessage]", add_messages([*old], new))[-MESSAGES_KEPT:]
 
 
 class Admitted(TypedDict, total=False):
@@ -205,7 +222,7 @@ class State(Output, total=False):
     calls: list[Call]
     receipts: list[Receipt]
     counters: Counters
-    learning: Json
+    learning: Learning | None  # None until a learning entry is drawn
 
     history: list[Entry]
     pad: Pad

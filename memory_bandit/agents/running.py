@@ -36,6 +36,8 @@ class Choices(TypedDict, total=False):
     seed: int | None
     bank: str | None
     summary_threshold: int | None
+    learn: bool | None
+    call_price: float | None
     max_turns: int | None
     max_calls: int | None
     max_tokens: int | None

@@ -43,6 +43,16 @@ Input = Annotated[str | None, Option("--input", metavar="TEXT", help="The user's
 SummaryThreshold = Annotated[
     int | None, Option(metavar="N", help="Summarize once history passes this many tokens.")
 ]
+Learn = Annotated[
+    bool | None,
+    Option(
+        "--learn/--no-learn", help="Let every optional entry learn, or none.", show_default=False
+    ),
+]
+CallPrice = Annotated[
+    float | None,
+    Option(metavar="X", help="Learning: the reward a model call costs. Default: 0.05."),
+]
 MaxTurns = Annotated[int | None, Option(metavar="N", help="For this invocation. Default: 200.")]
 MaxCalls = Annotated[
     int | None, Option(metavar="N", help="Model calls for this invocation. Default: 2,000.")

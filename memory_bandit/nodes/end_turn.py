@@ -3,6 +3,7 @@
 from memory_bandit.nodes.begin_turn import next_briefing
 from memory_bandit.nodes.context import Context, view_of
 from memory_bandit.nodes.draft import Draft
+from memory_bandit.nodes.learning import learn_from_turn
 from memory_bandit.plain import plain
 from memory_bandit.state import State, Update
 
@@ -17,6 +18,7 @@ def end_turn(state: State, context: Context) -> Update:
         draft.record("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
     world = plain(task.end_turn(view_of(state)))
     progress = task.progress(plain(world))
+    learn_from_turn(draft, context, progress)
     missed = turn["missed"] and f"The turn was missed: gave up on the mandatory {turn['missed']}."
     draft.set(world=world, stack=[], turns=turn["number"], score=plain(progress.score))
     draft.set(status=progress.status, reason=missed)

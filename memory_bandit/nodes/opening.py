@@ -46,7 +46,7 @@ def opening_state(agent: Definition, settings: ThreadSettings, options: Json) ->
         calls=[],
         receipts=[],
         counters={"draws": 0, "tool_calls": 0},
-        learning={},
+        learning=None,
         history=[],
         pad={"core": "", "plan": "", "scratchpad": ""},
         pressure={"overflow": False, "retry_above": 0},

@@ -2,11 +2,11 @@
 
 from memory_bandit.nodes.context import Context
 from memory_bandit.nodes.draft import Draft
+from memory_bandit.nodes.learning import draw_entry
 from memory_bandit.state import Bandit, Call, State, Update
 from memory_bandit.tools.offer import owed_tools
 from memory_bandit.workflows.bandits import FIXED_ARGUMENT, REPLY, is_mandatory, owes
 from memory_bandit.workflows.enforcement import new_obligation
-from memory_bandit.workflows.sampling import draw
 
 
 def sample_bandit(state: State, context: Context) -> Update:
@@ -27,7 +27,7 @@ def _draw_next(draft: Draft, context: Context) -> None:
     *outer, frame = state["stack"]
     bandit, *remaining = frame["remaining"]
     counter = state["counters"]["draws"]
-    hits = draw(bandit["prob"], bandit["times"], state["settings"]["seed"], counter)
+    hits, odds = draw_entry(draft, context, frame["workflow_id"], bandit)
     skipped = bool(hits) and not _target_exists(bandit, state, context)
     draft.set(
         stack=[*outer, {**frame, "remaining": remaining}],
@@ -39,7 +39,7 @@ def _draw_next(draft: Draft, context: Context) -> None:
         tool_name=bandit["tool_name"],
         arg=bandit["arg"],
         aux_prompt=bandit["aux_prompt"],
-        prob=bandit["prob"],
+        **odds,
         times=bandit["times"],
         hits=hits,
         skipped=skipped,

@@ -7,6 +7,7 @@ from uuid import uuid4
 from memory_bandit.errors import StorageError
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.lessons import LESSONS_TABLE
 
 # Entry N takes a database from format N to N + 1. Released entries never change.
 MIGRATIONS: list[Sequence[str]] = [
@@ -22,9 +23,12 @@ MIGRATIONS: list[Sequence[str]] = [
             thread_id TEXT NOT NULL, id TEXT NOT NULL, base TEXT, data BLOB NOT NULL,
             PRIMARY KEY (thread_id, id))""",
         *note_tables.NOTE_TABLES,
+        LESSONS_TABLE,
     ],
 ]
-TABLE_NAMES = frozenset({"mbw_format", "threads", "ledger", "snapshots", *note_tables.TABLE_NAMES})
+TABLE_NAMES = frozenset(
+    {"mbw_format", "threads", "ledger", "snapshots", "lessons", *note_tables.TABLE_NAMES}
+)
 
 
 def stored_format(db: Database) -> int:

@@ -6,6 +6,7 @@ from memory_bandit.errors import InputError
 from memory_bandit.storage import schema
 from memory_bandit.storage.copying import Table, copy_rows, copy_steps
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.lessons import copy_lessons
 from memory_bandit.storage.threads import insert_record, thread_names, thread_record
 
 _NOTES = Table("note_revisions", ("id", "parent", "made_at", "change"))
@@ -33,6 +34,7 @@ def transfer(origin: Database, destination: Database) -> Transfer:
         for (bank,) in origin.rows("SELECT DISTINCT bank FROM bank_revisions ORDER BY bank"):
             if _copy_bank(origin, destination, bank):
                 done.banks.append(bank)
+        copy_lessons(origin, destination)
     return done
 
 

@@ -10,6 +10,7 @@ from memory_bandit.tools.signatures import builtin
 from memory_bandit.workflows.bandits import EntrySpec, ExecMode, Guidance, Times
 from memory_bandit.workflows.editing import schedule_entry
 from memory_bandit.workflows.ids import CURRENT, existing_workflow
+from memory_bandit.workflows.learning import learning_statistics
 
 _SHOWN_FIELDS = ("tool_name", "arg", "aux_prompt", "prob", "times", "exec_mode", "pin", "learn")
 
@@ -112,7 +113,7 @@ def bandit_list(bench: Workbench, workflow_id: str = CURRENT) -> Outcome:
 
 @builtin("/sys/bandit_statistics", "tools.bandit_statistics")
 def bandit_statistics(bench: Workbench) -> str:
-    figures = {**bench.memory().statistics(), **bench.figures()}
+    figures = {**bench.memory().statistics(), **bench.figures(), **learning_statistics(bench.state)}
     return bench.say("tools.statistics", figures=json.dumps(figures, ensure_ascii=False))
 
 

@@ -10,7 +10,6 @@ class Stream(IntEnum):
 
     DRAWS = 0
     TOOLS = 1
-    LEARNING = 2
 
 
 def generator(seed: int, stream: Stream, counter: int) -> np.random.Generator:

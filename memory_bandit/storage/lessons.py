@@ -1,0 +1,64 @@
+"""What the threads of a bank have learned about an agent's entries.
+
+Each thread adds to a row of its own, so threads never wait for each other, and a fork adds only
+what it saw itself.
+"""
+
+import json
+from collections.abc import Callable
+from typing import NamedTuple
+
+from memory_bandit.errors import StorageError
+from memory_bandit.state import Evidence
+from memory_bandit.storage.database import Database
+
+LESSON_FORMAT = 1
+LESSONS_TABLE = """CREATE TABLE lessons (
+    bank TEXT NOT NULL, agent TEXT NOT NULL, thread_id TEXT NOT NULL,
+    turns BIGINT NOT NULL, last_step TEXT NOT NULL, evidence TEXT NOT NULL,
+    PRIMARY KEY (bank, agent, thread_id))"""
+
+_WRITE = """
+    INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (bank, agent, thread_id) DO UPDATE
+    SET turns = excluded.turns, last_step = excluded.last_step, evidence = excluded.evidence
+    WHERE excluded.turns > lessons.turns
+"""
+
+Lessons = dict[str, Evidence]
+
+
+class Pupil(NamedTuple):
+    bank: str
+    agent: str
+    thread_id: str
+
+
+def read_lessons(db: Database, bank: str, agent: str) -> list[Lessons]:
+    query = "SELECT evidence FROM lessons WHERE bank = ? AND agent = ? ORDER BY thread_id"
+    return [_decoded(text) for (text,) in db.rows(query, (bank, agent))]
+
+
+def add_lesson(db: Database, pupil: Pupil, step: str, add: Callable[[Lessons], Lessons]) -> None:
+    """Pass the thread's row through `add`, unless this is its last step running again."""
+    query = """
+        SELECT turns, last_step, evidence FROM lessons
+        WHERE bank = ? AND agent = ? AND thread_id = ?
+    """
+    turns, last_step, text = next(iter(db.rows(query, pupil)), (0, None, None))
+    if step != last_step:
+        stamped = {"format": LESSON_FORMAT, "entries": add(_decoded(text) if text else {})}
+        db.execute(_WRITE, (*pupil, turns + 1, step, json.dumps(stamped, separators=(",", ":"))))
+
+
+def copy_lessons(origin: Database, destination: Database) -> None:
+    """Of a row that both have, the one that has seen more turns stays."""
+    rows = origin.rows("SELECT bank, agent, thread_id, turns, last_step, evidence FROM lessons")
+    destination.execute_many(_WRITE, rows)
+
+
+def _decoded(text: str) -> Lessons:
+    stamped = json.loads(text)
+    if stamped["format"] != LESSON_FORMAT:
+        raise StorageError("A newer release wrote what this bank has learned; upgrade to read it.")
+    entries: Lessons = stamped["entries"]
+    return entries
