@@ -19,8 +19,14 @@ as_postgres_owner() {
     if [ "$(id -u)" = 0 ]; then (cd / && runuser -u postgres -- "$@"); else "$@"; fi
 }
 
+# Stopping and restarting are immediate, like a crash.
+control_postgres() {
+    as_postgres_owner "$postgres_bin/pg_ctl" -D "$postgres_folder/data" -l "$postgres_folder/log" \
+        -s -w -m immediate "$@"
+}
+
 stop_postgres() {
-    as_postgres_owner "$postgres_bin/pg_ctl" -D "$postgres_folder/data" -s -m immediate stop || true
+    control_postgres stop || true
     rm -rf "$postgres_folder"
 }
 
@@ -38,8 +44,7 @@ start_postgres() {
 
     as_postgres_owner "$postgres_bin/initdb" -D "$postgres_folder/data" -U mbw -E UTF8 --no-locale \
         --no-sync -A scram-sha-256 --pwfile "$postgres_folder/password" >/dev/null || return
-    as_postgres_owner "$postgres_bin/pg_ctl" -D "$postgres_folder/data" -l "$postgres_folder/log" -s \
-        -o "-h 127.0.0.1 -p $port -k '' -c fsync=off" -w start || return
+    control_postgres start -o "-h 127.0.0.1 -p $port -k '' -c fsync=${POSTGRES_FSYNC:-off}" || return
     export MBW_TEST_POSTGRES="postgresql://mbw:$password@127.0.0.1:$port/postgres"
 }
 

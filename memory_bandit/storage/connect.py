@@ -1,5 +1,6 @@
 """Opens the database that a path, a URL or the environment names."""
 
+import atexit
 import os
 import threading
 from pathlib import Path
@@ -30,6 +31,14 @@ def shared_database(location: str | Path | None = None) -> Database:
         if key not in _shared:
             _shared[key] = _open(resolved, create=True)
         return _shared[key]
+
+
+@atexit.register
+def _close_shared() -> None:
+    """The last to close folds SQLite's log into the file, which can then be copied alone."""
+    for (owner, _), db in list(_shared.items()):
+        if owner == os.getpid():
+            db.close()
 
 
 def _open(location: Path | PostgresUrl, *, create: bool) -> Database:

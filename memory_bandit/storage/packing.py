@@ -1,7 +1,7 @@
 """How a checkpoint and a task's writes become bytes, and what LangGraph's tables keep of them.
 
 Those tables hold stubs. A stub checkpoint names its snapshot. A stub's writes are bundles: all
-that one task wrote, compressed against the snapshot that the task started from.
+that one task wrote, compressed against a snapshot from just before it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from langgraph.checkpoint.base import Checkpoint, CheckpointTuple, PendingWrite
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from memory_bandit.storage.compression import compress, decompress
-from memory_bandit.storage.snapshots import Snapshot, SnapshotReader
+from memory_bandit.storage.snapshots import Base, SnapshotReader
 
 BUNDLE = "__bundle__"
 
@@ -40,16 +40,16 @@ def pack_checkpoint(checkpoint: Checkpoint, channels: Mapping[str, Serialized]) 
     return ormsgpack.packb({**checkpoint, "channel_values": values})
 
 
-def stub_checkpoint(checkpoint: Checkpoint, snapshot: Snapshot) -> Checkpoint:
+def stub_checkpoint(checkpoint: Checkpoint, snapshot: str) -> Checkpoint:
     stub = {"v": checkpoint["v"], "id": checkpoint["id"], "channel_values": {}}
-    return cast("Checkpoint", {**stub, "snapshot": snapshot.id})
+    return cast("Checkpoint", {**stub, "snapshot": snapshot})
 
 
-def bundle_writes(
-    serde: SerializerProtocol, writes: Sequence[Write], base: Snapshot | None
-) -> Write:
+def bundle_writes(serde: SerializerProtocol, writes: Sequence[Write], base: Base | None) -> Write:
     data = ormsgpack.packb([(channel, serde.dumps_typed(value)) for channel, value in writes])
-    return BUNDLE, [base.id, compress(data, base.data)] if base else [None, compress(data)]
+    if base is None:
+        return BUNDLE, [None, compress(data)]
+    return BUNDLE, [base.snapshot.id, base.compressor.compress(data)]
 
 
 def snapshot_id(stub: CheckpointTuple) -> str:
@@ -58,7 +58,7 @@ def snapshot_id(stub: CheckpointTuple) -> str:
 
 def needed_snapshots(stub: CheckpointTuple) -> list[str]:
     bases = (value[0] for _, channel, value in stub.pending_writes or () if channel == BUNDLE)
-    return [snapshot_id(stub), *filter(None, bases)]
+    return [*filter(None, bases), snapshot_id(stub)]
 
 
 def unpack(

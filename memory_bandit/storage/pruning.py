@@ -40,7 +40,11 @@ def prune_thread(saver: "Saver", thread_id: str) -> int:
             return 0  # a user's own graph has a DeltaChannel, which is rebuilt from its past
         branch = lineage.current_branch(stubs)
         turn_ends = {id_of(stub) for stub in branch if lineage.turn_ended(stub) is not None}
-        return _keep_only(saver, thread_id, stubs, {*map(id_of, latest), *turn_ends})
+        resumable = set(map(id_of, latest))
+        kept = resumable | turn_ends
+        if len(kept) < len(stubs):
+            _keep_only(saver, thread_id, stubs, kept, with_writes=resumable)
+        return len(stubs) - len(kept)
 
 
 def delete_run(saver: "Saver", run_id: str) -> None:
@@ -49,7 +53,8 @@ def delete_run(saver: "Saver", run_id: str) -> None:
     for thread_id in {thread_of(stub) for stub in made}:
         with saver.db.transaction(serialize_on=thread_id):
             stubs = lineage.thread_stubs(saver, thread_id)
-            _keep_only(saver, thread_id, stubs, set(map(id_of, stubs)) - set(map(id_of, made)))
+            kept = set(map(id_of, stubs)) - set(map(id_of, made))
+            _keep_only(saver, thread_id, stubs, kept, with_writes=kept)
 
 
 def delete_thread(saver: "Saver", thread_id: str) -> None:
@@ -60,20 +65,22 @@ def delete_thread(saver: "Saver", thread_id: str) -> None:
 
 
 def _keep_only(
-    saver: "Saver", thread_id: str, stubs: Sequence[CheckpointTuple], kept: set[str]
-) -> int:
-    dropped = [
-        (thread_id, namespace_of(stub), id_of(stub)) for stub in stubs if id_of(stub) not in kept
-    ]
-    if not dropped:
-        return 0
-    for table in ("checkpoints", saver.writes_table):
+    saver: "Saver",
+    thread_id: str,
+    stubs: Sequence[CheckpointTuple],
+    kept: set[str],
+    with_writes: set[str],
+) -> None:
+    def key(stub: CheckpointTuple) -> tuple[str, str, str]:
+        return thread_id, namespace_of(stub), id_of(stub)
+
+    for table, spared in (("checkpoints", kept), (saver.writes_table, with_writes)):
+        dropped = [key(stub) for stub in stubs if id_of(stub) not in spared]
         saver.db.execute_many(f"DELETE FROM {table} WHERE {_ONE_CHECKPOINT}", dropped)
-    survivors = [stub for stub in stubs if id_of(stub) in kept]
     parents = lineage.nearest_kept_ancestors(stubs, kept)
+    survivors = lineage.thread_stubs(saver, thread_id)
     saver.db.execute_many(
         f"UPDATE checkpoints SET parent_checkpoint_id = ? WHERE {_ONE_CHECKPOINT}",
-        [(parents[id_of(stub)], thread_id, namespace_of(stub), id_of(stub)) for stub in survivors],
+        [(parents[id_of(stub)], *key(stub)) for stub in stubs if id_of(stub) in kept],
     )
     keep_snapshots(saver.db, thread_id, [id for stub in survivors for id in needed_snapshots(stub)])
-    return len(dropped)

@@ -24,7 +24,7 @@ from memory_bandit.errors import InputError
 from memory_bandit.storage import copying, packing, pruning
 from memory_bandit.storage.async_saver import ThreadedSaver
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.snapshots import Snapshot, SnapshotReader, write_snapshot
+from memory_bandit.storage.snapshots import Base, SnapshotReader, as_base, write_snapshot
 
 THREADS_REMEMBERED = 128
 # LangGraph adds to this task's writes in later calls, so they cannot be one bundle.
@@ -35,7 +35,7 @@ class Tip(NamedTuple):
     """The checkpoint that a thread was last seen at, which its next one will resemble."""
 
     checkpoint_id: str
-    snapshot: Snapshot
+    base: Base
     channels: dict[str, packing.Serialized]
 
 
@@ -64,7 +64,7 @@ class Saver(ThreadedSaver):
             return None
         reader, thread_id = SnapshotReader(self.db), packing.thread_of(stub)
         snapshot = reader.read(thread_id, packing.snapshot_id(stub))
-        self._remember(thread_id, Tip(stub.checkpoint["id"], snapshot, {}))
+        self._remember(thread_id, Tip(stub.checkpoint["id"], as_base(snapshot), {}))
         return packing.unpack(self.serde, stub, reader)
 
     def list(
@@ -92,13 +92,13 @@ class Saver(ThreadedSaver):
         unchanged = {name: known[name] for name in known.keys() - new_versions.keys()}
         channels = packing.serialize_channels(self.serde, checkpoint, unchanged)
         data = packing.pack_checkpoint(checkpoint, channels)
-        if "turn_end" in new_versions and "turn_end" in channels:
+        if _ends_a_turn(checkpoint, metadata, new_versions):
             turn = checkpoint["channel_values"]["turn_end"]
             metadata = cast("CheckpointMetadata", {**metadata, "turn_end": turn})
         with self.writing(thread_id):
-            snapshot = write_snapshot(self.db, thread_id, data, tip.snapshot if tip else None)
+            snapshot, base = write_snapshot(self.db, thread_id, data, tip.base if tip else None)
             saved = self.put_stub(config, packing.stub_checkpoint(checkpoint, snapshot), metadata)
-        self._remember(thread_id, Tip(checkpoint["id"], snapshot, channels))
+        self._remember(thread_id, Tip(checkpoint["id"], base, channels))
         return saved
 
     def put_writes(
@@ -113,7 +113,7 @@ class Saver(ThreadedSaver):
         ordinary = [write for write in writes if write[0] not in WRITES_IDX_MAP]
         if ordinary and task_id != NULL_TASK_ID:
             tip = self._tip(thread_id, config)
-            bundle = packing.bundle_writes(self.serde, ordinary, tip.snapshot if tip else None)
+            bundle = packing.bundle_writes(self.serde, ordinary, tip.base if tip else None)
             writes = [bundle, *(write for write in writes if write[0] in WRITES_IDX_MAP)]
         with self.writing(thread_id):
             super().put_writes(config, writes, task_id, task_path)
@@ -161,3 +161,14 @@ class Saver(ThreadedSaver):
             self._tips[thread_id] = tip
             if len(self._tips) > THREADS_REMEMBERED:
                 del self._tips[next(iter(self._tips))]
+
+
+def _ends_a_turn(
+    checkpoint: Checkpoint, metadata: CheckpointMetadata, new: ChannelVersions
+) -> bool:
+    if "turn_end" not in checkpoint["channel_values"]:
+        return False
+    # Studio's copy of a checkpoint changes nothing, but takes its place on the new branch.
+    versions = checkpoint["channel_versions"]
+    copied = metadata.get("source") == "fork" and versions["turn_end"] == max(versions.values())
+    return "turn_end" in new or copied

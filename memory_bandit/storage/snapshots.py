@@ -1,17 +1,18 @@
-"""The bytes of checkpoints, by content hash, each compressed against the one before.
+"""The bytes of checkpoints, by content hash, each compressed against a recent one.
 
-A step changes little, so most snapshots take a few hundred bytes. Every `MAX_DEPTH`-th is whole,
+A step changes little, so most snapshots take a few hundred bytes. About one in a hundred is whole,
 which bounds the work of reading one.
 """
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memory_bandit.storage.compression import compress, content_id, decompress
+from memory_bandit.storage.compression import Compressor, compress, content_id, decompress
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.schema import damaged
 
-MAX_DEPTH = 64
+MAX_DEPTH = 24
+USES_OF_A_BASE = 4  # more saves time, fewer saves room
 
 _INSERT_WHOLE = """
     INSERT INTO snapshots VALUES (?, ?, NULL, ?)
@@ -21,12 +22,12 @@ _INSERT_ON_BASE = """
     INSERT INTO snapshots SELECT thread_id, ?, id, ? FROM snapshots WHERE thread_id = ? AND id = ?
     ON CONFLICT DO NOTHING"""
 # Subqueries rather than joins, so that no planner scans the whole thread for each link.
-_SELECT_CHAIN = f"""
+_SELECT_CHAIN = """
     WITH RECURSIVE chain (id, depth) AS (
         SELECT CAST(? AS TEXT), 0
         UNION ALL
         SELECT (SELECT base FROM snapshots s WHERE thread_id = ? AND s.id = chain.id), depth + 1
-        FROM chain WHERE id IS NOT NULL AND depth < {4 * MAX_DEPTH})
+        FROM chain WHERE id IS NOT NULL AND depth < 1000)
     SELECT id, (SELECT data FROM snapshots s WHERE thread_id = ? AND s.id = chain.id)
     FROM chain WHERE id IS NOT NULL ORDER BY depth DESC"""
 
@@ -37,14 +38,31 @@ class Snapshot(NamedTuple):
     depth: int  # how many snapshots it rests on
 
 
-def write_snapshot(db: Database, thread_id: str, data: bytes, base: Snapshot | None) -> Snapshot:
+class Base(NamedTuple):
+    """A stored snapshot, ready for the next few to be compressed against it."""
+
+    snapshot: Snapshot
+    compressor: Compressor
+    uses: int
+
+
+def as_base(snapshot: Snapshot) -> Base:
+    return Base(snapshot, Compressor(snapshot.data), uses=0)
+
+
+def write_snapshot(
+    db: Database, thread_id: str, data: bytes, base: Base | None
+) -> tuple[str, Base]:
+    """The snapshot's id, and the base for the next one."""
     id = content_id(data)
-    if base is not None and base.depth + 1 < MAX_DEPTH:
-        delta = compress(data, base.data)
-        if db.execute(_INSERT_ON_BASE, (id, delta, thread_id, base.id)):
-            return Snapshot(id, data, base.depth + 1)
+    if base is not None and base.snapshot.depth < MAX_DEPTH:
+        delta = base.compressor.compress(data)
+        if db.execute(_INSERT_ON_BASE, (id, delta, thread_id, base.snapshot.id)):
+            if base.uses + 1 < USES_OF_A_BASE:
+                return id, base._replace(uses=base.uses + 1)
+            return id, as_base(Snapshot(id, data, base.snapshot.depth + 1))
     db.execute(_INSERT_WHOLE, (thread_id, id, compress(data)))
-    return Snapshot(id, data, 0)
+    return id, as_base(Snapshot(id, data, 0))
 
 
 class SnapshotReader:
@@ -75,7 +93,7 @@ def copy_snapshots(db: Database, source: str, target: str, ids: Iterable[str]) -
     reader = SnapshotReader(db)
     base = None
     for id in dict.fromkeys(ids):
-        base = write_snapshot(db, target, reader.read(source, id).data, base)
+        _, base = write_snapshot(db, target, reader.read(source, id).data, base)
 
 
 def keep_snapshots(db: Database, thread_id: str, ids: Iterable[str]) -> None:

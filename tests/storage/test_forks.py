@@ -38,6 +38,12 @@ def test_a_fork_follows_the_current_branch(db):
         fork(origin, 4, "c")
 
 
+def test_a_turn_end_that_studio_copied_is_still_one(db):
+    origin = Counter(db, "a").run(3)
+    origin.graph.update_state(origin.end_of(2), None, as_node="__copy__")
+    assert fork(origin, 2, "b").said() == ["a1", "a2"]
+
+
 def test_the_newest_end_of_a_turn_is_taken(db):
     origin = Counter(db, "a").run(1)
     origin.graph.update_state(origin.config, {"turn_end": 1, "word": "again"})

@@ -13,7 +13,7 @@ from langgraph.types import Command
 
 from memory_bandit.errors import StorageError
 from memory_bandit.storage.connect import open_database
-from memory_bandit.storage.snapshots import MAX_DEPTH
+from memory_bandit.storage.snapshots import MAX_DEPTH, USES_OF_A_BASE
 from memory_bandit.storage.threads import find_thread, thread_id
 from tests.storage.counter import TABLES, Counter
 
@@ -48,7 +48,7 @@ def test_history_reads_as_a_stock_savers_does(db, location):
     stock = Counter(db, "stock")
     stock.graph.checkpointer = InMemorySaver()
     for thread in (stock, Counter(db, "a")):
-        thread.run(MAX_DEPTH // 2 + 3, ask_at=3).resume(Command(resume="b"))
+        thread.run(MAX_DEPTH * USES_OF_A_BASE // 2 + 3, ask_at=3).resume(Command(resume="b"))
         earlier = next(step for step in thread.history() if step.metadata["step"] == 4)
         thread.graph.update_state(earlier.config, {"word": "c", "until": 4, "ask_at": None})
         thread.resume()
@@ -67,7 +67,7 @@ def test_a_step_stores_little_more_than_what_it_changed(db):
     thread = Counter(db, "a").run(30)
     sizes = sorted(size for (size,) in db.rows("SELECT length(data) FROM snapshots"))
     assert len("".join(thread.state()["history"])) == 6000
-    assert sizes[-2] < 600
+    assert sizes[-2] < 900
 
 
 def test_only_the_last_step_of_a_turn_is_marked(db):
@@ -121,7 +121,7 @@ def test_deleting_a_run_spares_the_runs_around_it(db):
     before = story(thread)
     db.checkpointer().delete_for_runs(["run 2"])
     assert story(thread) == before[:4] + before[8:]
-    assert thread.count("snapshots") == 8
+    assert thread.count("checkpoints") == 8
 
 
 def test_a_users_delta_channel_is_neither_misread_nor_pruned(db):

@@ -1,0 +1,81 @@
+"""Real processes that are killed, run out of room, or lose their database."""
+
+import json
+import resource
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from memory_bandit import load_agent
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.threads import list_threads
+from tests.support.postgres import server_url
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+slow = pytest.mark.slow
+
+
+def benchmark(script, *arguments):
+    command = [sys.executable, BENCHMARKS / script, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+def check_kills(kills, *arguments):
+    found = benchmark("kills.py", "--kills", kills, *arguments)
+    assert (found["kills"], found["differing_games"]) == (kills, 0)
+    assert found["repeated_model_calls"] <= kills
+
+
+def test_a_few_kills_change_nothing():
+    check_kills(5, "--size", "5x5")
+
+
+@slow
+def test_200_kills_change_nothing(location):
+    check_kills(200, "--db", location)
+
+
+@pytest.mark.parametrize("threads", [8, pytest.param(40, marks=slow)])
+def test_workers_outlive_a_kill_and_a_restart_of_the_database(threads):
+    server_url()
+    if not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
+        pytest.skip("no PostgreSQL programs to start a server of its own with")
+    found = benchmark("workers.py", "recovery", "--threads", threads)
+    assert found["errors_then_resumed"] > 0
+    assert found["notes"] == threads * 5
+    assert found["unfinished"] == found["missing"] == found["doubled"] == 0
+
+
+def test_a_full_disk_stops_the_run_resumably(tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+
+    mbw = [sys.executable, "-c", "from memory_bandit.cli.main import main; main()"]
+    arguments = ["run", "maze", "--thread", "a", "--seed", "1", "--size", "5x5", "--json"]
+    full = subprocess.run(
+        [*mbw, *arguments], preexec_fn=limit_file_size, capture_output=True, text=True
+    )
+    assert (full.returncode, json.loads(full.stdout)["status"]) == (1, "failed")
+    assert "disk may be full" in full.stderr and "mbw resume a" in full.stderr
+    assert "Traceback" not in full.stderr
+
+    maze = load_agent("maze")
+    assert maze.ledger("a"), "it was stopped mid-run"
+    assert maze.run(thread="a").status == "done"
+    maze.run(thread="calm", seed=1, options={"size": "5x5"})
+    assert maze.ledger("a") == maze.ledger("calm")
+
+
+def test_the_password_is_stored_nowhere(postgres_url):
+    password = urlsplit(postgres_url).password
+    if not password:
+        pytest.skip("the test server asks for no password")
+    load_agent("maze").run(thread="a", db=postgres_url, max_turns=1)
+    db = shared_database(postgres_url)
+    stored = [*db.checkpointer().list(None), *list_threads(db), db.location]
+    assert len(stored) > 10 and password not in repr(stored)
