@@ -39,6 +39,7 @@ class SqliteDatabase:
         self.location = str(path)
         self._path = path
         self._turn = threading.RLock()
+        self._abandoned = False
         with self._explained():
             self.connection = sqlite3.connect(
                 f"{path.as_uri()}?mode={mode}",
@@ -171,6 +172,7 @@ class SqliteDatabase:
         """Close, and empty the log, which would otherwise be replayed on the file's successor."""
         with suppress(StorageError):
             self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._abandoned = True
         self.close()
 
     def _file_lock(self, name: str, timeout: float) -> FileLock:
@@ -187,6 +189,8 @@ class SqliteDatabase:
 
     def _failure(self, error: Exception) -> StorageError:
         advice = ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+        if self._abandoned:
+            advice = "The file was deleted or replaced while in use. Start this program again."
         cause = str(error).rstrip(".")
         return StorageError(f"Cannot use the database {self.location}: {cause}. {advice}".strip())
 

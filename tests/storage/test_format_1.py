@@ -11,6 +11,7 @@ from memory_bandit.agents.threads import thread_result, thread_state
 from memory_bandit.memory.store import Memory
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.forks import fork_thread
+from memory_bandit.storage.schema import TABLE_NAMES
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.storage.transfer import transfer
 
@@ -48,6 +49,9 @@ def test_it_resumes_to_the_goal(old):
 def test_a_copy_on_postgres_goes_on_as_the_original_does(old, postgres_url):
     with closing(open_database(postgres_url)) as db:
         transfer(old, db)
+        for table in TABLE_NAMES:
+            count = f"SELECT count(*) FROM {table}"
+            assert db.rows(count) == old.rows(count) != [(0,)], table
     maze, places = load_agent("maze"), (old.location, postgres_url)
     assert [maze.run(thread="old", db=place, max_turns=2).turns for place in places] == [4, 4]
     assert maze.ledger("old", db=places[0]) == maze.ledger("old", db=places[1])

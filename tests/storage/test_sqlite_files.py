@@ -104,6 +104,8 @@ def test_the_shared_handle_notices_a_deleted_file(tmp_path, remove):
     with closing(shared_database(path)) as new:
         assert list_threads(new) == []
         assert new.derived_folder != old.derived_folder
+    with pytest.raises(StorageError, match="deleted or replaced"):
+        list_threads(old)
 
 
 def test_the_shared_handle_notices_a_replaced_file(path, tmp_path):

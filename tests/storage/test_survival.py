@@ -2,6 +2,7 @@
 
 import json
 import resource
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,15 +12,15 @@ import pytest
 
 from memory_bandit import load_agent
 from memory_bandit.storage.connect import shared_database
-from memory_bandit.storage.threads import list_threads
-from tests.support.postgres import server_url
+from memory_bandit.storage.threads import list_threads, thread_id
+from tests.support.postgres import cut_connections, server_url
+from tests.support.processes import MBW, ROOT, Server
 
-BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 slow = pytest.mark.slow
 
 
 def benchmark(script, *arguments):
-    command = [sys.executable, BENCHMARKS / script, *map(str, arguments)]
+    command = [sys.executable, ROOT / "benchmarks" / script, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads(done.stdout)
@@ -55,10 +56,9 @@ def test_a_full_disk_stops_the_run_resumably(tmp_path):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 
-    mbw = [sys.executable, "-c", "from memory_bandit.cli.main import main; main()"]
     arguments = ["run", "maze", "--thread", "a", "--seed", "1", "--size", "5x5", "--json"]
     full = subprocess.run(
-        [*mbw, *arguments], preexec_fn=limit_file_size, capture_output=True, text=True
+        [*MBW, *arguments], preexec_fn=limit_file_size, capture_output=True, text=True
     )
     assert (full.returncode, json.loads(full.stdout)["status"]) == (1, "failed")
     assert "disk may be full" in full.stderr and "mbw resume a" in full.stderr
@@ -79,3 +79,30 @@ def test_the_password_is_stored_nowhere(postgres_url):
     db = shared_database(postgres_url)
     stored = [*db.checkpointer().list(None), *list_threads(db), db.location]
     assert len(stored) > 10 and password not in repr(stored)
+
+
+@slow
+def test_the_server_shares_postgres_and_outlives_its_restart(postgres_url, tmp_path):
+    shutil.copy(ROOT / "langgraph.json", tmp_path)
+    command = [sys.executable, "-m", "langgraph_cli", "dev", "--host", "127.0.0.1"]
+    maze = load_agent("maze")
+    with Server(command, tmp_path, {"MBW_DB": postgres_url}) as server:
+        client = server.client
+        thread = client.threads.create(thread_id=thread_id("a"), if_exists="do_nothing")[
+            "thread_id"
+        ]
+
+        def play_a_turn(thread):
+            client.runs.wait(thread, "maze", input={}, context={"seed": 1, "max_turns": 1})
+            return client.threads.get_state(thread)["values"]["turns"]
+
+        assert play_a_turn(thread) == 1
+        assert maze.run(thread=thread, db=postgres_url, max_turns=1).turns == 2
+        cut_connections(postgres_url)
+        assert play_a_turn(thread) == 3
+        copy = client.threads.copy(thread)["thread_id"]
+        assert play_a_turn(copy) == 4
+        client.threads.delete(copy)
+        seen = server.log.read_text() + repr(client.threads.get_history(thread, limit=100))
+    assert [record.id for record in list_threads(shared_database(postgres_url))] == [thread]
+    assert (urlsplit(postgres_url).password or postgres_url) not in seen
