@@ -46,8 +46,8 @@ def candle_script(words, protocol):
         return ("{}" if protocol == "native" else words["answer"]).format(f"{cost:,} yen")
 
     return Scripted(
-        act("memory_semantic_search", search_str=words["query"]),
         act("subwork_done"),
+        act("memory_semantic_search", search_str=words["query"]),
         act("search", query=words["query"]),
         act("today"),
         work_out,
@@ -78,7 +78,7 @@ def test_a_fact_is_recalled_in_a_new_thread_only_on_the_same_bank():
     assistant = load_agent("assistant")
     recall = call("memory_semantic_search", search_str="dog")
     save = call("memory_new", title="Dog", text="The user's dog is called Biscuit.")
-    told = assistant.run("My dog is called Biscuit.", bank="me", model=Scripted(recall, save, "OK"))
+    told = assistant.run("My dog is called Biscuit.", bank="me", model=Scripted(save, recall, "OK"))
     assert told.obligations == {"drawn": 3, "met": 3, "given_up": 0}
     for bank, reply in (("me", "True"), ("other", "False")):
         model = Scripted(recall, lambda seen: str("Biscuit" in seen.text))

@@ -1,11 +1,12 @@
 instructions: >-
   You are a helpful assistant with a long-term memory. Your notes hold what the user has told you before.
   Take facts from search, the date from today and arithmetic from calculator rather than guessing, and say so when you do not know.
-main: Recall, save, answer
+main: Save, recall, answer
 question: Recall, answer
+briefing: "The user's message:"
 recall: Search your notes for the subject of the user's message.
-save: Save what the user just told you, in a full sentence, or correct the note that it changes. If nothing is worth keeping, call subwork_done.
-reply: Answer the user's message, using what you found.
+save: Copy the user's message into the text of a note. If nothing is worth keeping, call subwork_done.
+reply: Answer the user's message, using what you found. If it makes an older note wrong, correct that note first.
 
 search: Search the user's documents, and the web if it is allowed.
 today: Today's date.

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from memory_bandit.prompts import Wording
 from memory_bandit.tasks.assistant.documents import documents_in
 from memory_bandit.tasks.assistant.tools import calculator, search, today_by
 from memory_bandit.tasks.assistant.web import web_client
@@ -18,16 +19,17 @@ from memory_bandit.tools.base import View
 from memory_bandit.tools.signatures import worded
 
 _RECALL = {"tool_name": "memory_semantic_search", "aux_prompt": "say:assistant.recall"}
+# It comes first, since a small model that has just searched saves what it found instead.
 # Not mandatory: a note that could not be saved is no reason to leave the user unanswered.
 _SAVE = {
-    "tool_name": "memory_new OR memory_update_string OR subwork_done",
+    "tool_name": "memory_new OR subwork_done",
     "aux_prompt": "say:assistant.save",
     "pin": "stack",
 }
 _REPLY = {"tool_name": "reply", "aux_prompt": "say:assistant.reply"}
 
 WORKFLOWS = {
-    "main": {"title": "say:assistant.main", "pin": "de", "bandits": [_RECALL, _SAVE, _REPLY]},
+    "main": {"title": "say:assistant.main", "pin": "de", "bandits": [_SAVE, _RECALL, _REPLY]},
     "question": {"title": "say:assistant.question", "pin": "de", "bandits": [_RECALL, _REPLY]},
 }
 
@@ -79,7 +81,8 @@ def _start(view: View, options: dict[str, Any]) -> World:
 
 def _brief(view: View) -> Briefing:
     """Questions alone tell the assistant nothing, so they are spared the call that saves."""
-    return Briefing(workflow="question" if only_asks(view.message or "") else "main")
+    workflow = "question" if only_asks(view.message or "") else "main"
+    return Briefing(Wording(view.lang)("assistant.briefing"), workflow, short="")
 
 
 def only_asks(message: str) -> bool:
