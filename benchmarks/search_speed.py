@@ -21,13 +21,16 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
 
 from memory_bandit.memory.bank import Bank
 from memory_bandit.memory.exchange import write_json_lines
+from memory_bandit.memory.store import Memory
+from memory_bandit.storage.connect import shared_database
 
 DIMENSIONS = 384
 QUERIES = 200
@@ -77,24 +80,32 @@ def as_word_query(question: str, chance: random.Random) -> str:
     return form.format(*chance.choices(words, k=3))
 
 
-def milliseconds(call: Callable[[str], object], inputs: Iterable[str]) -> list[float]:
-    times = []
+class Times(NamedTuple):
+    """In milliseconds. CPU time is what to trust on a busy machine."""
+
+    wall: list[float]
+    cpu: list[float]
+
+    def __str__(self) -> str:
+        wall, cpu = (f"{median(ms):.2f} / {quantiles(ms, n=20)[-1]:.2f} ms" for ms in self)
+        return f"median / p95 {wall} (CPU {cpu})"
+
+
+def timed(call: Callable[[str], object], inputs: Iterable[str]) -> Times:
+    times = Times([], [])
     for text in inputs:
-        start = time.perf_counter()
+        wall, cpu = time.perf_counter(), time.process_time()
         call(text)
-        times.append(1000 * (time.perf_counter() - start))
+        times.wall.append(1000 * (time.perf_counter() - wall))
+        times.cpu.append(1000 * (time.process_time() - cpu))
     return times
-
-
-def report(label: str, times: list[float]) -> None:
-    print(f"  {label}: median {median(times):.2f} ms, p95 {quantiles(times, n=20)[-1]:.2f} ms")
 
 
 def first_answer(work: Path, bank: Bank, query: str) -> None:
     command = [sys.executable, __file__, str(work), "--answer", bank.name, query]
     start = time.perf_counter()
-    peak = subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-    print(f"  a new process's first answer: {time.perf_counter() - start:.1f} s, {peak}")
+    used = subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    print(f"  a new process's first answer: {time.perf_counter() - start:.1f} s {used}")
 
 
 def answer(work: Path, name: str, query: str) -> None:
@@ -103,7 +114,7 @@ def answer(work: Path, name: str, query: str) -> None:
     status = Path("/proc/self/status")
     peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
     size = int(peak[1]) * 1024 if peak else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"{size / 1e6:.0f} MB at most")
+    print(f"(CPU {time.process_time():.1f} s), {size / 1e6:.0f} MB at most")
 
 
 def beside_peer(work: Path, folder: Path, questions: list[str]) -> None:
@@ -112,12 +123,30 @@ def beside_peer(work: Path, folder: Path, questions: list[str]) -> None:
     store = InMemoryStore(index={"embed": RandomEmbeddings(), "dims": DIMENSIONS})
     for note in invented_notes(folder, 10_000):
         store.put(("notes",), str(note["id"]), note)
-    theirs = milliseconds(lambda text: store.search(("notes",), query=text), questions[:20])
-    ours = milliseconds(filled_bank(work, folder, 10_000).search, questions[:20])
-    print(
-        f"  semantic search at 10,000: median {median(ours):.1f} ms; InMemoryStore "
-        f"{median(theirs):.0f} ms; {median(theirs) / median(ours):.0f} times faster"
-    )
+    theirs = timed(lambda text: store.search(("notes",), query=text), questions[:20])
+    ours = timed(filled_bank(work, folder, 10_000).search, questions[:20])
+    print(f"  semantic search at 10,000: {ours}\n  InMemoryStore at 10,000: {theirs}")
+    print(f"  {median(theirs.wall) / median(ours.wall):.0f} times faster, by the medians")
+
+
+def as_a_thread_ages(work: Path) -> None:
+    """A turn's usual calls, each on a new `Memory`, as the engine makes them."""
+    db, thread = shared_database(work / "age.db"), str(uuid4())
+    head: str | None = None
+
+    def turn(text: str) -> None:
+        nonlocal head
+        steps: list[Callable[[Memory], object]] = [
+            lambda memory: memory.add("A title", text),
+            lambda memory: (memory.read("memory:1000"), memory.backlinks("memory:1000")),
+            lambda memory: memory.recent(10),
+        ]
+        for step in steps:
+            step(memory := Memory(db, thread=thread, head=head))
+            head = memory.head
+
+    times = [timed(turn, [f"Seen in turn {n}."] * 100) for n in range(10)]
+    print(f"A write, a read and a list\n  turns 1 to 100: {times[0]}\n  901 to 1,000: {times[-1]}")
 
 
 def measure(work: Path, folder: Path, count: int) -> None:
@@ -125,12 +154,12 @@ def measure(work: Path, folder: Path, count: int) -> None:
     questions = [one["query"] for one in chance.sample(records(folder, "queries.jsonl"), QUERIES)]
     large = filled_bank(work, folder, count)
     first_answer(work, large, questions[0])
-    report(f"semantic search at {count:,}", milliseconds(large.search, questions))
+    print(f"  semantic search at {count:,}:", timed(large.search, questions))
     word_queries = [as_word_query(question, chance) for question in questions]
-    by_words = milliseconds(lambda text: large.search(text, words=True), word_queries)
-    report(f"word search at {count:,}", by_words)
+    by_words = timed(lambda text: large.search(text, words=True), word_queries)
+    print(f"  word search at {count:,}:", by_words)
     for size, bank in ((1000, filled_bank(work, folder, 1000)), (count, large)):
-        report(f"a write at {size:,}", milliseconds(partial(bank.add, "A title"), questions))
+        print(f"  a write at {size:,}:", timed(partial(bank.add, "A title"), questions))
     beside_peer(work, folder, questions)
 
 
@@ -145,6 +174,7 @@ def main() -> None:
         answer(args.data, *args.answer)
         return
     with tempfile.TemporaryDirectory() as scratch:
+        as_a_thread_ages(Path(scratch))
         for language, name in LANGUAGES.items():
             print(language, flush=True)
             measure(args.cache or Path(scratch), args.data / name, args.notes)

@@ -43,8 +43,6 @@ def opened_memory(
         if writing:
             stack.enter_context(db.lock_thread(record.id))
         state = thread_state(db, record)
-        if "settings" not in state:
-            raise InputError(f"The thread {record.name!r} has not started, so it has no notes.")
         memory = Memory(
             db,
             thread=record.id,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory_bandit.errors import InputError
+from memory_bandit.memory.cursor import check_bank_name
 from memory_bandit.memory.exchange import exported, import_drafts, latest_first, write_json_lines
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.reading import read_notes
@@ -29,11 +30,14 @@ class Bank:
     def __init__(
         self, name: str, db: str | Path | None = None, embeddings: str | Embeddings | None = None
     ) -> None:
-        embedder = load_embedder(default_embeddings() if embeddings is None else embeddings)
+        check_bank_name(name)
         self.name = name
-        self._memory = Memory(
-            shared_database(db), thread=None, head=None, bank=name, embedder=embedder
-        )
+        self._embedder = load_embedder(default_embeddings() if embeddings is None else embeddings)
+        self._db = shared_database(db)
+
+    @property
+    def _memory(self) -> Memory:
+        return Memory(self._db, thread=None, head=None, bank=self.name, embedder=self._embedder)
 
     def add(self, title: str, text: str, **fields: Any) -> str:
         """Write a note, with any other fields of an exported one; its id."""

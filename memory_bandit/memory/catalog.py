@@ -12,9 +12,9 @@ from memory_bandit.memory.note import KINDS, Kind, Note
 from memory_bandit.memory.progress import Progress, no_progress
 from memory_bandit.memory.shelf import Follower, Shelf
 from memory_bandit.memory.vectors import VectorCache, VectorTable
-from memory_bandit.memory.word_index import Numbers, WordIndex
+from memory_bandit.memory.word_index import Numbers, Postings, WordIndex
 
-_INDEXED_AT_ONCE = 2000
+_INDEXED_AT_ONCE = 4000
 _SPARE_DOCS = 2000  # superseded versions that the index may hold, beyond one for each note
 _GONE = 0  # the index numbers its documents from 1
 _NEVER = 2**62
@@ -68,11 +68,12 @@ class Catalog(Follower):
         places = self._places.take(docs, mode="clip")
         return places[places >= 0]
 
-    def with_term(self, term: str) -> Numbers:
-        """As the index gives it, with places for documents."""
-        postings = self._recovering(lambda: self._index.with_term(term))
-        postings[0] = self._places.take(postings[0], mode="clip")
-        return postings.compress(postings[0] >= 0, axis=1)
+    def with_term(self, term: str) -> Postings:
+        """With places for holders."""
+        docs, counts, titled = self._recovering(lambda: self._index.with_term(term))
+        places = self._places.take(docs, mode="clip")
+        current = places >= 0
+        return Postings(places[current], counts[current], titled[current])
 
     def vectors(self, cache: VectorCache, progress: Progress = no_progress) -> VectorTable:
         if self._vectors is None or self._vectors.cache.embedder.name != cache.embedder.name:

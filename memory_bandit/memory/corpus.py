@@ -12,7 +12,7 @@ from memory_bandit.memory.neighbours import Scores
 from memory_bandit.memory.note import Kind, Note
 from memory_bandit.memory.query import Not, Phrase, Query
 from memory_bandit.memory.vectors import VectorCache
-from memory_bandit.memory.word_index import Numbers
+from memory_bandit.memory.word_index import Postings
 from memory_bandit.models.embeddings import Matrix
 
 Mask = NDArray[np.bool_]
@@ -33,12 +33,11 @@ class Corpus:
     def allowed(self, kinds: Collection[Kind], turn: int) -> Mask:
         return np.concatenate([catalog.allowed(kinds, turn) for catalog in self.catalogs])
 
-    def with_term(self, term: str) -> Numbers:
-        """Three rows: the places that hold a term, how often, and whether in the title."""
+    def with_term(self, term: str) -> Postings:
         each = [catalog.with_term(term) for catalog in self.catalogs]
         for postings, start in zip(each, self._starts, strict=True):
-            postings[0] += start
-        return np.hstack(each)
+            postings.holders[:] += start
+        return Postings(*map(np.concatenate, zip(*each, strict=True)))
 
     def closeness(self) -> Scores:
         return np.concatenate([catalog.closeness() for catalog in self.catalogs])

@@ -62,7 +62,7 @@ class Cursor:
             bank.append(self.db, changes)
             return changes
 
-    def write(self, request: Change, check: Callable[[], object] = bool) -> str:
+    def write(self, request: Change, check: Callable[[], object] = lambda: None) -> str:
         """Make one change to a note that `check` accepts, or add one; the note's id."""
         target = request.get("id") or next(iter(request.get("ids", ())), None)
 
@@ -88,7 +88,8 @@ class Cursor:
                     changes = plan(bank.shelf)
                     bank.append(self.db, changes)
                     receipt = {"op": "banked", "of": request["op"], "id": target_of(changes[0])}
-                    own.insert(self.db, receipt, revision)
+                    inserted = own.insert(self.db, receipt, revision)
+                own.replay(*inserted)
             self.head = revision
             return str(receipt["id"])
 
@@ -100,8 +101,10 @@ class Cursor:
 
     def _check_room(self) -> None:
         if self._own and self._own.shelf.next_number > FIRST_BANK_NUMBER:
-            limit = f"ids below {id_of(FIRST_BANK_NUMBER)}"
-            raise InputError(f"This thread has too many notes of its own to use a bank ({limit}).")
+            raise InputError(
+                f"This thread cannot use a bank: its own ids reach {id_of(FIRST_BANK_NUMBER)}, "
+                "where a bank's begin."
+            )
 
 
 def target_of(change: Change) -> str:

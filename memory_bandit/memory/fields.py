@@ -1,7 +1,7 @@
 """What a note may hold, checked once on its way into a log."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -27,6 +27,7 @@ from memory_bandit.memory.note import (
     id_of,
     note_id,
     number_after,
+    stamp,
     well_formed,
 )
 from memory_bandit.memory.shelf import Change, Shelf
@@ -42,8 +43,12 @@ def _canonical_id(value: object) -> str:
 
 
 def _iso_time(text: str) -> str:
-    datetime.fromisoformat(text)
-    return text
+    """In one spelling, so that times sort as text. One without a zone is taken as UTC."""
+    time = datetime.fromisoformat(text.strip())
+    try:
+        return stamp(time if time.tzinfo else time.replace(tzinfo=UTC))
+    except OverflowError as error:
+        raise ValueError(error) from None
 
 
 def _cleaned(value: object) -> object:

@@ -8,18 +8,20 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
+from time import monotonic
 from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from memory_bandit.errors import StorageError
 from memory_bandit.memory.catalog import Catalog
 from memory_bandit.memory.mentions import Backlinks, Keywords
-from memory_bandit.memory.note import FIRST_BANK_NUMBER, FIRST_NUMBER, digest, well_formed
+from memory_bandit.memory.note import FIRST_BANK_NUMBER, FIRST_NUMBER, digest, stamp, well_formed
 from memory_bandit.memory.shelf import CHANGE_FORMAT, Change, Shelf
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.database import Database
 
 LOGS_KEPT = 64  # for each database
+SWEEP_SECONDS = 3600
 
 
 class Log(ABC):
@@ -77,7 +79,7 @@ class ThreadLog(Log):
 
     def insert(self, db: Database, change: Change, revision: str = "") -> tuple[str, str, str]:
         """Store a child of the head, unless it is there already. Gives what `replay` takes."""
-        text, time = _encoded(change), _now()
+        text, time = _encoded(change), stamp(datetime.now(UTC))
         revision = revision or _revision_id(self.head, text)
         db.execute(note_tables.ADD_REVISION, (self.name, revision, self.head, time, text))
         return revision, time, text
@@ -114,7 +116,7 @@ class BankLog(Log):
 
     def append(self, db: Database, changes: Sequence[Change]) -> None:
         """Call it caught up, in a transaction that is serialized on this bank."""
-        rows, revision, time = [], self.head, _now()
+        rows, revision, time = [], self.head, stamp(datetime.now(UTC))
         for seq, text in enumerate(map(_encoded, changes), self.length + 1):
             revision = _revision_id(revision, text)
             rows.append((self.name, seq, revision, time, text))
@@ -128,12 +130,14 @@ AnyLog = TypeVar("AnyLog", bound=Log)
 
 _LOGS: WeakKeyDictionary[Database, OrderedDict[tuple[type, str], Log]] = WeakKeyDictionary()
 _LOGS_LOCK = threading.Lock()
+_NEXT_SWEEP: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
 
 
 def cached_log(kind: type[AnyLog], db: Database, name: str) -> AnyLog:
+    if monotonic() >= _NEXT_SWEEP.get(db, 0):
+        _NEXT_SWEEP[db] = monotonic() + SWEEP_SECONDS
+        note_tables.remove_orphaned_indexes(db)
     with _LOGS_LOCK:
-        if db not in _LOGS:
-            note_tables.remove_orphaned_indexes(db)
         logs = _LOGS.setdefault(db, OrderedDict())
         if (kind, name) not in logs:
             logs[kind, name] = kind(db, name)
@@ -151,7 +155,3 @@ def _encoded(change: Change) -> str:
 
 def _revision_id(parent: str | None, change: str) -> str:
     return sha256(f"{parent}\n{change}".encode()).hexdigest()[:24]
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
+from datetime import UTC, datetime
+from hashlib import sha256
 from typing import Literal, NamedTuple, get_args
 
 MAX_TITLE = 300  # characters
@@ -41,7 +42,7 @@ class Note(NamedTuple):
     title: str
     text: str
     source_id: str | None = None  # what it was called where it was imported from
-    created_at: str = ""  # ISO 8601
+    created_at: str = ""  # ISO 8601, in UTC
     updated_at: str = ""
     access_count: float = 0
     read_only: bool = False
@@ -82,6 +83,10 @@ def number_after(number: int) -> int:
     return RESERVED_NUMBERS.stop if number + 1 in RESERVED_NUMBERS else number + 1
 
 
+def stamp(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat(timespec="microseconds")
+
+
 def well_formed(text: str) -> str:
     """The text with lone surrogates, which no file or database takes, replaced."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
@@ -90,4 +95,4 @@ def well_formed(text: str) -> str:
 def digest(*parts: str) -> int:
     """A key for these texts that fits a database integer."""
     data = "\0".join(parts).encode(errors="replace")
-    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
+    return int.from_bytes(sha256(data).digest()[:8], signed=True)

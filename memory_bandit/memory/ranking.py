@@ -30,7 +30,7 @@ def word_scores(corpus: Corpus, terms: Sequence[str]) -> WordScores:
         places, counts, titled = corpus.with_term(term)
         rarity = np.log(1 + (corpus.size - len(places) + 0.5) / (len(places) + 0.5))
         scores[places] += rarity * counts / (counts + damping[places])
-        in_title[places[titled > 0]] += 1
+        in_title[places[titled]] += 1
         most += rarity
     return WordScores(scores / (most or 1), 1 + TITLE_BONUS * scaled(in_title))
 

@@ -132,7 +132,7 @@ def _from_document(path: Path, root: Path) -> list[Draft]:
     """One note, or several if the file is longer than a note may be."""
     front, text = _split_front_matter(read_text(path, MAX_DOCUMENT_BYTES))
     heading = _HEADING.match(text)
-    title = front.get("title") or (heading and (heading[1] or heading[2]).strip(" #\t"))
+    title = front.get("title") or (heading and (heading[1] or heading[2]).strip())
     title = str(title or path.stem)[: MAX_TITLE - 20]
     tags = front.get("keywords") or front.get("tags") or None
     source = path.relative_to(root).as_posix()

@@ -20,6 +20,7 @@ from memory_bandit.memory.query import MAX_QUERY
 from memory_bandit.memory.search import Hit
 from memory_bandit.memory.vectors import StaleVectorsError, VectorCache, vector_cache
 from memory_bandit.models.embeddings import Embedder, Matrix
+from memory_bandit.models.retry import FatalModelError
 
 _NOTES_ASSOCIATED = 30
 
@@ -39,6 +40,7 @@ class Recall:
         self._cursor = cursor
         self.embedder = embedder
         self._turn = turn
+        self._failed = False  # one step or command waits out the retries only once
 
     def words(self, query: str, top: int = 10, kinds: Collection[Kind] = KINDS) -> list[Hit]:
         with self._cursor.logs() as logs:
@@ -110,10 +112,8 @@ class Recall:
 
     def _with_vectors(self, work: Callable[[VectorCache], Result]) -> Result | None:
         """None if there is no embedder, or it fails in a way that may pass."""
-        if self.embedder is None:
+        if self.embedder is None or self._failed:
             return None
-        from memory_bandit.models.retry import FatalModelError
-
         cache = vector_cache(self._cursor.db.derived_folder, self.embedder)
         try:
             with suppress(StaleVectorsError):
@@ -127,6 +127,7 @@ class Recall:
             raise
         except ModelError as error:
             log.warning("Going on without embeddings. %s", error)
+            self._failed = True
             return None
 
 

@@ -1,7 +1,7 @@
 """The two searches, and the snippets that they show."""
 
-import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from memory_bandit.models.embeddings import Matrix
 
 SNIPPET_BYTES = 200  # about as much to read in any script
 _LEAD = 20  # characters shown before the first word that matched
-_MATCHES_WEIGHED = 200
+_PLACES_A_TERM = 3
 
 
 class Hit(NamedTuple):
@@ -79,23 +79,24 @@ def snippet(text: str, terms: Sequence[str] = ()) -> str:
 def _densest(text: str, terms: Sequence[str]) -> int:
     folded = fold(text)
     width = SNIPPET_BYTES * len(text) // len(text.encode())
-    found = sorted(match for term in terms for match in _occurrences(folded, term))
-    best, best_count = 0, 0
-    for index, (at, _) in enumerate(found[:_MATCHES_WEIGHED]):
-        near = {term for place, term in found[index : index + 30] if place < at + width - _LEAD}
-        if len(near) > best_count:
-            best, best_count = at, len(near)
+    places = sorted(place for term in terms for place in _first_places(folded, term))
+    within = [bisect_left(places, at + width - _LEAD) - index for index, at in enumerate(places)]
+    best = places[within.index(max(within))] if places else 0
     # Folding changes a text's length now and then, so the place is mapped back in proportion.
-    start = best * len(text) // max(len(folded), 1) - _LEAD
+    start = min(best * len(text) // max(len(folded), 1) - _LEAD, len(text) - width)
     if start <= 0:
         return 0
-    start = min(start, len(text) - width)
     return text.find(" ", start, start + _LEAD) + 1 or start
 
 
-def _occurrences(folded: str, term: str) -> list[tuple[int, str]]:
-    """The first few. A stem may end in a letter that its word lacks, as `stori` does."""
+def _first_places(folded: str, term: str) -> Iterator[int]:
+    """Where words begin with a term. A stem's last letter may not be its word's, as in `stori`."""
     start = fold(term.removesuffix("i") if len(term) > 3 else term)
-    pattern = re.escape(start).replace(",", ", ?")
-    found = re.finditer(rf"\b{pattern}" if start.isascii() and start.isalnum() else pattern, folded)
-    return [(match.start(), term) for match, _ in zip(found, range(5), strict=False)]
+    if start not in folded:
+        start = start.replace(",", ", ")  # a coordinate
+    found, place = 0, -1
+    while found < _PLACES_A_TERM and (place := folded.find(start, place + 1)) >= 0:
+        joined = folded[max(place - 1, 0) : place + 1]
+        if place == 0 or not (joined.isascii() and joined.isalnum()):
+            found += 1
+            yield place

@@ -52,7 +52,7 @@ class VectorCache:
         self._lock = threading.Lock()
 
     def vectors(
-        self, texts: Sequence[str], role: Role, report: Callable[[int], object] = int
+        self, texts: Sequence[str], role: Role, report: Callable[[int], None] = lambda _: None
     ) -> Matrix:
         """Unit vectors. Every batch is kept as it arrives, so a failure wastes none."""
         keys = [digest(role, text) for text in texts]

@@ -1,12 +1,16 @@
-"""The FTS5 index of one thread or bank.
+"""The word index of one thread or bank: FTS5 for matching, and packed term counts for ranking.
 
 It holds every version of a note that was ever searched, keyed by content, and knows nothing of
 which are current. So branches and processes share it, and nothing in it can be out of date.
+FTS5's own bm25() is not used: it would count superseded versions, and so rank differently after
+a resume.
 """
 
-import sqlite3
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,22 +21,32 @@ from memory_bandit.memory.neighbours import sketch
 from memory_bandit.memory.note import Note, digest
 from memory_bandit.memory.tokens import terms, tokens
 
-LAYOUT = 2  # raise it whenever the schema or tokens.py changes
+LAYOUT = 3  # raise it whenever the schema or tokens.py changes
 
-# FTS5's own bm25() would count superseded versions, and rank differently after a resume.
-# So `counts` holds each term as `term＊count＊1 if in the title`, and ranking is done in numpy.
 _SCHEMA = """
     CREATE TABLE docs (doc INTEGER PRIMARY KEY, key INTEGER UNIQUE, length INTEGER, sketch BLOB);
     CREATE VIRTUAL TABLE phrases USING fts5(tokens, tokenize=ascii, content='', columnsize=0);
-    CREATE VIRTUAL TABLE counts
-        USING fts5(terms, tokenize=ascii, content='', columnsize=0, detail=none);
-    CREATE VIRTUAL TABLE postings USING fts5vocab(counts, instance)
+    CREATE TABLE postings (term TEXT, block INTEGER, packed BLOB, PRIMARY KEY (term, block))
 """
-_TIMES, _AFTER_TIMES = "＊", "＋"
+_ADD_POSTINGS = """
+    INSERT INTO postings VALUES (?, ?, ?)
+    ON CONFLICT (term, block) DO UPDATE SET packed = CAST(packed || excluded.packed AS BLOB)
+"""
+_DOCS_A_BLOCK = 4096  # bounds what one more note has to rewrite
+# A posting is 32 bits: 24 for the document, 7 for the count, and 1 for being in the title.
+_MOST_COUNTED = 127
 _FIELD_BREAK = " \u3000 "  # a token that no text yields, so that no phrase spans two fields
 
 Numbers = NDArray[np.int64]
 Doc = tuple[int, int, bytes]  # its number, its length in terms, and its sketch
+
+
+class Postings(NamedTuple):
+    """Where a term is, how often, and whether in the title or keywords."""
+
+    holders: Numbers
+    counts: Numbers
+    titled: NDArray[np.bool_]
 
 
 class WordIndex(DerivedFile):
@@ -41,14 +55,15 @@ class WordIndex(DerivedFile):
 
     def docs_of(self, notes: Sequence[Note]) -> list[Doc]:
         """Each note's document, indexing those that are new."""
-        fields = {digest(note.id, *_fields(note)): note for note in notes}
-        rows = self.look_up("SELECT key, doc, length, sketch FROM docs", list(fields))
-        known: dict[int, Doc] = {row[0]: row[1:] for row in rows}
-        new = {key: _entry(note) for key, note in fields.items() if key not in known}
-        if new:
+        keys = [digest(note.id, *_fields(note)) for note in notes]
+        known = self._known(keys)
+        if len(known) < len(keys):
             with self.connection:
-                known.update({key: self._insert(key, *entry) for key, entry in new.items()})
-        return [known[key] for key in fields]
+                self.connection.execute("BEGIN IMMEDIATE")
+                known = self._known(keys)  # another process may have been quicker
+                pairs = zip(keys, notes, strict=True)
+                known |= self._add({key: note for key, note in pairs if key not in known})
+        return [known[key] for key in keys]
 
     def size(self) -> int:
         return int(self.connection.execute("SELECT max(doc) FROM docs").fetchone()[0] or 0)
@@ -56,42 +71,36 @@ class WordIndex(DerivedFile):
     def with_phrase(self, text: str) -> Numbers:
         phrase = '"' + " ".join(tokens(text)) + '"'
         query = "SELECT group_concat(rowid) FROM phrases WHERE phrases MATCH ?"
-        return _numbers(self.connection.execute(query, (phrase,)).fetchone()[0])
+        joined = self.connection.execute(query, (phrase,)).fetchone()[0]
+        return np.fromstring(joined or "", dtype=np.int64, sep=",")
 
-    def with_term(self, term: str) -> Numbers:
-        """Three rows: the documents that hold a term, how often, and whether in the title."""
-        query = """
-            SELECT term, group_concat(doc) FROM postings WHERE term >= ? AND term <= ? GROUP BY term
-        """
-        rows = self.connection.execute(query, (term + _TIMES, term + _AFTER_TIMES)).fetchall()
-        docs = [_numbers(found) for _, found in rows]
-        facts = np.array([marked.split(_TIMES)[1:] for marked, _ in rows], np.int64).reshape(-1, 2)
-        repeated = np.repeat(facts.T, list(map(len, docs)), axis=1)
-        return np.vstack([np.concatenate(docs or [_numbers(None)]), repeated])
+    def with_term(self, term: str) -> Postings:
+        blocks = self.connection.execute("SELECT packed FROM postings WHERE term = ?", (term,))
+        packed = np.frombuffer(b"".join(block for (block,) in blocks), np.uint32).astype(np.int64)
+        return Postings(packed >> 8, packed >> 1 & _MOST_COUNTED, packed & 1 == 1)
 
-    def _insert(self, key: int, phrases: str, counts: str, length: int, bits: bytes) -> Doc:
-        run = self.connection.execute
-        try:
-            doc = run("INSERT INTO docs VALUES (NULL, ?, ?, ?)", (key, length, bits)).lastrowid
-        except sqlite3.IntegrityError:  # another process was quicker
-            return run("SELECT doc FROM docs WHERE key = ?", (key,)).fetchone()[0], length, bits
-        run("INSERT INTO phrases (rowid, tokens) VALUES (?, ?)", (doc, phrases))
-        run("INSERT INTO counts (rowid, terms) VALUES (?, ?)", (doc, counts))
-        return int(doc or 0), length, bits
+    def _known(self, keys: Sequence[int]) -> dict[int, Doc]:
+        rows = self.look_up("SELECT key, doc, length, sketch FROM docs", keys)
+        return {row[0]: row[1:] for row in rows}
+
+    def _add(self, notes: dict[int, Note]) -> dict[int, Doc]:
+        run, first = self.connection.execute, self.size() + 1
+        added: dict[int, Doc] = {}
+        postings: dict[str, array[int]] = defaultdict(lambda: array("I"))
+        for doc, (key, note) in enumerate(notes.items(), first):
+            counted = terms("\n".join(_fields(note)))
+            titled = terms("\n".join([note.title, *keywords_of(note)]))
+            for term, count in counted.items():
+                postings[term].append(doc << 8 | min(count, _MOST_COUNTED) << 1 | (term in titled))
+            added[key] = (doc, counted.total(), sketch(counted))
+            phrases = _FIELD_BREAK.join(" ".join(tokens(field)) for field in _fields(note))
+            run("INSERT INTO docs (key, doc, length, sketch) VALUES (?,?,?,?)", (key, *added[key]))
+            run("INSERT INTO phrases (rowid, tokens) VALUES (?, ?)", (doc, phrases))
+        rows = [(term, first // _DOCS_A_BLOCK, postings[term]) for term in sorted(postings)]
+        self.connection.executemany(_ADD_POSTINGS, rows)
+        return added
 
 
 def _fields(note: Note) -> list[str]:
     triple = filter(None, (note.subject, note.predicate, note.object))
     return [note.title, note.text, *note.keywords, *triple]
-
-
-def _entry(note: Note) -> tuple[str, str, int, bytes]:
-    phrases = _FIELD_BREAK.join(" ".join(tokens(field)) for field in _fields(note))
-    counted = terms("\n".join(_fields(note)))
-    titled = terms("\n".join([note.title, *keywords_of(note)]))
-    marked = [f"{term}{_TIMES}{n}{_TIMES}{int(term in titled)}" for term, n in counted.items()]
-    return phrases, " ".join(marked), counted.total(), sketch(counted)
-
-
-def _numbers(joined: str | None) -> Numbers:
-    return np.fromstring(joined or "", dtype=np.int64, sep=",")

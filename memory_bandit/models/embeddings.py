@@ -14,6 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_bandit.errors import InputError, MemoryBanditError, ModelError, closest
+from memory_bandit.models.local_embeddings import LocalModel, model_identity
+from memory_bandit.models.retry import FatalModelError, request_timeout, with_retries
+from memory_bandit.plain import redact
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -56,8 +59,6 @@ class Embedder:
 
     def embed(self, texts: Sequence[str], role: Role) -> Matrix:
         """One unit vector a row, or zeros for a query that the model cannot read."""
-        from memory_bandit.models.retry import with_retries
-
         encode = self._connected()
         vectors = with_retries(lambda: np.array(encode(texts, role), np.float32), what="embedding")
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
@@ -66,9 +67,6 @@ class Embedder:
         return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
     def _connected(self) -> Encode:
-        from memory_bandit.models.retry import FatalModelError
-        from memory_bandit.plain import redact
-
         with self._lock:
             try:
                 self._encode = self._encode or self._connect()
@@ -100,8 +98,6 @@ def check_embeddings(spec: str) -> None:
         cure = "set GOOGLE_API_KEY or GEMINI_API_KEY, or pass --embeddings none"
         raise InputError(f"The embeddings {spec} need a key: {cure}.")
     if provider == "local":
-        from memory_bandit.models.local_embeddings import model_identity
-
         model_identity(model)
 
 
@@ -132,8 +128,6 @@ def _load(spec: str, _route: int) -> Embedder:
     check_embeddings(spec)
     provider, model = _split(spec)
     if provider == "local":
-        from memory_bandit.models.local_embeddings import LocalModel, model_identity
-
         return Embedder(f"local:{model_identity(model)}", lambda: LocalModel(model).encode)
     if provider == "google_genai":
         return Embedder(f"{provider}:{model}@{GEMINI_DIMENSIONS}", lambda: _gemini(model))
@@ -173,13 +167,11 @@ def _gemini(model: str) -> Encode:
     from google.genai import Client, types
     from langchain_google_genai import GoogleGenerativeAIEmbeddings
 
-    from memory_bandit.models.retry import request_timeout
-
     embeddings = GoogleGenerativeAIEmbeddings(
         model=model, vertexai=False, output_dimensionality=GEMINI_DIMENSIONS
     )
     # The client that it makes for itself would wait for ever.
-    options = types.HttpOptions(timeout=int(max(request_timeout(), 1) * 1000))
+    options = types.HttpOptions(timeout=int(request_timeout() * 1000))
     embeddings.client = Client(vertexai=False, http_options=options)
     encode = _encoder(embeddings)
     if model.endswith("-001"):
@@ -191,8 +183,6 @@ def _gemini(model: str) -> Encode:
 
 def _other_provider(provider: str, model: str) -> Encode:
     from langchain.embeddings import init_embeddings
-
-    from memory_bandit.models.retry import request_timeout
 
     timeout = request_timeout()
     # Pieces are short already, and servers that imitate OpenAI take text but not token ids.

@@ -28,14 +28,13 @@ NOTE_TABLES = [
 TABLE_NAMES = ("note_revisions", "bank_revisions")
 
 _CHAIN = """
-    WITH RECURSIVE chain (id, parent, back) AS (
-        SELECT id, parent, 0 FROM note_revisions WHERE thread_id = ? AND id = ?
+    WITH RECURSIVE chain (id, parent, made_at, change, back) AS (
+        SELECT id, parent, made_at, change, 0 FROM note_revisions WHERE thread_id = ? AND id = ?
         UNION ALL
-        SELECT r.id, r.parent, chain.back + 1 FROM chain, note_revisions r
+        SELECT r.id, r.parent, r.made_at, r.change, back + 1 FROM chain CROSS JOIN note_revisions r
         WHERE r.thread_id = ? AND r.id = chain.parent AND chain.parent <> ?
     )
-    SELECT r.id, r.parent, r.made_at, r.change FROM chain CROSS JOIN note_revisions r
-    WHERE r.thread_id = ? AND r.id = chain.id ORDER BY chain.back DESC
+    SELECT id, parent, made_at, change FROM chain ORDER BY back DESC
 """
 ADD_REVISION = """
     INSERT INTO note_revisions (thread_id, id, parent, made_at, change) VALUES (?, ?, ?, ?, ?)
@@ -47,7 +46,7 @@ def read_chain(
     db: Database, thread_id: str, head: str, after: str | None = None
 ) -> list[tuple[str, str | None, str, str]]:
     """Each revision's id, parent, time and change, from `after` (else the root) up to `head`."""
-    return db.rows(_CHAIN, (thread_id, head, thread_id, after or "", thread_id))
+    return db.rows(_CHAIN, (thread_id, head, thread_id, after or ""))
 
 
 def copy_thread_notes(db: Database, source: str, target: str, head: str | None = None) -> None:
@@ -75,9 +74,12 @@ def thread_index_path(db: Database, thread_id: str) -> Path:
 def remove_orphaned_indexes(db: Database) -> None:
     """Drop this worker's indexes of threads that another worker has deleted."""
     exists = "SELECT 1 FROM note_revisions WHERE thread_id = ? LIMIT 1"
-    for path in thread_index_path(db, "").parent.glob("*.sqlite"):
-        if not db.rows(exists, (unquote(path.stem),)):
-            remove_derived_file(path)
+    indexed = {unquote(path.stem) for path in thread_index_path(db, "").parent.glob("*.sqlite")}
+    if indexed:  # most are registered, which one query settles
+        indexed -= {thread_id for (thread_id,) in db.rows("SELECT thread_id FROM threads")}
+    for thread_id in indexed:
+        if not db.rows(exists, (thread_id,)):
+            remove_derived_file(thread_index_path(db, thread_id))
 
 
 def remove_derived_file(path: Path) -> None:

@@ -117,7 +117,7 @@ def memory_append_string(
     if not string_to_append.strip():
         raise Refusal("memory.empty_append", id=target)
     added = _unescaped_keyword_line(string_to_append)
-    separator = re.sub(r"(?:\\+r)?\\+n", "\n", separator).replace("\\t", "\t")
+    separator = re.sub(r"(?:\\{1,4}r)?\\{1,4}n", "\n", separator).replace("\\t", "\t")
     bench.memory().append(target, separator + added)
     return _written(bench, "memory.updated", target, added)
 

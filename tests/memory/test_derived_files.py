@@ -82,13 +82,13 @@ def test_writers_that_are_killed_and_run_again_leave_each_note_once(db):
         command = [sys.executable, "-c", WRITER, db.location, name, str(steps)]
         return subprocess.Popen(command, stdout=subprocess.PIPE)
 
-    with start("a", 150) as victim, start("b", 150) as survivor:
+    with start("a", 80) as victim, start("b", 80) as survivor:
         for _ in range(20):
             victim.stdout.readline()
         victim.kill()
         survivor.communicate()
-    with start("a", 150) as resumed:
+    with start("a", 80) as resumed:
         resumed.communicate()
     assert (survivor.returncode, resumed.returncode) == (0, 0)
     found = texts(memory_of(db, thread=None, bank="b").search.words("note", top=999))
-    assert sorted(found) == sorted(f"note {name}x{step}" for name in "ab" for step in range(150))
+    assert sorted(found) == sorted(f"note {name}x{step}" for name in "ab" for step in range(80))

@@ -17,9 +17,7 @@ from tests.support.gemini_standin import Fault, GeminiStandin
 
 
 @pytest.fixture(autouse=True)
-def no_key(monkeypatch):
-    for name in ("GOOGLE_API_KEY", "GEMINI_API_KEY"):
-        monkeypatch.delenv(name, raising=False)
+def two_quick_retries(monkeypatch):
     monkeypatch.setattr(retry, "BACKOFF_SECONDS", (0, 0))
 
 

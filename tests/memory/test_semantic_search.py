@@ -76,6 +76,7 @@ def test_a_failing_embedder_loses_no_note(db, model):
     assert (texts(hits), by_meaning) == (["a sword"], False)
     assert memory.statistics()["variance_of_all"] is None
     model.failure = FatalModelError("bad key")
+    memory = memory_of(db, head=memory.head, embedder=load_embedder(model))
     with pytest.raises(FatalModelError):
         memory.search.semantic("sword")
     model.failure = None

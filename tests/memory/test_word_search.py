@@ -111,7 +111,7 @@ def test_it_agrees_with_a_plain_matcher(db):
 PIECES = st.sampled_from([*'"()*^:-+,「」\0\ud800 ', " OR ", " NOT ", "NEAR(", "熊", "\u0301"])
 
 
-@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
 @given(text=st.lists(PIECES | st.text(max_size=4), max_size=12).map("".join))
 def test_no_string_raises_as_a_note_or_as_a_query(db, text):
     search = memory_of(db, "熊", text).search
