@@ -66,8 +66,8 @@ def entry_records(rounds: Sequence[Round]) -> list[EntryRecord]:
                 del latest[event["depth"] :]
             elif event["type"] == "draw":
                 key = tuple(event[name] for name in _IDENTITY)
-                latest[-1] = records.setdefault(key, EntryRecord(*key))
-                latest[-1].count_draw(event, step)
+                latest[-1] = record = records.setdefault(key, EntryRecord(*key))
+                record.count_draw(event, step)
             elif latest[-1]:
                 latest[-1].count_outcome(event, step)
     return list(records.values())

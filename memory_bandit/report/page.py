@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from memory_bandit.report.cleaning import cleaned
 from memory_bandit.state import Json
 
-_STYLES = ("base", "replay", "timeline", "charts", "notes")
+_STYLES = ("base", "header", "replay", "timeline", "charts", "notes")
 # Joined in this order into one module, so that each sees the names of the others.
 _SCRIPTS = (
     "dom", "ledger", "maze", "stage", "events", "timeline", "player", "charts", "schedule",

@@ -40,11 +40,20 @@ function bars(name, list, width = steps.length > MOST_BARS_WITH_GAPS ? 1 : 0.8) 
 /** Marks that stay visible however many steps there are. */
 function ticks(name, places, bottom = 0) {
   const width = Math.max(0.8, steps.length * NARROWEST_MARK);
-  return bars(name, places.map((step) => [step, bottom, 1]), width);
+  return bars(
+    name,
+    places.map((step) => [step, bottom, 1]),
+    width,
+  );
 }
 
 function withAxes(element, labels) {
-  const axis = (name, texts) => html("div", { class: name }, texts.map((text) => muted(text)));
+  const axis = (name, texts) =>
+    html(
+      "div",
+      { class: name },
+      texts.map((text) => muted(text)),
+    );
   const ends = [...new Set([steps[0], steps.at(-1)])].map(stepName);
   return html("div", { class: "chart" }, axis("y-axis", labels), element, axis("x-axis", ends));
 }
@@ -61,8 +70,14 @@ function showTokens() {
     `Tokens per turn; the most in one is ${grouped(most)}`,
     (i) => `${stepName(steps[i])}: ${grouped(steps[i].input)} in, ${grouped(steps[i].output)} out`,
     gridLines(),
-    bars("input", steps.map(({ input }, i) => [i, 0, input / top])),
-    bars("output", steps.map(({ input, output }, i) => [i, input / top, (input + output) / top])),
+    bars(
+      "input",
+      steps.map(({ input }, i) => [i, 0, input / top]),
+    ),
+    bars(
+      "output",
+      steps.map(({ input, output }, i) => [i, input / top, (input + output) / top]),
+    ),
     ticks("summarized", summarized, 0.97),
   );
   find("#tokens .card").append(withAxes(element, [top, top / 2, 0].map(compact)));
@@ -94,7 +109,9 @@ function learningChart(entry) {
       "figcaption",
       {},
       code(entryName(entry)),
-      muted(`${entry.workflow} · ${course} · net reward of a hit ${rounded(mean)} ± ${rounded(sd)}`),
+      entry.aux_prompt && muted(preview(entry.aux_prompt)),
+      muted(`In ${entry.workflow}, ${course}`),
+      muted(`Net reward of a hit: ${rounded(mean)} ± ${rounded(sd)}`),
     ),
     withAxes(element, ["1", "0.5", "0"]),
   );

@@ -23,7 +23,11 @@ function html(name, attributes = {}, ...children) {
 }
 
 function svg(name, attributes = {}, ...children) {
-  return filled(document.createElementNS(find(".sprites").namespaceURI, name), attributes, children);
+  return filled(
+    document.createElementNS(find(".sprites").namespaceURI, name),
+    attributes,
+    children,
+  );
 }
 
 function refill(element, ...children) {
@@ -44,7 +48,9 @@ function pagedList(items, build) {
   const more = html("button", { class: "more", onclick: addPage });
   function addPage() {
     const shown = list.children.length;
-    list.append(...items.slice(shown, shown + PAGE_SIZE).map((item) => html("li", {}, build(item))));
+    list.append(
+      ...items.slice(shown, shown + PAGE_SIZE).map((item) => html("li", {}, build(item))),
+    );
     more.textContent = `Show more (${grouped(items.length - list.children.length)} left)`;
     more.hidden = list.children.length === items.length;
   }

@@ -25,7 +25,7 @@ const textLine = (label, text) => text && line(label, preview(text), text);
 
 function scheduleChange({ change, workflow, bandit, title }) {
   const what = bandit
-    ? [code(entryName(bandit)), muted(` ${rounded(bandit.prob)} × ${bandit.times} in ${workflow}`)]
+    ? [code(entryName(bandit)), muted(` ${odds(bandit)} in ${workflow}`)]
     : [code(workflow), " ", content("span", title)];
   return [tag(change, "accent"), what];
 }
@@ -54,7 +54,11 @@ const LINES = {
   tool: (e) =>
     line(
       e.by === "harness" ? "harness" : "call",
-      [!e.ok && tag("failed", "bad"), code(callText(e.name, e.args)), muted(" → ", preview(e.result))],
+      [
+        !e.ok && tag("failed", "bad"),
+        code(callText(e.name, e.args)),
+        muted(" → ", preview(e.result)),
+      ],
       indented(e.args),
       e.result,
     ),

@@ -16,9 +16,13 @@ function setUpNotes() {
   const all = [...notes.values()];
   function showList() {
     const wanted = folded(filter.value.trim());
-    const matches = (note) => folded([note.id, note.title, note.text, note.keywords].join()).includes(wanted);
+    const matches = (note) =>
+      folded([note.id, note.title, note.text, note.keywords].join()).includes(wanted);
     const found = wanted ? all.filter(matches) : all;
-    refill(find("#note-list"), found.length ? pagedList(found, noteRow) : muted("No note matches."));
+    refill(
+      find("#note-list"),
+      found.length ? pagedList(found, noteRow) : muted("No note matches."),
+    );
   }
   filter.addEventListener("input", showList);
   showNote(all.reduce((best, note) => (linkCount(note) > linkCount(best) ? note : best)));
@@ -106,5 +110,9 @@ function wires(count, edge, rows) {
     return `M${edge} ${y}C.5 ${y} .5 ${rows / 2} ${1 - edge} ${rows / 2}`;
   });
   const attributes = { viewBox: `0 0 1 ${rows}`, preserveAspectRatio: "none", "aria-hidden": true };
-  return html("div", { class: "wires" }, svg("svg", attributes, svg("path", { d: curves.join("") })));
+  return html(
+    "div",
+    { class: "wires" },
+    svg("svg", attributes, svg("path", { d: curves.join("") })),
+  );
 }

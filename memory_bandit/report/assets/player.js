@@ -36,7 +36,7 @@ function setUpPlayer() {
   document.addEventListener("keydown", (event) => {
     const hasOwnKeys = event.target.matches("select, [type=search], .scrolls");
     if (hasOwnKeys || event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.key === "k") toggle();
+    if (event.key.toLowerCase() === "k") toggle();
     if (event.key in STEP_KEYS) {
       event.preventDefault();
       position.go(position.step + STEP_KEYS[event.key] * (event.shiftKey ? LONG_STRIDE : 1));

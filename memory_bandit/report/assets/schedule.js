@@ -11,7 +11,9 @@ function showEntries() {
   for (const [workflow, entries] of busiestFirst) {
     const name = [content("span", titles.get(workflow)), " ", code(workflow)];
     const heading = html("th", { scope: "rowgroup", colspan: COUNTS.length + 3 }, name);
-    find("#schedule table").append(html("tbody", {}, html("tr", {}, heading), entries.map(entryRow)));
+    find("#schedule table").append(
+      html("tbody", {}, html("tr", {}, heading), entries.map(entryRow)),
+    );
   }
 }
 
@@ -42,7 +44,9 @@ function entryRow(entry) {
 }
 
 function showEdits() {
-  const edits = steps.flatMap((step, place) => step.ofType("schedule").map((edit) => [place, edit]));
+  const edits = steps.flatMap((step, place) =>
+    step.ofType("schedule").map((edit) => [place, edit]),
+  );
   const row = ([place, edit]) => [stepLink(place), html("span", {}, scheduleChange(edit))];
   refill(
     find("#edits .card"),

@@ -26,14 +26,16 @@ function showConversation(current) {
     stage.focus({ preventScroll: true }); // the button that had the focus is gone
   };
   const jump = (step, text) => html("button", { class: "more", onclick: () => go(step) }, text);
-  const exchanges = steps.slice(first, last + 1).map((step, offset) =>
-    html(
-      "div",
-      { class: "exchange", "aria-current": first + offset === current },
-      html("button", { class: "link", onclick: () => go(first + offset) }, stepName(step)),
-      bubbles(step),
-    ),
-  );
+  const exchanges = steps
+    .slice(first, last + 1)
+    .map((step, offset) =>
+      html(
+        "div",
+        { class: "exchange", "aria-current": first + offset === current },
+        html("button", { class: "link", onclick: () => go(first + offset) }, stepName(step)),
+        bubbles(step),
+      ),
+    );
   refill(
     stage,
     first > 0 && jump(first - 1, "Earlier turns"),

@@ -21,7 +21,9 @@ function showTimeline(step, limit) {
   for (const event of step.events.slice(0, limit)) addEvent(event, frames);
   if (step.events.length > limit) {
     const text = `Show all ${grouped(step.events.length)} events`;
-    root.append(html("button", { class: "more", onclick: () => showTimeline(step, Infinity) }, text));
+    root.append(
+      html("button", { class: "more", onclick: () => showTimeline(step, Infinity) }, text),
+    );
   } else if (!step.ofType("turn_end").length) {
     root.append(line("turn", tag("did not end", "warn")));
   }

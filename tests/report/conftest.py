@@ -1,0 +1,58 @@
+import os
+import shutil
+
+import pytest
+
+from tests.report.threads import play_maze, reported, support_chat
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "mbw.db"
+
+
+@pytest.fixture(scope="session")
+def game(tmp_path_factory):
+    """The database of one whole game, and its report."""
+    folder = tmp_path_factory.mktemp("game")
+    play_maze(folder / "mbw.db", summary_threshold=2000)
+    return folder / "mbw.db", reported(folder / "mbw.db", "game", folder)
+
+
+@pytest.fixture(scope="session")
+def chat(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chat")
+    support_chat(folder / "mbw.db")
+    return reported(folder / "mbw.db", "support", folder)
+
+
+# Playwright keeps an event loop running, which must be gone before other modules' tests begin.
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("no chromium on PATH, so the report is not tested in a browser")
+    api = pytest.importorskip("playwright.sync_api", reason="the dev extra brings Playwright")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium,
+            args=["--disable-gpu", "--disable-quic"],
+            chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
+        )
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report. The test fails if the page logs anything, throws or makes a request."""
+    context, problems = browser.new_context(offline=True), []
+
+    def open_page(path, address=""):
+        page = context.new_page()
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.on("request", lambda r: r.is_navigation_request() or problems.append(r.url))
+        page.goto(path.as_uri() + address)
+        return page
+
+    yield open_page
+    context.close()
+    assert problems == []
