@@ -7,7 +7,7 @@ import traceback
 
 from typer import Typer
 
-from memory_bandit.cli import memory, running, threads, upkeep
+from memory_bandit.cli import memory, report, running, threads, upkeep
 from memory_bandit.cli.terminal import explain, tell
 from memory_bandit.errors import InputError
 
@@ -27,6 +27,7 @@ for _command in (
     threads.threads,
     threads.show,
     threads.fork,
+    report.report,
     upkeep.prune,
     upkeep.delete,
     upkeep.copy,
