@@ -1,0 +1,1 @@
+"""Runs an agent over many seeds or cases, under variants, and compares them."""

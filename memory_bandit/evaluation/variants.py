@@ -1,0 +1,158 @@
+"""What is compared: an agent with some of its settings changed."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from memory_bandit.agents.loading import load_definition
+from memory_bandit.agents.running import make_context
+from memory_bandit.errors import InputError, closest
+from memory_bandit.graph.admission import admit
+from memory_bandit.prompts import Wording
+from memory_bandit.state import Json, Language, Workflow
+from memory_bandit.tasks.definition import Definition
+from memory_bandit.workflows.learning import is_optional
+
+DEFAULT_VARIANTS = ("configured", "off")
+MAX_VARIANTS = 20
+
+_WORDS: dict[str, Json] = {
+    "configured": {},
+    "off": {"off": True},
+    "learn": {"learn": True},
+    "no-learn": {"learn": False},
+}
+_KEYS = ("agent", "model", "embeddings", "protocol", "lang", "summary_threshold", "call_price")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Plain data, so that a worker process can be handed it."""
+
+    label: str
+    stem: str  # of its threads' names
+    id: str  # changes with anything that would make its runs differ
+    source: str
+    off: bool
+    settings: Json
+    options: Json
+    rule_based: bool
+
+
+_loaded: dict[str, Definition] = {}
+
+
+def agent_of(variant: Variant) -> Definition:
+    """Loaded once in each process."""
+    if variant.id not in _loaded:
+        agent = load_definition(variant.source)
+        _loaded[variant.id] = _adapted(agent, variant.off, variant.settings["lang"])
+    return _loaded[variant.id]
+
+
+def make_variants(
+    specs: Sequence[str],
+    shared: Mapping[str, Any],
+    options_for: Callable[[Definition], Json],
+    *,
+    has_input: bool,
+    warn: Callable[[str], None],
+) -> list[Variant]:
+    """Whatever a first run would refuse is refused here. `shared` names the agent too."""
+    if len(specs) > MAX_VARIANTS:
+        raise InputError(f"At most {MAX_VARIANTS} variants can be compared, not {len(specs)}.")
+    variants: list[Variant] = []
+    seen = Counter[str]()
+    for spec in map(str.strip, specs):
+        seen[spec] += 1
+        label = spec if seen[spec] == 1 else f"{spec} #{seen[spec]}"
+        changes = {**shared, **_changes(spec)}
+        variant = _variant(label, seen[spec], changes, options_for, has_input, warn)
+        if twin := next((other for other in variants if other.id == variant.id), None):
+            warn(f"`{label}` changes nothing from `{twin.label}`, so they share their runs.")
+            variant = replace(twin, label=label)
+        variants.append(variant)
+    return variants
+
+
+def _changes(spec: str) -> Json:
+    changes: Json = {}
+    for part in spec.split(","):
+        key, equals, value = (piece.strip() for piece in part.partition("="))
+        key = key.lower().replace("-", "_") if equals else key.lower()
+        if not equals and key in _WORDS:
+            changes |= _WORDS[key]
+        elif value and key in _KEYS:
+            changes[key] = value.lower() if key in ("lang", "protocol") else value
+        else:
+            known = [*_WORDS, *(f"{name}=..." for name in _KEYS)]
+            raise InputError(
+                f"--variant: {part.strip()!r} is unknown; the nearest is "
+                f"{closest(part, known)!r}. Join any of these with commas: {', '.join(known)}"
+            )
+    return changes
+
+
+def _variant(
+    label: str,
+    copy: int,
+    changes: Json,
+    options_for: Callable[[Definition], Json],
+    has_input: bool,
+    warn: Callable[[str], None],
+) -> Variant:
+    loaded, off = load_definition(changes.pop("agent")), changes.pop("off", False)
+    if bank := loaded.defaults.get("bank"):
+        warn(f"`{label}` runs without its bank {bank!r}, so that no run sees another's notes.")
+    request = {"messages": ["?"] if has_input else [], "options": options_for(loaded)}
+    try:
+        admitted = admit(request, None, make_context(loaded, changes))
+    except InputError as error:
+        raise InputError(f"{label}: {error}".replace("(--input)", "(--cases or --input)")) from None
+    settings = {k: v for k, v in admitted["settings"].items() if k not in ("seed", "bank")}
+    agent = _adapted(loaded, off, settings["lang"])
+    identity = digest([_fingerprint(agent, settings["lang"]), settings, admitted["options"], copy])
+    _loaded[identity] = agent
+    return Variant(
+        label=label,
+        stem=re.sub(r"\W+", "-", label)[-40:].strip("-"),
+        id=identity,
+        source=agent.source or "",
+        off=off,
+        settings=settings,
+        options=admitted["options"],
+        rule_based=settings["model"] in agent.players,
+    )
+
+
+def _adapted(agent: Definition, off: bool, lang: Language) -> Definition:
+    agent = replace(agent, defaults={k: v for k, v in agent.defaults.items() if k != "bank"})
+    if not off:
+        return agent
+    workflows = agent.schedule(Wording(lang))["workflows"]
+    return replace(agent, workflows={name: _certain(one) for name, one in workflows.items()})
+
+
+def _certain(workflow: Workflow) -> Json:
+    return {**workflow, "bandits": [one for one in workflow["bandits"] if not is_optional(one)]}
+
+
+def _fingerprint(agent: Definition, lang: Language) -> list[Any]:
+    say, toolbox, source = Wording(lang), agent.toolbox, agent.source or ""
+    file = Path(source.rpartition(":")[0] if ".py:" in source else source)
+    return [
+        source,
+        sha256(file.read_bytes()).hexdigest() if file.is_absolute() else None,
+        agent.schedule(say),
+        [toolbox.declaration(tool, say) for tool in toolbox.tools.values()],
+        [(note.title, note.text) for note in agent.notes],
+    ]
+
+
+def digest(value: Any) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
