@@ -7,7 +7,7 @@ import traceback
 
 from typer import Typer
 
-from memory_bandit.cli import memory, report, running, threads, upkeep
+from memory_bandit.cli import evaluate, memory, report, running, threads, upkeep
 from memory_bandit.cli.terminal import explain, tell
 from memory_bandit.errors import InputError
 
@@ -33,6 +33,7 @@ for _command in (
     upkeep.copy,
 ):
     app.command()(_command)
+app.command("eval")(evaluate.evaluate)
 app.add_typer(memory.app, name="memory")
 
 
