@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from memory_bandit.agents.threads import Result
     from memory_bandit.errors import InputError, MemoryBanditError
     from memory_bandit.memory.bank import Bank
+    from memory_bandit.memory.spatial import Event, Tile, tiles_by_address
     from memory_bandit.tasks.protocol import Briefing, Progress, Task
     from memory_bandit.tools.base import ToolResult, View
 
@@ -19,14 +20,17 @@ __all__ = [
     "Agent",
     "Bank",
     "Briefing",
+    "Event",
     "InputError",
     "MemoryBanditError",
     "Progress",
     "Result",
     "Task",
+    "Tile",
     "ToolResult",
     "View",
     "load_agent",
+    "tiles_by_address",
 ]
 
 # Imported on use: LangGraph takes a second to load, and `mbw --help` needs none of it.
@@ -34,14 +38,17 @@ _HOMES = {
     "Agent": "agents.agent",
     "Bank": "memory.bank",
     "Briefing": "tasks.protocol",
+    "Event": "memory.spatial",
     "InputError": "errors",
     "MemoryBanditError": "errors",
     "Progress": "tasks.protocol",
     "Result": "agents.threads",
     "Task": "tasks.protocol",
+    "Tile": "memory.spatial",
     "ToolResult": "tools.base",
     "View": "tools.base",
     "load_agent": "agents.loading",
+    "tiles_by_address": "memory.spatial",
 }
 
 

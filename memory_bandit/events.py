@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 EventType = Literal[
     "turn_start",  # workflow, counts, message, briefing, picture
+    "perception",  # noticed and retrieved (note ids), new_places, poignancy (so far), reflect
     "workflow_push",  # workflow, title, depth (1 at the top)
     "workflow_pop",  # workflow, depth, ok
     "draw",  # workflow, tool_name, arg, aux_prompt, prob (as used), times, hits, skipped;

@@ -160,6 +160,23 @@ class Learning(TypedDict):
     evidence: dict[str, Evidence]
 
 
+class Place(TypedDict):
+    """A node of the spatial tree. Only an object has positions, or can block the way."""
+
+    address: str
+    positions: list[Annotated[list[int], Field(min_length=2, max_length=2)]]
+    collision: bool
+
+
+class Perception(TypedDict):
+    """What associative memory keeps outside the notes. Every part is bounded."""
+
+    places: list[Place]  # the longest unseen first
+    seen: dict[str, Count]  # the turn in which each recent event was last in view, by its digest
+    poignancy: Count  # of the events since the last reflection
+    unreflected: list[str]  # their ids
+
+
 class Pressure(TypedDict):
     """Why a summary is due early or late."""
 
@@ -227,7 +244,7 @@ class State(Output, total=False):
     history: list[Entry]
     pad: Pad
     pressure: Pressure
-    perception: Json
+    perception: Perception | None  # None in a thread without associative memory
 
     notes: str | None  # heads of the two logs in the database
     ledger: str | None

@@ -13,12 +13,14 @@ from memory_bandit.agents.assembly import Assembler, starting_notes
 from memory_bandit.agents.running import Choices, Invocation, RunChoices, make_context
 from memory_bandit.agents.threads import Result, thread_events
 from memory_bandit.graph.guarded import compile_graph
+from memory_bandit.memory.associative import Associative
 from memory_bandit.prompts import Wording
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.tasks.definition import Definition
 from memory_bandit.tasks.protocol import Task
 from memory_bandit.tools.limits import MAX_RESULT, TIMEOUT
+from memory_bandit.validation import validated
 
 
 class Agent:
@@ -41,6 +43,7 @@ class Agent:
         approve: Sequence[str] = (),
         privileged: Sequence[str] = (),
         task: Task | None = None,
+        associative: bool | Mapping[str, int | None] = False,
         tool_timeout: float = TIMEOUT,
         max_result: int = MAX_RESULT,
     ) -> None:
@@ -58,6 +61,7 @@ class Agent:
             workflows=workflows or {},
             approve=approve,
             task=task or Task(),
+            associative=_associative(associative),
         )
         assembler.check_privileged(definition.toolbox.tools)
         definition.schedule(Wording("en"))
@@ -88,6 +92,12 @@ class Agent:
     ) -> CompiledStateGraph[Any, Any, Any, Any]:
         """The compiled graph, for a `langgraph.json` or a parent graph. It opens nothing yet."""
         return compile_graph(make_context(self._definition, choices), checkpointer)
+
+
+def _associative(given: object) -> Associative | None:
+    if given is False or given is None:
+        return None
+    return validated(Associative, {} if given is True else given, ("associative",))
 
 
 def definition_of(agent: Agent) -> Definition:

@@ -39,6 +39,7 @@ class AgentFile(BaseModel):
     approve: Names = []
     privileged: Names = []
     task: str | None = None
+    associative: Any = False
     tool_timeout: float = Field(TIMEOUT, gt=0, le=86_400)
     max_result: int = Field(MAX_RESULT, ge=100, le=10_000_000)
     # Checked as `Settings`.
@@ -84,6 +85,7 @@ def _definition(data: Any, path: Path) -> Definition:
         approve=spec.approve,
         privileged=spec.privileged,
         task=_task(spec.task, folder),
+        associative=_all_lowered(spec.associative),
         tool_timeout=spec.tool_timeout,
         max_result=spec.max_result,
     )

@@ -21,7 +21,12 @@ from memory_bandit.tasks.definition import Definition
 from memory_bandit.validation import validated
 
 # A task's flag, and the option and value that it stands for.
-_FLAGS = {"shuffle": ("shuffle", True), "no_quiz": ("quiz", False), "web": ("web", True)}
+_FLAGS = {
+    "shuffle": ("shuffle", True),
+    "no_quiz": ("quiz", False),
+    "associative": ("associative", True),
+    "web": ("web", True),
+}
 _VALUED = ("map", "size", "docs")
 
 

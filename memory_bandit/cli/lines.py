@@ -52,7 +52,9 @@ def _tool(event: Json) -> str:
 def _draw(event: Json) -> str:
     target = f"({event['arg']})" if event["arg"] else ""
     outcome = f"{event['hits']} of {event['times']} at {event['prob']:.2g}"
-    return f"draw {event['tool_name']}{target}: {outcome}" + ", skipped" * event["skipped"]
+    return f"draw {event['tool_name']}{target}: {outcome}" + (
+        ", skipped" if event["skipped"] else ""
+    )
 
 
 def _turn_start(event: Json) -> str:
@@ -77,6 +79,12 @@ def _schedule(event: Json) -> str:
     return f"schedule {event['workflow']} {event['change']}: {what}"
 
 
+def _perception(event: Json) -> str:
+    parts = [f"{key} {', '.join(event[key])}" for key in ("noticed", "retrieved") if event[key]]
+    places = f"new places: {event['new_places']}" if event["new_places"] else ""
+    return "; ".join(filter(None, [*parts, places, "time to reflect" if event["reflect"] else ""]))
+
+
 def _summary(event: Json) -> str:
     if not event["ok"]:
         return "summary failed; the history is kept"
@@ -85,6 +93,7 @@ def _summary(event: Json) -> str:
 
 _WORDING: dict[str, Any] = {
     "turn_start": _turn_start,
+    "perception": _perception,
     "workflow_push": lambda e: f"enter {e['workflow']} ({e['title']})",
     "workflow_pop": lambda e: f"leave {e['workflow']}" + ("" if e["ok"] else ", unfinished"),
     "draw": _draw,

@@ -64,6 +64,9 @@ Map = Annotated[str | None, Option("--map", metavar="FILE", help="Maze: a map fi
 Size = Annotated[str | None, Option(metavar="WxH", help="Maze: generate a map of this size.")]
 Shuffle = Annotated[bool, Option("--shuffle", help="Maze: flip and turn the map by the seed.")]
 NoQuiz = Annotated[bool, Option("--no-quiz", help="Maze: no quiz and no closing exchange.")]
+Associative = Annotated[
+    bool, Option("--associative", help="Maze: perceive, retrieve and reflect as it plays.")
+]
 Docs = Annotated[str | None, Option(metavar="DIR", help="Assistant: documents to search.")]
 Web = Annotated[bool, Option("--web", help="Assistant: search the web too (extra: web).")]
 TaskOptions = Annotated[

@@ -35,6 +35,7 @@ def run(
     size: opt.Size = None,
     shuffle: opt.Shuffle = False,
     no_quiz: opt.NoQuiz = False,
+    associative: opt.Associative = False,
     docs: opt.Docs = None,
     web: opt.Web = False,
     option: opt.TaskOptions = None,

@@ -10,6 +10,7 @@ from memory_bandit.history.trimming import aged
 from memory_bandit.nodes.context import Context, view_of, wording
 from memory_bandit.nodes.draft import Draft
 from memory_bandit.nodes.opening import opening_state, write_starting_notes
+from memory_bandit.nodes.perceiving import perceive
 from memory_bandit.nodes.verdicts import credit, write_off
 from memory_bandit.plain import plain
 from memory_bandit.state import Entry, State, Update
@@ -24,7 +25,7 @@ def begin_turn(state: State, context: Context) -> Update:
     if "format" not in state:
         draft.set(**opening_state(context.agent, state["settings"], state.get("options", {})))
         draft.set(notes=write_starting_notes(draft.state, context))
-    _abandon_open_turn(draft)
+    _abandon_open_turn(draft, context)
     last = draft.state["turn"]
     message = _hear(draft) or last["message"]
     draft.set_turn(
@@ -40,6 +41,7 @@ def begin_turn(state: State, context: Context) -> Update:
     workflow = _known_workflow(briefing.workflow, draft.state)
     draft.set_turn(number=last["number"] + briefing.counts, counts=briefing.counts)
     draft.set(status="running", reason=None, reply=None, entering=workflow)
+    briefing, perceived = perceive(draft, context, briefing)
     text = _brief(draft, briefing)
     draft.record(
         "turn_start",
@@ -49,6 +51,8 @@ def begin_turn(state: State, context: Context) -> Update:
         briefing=text,
         picture=context.agent.task.progress(plain(draft.state["world"])).picture,
     )
+    if perceived:
+        draft.record("perception", **perceived)
     return draft.update
 
 
@@ -56,7 +60,7 @@ def next_briefing(state: State, context: Context) -> Briefing:
     return context.agent.task.brief(replace(view_of(state), turn=state["turn"]["number"] + 1))
 
 
-def _abandon_open_turn(draft: Draft) -> None:
+def _abandon_open_turn(draft: Draft, context: Context) -> None:
     """A new message can arrive in mid-turn. Providers refuse a history with unanswered calls."""
     state = draft.state
     if not state["stack"]:
@@ -78,6 +82,11 @@ def _abandon_open_turn(draft: Draft) -> None:
         draft.record("workflow_pop", workflow=frame["workflow_id"], depth=depth, ok=False)
         draft.set(obligation=frame["suspended"])
     draft.set(stack=[], calls=[], receipts=[], pressure={**state["pressure"], "overflow": False})
+    turn = state["turn"]
+    if turn["privileged_used"]:  # the move was made, so the turn stands
+        draft.set(world=plain(context.agent.task.end_turn(view_of(state))), turns=turn["number"])
+    else:
+        draft.set_turn(number=turn["number"] - turn["counts"])
 
 
 def _hear(draft: Draft) -> str | None:

@@ -4,7 +4,7 @@ from memory_bandit.memory.starting import harness_notes
 from memory_bandit.nodes.context import Context, view_of, wording
 from memory_bandit.plain import plain
 from memory_bandit.prompts import Wording
-from memory_bandit.state import STATE_FORMAT, Json, State, ThreadSettings, Turn
+from memory_bandit.state import STATE_FORMAT, Json, Perception, State, ThreadSettings, Turn
 from memory_bandit.tasks.definition import Definition
 from memory_bandit.tools.base import View
 
@@ -14,6 +14,7 @@ def opening_state(agent: Definition, settings: ThreadSettings, options: Json) ->
     world = agent.task.start(View(lang=settings["lang"], seed=settings["seed"]), plain(options))
     if not isinstance(world, dict):
         raise TypeError(f"Task.start must return a dict, not {type(world).__name__}")
+    unseen = Perception(places=[], seen={}, poignancy=0, unreflected=[])
     return State(
         format=STATE_FORMAT,
         settings=settings,
@@ -26,7 +27,7 @@ def opening_state(agent: Definition, settings: ThreadSettings, options: Json) ->
         turns=0,
         usage={"model_calls": 0, "input_tokens": 0, "output_tokens": 0},
         obligations={"drawn": 0, "met": 0, "given_up": 0},
-        schedule=agent.schedule(Wording(settings["lang"])),
+        schedule=agent.schedule(Wording(settings["lang"]), options),
         turn=Turn(
             number=0,
             round=0,
@@ -50,7 +51,7 @@ def opening_state(agent: Definition, settings: ThreadSettings, options: Json) ->
         history=[],
         pad={"core": "", "plan": "", "scratchpad": ""},
         pressure={"overflow": False, "retry_above": 0},
-        perception={},
+        perception=unseen if agent.is_associative(options) else None,
         notes=None,
         ledger=None,
     )

@@ -7,14 +7,17 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from memory_bandit.memory.associative import Associative
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
-from memory_bandit.state import Schedule
+from memory_bandit.state import Json, Schedule
 from memory_bandit.tasks.protocol import Task
 from memory_bandit.tasks.schedule import known_tool, starting_schedule
+from memory_bandit.tools.associative import AssociativeToolbox
 from memory_bandit.tools.base import Directory, Text, Tool
 from memory_bandit.tools.harness import HARNESS_TOOLS, SYS
 from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.workflows.reflection import reflection_workflows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,8 @@ class Definition:
     workflows: Mapping[str, Any] = field(default_factory=dict)
     approve: Sequence[str] = ()
     task: Task = field(default_factory=Task)
+    associative: Associative | None = None
+    associative_switch: str | None = None  # a task option, without which a thread goes without
     summary_threshold: int = 5000
     # Chat models of the agent's own, by spec. The first is the default when there is no key.
     players: Mapping[str, Callable[[], BaseChatModel]] = field(default_factory=dict)
@@ -41,12 +46,21 @@ class Definition:
 
     @cached_property
     def toolbox(self) -> Toolbox:
-        return Toolbox([*HARNESS_TOOLS, *self.tools], [SYS, *self.directories])
+        tools, directories = [*HARNESS_TOOLS, *self.tools], [SYS, *self.directories]
+        if self.associative:
+            return AssociativeToolbox(tools, directories, self.associative)
+        return Toolbox(tools, directories)
 
     @cached_property
     def needs_approval(self) -> frozenset[str]:
         places = enumerate(self.approve)
         return frozenset(known_tool(name, self.toolbox, ("approve", i)) for i, name in places)
 
-    def schedule(self, say: Wording) -> Schedule:
-        return starting_schedule(self.workflows, self.toolbox, say)
+    def is_associative(self, options: Json) -> bool:
+        """Whether a thread that starts with these task options has associative memory."""
+        switch = self.associative_switch
+        return self.associative is not None and (switch is None or bool(options.get(switch)))
+
+    def schedule(self, say: Wording, options: Json | None = None) -> Schedule:
+        reflection = reflection_workflows() if self.is_associative(options or {}) else {}
+        return starting_schedule({**reflection, **self.workflows}, self.toolbox, say)

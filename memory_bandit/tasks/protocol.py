@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from memory_bandit.memory.note import StartingNote
+from memory_bandit.memory.spatial import MAX_EVENT_TEXT, Event, Tile
 from memory_bandit.tools.base import View
 
 World = dict[str, Any]
@@ -33,6 +34,11 @@ class Progress:
     picture: str | None = None  # the world as lines of text, for people only
 
 
+def _the_message(view: View) -> list[Event]:
+    said = (view.message or "").strip()
+    return [Event(said[:MAX_EVENT_TEXT])] if said else []
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     """Give only the functions that you need; the defaults make a conversation.
@@ -43,6 +49,7 @@ class Task:
     start: Callable[[View, dict[str, Any]], World] = lambda view, options: {}
     notes: Callable[[View], Sequence[StartingNote]] = lambda view: ()
     brief: Callable[[View], Briefing] = lambda view: Briefing()
+    perceive: Callable[[View], Sequence[Tile | Event]] = _the_message  # for associative memory
     take_reply: Callable[[View, str], World] = lambda view, text: view.world
     end_turn: Callable[[View], World] = lambda view: view.world
     progress: Callable[[World], Progress] = lambda world: Progress()

@@ -102,6 +102,13 @@ notes:
       Once the bear is dead, write notes less often (/sys/bandit_schedule), and unschedule this note
       (/sys/bandit_schedule_memory_read with times 0).
 
+# What a player with associative memory perceives.
+sights:
+  world: maze
+  sectors: [[northwest, northeast], [southwest, southeast]]
+  things: {start: start, goal: goal, bear: bear, sword: sword, dead_end: dead end, wall: wall}
+  presence: There is a {{ thing }} at {{ position }}.
+
 # What the rule-based player writes.
 baseline:
   memo: |
@@ -118,5 +125,6 @@ baseline:
   revised: (checked)
   intent: Find the sword, beat the bear if it is in the way, and walk to the goal.
   summary: I am playing the maze. The map is in memory:9999, and my route is in the scratchpad.
+  reflection: "Worth remembering: {{ fact }}"
   ready: Ready.
   remark: I am a rule-based player, not a language model. I follow the map, and cannot chat.

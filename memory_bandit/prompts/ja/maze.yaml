@@ -100,6 +100,13 @@ notes:
       熊を倒したら、メモを書く頻度を下げ(/sys/bandit_schedule)、このメモを予定から外すこと
       (/sys/bandit_schedule_memory_readでtimesを0に)。
 
+# What a player with associative memory perceives.
+sights:
+  world: 迷路
+  sectors: [[北西, 北東], [南西, 南東]]
+  things: {start: スタート, goal: ゴール, bear: 熊, sword: 剣, dead_end: 行き止まり, wall: 壁}
+  presence: "{{ position }}に{{ thing }}を発見。"
+
 # What the rule-based player writes.
 baseline:
   memo: |
@@ -116,5 +123,6 @@ baseline:
   revised: (確認済み)
   intent: 剣を見つけ、道をふさぐ熊を倒し、ゴールへ進む。
   summary: 迷路を攻略中。地図はmemory:9999に、経路はスクラッチパッドにある。
+  reflection: "覚えておくこと: {{ fact }}"
   ready: 準備できました。
   remark: 私はルールで動くプレイヤーで、言語モデルではありません。地図どおりに進むだけで、会話はできません。

@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import yaml
 
+from memory_bandit.memory.associative import Associative
 from memory_bandit.tasks.definition import Definition
 from memory_bandit.tasks.maze.baseline.model import BaselinePlayer
 from memory_bandit.tasks.maze.task import MAZE_TASK
@@ -21,5 +22,7 @@ def maze_definition() -> Definition:
         keywords=lambda say: say.data("maze.keywords"),
         workflows=yaml.safe_load(workflows.read_text(encoding="utf-8")),
         task=MAZE_TASK,
+        associative=Associative(retrieval_size=500, reflection_threshold=15),
+        associative_switch="associative",
         players={"baseline": BaselinePlayer},
     )

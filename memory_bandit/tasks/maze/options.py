@@ -39,6 +39,11 @@ class MazeOptions(BaseModel):
     quiz: bool = Field(
         default=True, description="Hold the quiz before the first move, and the closing exchange."
     )
+    associative: bool = Field(
+        default=False,
+        description="Associative and spatial memory: note what comes into view, recall what is "
+        "related, and reflect on it. This costs more tokens and a few more model calls.",
+    )
 
     @field_validator("map")
     @classmethod

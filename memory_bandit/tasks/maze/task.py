@@ -7,6 +7,7 @@ from memory_bandit.prompts import Wording
 from memory_bandit.tasks.maze import grid, narration, rules, scoring
 from memory_bandit.tasks.maze.briefings import briefing
 from memory_bandit.tasks.maze.options import MazeOptions
+from memory_bandit.tasks.maze.sights import tiles_in_view
 from memory_bandit.tasks.maze.tools import command, maze_of
 from memory_bandit.tasks.maze.world import CheckedMaze, Maze, Phase, new_maze, rows_with_player
 from memory_bandit.tasks.protocol import Progress, Task, World
@@ -75,6 +76,7 @@ MAZE_TASK = Task(
     start=_start,
     notes=_notes,
     brief=lambda view: briefing(maze_of(view), Wording(view.lang)),
+    perceive=lambda view: tiles_in_view(maze_of(view), Wording(view.lang)),
     take_reply=_take_reply,
     end_turn=_end_turn,
     progress=_progress,

@@ -1,6 +1,7 @@
 """Meets the obligations that are no move: reading, writing, keyword upkeep and the rest."""
 
 import re
+from itertools import takewhile
 
 from memory_bandit.memory.markup import keywords_in
 from memory_bandit.memory.note import RESERVED_NUMBERS, number_of
@@ -10,6 +11,7 @@ from memory_bandit.tasks.maze.baseline import senses
 from memory_bandit.tasks.maze.baseline.conversation import Call, Conversation
 from memory_bandit.tasks.maze.baseline.navigation import MAP_NOTE
 from memory_bandit.tasks.maze.grid import BEAR, SWORD
+from memory_bandit.tools.associative import WRITE_REFLECTION
 
 _WORTH_READING = [f"memory:{number}" for number in (1000, 1001, 9996, 1002, 9998, 9997, 9995)]
 _NOTE_ID = re.compile(r"memory:\d+")
@@ -28,6 +30,8 @@ def chores(talk: Conversation, tool: str, count: int) -> list[Call]:
         return _keyword_upkeep(talk)
     if tool in _EDITS_OF_A_NOTE:
         return _edits(talk, tool, count)
+    if tool == WRITE_REFLECTION:
+        return _reflections(talk, count)
     if tool == "/sys/workflow_delete":
         return _workflow_deletion(talk)
     # A reply may start only one workflow.
@@ -61,6 +65,22 @@ def _add_keywords(talk: Conversation, note: str) -> Call:
     line = f"keyword: {', '.join(known or [talk.say('maze.baseline.topic')])}"
     arguments = {"memory_id": _NOTE_ID.findall(note)[0], "string_to_append": line}
     return Call("memory_append_string", arguments)
+
+
+def _reflections(talk: Conversation, count: int) -> list[Call]:
+    """Deals out the notes that the briefing lists, and restates the first of each share."""
+    _, heading, rest = talk.told.rpartition(talk.say("associative.reflect_on") + "\n")
+    listed = list(takewhile(_LISTED_ID.match, rest.splitlines())) if heading else []
+    calls = []
+    for index in range(count):
+        share = listed[index::count] or listed or [f"[{MAP_NOTE}]"]
+        fact = share[0].partition("]")[2].partition("@")[0].strip()
+        arguments = {
+            "thought": talk.say("maze.baseline.reflection", fact=fact),
+            "evidence": _LISTED_ID.findall("\n".join(share)),
+        }
+        calls.append(Call(WRITE_REFLECTION, arguments))
+    return calls
 
 
 def _edits(talk: Conversation, tool: str, count: int) -> list[Call]:

@@ -1,0 +1,45 @@
+"""The built-in reflection, and how a turn comes to start with it."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from memory_bandit.state import Bandit, Schedule
+from memory_bandit.workflows.bandits import DEFAULT_MAX_CALLS, same_entry
+from memory_bandit.workflows.editing import with_bandits
+
+# Certain but unpinned, so a model that fails to reflect does not miss the turn as well.
+_TRIGGER = Bandit(
+    tool_name="workflow_do",
+    prob=1.0,
+    times=1,
+    exec_mode="once",
+    aux_prompt="reflection_threshold",  # tells it from an entry of the model's own
+    arg="workflow:reflect",
+    tools_name="default_tools",
+    pin=None,
+    max_calls=DEFAULT_MAX_CALLS,
+    learn=None,
+)
+
+
+@cache
+def reflection_workflows() -> dict[str, Any]:
+    text = (files("memory_bandit.workflows") / "reflection.yaml").read_text(encoding="utf-8")
+    workflows: dict[str, Any] = yaml.safe_load(text)
+    return workflows
+
+
+def reflecting_first(schedule: Schedule, workflow_id: str) -> Schedule:
+    bandits = schedule["workflows"][workflow_id]["bandits"]
+    return with_bandits(schedule, workflow_id, [_TRIGGER.copy(), *bandits])
+
+
+def without_trigger(schedule: Schedule) -> Schedule:
+    """A `once` entry that was given up stays, and would be owed again in every turn."""
+    for name, workflow in schedule["workflows"].items():
+        kept = [bandit for bandit in workflow["bandits"] if not same_entry(bandit, _TRIGGER)]
+        schedule = with_bandits(schedule, name, kept)
+    return schedule
