@@ -27,7 +27,7 @@ def import_notes(
     """Add notes, all or nothing. Those that are there already are skipped."""
     from memory_bandit.cli.memory_support import ProgressLine, opened_memory
     from memory_bandit.cli.terminal import print_json
-    from memory_bandit.memory.exchange import import_drafts
+    from memory_bandit.memory.exchange import import_drafts, index_imported
     from memory_bandit.memory.reading import read_notes
 
     with opened_memory(db, bank, thread, embeddings, writing=True) as (memory, keep):
@@ -38,7 +38,7 @@ def import_notes(
             print_json(done._asdict())
         else:
             print(f"Notes added: {done.added:,}. Already there: {done.skipped:,}.", flush=True)
-        memory.search.prepare(progress)
+        index_imported(memory, progress)
 
 
 @app.command("export")

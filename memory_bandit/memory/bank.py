@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from memory_bandit.errors import InputError
 from memory_bandit.memory.cursor import check_bank_name
-from memory_bandit.memory.exchange import exported, import_drafts, latest_first, write_json_lines
+from memory_bandit.memory.exchange import (
+    exported,
+    import_drafts,
+    index_imported,
+    latest_first,
+    write_json_lines,
+)
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.reading import read_notes
 from memory_bandit.memory.store import Memory
@@ -47,7 +53,7 @@ class Bank:
     def import_from(self, path: str | Path) -> int:
         """Add the notes of a JSON Lines file or a folder, all or nothing; how many were new."""
         added, _ = import_drafts(self._memory, read_notes(Path(path)))
-        self._memory.search.prepare()
+        index_imported(self._memory)
         return added
 
     def export(self, path: str | Path | None = None) -> builtins.list[Record]:

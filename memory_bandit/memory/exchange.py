@@ -1,11 +1,12 @@
 """Import and export. What one writes, the other reads back with every field and link."""
 
 import json
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_bandit.errors import InputError
+from memory_bandit.errors import InputError, ModelError
 from memory_bandit.memory.markup import relinked
 from memory_bandit.memory.note import (
     RESERVED_NUMBERS,
@@ -15,11 +16,14 @@ from memory_bandit.memory.note import (
     number_after,
     number_of,
 )
+from memory_bandit.memory.progress import Progress, no_progress
 from memory_bandit.memory.reading import EXPORT_FORMAT, Draft
 from memory_bandit.memory.shelf import Change, Shelf
 from memory_bandit.memory.store import Memory
 
 _NOTES_A_CHANGE = 1000
+
+log = logging.getLogger(__name__)
 
 
 class Imported(NamedTuple):
@@ -49,6 +53,14 @@ def import_drafts(memory: Memory, drafts: Sequence[Draft]) -> Imported:
     changes = memory.cursor.write_all(lambda shelf: _plan(memory, shelf, drafts))
     added = sum(len(change["notes"]) for change in changes)
     return Imported(added, len(drafts) - added)
+
+
+def index_imported(memory: Memory, progress: Progress = no_progress) -> None:
+    """The import has succeeded by now, so an embedder's failure is only a warning."""
+    try:
+        memory.search.prepare(progress)
+    except ModelError as error:
+        log.warning("The notes are imported, but not all are embedded yet. %s", error)
 
 
 def _plan(memory: Memory, shelf: Shelf, drafts: Sequence[Draft]) -> list[Change]:

@@ -44,6 +44,8 @@ def relinked(text: str, new_ids: Mapping[str, str]) -> str:
 
 
 def keywords_in(text: str) -> list[str]:
+    if ":" not in text and "：" not in text:  # most notes, and normalizing is slow
+        return []
     lists = _KEYWORDS.findall(unicodedata.normalize("NFKC", text))
     return as_keywords(word for found in lists for word in _ONE_KEYWORD.findall("".join(found)))
 

@@ -93,6 +93,6 @@ def well_formed(text: str) -> str:
 
 
 def digest(*parts: str) -> int:
-    """A key for these texts that fits a database integer."""
+    """A key for these texts that fits a database integer. Logs hold some, so it cannot change."""
     data = "\0".join(parts).encode(errors="replace")
     return int.from_bytes(sha256(data).digest()[:8], signed=True)

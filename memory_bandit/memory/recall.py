@@ -101,14 +101,11 @@ class Recall:
         return self._with_vectors(measure) if ids else None
 
     def prepare(self, progress: Progress = no_progress) -> None:
-        """Index and embed now what the next search would have to. What fails is left to it."""
+        """Index and embed now what the next search would have to."""
         with self._cursor.logs() as logs:
             for one in logs:
                 one.catalog.catch_up(progress)
-            try:
-                self._with_vectors(lambda cache: [x.catalog.vectors(cache, progress) for x in logs])
-            except ModelError as error:
-                log.warning("The notes are safe, but not all are embedded yet. %s", error)
+            self._with_vectors(lambda cache: [one.catalog.vectors(cache, progress) for one in logs])
 
     def _with_vectors(self, work: Callable[[VectorCache], Result]) -> Result | None:
         """None if there is no embedder, or it fails in a way that may pass."""

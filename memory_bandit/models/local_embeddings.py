@@ -147,4 +147,5 @@ def _download(name: str) -> Path:
         with suppress(EntryNotFoundError):
             hf_hub_download(name, weights)
             return folder
-    raise FileNotFoundError(f"no {' or '.join(_WEIGHTS)} could be downloaded from {name}")
+    cure = "Name a model that has ONNX weights, as those under Xenova/ do"
+    raise FileNotFoundError(f"no {' or '.join(_WEIGHTS)} could be downloaded. {cure}.")

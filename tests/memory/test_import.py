@@ -9,7 +9,8 @@ from memory_bandit.memory.exchange import exported, import_drafts
 from memory_bandit.memory.note import MAX_TEXT
 from memory_bandit.memory.reading import read_notes
 from memory_bandit.memory.starting import notes_from_path
-from tests.memory.helpers import json_lines, memory_of
+from memory_bandit.models.retry import FatalModelError
+from tests.memory.helpers import TopicEmbeddings, json_lines, memory_of
 
 EXPORT = Path(__file__).parent / "fixtures" / "export-1.jsonl"
 RECORDS = [json.loads(line) for line in EXPORT.read_text(encoding="utf-8").splitlines()]
@@ -112,3 +113,13 @@ def test_a_folder_of_documents(tmp_path):
     assert (shipping.text, shipping.keywords) == ("Two days.", ["post", "2026"])
     assert [note.title for note in long] == ["long (1/2)", "long (2/2)"]
     assert sum(note.text.count("A paragraph.") for note in long) == 9000
+
+
+def test_an_import_stands_when_the_embedder_fails(tmp_path, caplog):
+    model = TopicEmbeddings()
+    model.failure = FatalModelError("bad key")
+    bank = Bank("b", tmp_path / "mbw.db", model)
+    assert bank.import_from(EXPORT) == 2
+    assert "bad key" in caplog.text
+    model.failure = None
+    assert bank.search("blade", top=1)[0]["title"] == "Arm first"
