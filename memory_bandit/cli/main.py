@@ -7,7 +7,7 @@ import traceback
 
 from typer import Typer
 
-from memory_bandit.cli import evaluate, memory, report, running, threads, upkeep
+from memory_bandit.cli import evaluate, memory, report, running, studio, threads, upkeep
 from memory_bandit.cli.terminal import explain, tell
 from memory_bandit.errors import InputError
 
@@ -28,6 +28,7 @@ for _command in (
     threads.show,
     threads.fork,
     report.report,
+    studio.studio,
     upkeep.prune,
     upkeep.delete,
     upkeep.copy,

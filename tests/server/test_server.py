@@ -1,0 +1,223 @@
+"""A real `langgraph dev`, driven through langgraph-sdk, beside the terminal on one database."""
+
+import json
+import shutil
+import sys
+from contextlib import suppress
+
+import httpx
+import pytest
+from langgraph_sdk.errors import NotFoundError
+
+from memory_bandit import load_agent
+from memory_bandit.errors import ThreadBusyError
+from memory_bandit.graph.machine import NODES
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.threads import thread_id
+from tests.support.gemini_standin import GeminiStandin, Reply
+from tests.support.processes import MBW, ROOT, Server, eventually, mbw, mbw_json
+
+pytestmark = pytest.mark.xdist_group("server")
+NO_QUIZ = {"options": {"quiz": False}}
+TINY = {"options": {"map": "######\n#S..G#\n######"}}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("server") / "project"
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    """The repository's own langgraph.json, with reloading on and the database beside it."""
+    folder.mkdir()
+    shutil.copy(ROOT / "langgraph.json", folder)
+    command = [sys.executable, "-m", "langgraph_cli", "dev", "--host", "127.0.0.1"]
+    keyless = dict.fromkeys(("MBW_DB", "GOOGLE_API_KEY", "GEMINI_API_KEY", "LANGSMITH_API_KEY"), "")
+    with Server(command, folder, keyless) as running:
+        yield running
+
+
+@pytest.fixture
+def client(server):
+    return server.client
+
+
+@pytest.fixture
+def db(folder):
+    return folder / ".mbw" / "mbw.db"
+
+
+def start(client, given=NO_QUIZ, **context):
+    thread = client.threads.create()["thread_id"]
+    return thread, client.runs.wait(thread, "maze", input=given, context={"seed": 1, **context})
+
+
+def registered(client, name):
+    def found():
+        with suppress(NotFoundError):
+            return client.threads.get(thread_id(name))
+
+    return eventually(found)["thread_id"]
+
+
+def test_it_serves_the_graph_and_described_schemas(client):
+    assert {a["graph_id"] for a in client.assistants.search()} == {"maze", "assistant"}
+    drawn = client.assistants.get_graph("maze")
+    names = {node.__name__ for node in NODES} | {"__start__", "__end__"}
+    assert {node["id"] for node in drawn["nodes"]} == names
+    local = load_agent("maze").graph().get_graph().edges
+    assert {(e["source"], e["target"]) for e in drawn["edges"]} == {e[:2] for e in local}
+
+    (maze,) = client.assistants.search(graph_id="maze")
+    schemas = client.assistants.get_schemas(maze["assistant_id"])
+    assert set(schemas["input_schema"]["properties"]) == {"messages", "options"}
+    forms = schemas["context_schema"], schemas["input_schema"]["$defs"]["MazeOptions"]
+    assert all(field["description"] for form in forms for field in form["properties"].values())
+    assert schemas["context_schema"]["properties"]["max_turns"]["minimum"] == 1
+    assert "stack" in schemas["state_schema"]["properties"]
+
+
+def test_an_empty_input_plays_the_classic_map_and_streams_it(server, client):
+    thread = client.threads.create()["thread_id"]
+    chunks = list(client.runs.stream(thread, "maze", input={}, stream_mode=["updates", "custom"]))
+    steps = {name for chunk in chunks if chunk.event == "updates" for name in chunk.data}
+    assert steps >= {node.__name__ for node in NODES} - {"approve", "summarize"}
+    assert [chunk.data for chunk in chunks if chunk.event == "custom"][-1]["status"] == "done"
+    state = client.threads.get_state(thread)["values"]
+    assert (state["status"], state["turns"], state["score"]) == ("done", 28, 100)
+    assert "Reloading" not in server.log.read_text()
+
+
+def test_a_thread_goes_from_the_terminal_to_the_server_and_back(client, db):
+    options = ("--db", db, "--max-turns", 2)
+    mbw("run", "maze", "--no-quiz", "--thread", "relay", "--seed", 4, *options, status=3)
+    thread = registered(client, "relay")
+    assert client.runs.wait(thread, "maze", input={}, context={"max_turns": 2})["turns"] == 4
+    assert mbw_json("resume", thread, *options, status=3)["turns"] == 6
+    assert client.threads.get_state(thread)["values"]["turns"] == 6
+
+    maze = load_agent("maze")
+    maze.run(thread="alone", seed=4, db=db, max_turns=6, **NO_QUIZ)
+    assert maze.ledger("relay", db=db) == maze.ledger("alone", db=db)
+
+
+def test_a_thread_begun_in_the_server_is_finished_in_the_terminal(client, db):
+    thread, output = start(client, TINY, max_calls=4)
+    assert output["__interrupt__"][0]["value"]["type"] == "budget"
+    assert mbw_json("resume", thread, "--db", db)["status"] == "done"
+
+
+def test_time_travel_sees_only_its_own_past(client, db):
+    thread, _ = start(client, max_turns=4)
+    original = client.threads.get_state(thread)
+    (then,) = client.threads.get_history(thread, metadata={"turn_end": 2})
+    pad = {**then["values"]["pad"], "core": "a second try"}
+    fork = client.threads.update_state(thread, {"pad": pad}, checkpoint=then["checkpoint"])
+    context = {"max_turns": 1, "seed": 99}
+    client.runs.wait(thread, "maze", checkpoint=fork["checkpoint"], context=context)
+
+    events = load_agent("maze").ledger(thread, db=db)
+    starts = [event for event in events if event["type"] == "turn_start"]
+    assert ["a second try" in event["briefing"] for event in starts] == [False, False, True]
+    kept = client.threads.get_state(thread, checkpoint=original["checkpoint"])
+    assert kept["values"] == original["values"]
+
+
+def test_a_copied_thread_takes_its_notes_and_ledger_along(client, db):
+    thread, _ = start(client, max_turns=2)
+    copy = client.threads.copy(thread)["thread_id"]
+    assert client.runs.wait(copy, "maze", input={}, context={"max_turns": 1})["turns"] == 3
+    maze = load_agent("maze")
+    before = maze.ledger(thread, db=db)
+    assert maze.ledger(copy, db=db)[: len(before)] == before
+
+
+@pytest.mark.parametrize(
+    "given", [{"messages": 5}, {"options": {"size": 7}}, {"mesages": "hi"}, {"turns": "x"}]
+)
+def test_ill_typed_input_is_refused_and_the_thread_stays_readable(client, given):
+    thread, _ = start(client, TINY)
+    before = client.threads.get_state(thread)
+    with pytest.raises(Exception, match=r"input|size"):
+        client.runs.wait(thread, "maze", input=given)
+    assert client.threads.get_state(thread)["checkpoint"] == before["checkpoint"]
+
+
+def test_a_bad_state_edit_is_refused(client):
+    thread, _ = start(client, max_turns=1)
+    before = client.threads.get_state(thread)["values"]
+    schedule = json.loads(json.dumps(before["schedule"]))
+    schedule["workflows"]["workflow:main"]["bandits"][0]["prob"] = 7
+    for edit in ({"turns": "many"}, {"world": {}}, {"schedule": schedule}, {"notes": "x"}):
+        with pytest.raises(httpx.HTTPStatusError) as refusal:
+            client.threads.update_state(thread, edit)
+        assert refusal.value.response.status_code < 500
+    assert client.threads.get_state(thread)["values"] == before
+    assert client.runs.wait(thread, "maze", input={}, context={"max_turns": 1})["turns"] == 2
+
+
+def test_the_server_respects_a_lock_held_by_the_terminal(client, db):
+    thread, _ = start(client, max_turns=1)
+    with shared_database(db).lock_thread(thread), pytest.raises(Exception, match="elsewhere"):
+        client.runs.wait(thread, "maze", input={})
+
+
+def test_a_game_survives_a_killed_server(server, client, db):
+    thread, maze = client.threads.create()["thread_id"], load_agent("maze")
+    client.runs.create(thread, "maze", input=NO_QUIZ, context={"seed": 3})
+    eventually(lambda: client.threads.get_state(thread)["values"].get("turns"))
+    with pytest.raises(ThreadBusyError):
+        maze.run(thread=thread, db=db)
+    server.kill()
+    shutil.rmtree(db.parents[1] / ".langgraph_api", ignore_errors=True)
+    server.start()
+
+    assert client.runs.wait(registered(client, thread), "maze", input={})["status"] == "done"
+    maze.run(thread="undisturbed", seed=3, db=db, **NO_QUIZ)
+    assert maze.ledger(thread, db=db) == maze.ledger("undisturbed", db=db)
+
+
+def support_clerk(request):
+    """A scripted player that refunds order 7 before it answers."""
+    said = json.dumps(request.body["contents"])
+    owed = said.rpartition("[owed] ")[2]
+    if owed.startswith("memory_semantic_search"):
+        return Reply(calls=[("memory_semantic_search", {"search_str": "refund"})])
+    if owed.startswith("lookup_order"):
+        return (
+            Reply("Too early.") if "Too early" not in said else Reply(calls=[("lookup_order", {})])
+        )
+    if owed.startswith("memory_new"):
+        return Reply(calls=[("memory_new", {"title": "order 7", "text": "Arrived broken."})])
+    if "Refunded" in said:
+        return Reply("Your money is on its way.")
+    args = {"subtool_name": "/shop/refund", "args_dict": '{"order_id": 7, "amount": 2400}'}
+    return Reply(calls=[("subtool_do", args)])
+
+
+def test_mbw_studio_serves_an_agent_file_with_approval_across_a_restart(tmp_path):
+    (folder := tmp_path / "elsewhere").mkdir()
+    command = [*MBW, "studio", str(ROOT / "examples/support/agent.yaml")]
+    with GeminiStandin(support_clerk) as gemini:
+        env = {"GOOGLE_API_KEY": "stand-in", "GOOGLE_GEMINI_BASE_URL": gemini.url}
+        with Server(command, folder, env) as server:
+            client = server.client
+            thread = client.threads.create()["thread_id"]
+            given = {"messages": [{"role": "user", "content": "Order 7 came broken."}]}
+            chunks = list(
+                client.runs.stream(thread, "support", input=given, stream_mode="messages")
+            )
+            assert "Too early" not in str(chunks)
+            server.kill()
+            server.start()
+
+            (pause,) = client.threads.get_state(registered(client, thread))["interrupts"]
+            assert pause["value"]["tool"] == "/shop/refund"
+            again = client.runs.wait(thread, "support", command={"resume": "perhaps"})
+            assert "no decision" in again["__interrupt__"][0]["value"]["help"]
+            edit = {"decision": "edit", "args": {"order_id": 7, "amount": 1200}}
+            output = client.runs.wait(thread, "support", command={"resume": edit})
+    assert output["messages"][-1]["content"] == "Your money is on its way."
+    assert "Refunded 1200 yen" in mbw("show", thread).stdout
+    assert gemini.rejections == []

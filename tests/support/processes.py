@@ -1,0 +1,88 @@
+"""Runs `mbw` and LangGraph's server as a user would."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+from langgraph_sdk import get_sync_client
+
+ROOT = Path(__file__).parents[2]
+MBW = [sys.executable, "-P", "-m", "memory_bandit"]
+OFFLINE = {
+    "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+    "LANGGRAPH_NO_VERSION_CHECK": "true",
+    "LANGSMITH_TRACING": "false",
+    "OTEL_ENABLED": "false",
+    "LANGGRAPH_METRICS_ENABLED": "false",
+}
+
+
+def mbw(*arguments, status=0, env=None, **options):
+    done = subprocess.run(
+        [*MBW, *map(str, arguments)],
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=240,
+        **({"stdin": subprocess.DEVNULL} if "input" not in options else {}),
+        **options,
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr or "--debug" in arguments
+    return done
+
+
+def mbw_json(*arguments, **options):
+    return json.loads(mbw(*arguments, "--json", **options).stdout)
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return found
+
+
+class Server:
+    """A server on a free loopback port. `command` is given `--port` and `--no-browser`."""
+
+    def __init__(self, command, folder, env):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        self.url, self.log = f"http://127.0.0.1:{port}", folder.parent / f"server-{port}.log"
+        self.client = get_sync_client(url=self.url, api_key=None)
+        self._command = [*command, "--port", str(port), "--no-browser"]
+        self._options = {"cwd": folder, "env": {**os.environ, **OFFLINE, **env}}
+
+    def start(self):
+        with self.log.open("a") as log:
+            self._process = subprocess.Popen(
+                self._command, stdout=log, stderr=log, start_new_session=True, **self._options
+            )
+        eventually(self._answers)
+        return self
+
+    def _answers(self):
+        assert self._process.poll() is None, self.log.read_text()
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/ok", trust_env=False).is_success
+        return False
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.kill()
