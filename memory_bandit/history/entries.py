@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, count, groupby
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
@@ -20,10 +20,8 @@ def model_entry(reply: AIMessage, round_: int, earlier: Sequence[Entry]) -> Entr
     taken = {call["id"] for entry in earlier for call in calls_of(entry)}
     calls = []
     for call in reply.tool_calls:
-        call_id = call["id"]
-        while not call_id or call_id in taken:
-            taken.add(call_id)
-            call_id = f"call_{round_}_{len(taken)}"
+        candidates = chain([call["id"]], (f"call_{round_}_{n}" for n in count(len(taken))))
+        call_id = next(found for found in candidates if found and found not in taken)
         taken.add(call_id)
         calls.append({"name": call["name"], "args": _storable(call["args"]), "id": call_id})
     message = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from memory_bandit.history.entries import tokens
 from memory_bandit.state import Entry
@@ -9,17 +10,32 @@ from memory_bandit.state import Entry
 
 def aged(history: Sequence[Entry], new_round: int) -> list[Entry]:
     """The history as a new round begins, with spent entries in their short form."""
+    places = _places(history)
     unseen = _last_reply(history)
-    kept = []
-    for index, entry in enumerate(history):
-        superseded = entry["kind"] in ("briefing", "instruction")
-        if "short" in entry and (superseded or (entry["round"] < new_round - 1 and index < unseen)):
-            entry = entry.copy()
-            entry["text"] = entry.pop("short")
-            if not entry["text"] and "message" not in entry:
-                continue
-        kept.append(entry)
+    kept: list[Entry] = []
+    for start, end in pairwise([*places, len(history)]):
+        first, *results = history[start:end]
+        superseded = first["kind"] in ("briefing", "instruction")
+        if not superseded and (first["round"] >= new_round - 1 or start >= unseen):
+            kept += history[start:end]
+        elif results and not first["text"] and all("short" in result for result in results):
+            # A reply that only looked things up is worth no more than a line on what it saw.
+            text = "\n".join(result["short"] for result in results)
+            kept.append(Entry(kind="notice", round=first["round"], text=text))
+        elif first.get("short") != "":
+            kept += map(_shortened, history[start:end])
     return kept
+
+
+def _shortened(entry: Entry) -> Entry:
+    entry = entry.copy()
+    entry["text"] = entry.pop("short", entry["text"])
+    return entry
+
+
+def _places(history: Sequence[Entry]) -> list[int]:
+    """Where the history can be parted: anywhere but between a call and its result."""
+    return [index for index, entry in enumerate(history) if entry["kind"] != "result"]
 
 
 @dataclass(frozen=True)
@@ -41,8 +57,8 @@ def summary_is_due(history: Sequence[Entry], round_: int, threshold: int) -> boo
 
 def choose_cut(history: Sequence[Entry], round_: int, threshold: int) -> Cut:
     """Keep this round and the last; if they alone pass the threshold, what fits in half of it."""
-    # A cut never falls before a result, nor after the reply whose results are still unseen.
-    places = [i for i in range(_last_reply(history) + 1) if history[i]["kind"] != "result"] or [0]
+    # A cut never falls after the reply whose results are still unseen.
+    places = _places(history[: _last_reply(history) + 1]) or [0]
     recent = next((i for i in places if history[i]["round"] >= round_ - 1), places[-1])
     if tokens(history[recent:]) > threshold:
         recent = next((i for i in places if tokens(history[i:]) <= threshold // 2), places[-1])
@@ -52,7 +68,8 @@ def choose_cut(history: Sequence[Entry], round_: int, threshold: int) -> Cut:
 def cut_at(history: Sequence[Entry], place: int, round_: int) -> Cut:
     """The user's message, the briefing and the instruction in force stay, wherever they are."""
     instruction = max((i for i, e in enumerate(history) if e["kind"] == "instruction"), default=-1)
-    older, kept = [], []
+    older: list[Entry] = []
+    kept: list[Entry] = []
     for index, entry in enumerate(history):
         current = entry["round"] == round_ and entry["kind"] in ("user", "briefing")
         (kept if index >= place or current or index == instruction else older).append(entry)
@@ -61,14 +78,10 @@ def cut_at(history: Sequence[Entry], place: int, round_: int) -> Cut:
 
 def halved(history: Sequence[Entry], cut: Cut, round_: int) -> Cut:
     """A cut with about half as much to summarize, for a model that cannot read the whole."""
-    place = len(cut.older) // 2
-    while place and history[place]["kind"] == "result":
-        place -= 1
+    place = max(_places(history[: len(cut.older) // 2 + 1]), default=0)
     return cut_at(history, place, round_)
 
 
 def _last_reply(history: Sequence[Entry]) -> int:
     """The model has seen everything before this index."""
-    if not history:
-        return -1
     return max((i for i, entry in enumerate(history) if entry["kind"] == "model"), default=0)

@@ -22,6 +22,7 @@ def maze_definition() -> Definition:
         keywords=lambda say: say.data("maze.keywords"),
         workflows=yaml.safe_load(workflows.read_text(encoding="utf-8")),
         task=MAZE_TASK,
+        summary_threshold=3000,  # old moves matter little, and every request pays for them
         associative=Associative(retrieval_size=500, reflection_threshold=15),
         associative_switch="associative",
         players={"baseline": BaselinePlayer},

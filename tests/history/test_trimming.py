@@ -1,0 +1,76 @@
+import random
+
+import pytest
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+
+from memory_bandit.history.entries import model_entry, result_entry, to_messages, tokens
+from memory_bandit.history.trimming import aged, choose_cut, summary_is_due
+from tests.support.scripted import call, together
+
+
+def play(rng, history, round_):
+    """Grow the history by one round, yielding wherever a model call would be made."""
+    history[:] = aged(history, round_)
+    history.append({"kind": "briefing", "round": round_, "text": f"brief {round_}", "short": ""})
+    for _ in range(rng.randint(1, 4)):
+        history.append({"kind": "instruction", "round": round_, "text": "[owed] x", "short": ""})
+        yield
+        calls = together(*[call("x")] * rng.randint(0, 3))
+        entry = model_entry(calls if calls.tool_calls else AIMessage("text"), round_, history)
+        history.append(entry)
+        for made in entry["message"].get("tool_calls", []):
+            text = "r" * rng.choice([10, 200, 200, 3000])
+            result = result_entry({"id": made["id"], "called": "x"}, text, True, round_)
+            history.append(result | rng.choice([{}, {"short": "gone"}]))
+
+
+def assert_well_formed(messages):
+    assert isinstance(messages[0], HumanMessage)
+    waiting = []
+    for before, message in zip([None, *messages], messages, strict=False):
+        if isinstance(message, ToolMessage):
+            assert waiting.pop(0) == message.tool_call_id
+            continue
+        assert not waiting
+        if isinstance(message, AIMessage):
+            assert not isinstance(before, AIMessage)
+            waiting = [made["id"] for made in message.tool_calls]
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_any_history_stays_well_formed_and_loses_nothing_unseen(seed):
+    rng, history, threshold = random.Random(seed), [], 2000
+    calls = summaries = 0
+    for round_ in range(1, 40):
+        for _ in play(rng, history, round_):
+            calls += 1
+            last = max((i for i, e in enumerate(history) if e["kind"] == "model"), default=0)
+            unseen = [entry for entry in history[last:] if entry["kind"] == "result"]
+            assert all(entry["text"] != "gone" for entry in unseen)
+            if summary_is_due(history, round_, threshold):
+                recent = [entry for entry in history if entry["round"] >= round_ - 1]
+                kept = choose_cut(history, round_, threshold).kept
+                assert all(entry in kept for entry in unseen)
+                assert tokens(recent) > threshold or kept[-len(recent) :] == recent
+                history[:] = [{"kind": "summary", "round": 0, "text": "s" * 300}, *kept]
+                summaries += 1
+                assert not summary_is_due(history, round_, threshold)
+            assert_well_formed(to_messages(history, "go on"))
+            assert history[-1]["kind"] == "instruction"
+            assert f"brief {round_}" in [entry["text"] for entry in history]
+    assert 0 < summaries < calls / 2
+
+
+def looked_up(thought):
+    reply = model_entry(call("x").model_copy(update={"content": thought}), 1, [])
+    result = {"kind": "result", "round": 1, "text": "long", "short": "gone", "message": {}}
+    return [reply, result, {"kind": "model", "round": 2, "text": "seen", "message": {}}]
+
+
+def test_results_stay_whole_for_this_round_and_the_next():
+    assert aged(looked_up(""), 2) == looked_up("")
+    assert [entry["text"] for entry in aged(looked_up("Hm."), 3)] == ["Hm.", "gone", "seen"]
+
+
+def test_an_old_look_up_with_no_thought_becomes_one_line():
+    assert aged(looked_up(""), 3)[0] == {"kind": "notice", "round": 1, "text": "gone"}
