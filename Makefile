@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo setup test test-slow lint format studio diagram real-model
+
+demo: .venv/.core
+	$(BIN)/mbw run maze
+
+setup: .venv/.dev
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m slow
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+studio: .venv/.dev
+	$(BIN)/langgraph dev
+
+diagram: .venv/.dev
+	$(BIN)/python -m tests.support.diagram
+
+real-model: .venv/.dev
+	benchmarks/serve_smollm.sh $(BIN)/python benchmarks/real_model.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/.core

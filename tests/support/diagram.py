@@ -1,0 +1,19 @@
+"""Draws the README's diagram from the real graph. `make diagram` writes it in."""
+
+import re
+
+from memory_bandit import load_agent
+from tests.support.processes import ROOT
+
+README = ROOT / "README.md"
+
+
+def with_current_diagram(text):
+    drawn = load_agent("maze").graph().get_graph().draw_mermaid(with_styles=False)
+    return re.sub(
+        r"(?s)```mermaid\n.*?```", lambda _: f"```mermaid\n{drawn.expandtabs(2)}```", text
+    )
+
+
+if __name__ == "__main__":
+    README.write_text(with_current_diagram(README.read_text("utf-8")), "utf-8")
