@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 
-class MemoryBanditError(Exception):
-    """Something failed for a known reason. The thread, if there is one, can be resumed."""
+class MemoryBanditError(RuntimeError):
+    """Something failed for a known reason. The thread, if there is one, can be resumed.
+
+    It is a `RuntimeError` because LangGraph's server hides the message of a plain `Exception`.
+    """
 
 
 class InputError(MemoryBanditError, ValueError):

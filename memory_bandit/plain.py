@@ -1,5 +1,6 @@
 """Makes values from models, tools and users safe to store."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -41,5 +42,6 @@ def redact(text: str) -> str:
     """The text without the keys and passwords that the environment holds."""
     for name in os.environ:
         if _SECRET_NAME.search(name) and len(secret := os.environ[name]) >= _SHORTEST_SECRET:
-            text = text.replace(secret, f"[{name}]")
+            for spelling in (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1]):
+                text = text.replace(spelling, f"[{name}]")
     return text

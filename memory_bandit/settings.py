@@ -18,7 +18,9 @@ class Settings(BaseModel):
         description="An init_chat_model spec, or `baseline`, the maze's rule-based player." + _KEPT,
     )
     embeddings: str | None = Field(
-        default=None, max_length=300, description="An init_embeddings spec, `local` or `none`." + _KEPT
+        default=None,
+        max_length=300,
+        description="An init_embeddings spec, `local` or `none`." + _KEPT,
     )
     protocol: ModelProtocol | None = Field(
         default=None,
@@ -52,7 +54,12 @@ class Settings(BaseModel):
         description="The reward that a model call costs, for learning." + _KEPT,
     )
     max_turns: int = Field(default=200, ge=1, le=10**9, description="Turns for this invocation.")
-    max_calls: int = Field(default=2000, ge=1, le=10**9, description="Model calls for this invocation.")
+    max_calls: int = Field(
+        default=2000, ge=1, le=10**9, description="Model calls for this invocation."
+    )
     max_tokens: int = Field(
-        default=10_000_000, ge=1, le=10**15, description="Input and output tokens for this invocation."
+        default=10_000_000,
+        ge=1,
+        le=10**15,
+        description="Input and output tokens for this invocation.",
     )

@@ -1,7 +1,7 @@
 """Validates outside data with pydantic, and words the first mistake for a person."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -15,7 +15,7 @@ def validated(
 ) -> T:
     """Raises `DefinitionError`. The message never repeats the value, which may be a secret."""
     try:
-        found: T = _adapter(kind).validate_python(value, strict=strict or None)
+        found: T = _adapter(cast(Any, kind)).validate_python(value, strict=strict or None)
     except ValidationError as error:
         # A misspelt key is also a missing one; the misspelling is the more useful to hear of.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")

@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+from tests.support.gemini_standin import GeminiStandin
+from tests.support.obedient import Obedient
+
 _FOREIGN = ("GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_", "MBW_")
 
 
@@ -20,3 +23,13 @@ def waits(monkeypatch):
     asked = []
     monkeypatch.setattr("memory_bandit.models.retry.sleep", asked.append)
     return asked
+
+
+@pytest.fixture
+def gemini(monkeypatch):
+    """The stand-in, with the real client pointed at it. No request may be rejected."""
+    with GeminiStandin(Obedient(), free_objects="reject", min_deadline=0) as standin:
+        monkeypatch.setenv("GOOGLE_API_KEY", "stand-in-key-for-tests")
+        monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", standin.url)
+        yield standin
+    assert standin.rejections == []

@@ -11,9 +11,9 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import StateSnapshot
 
 from memory_bandit.errors import InputError
-from memory_bandit.graph.admission import check_format
+from memory_bandit.graph.admission import state_in
 from memory_bandit.graph.machine import state_machine
-from memory_bandit.state import Json, State
+from memory_bandit.state import Json, State, Tally, Usage
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.storage.threads import ThreadRecord
@@ -30,8 +30,8 @@ class Result:
     turns: int
     score: float | None
     reply: str | None
-    usage: dict[str, int]  # model_calls, input_tokens, output_tokens
-    obligations: dict[str, int]  # drawn, met, given_up
+    usage: Usage
+    obligations: Tally
     reason: str | None  # why it stopped or failed
     approval: dict[str, Any] | None  # the `tool` and `args` that wait for a decision
     model: str | None
@@ -49,9 +49,7 @@ def thread_config(thread_id: str) -> RunnableConfig:
 
 def snapshot_of(db: Database, thread_id: str) -> StateSnapshot:
     reader = _reader().copy({"checkpointer": db.checkpointer()})
-    snapshot = reader.get_state(thread_config(thread_id))
-    check_format(snapshot.values)
-    return snapshot
+    return reader.get_state(thread_config(thread_id))
 
 
 @cache
@@ -64,19 +62,19 @@ def has_begun(db: Database, thread_id: str) -> bool:
 
 
 def thread_state(db: Database, record: ThreadRecord) -> State:
-    state: State = snapshot_of(db, record.id).values
+    state = state_in(snapshot_of(db, record.id))
     if "format" not in state:
         raise InputError(f"The thread {record.name!r} has not taken its first step.")
     return state
 
 
 def thread_events(db: Database, record: ThreadRecord) -> list[Json]:
-    return read_events(db, record.id, snapshot_of(db, record.id).values.get("ledger"))
+    return read_events(db, record.id, state_in(snapshot_of(db, record.id)).get("ledger"))
 
 
 def thread_result(db: Database, record: ThreadRecord) -> Result:
     snapshot = snapshot_of(db, record.id)
-    state = snapshot.values
+    state = state_in(snapshot)
     status, reason, approval = _standing(snapshot)
     return Result(
         thread=record.name,
@@ -88,8 +86,8 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
         obligations=state.get("obligations", {"drawn": 0, "met": 0, "given_up": 0}),
         reason=reason,
         approval=approval,
-        model=state.get("settings", {}).get("model"),
-        seed=state.get("settings", {}).get("seed"),
+        model=state["settings"]["model"] if "settings" in state else None,
+        seed=state["settings"]["seed"] if "settings" in state else None,
         world=state.get("world", {}),
     )
 
@@ -98,10 +96,11 @@ def _standing(snapshot: StateSnapshot) -> tuple[ResultStatus, str | None, Json |
     for task in snapshot.tasks:
         if task.error and not str(task.error).startswith(("KeyboardInterrupt", "CancelledError")):
             return "failed", str(task.error), None
-    for pause in snapshot.interrupts:
-        if pause.value["type"] == "approval":
-            return "waiting", None, {key: pause.value[key] for key in ("tool", "args")}
-        return "stopped", pause.value["reason"], None
+        if task.name == "approve" and task.result is None:
+            call = snapshot.values["calls"][0]
+            return "waiting", None, {"tool": call["name"], "args": call["args"]}
+        if task.interrupts and task.result is None:
+            return "stopped", task.interrupts[0].value["reason"], None
     status = snapshot.values.get("status", "running")
     if snapshot.tasks or status == "running":
         return "stopped", None, None

@@ -24,25 +24,31 @@ EXIT_STATUS = {"done": 0, "waiting": 0, "failed": 1, "stopped": 3}
 INTERRUPTED = 130
 # Seconds a turn, for a player that would otherwise finish before the eye can follow.
 _PLAYER_PACE = 0.15
+_RULE_BASED = (
+    "`{}` is playing: a rule-based player, not a language model. To use one, set "
+    "GOOGLE_API_KEY, or name another with --model."
+)
 
 
 def drive(agent: Definition, message: str | None, choices: RunChoices, as_json: bool) -> None:
     """Run until the thread ends or waits, and exit with its status."""
     model = _model_spec(agent, choices)
     rule_based = model in agent.players
-    if rule_based:
-        tell(
-            f"`{model}` is playing: a rule-based player, not a language model. To use one, set "
-            "GOOGLE_API_KEY, or name another with --model."
-        )
+    notices = [_RULE_BASED.format(model)] if rule_based else []
     stream = sys.stderr if as_json else sys.stdout
     title = f"{choices['thread']} · {model}" + " (rule-based)" * rule_based
     while True:
         with (
             reporting_failures(choices, as_json),
             redirect_stdout(stream),  # a user's tool may print
-            watching(stream, title, _PLAYER_PACE * rule_based) as on_event,
+            watching(stream, title, _PLAYER_PACE * rule_based) as show,
         ):
+
+            def on_event(event: dict[str, Any]) -> None:
+                if notices:  # once the run is under way, so that an error stands alone
+                    tell(notices.pop())
+                show(event)
+
             result = Invocation(agent, message, {**choices, "on_event": on_event}).run()
         if not result.approval or as_json or not sys.stdin.isatty():
             break

@@ -1,7 +1,7 @@
 """Checks input before it is written. LangGraph would store anything, and fail on it for ever."""
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.messages import AnyMessage, HumanMessage, convert_to_messages
 from langgraph.types import Command, StateSnapshot
@@ -42,8 +42,7 @@ def input_form(options: type[BaseModel] | None) -> type[BaseModel]:
 
 def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
     """What to hand to LangGraph. Input with no message goes on from where the thread stands."""
-    state: State = snapshot.values if snapshot else {}
-    check_format(state)
+    state = state_in(snapshot)
     if isinstance(given, Command):
         return _admit_command(given, state, context)
     request = _read_input(given)
@@ -63,12 +62,15 @@ def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
     return None if unfinished else Admitted(messages=[])
 
 
-def check_format(state: State) -> None:
+def state_in(snapshot: StateSnapshot | None) -> State:
+    """Refuses a state that a newer release wrote."""
+    state = cast(State, snapshot.values if snapshot else {})
     if state.get("format", STATE_FORMAT) != STATE_FORMAT:
         raise StorageError(
             f"This thread has format {state['format']}, and this release reads {STATE_FORMAT}. "
             "Upgrade memory-bandit-workflow."
         )
+    return state
 
 
 def _admit_first(request: Input, context: Context) -> Admitted:

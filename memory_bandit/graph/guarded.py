@@ -17,7 +17,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, StateSnapshot
 from pydantic import BaseModel
 
-from memory_bandit.graph.admission import admit, input_form
+from memory_bandit.graph.admission import admit, input_form, state_in
 from memory_bandit.graph.edits import check_edit
 from memory_bandit.graph.machine import state_machine
 from memory_bandit.nodes.context import Context
@@ -141,7 +141,7 @@ class _Run:
             edits = [edit[0] for edit in values or ()] if as_node == "__copy__" else [values]
             for edit in edits:
                 if edit is not None:
-                    check_edit(edit, snapshot.values, self.context)
+                    check_edit(edit, state_in(snapshot), self.context)
 
     def options(self, given: dict[str, Any]) -> dict[str, Any]:
         """With any other durability, a kill loses several steps."""

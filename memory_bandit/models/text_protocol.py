@@ -84,7 +84,7 @@ def read_text_reply(reply: AIMessage, tools: Sequence[Json]) -> AIMessage:
             if name.casefold() in _NO_INPUT:
                 continue
             given = next((text for role, text in parts[index + 1 :][:1] if role == "input"), "")
-            schema = next((tool["parameters"] for tool in tools if tool["name"] == name), {})
+            schema: Json = next((tool["parameters"] for tool in tools if tool["name"] == name), {})
             call = {"name": name, "args": _arguments(given, schema), "id": None}
             return AIMessage("\n".join(filter(None, thoughts)), tool_calls=[call])
         if role == "observation":

@@ -84,6 +84,8 @@ class Context:
         if self.chat_model is not None:
             return self.chat_model
         if spec in self.agent.players:
+            if settings["protocol"] != "native":
+                raise InputError(f"`{spec}` is rule-based, and speaks only --protocol native.")
             return self.agent.players[spec]()
         if spec == CUSTOM:
             raise InputError("This thread ran on a model made in Python; name one with --model.")

@@ -1,5 +1,6 @@
 """The state of a new thread."""
 
+from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting import harness_notes
 from memory_bandit.nodes.context import Context, view_of, wording
 from memory_bandit.plain import plain
@@ -61,6 +62,9 @@ def write_starting_notes(state: State, context: Context) -> str | None:
     """The head of the thread's notes once they are written."""
     agent, say = context.agent, wording(state)
     memory = context.memory(state)
-    notes = [*harness_notes(say), *agent.task.notes(view_of(state)), *agent.notes]
-    memory.seed(notes, agent.keywords(say))
+    of_task = [
+        note if isinstance(note, StartingNote) else StartingNote(note["title"], note["text"])
+        for note in agent.task.notes(view_of(state))
+    ]
+    memory.seed([*harness_notes(say), *of_task, *agent.notes], agent.keywords(say))
     return memory.head

@@ -47,7 +47,7 @@ class Task:
     """
 
     start: Callable[[View, dict[str, Any]], World] = lambda view, options: {}
-    notes: Callable[[View], Sequence[StartingNote]] = lambda view: ()
+    notes: Callable[[View], Sequence[StartingNote | Mapping[str, str]]] = lambda view: ()
     brief: Callable[[View], Briefing] = lambda view: Briefing()
     perceive: Callable[[View], Sequence[Tile | Event]] = _the_message  # for associative memory
     take_reply: Callable[[View, str], World] = lambda view, text: view.world

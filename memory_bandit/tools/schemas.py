@@ -31,7 +31,7 @@ def main_option(schema: Any) -> Json:
         schema = {**schema, "enum": [schema["const"]]}
     if kind is None and schema.get("enum"):
         return {**schema, "type": _JSON_TYPES.get(type(schema["enum"][0]), "string")}
-    return schema
+    return dict(schema)
 
 
 def portable(parameters: Json) -> Json:
@@ -41,6 +41,8 @@ def portable(parameters: Json) -> Json:
 
 def _members(schema: Json) -> Json:
     properties = {name: _portable(value) for name, value in schema.get("properties", {}).items()}
+    if "title" in properties:  # Gemini's client would make up a garbled description
+        properties["title"].setdefault("description", "Title")
     required = [name for name in schema.get("required", []) if name in properties]
     return {"properties": properties} | ({"required": required} if required else {})
 

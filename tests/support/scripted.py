@@ -42,12 +42,12 @@ class Scripted(BaseChatModel):
     or a function from the `Seen` request to one of those.
     """
 
-    replies: list[Any] = []
+    replies: list[Any]
     otherwise: Any = None
-    seen: list[Seen] = []
+    seen: list[Seen]
 
     def __init__(self, *replies, otherwise=None):
-        super().__init__(replies=list(replies), otherwise=otherwise)
+        super().__init__(replies=list(replies), otherwise=otherwise, seen=[])
 
     @property
     def _llm_type(self):

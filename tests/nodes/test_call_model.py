@@ -1,0 +1,82 @@
+import pytest
+from langchain_core.exceptions import ContextOverflowError
+from langchain_core.messages import AIMessage
+
+from memory_bandit.errors import ModelError
+from memory_bandit.graph.routers import to_next_call
+from memory_bandit.nodes.call_model import call_model
+from tests.support.scripted import Scripted, call, together
+from tests.support.states import context, owing, state
+
+ASKED = [{"kind": "instruction", "round": 1, "text": "Go.\n[owed] x"}]
+
+
+def pay(amount: int) -> str:
+    return "paid"
+
+
+def asked(model, obligation=None, history=ASKED, **agent):
+    ctx = context(model=model, **agent)
+    before = state(ctx, obligation=obligation or owing(), history=history)
+    return before | call_model(before, ctx)
+
+
+def offered(obligation):
+    model = Scripted("text")
+    asked(model, obligation)
+    return model.seen[0]
+
+
+def test_calls_are_queued_in_order_with_ids_of_their_own():
+    twins = AIMessage("", tool_calls=[{"name": "subwork_done", "args": {}, "id": "same"}] * 2)
+    after = asked(Scripted(together(twins, call("subtool_do", subtool_name="/sys/show_plan"))))
+    assert [c["name"] for c in after["calls"]] == ["subwork_done"] * 2 + ["/sys/show_plan"]
+    assert len({c["id"] for c in after["calls"]}) == 3
+    assert after["usage"] == {"model_calls": 1, "input_tokens": 100, "output_tokens": 10}
+
+
+def test_text_beside_a_call_is_no_answer():
+    reply = call("subwork_done").model_copy(update={"content": "Let me see."})
+    assert asked(Scripted(reply), owing("reply"))["receipts"] == []
+
+
+def test_tool_sets():
+    assert len(offered(owing()).tools) == 17
+    assert len(offered(owing(tools_name="read_tools")).tools) == 13
+    assert offered(owing("reply", tools_name="null_tools")).tools == []
+
+
+def test_an_owed_subtool_is_declared_last():
+    assert offered(owing("/sys/update_plan")).tools == [*offered(owing()).tools, "sys__update_plan"]
+
+
+def test_the_forced_rung_declares_only_what_is_owed():
+    seen = offered(owing("memory_new OR memory_delete", rung="forced"))
+    assert (seen.tools, seen.tool_choice) == (["memory_new", "memory_delete"], "any")
+    assert offered(owing("reply", rung="forced")).tools == []
+
+
+def test_the_json_rung_turns_an_object_into_a_call():
+    after = asked(Scripted('```json\n{"thought": "yes"}\n```'), owing(rung="json"))
+    assert [(c["name"], c["args"]) for c in after["calls"]] == [
+        ("express_thought", {"thought": "yes"})
+    ]
+
+
+def test_empty_replies_are_counted_bounded_and_never_kept():
+    after = asked(Scripted(otherwise=""), owing(calls=10))
+    assert (after["obligation"]["calls"], after["history"]) == (12, ASKED)
+
+
+def test_a_gated_call_waits_however_it_is_spelt():
+    through = call("subtool_do", subtool_name="PAY", args_dict='{"amount": 1}')
+    assert to_next_call(asked(Scripted(through), tools=[pay], approve=["pay"])) == "approve"
+
+
+def test_an_overflow_asks_for_a_summary_or_fails_if_none_would_help():
+    model = Scripted(otherwise=ContextOverflowError("too long"))
+    old = [{"kind": "user", "round": 0, "text": "hi"}]
+    old += [{"kind": "model", "round": 0, "text": "hello", "message": {}}]
+    assert asked(model, history=old + ASKED)["pressure"]["overflow"]
+    with pytest.raises(ModelError, match="too long"):
+        asked(model)

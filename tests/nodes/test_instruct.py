@@ -1,0 +1,32 @@
+import pytest
+
+from memory_bandit.nodes.instruct import instruct
+from tests.support.states import context, owing, state
+
+
+def instruction(obligation, lang="en"):
+    ctx = context(settings={"lang": lang})
+    return instruct(state(ctx, obligation=obligation), ctx)["history"][-1]["text"]
+
+
+@pytest.mark.parametrize("lang", ["en", "ja"])
+@pytest.mark.parametrize(
+    ("obligation", "line"),
+    [
+        (owing("memory_read", 3) | {"met": 1}, "memory_read; memory_read"),
+        (owing("memory_new OR memory_delete"), "memory_new OR memory_delete"),
+        (owing("/sys/show_plan", rung="forced"), "/sys/show_plan"),
+        (owing("reply"), "reply"),
+    ],
+)
+def test_the_last_line_is_what_is_still_owed(obligation, line, lang):
+    assert instruction(obligation, lang).splitlines()[-1] == f"[owed] {line}"
+
+
+def test_guidance_is_shown_as_text():
+    assert "{{ 1 + 1 }}" in instruction(owing(aux_prompt="{{ 1 + 1 }}"))
+
+
+def test_a_reminder_says_that_text_did_not_count():
+    assert "not delivered" in instruction(owing(rung="reminder"))
+    assert "not delivered" not in instruction(owing())

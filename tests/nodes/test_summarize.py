@@ -1,0 +1,65 @@
+import pytest
+from langchain_core.exceptions import ContextOverflowError
+
+from memory_bandit.errors import ModelError
+from memory_bandit.graph.routers import to_model
+from memory_bandit.history.entries import tokens
+from memory_bandit.nodes.summarize import summarize
+from tests.support.scripted import Scripted
+from tests.support.states import context, of_type, state
+
+THRESHOLD = 1000
+
+
+def long_history(rounds=12):
+    return [
+        entry
+        for number in range(1, rounds + 1)
+        for entry in (
+            {"kind": "user", "round": number, "text": f"question {number} " + "x" * 300},
+            {"kind": "model", "round": number, "text": "answer", "message": {}},
+        )
+    ]
+
+
+def summarized(model, lang="en", **changes):
+    ctx = context(model=model, settings={"summary_threshold": THRESHOLD, "lang": lang})
+    before = state(ctx, turn={"round": 12}, history=long_history(), **changes)
+    assert to_model(before) == "summarize"
+    return before | summarize(before, ctx)
+
+
+def test_it_ends_well_under_the_threshold_and_keeps_two_rounds():
+    model = Scripted("Ten questions were asked.")
+    after = summarized(model)
+    assert "Ten questions" in after["history"][0]["text"]
+    assert after["history"][1:] == long_history()[-4:]
+    assert tokens(after["history"]) < THRESHOLD / 2
+    assert "question 10 " in model.seen[0].text
+    assert (to_model(after), after["usage"]["model_calls"]) == ("call_model", 1)
+
+
+def test_it_is_asked_for_in_the_threads_language():
+    model = Scripted("要約")
+    summarized(model, "ja")
+    assert "日本語" in model.seen[0].text
+
+
+@pytest.mark.parametrize("reply", ["", "  ", ConnectionError("down"), "longer than ever " * 999])
+def test_a_failed_summary_loses_nothing_and_is_not_tried_on_the_next_call(reply, waits):
+    after = summarized(Scripted(otherwise=reply))
+    assert after["history"] == long_history()
+    assert not of_type(after, "summary")[0]["ok"]
+    assert to_model(after) == "call_model"
+
+
+def test_a_model_that_cannot_read_it_all_is_given_less():
+    model = Scripted(ContextOverflowError("too long"), "The first half.")
+    after = summarized(model)
+    assert len(model.seen[1].text) < len(model.seen[0].text)
+    assert after["history"][1:] == long_history()[10:]
+
+
+def test_after_an_overflow_a_failed_summary_stops_the_run():
+    with pytest.raises(ModelError, match="too long"):
+        summarized(Scripted(otherwise=""), pressure={"overflow": True, "retry_above": 0})

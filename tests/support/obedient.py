@@ -1,0 +1,39 @@
+"""A scripted player behind the Gemini stand-in: it does what is owed, and walks a fixed route."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from tests.support.gemini_standin import Reply, example_value
+
+CLASSIC_ROUTE = (
+    ["up"] + ["right"] * 3 + ["up", "take", "down"] + ["left"] * 6 + ["up", "fight"]
+    + ["up"] * 4 + ["right"] * 4 + ["down", "right", "right", "up", "up"]
+)  # fmt: skip
+_ARGUMENTS = {"memory_read": {"memory_id": "memory:9999"}}
+
+
+def owed(request):
+    """The first alternative of each item on the latest `[owed]` line; none for a summary."""
+    spoken = [turn for turn in request.body["contents"] if turn["role"] == "user"]
+    text = [part["text"] for turn in spoken for part in turn["parts"] if "text" in part][-1]
+    found = re.fullmatch(r"\[owed\] (.+)", text.splitlines()[-1])
+    return [item.split(" OR ")[0] for item in found[1].split("; ")] if found else []
+
+
+@dataclass
+class Obedient:
+    route: list = field(default_factory=lambda: CLASSIC_ROUTE)
+
+    def __call__(self, request):
+        names = [name for name in owed(request) if name != "reply"]
+        return Reply(calls=[self._call(name, request) for name in names]) if names else Reply("OK.")
+
+    def _call(self, name, request):
+        if name != "/maze_game/command":
+            declared = name.lstrip("/").replace("/", "__")
+            return declared, example_value(request.parameters(declared)) | _ARGUMENTS.get(name, {})
+        # The move's number is read from the briefing, so that a lost reply is repeated.
+        said = json.dumps(request.body["contents"], ensure_ascii=False)
+        number = re.findall(r"Move (\d+)\. Position|(\d+)手目。現在地", said)[-1]
+        return "maze_game__command", {"action": self.route[int("".join(number)) - 1]}

@@ -1,0 +1,61 @@
+"""States and contexts for testing one node at a time."""
+
+from memory_bandit.agents.agent import Agent, definition_of
+from memory_bandit.nodes.context import Context
+from memory_bandit.nodes.opening import opening_state
+from memory_bandit.settings import Settings
+from memory_bandit.workflows.enforcement import new_obligation
+
+# Opening this fails, so a node that is given it and passes has used no database.
+NO_DATABASE = "/dev/null/no.db"
+
+
+def context(*, model=None, db=NO_DATABASE, settings=None, **agent):
+    chosen = Settings(**{"seed": 0, **(settings or {})})
+    return Context(definition_of(Agent(**agent)), chosen, "t", location=db, chat_model=model)
+
+
+def bandit(tool_name="express_thought", **fields):
+    return {
+        "tool_name": tool_name,
+        "prob": 1.0,
+        "times": 1,
+        "exec_mode": "persistent",
+        "aux_prompt": "",
+        "arg": None,
+        "tools_name": "default_tools",
+        "pin": None,
+        "max_calls": 12,
+        "learn": None,
+        **fields,
+    }
+
+
+def frame(workflow_id="workflow:main", **fields):
+    blank = {"title": "", "remaining": [], "suspended": None, "owed": False, "failed": None}
+    return {"workflow_id": workflow_id, **blank, **fields}
+
+
+def owing(tool_name="express_thought", drawn=1, *, calls=0, rung="instruction", **fields):
+    obligation = new_obligation(bandit(tool_name, **fields), drawn)
+    return {**obligation, "calls": calls, "rung": rung, "told": True}
+
+
+def pending(name, /, id="c1", approval=None, **args):
+    return {"id": id, "called": name, "name": name, "args": args, "approval": approval}
+
+
+def receipt(name, ok=True, target=None, **fields):
+    return {"name": name, "ok": ok, "target": target, **fields}
+
+
+def state(context, turn=None, **changes):
+    """In the first turn, inside the main workflow."""
+    fresh = opening_state(context.agent, context.thread_settings(None), {})
+    fresh["turn"] |= {"number": 1, "round": 1, "counts": True, **(turn or {})}
+    return {**fresh, "stack": [frame()], **changes}
+
+
+def of_type(events, kind):
+    events = events["events"] if isinstance(events, dict) else events
+    return [event for event in events if event["type"] == kind]
