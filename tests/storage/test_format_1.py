@@ -11,6 +11,7 @@ from memory_bandit.agents.threads import thread_result, thread_state
 from memory_bandit.memory.store import Memory
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.forks import fork_thread
+from memory_bandit.storage.lessons import read_lessons
 from memory_bandit.storage.schema import TABLE_NAMES
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.storage.transfer import transfer
@@ -35,6 +36,7 @@ def test_it_opens_whole(old):
     assert "■" in Memory(old, thread=record.id, head=state["notes"]).get("memory:9999").text
     [hit] = Bank("shared", old.location, embeddings="none").search("剣を先に", words=True)
     assert hit["title"] == "熊 and sword"
+    assert any(read_lessons(old, "shared", "maze"))
     assert thread_result(old, fork_thread(old, record, 1, "new")).turns == 1
 
 
