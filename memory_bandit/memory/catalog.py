@@ -93,7 +93,7 @@ class Catalog(Follower):
         return self._index.recovering(up_to_date, self._forget)
 
     def _index_pending(self, progress: Progress) -> None:
-        if not self.pending():
+        if not self.behind():
             return
         if self._index.size() > 2 * len(self.shelf.notes) + _SPARE_DOCS:
             self._index.discard()

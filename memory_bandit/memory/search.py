@@ -16,7 +16,7 @@ from memory_bandit.models.embeddings import Matrix
 
 SNIPPET_BYTES = 200  # about as much to read in any script
 _LEAD = 20  # characters shown before the first word that matched
-_PLACES_A_TERM = 3
+_PLACES_A_WORD = 2
 
 
 class Hit(NamedTuple):
@@ -63,23 +63,30 @@ def _best(corpus: Corpus, scores: Scores, among: Mask, top: int, terms: list[str
         order = np.partition(order, -top)[-top:]
     ranked = (divmod(int(key), corpus.size) for key in np.sort(order)[::-1][:top])
     notes = ((corpus.note_at(place), score / 10**4) for score, place in ranked)
-    return [Hit(note, score, snippet(note.text, terms)) for note, score in notes]
+    sought = [spelling for term in terms for spelling in _spellings(term)]
+    return [Hit(note, score, snippet(note.text, sought)) for note, score in notes]
 
 
-def snippet(text: str, terms: Sequence[str] = ()) -> str:
-    """One short line of the text, from where most of the terms are."""
+def _spellings(term: str) -> set[str]:
+    """How a term begins in folded text. The stem of `story` is `stori`; `(4,2)` may be spaced."""
+    start = fold(term.removesuffix("i") if len(term) > 3 else term)
+    return {start, start.replace(",", ", ")}
+
+
+def snippet(text: str, sought: Sequence[str] = ()) -> str:
+    """One short line of the text, from where most of the sought words are."""
     flat = " ".join(text.split())
     if len(flat.encode()) <= SNIPPET_BYTES:
         return flat
-    start = _densest(flat, terms)
+    start = _densest(flat, sought)
     shown = flat[start:].encode()[:SNIPPET_BYTES].decode(errors="ignore")
     return "…" * (start > 0) + shown + "…" * (start + len(shown) < len(flat))
 
 
-def _densest(text: str, terms: Sequence[str]) -> int:
+def _densest(text: str, sought: Sequence[str]) -> int:
     folded = fold(text)
     width = SNIPPET_BYTES * len(text) // len(text.encode())
-    places = sorted(place for term in terms for place in _first_places(folded, term))
+    places = sorted(place for word in sought if word in folded for place in _starts(folded, word))
     within = [bisect_left(places, at + width - _LEAD) - index for index, at in enumerate(places)]
     best = places[within.index(max(within))] if places else 0
     # Folding changes a text's length now and then, so the place is mapped back in proportion.
@@ -89,13 +96,10 @@ def _densest(text: str, terms: Sequence[str]) -> int:
     return text.find(" ", start, start + _LEAD) + 1 or start
 
 
-def _first_places(folded: str, term: str) -> Iterator[int]:
-    """Where words begin with a term. A stem's last letter may not be its word's, as in `stori`."""
-    start = fold(term.removesuffix("i") if len(term) > 3 else term)
-    if start not in folded:
-        start = start.replace(",", ", ")  # a coordinate
+def _starts(folded: str, word: str) -> Iterator[int]:
+    """The first few places that hold `word`, other than in the middle of a spaced word."""
     found, place = 0, -1
-    while found < _PLACES_A_TERM and (place := folded.find(start, place + 1)) >= 0:
+    while found < _PLACES_A_WORD and (place := folded.find(word, place + 1)) >= 0:
         joined = folded[max(place - 1, 0) : place + 1]
         if place == 0 or not (joined.isascii() and joined.isalnum()):
             found += 1

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -57,8 +58,8 @@ class Shelf:
                 raise StorageError("The log of notes is damaged: it holds an unknown change.")
 
     def _add(self, entries: Sequence[Change], time: str) -> list[str]:
-        times: Change = {"created_at": time, "updated_at": time}
-        added = {fields["id"]: Note(**times | fields) for fields in entries}
+        made = partial(Note, created_at=time, updated_at=time)
+        added = {fields["id"]: made(**fields) for fields in entries}
         self.notes.update(added)
         self.slots.update(zip(added, count(len(self.ids))))
         self.ids += added
@@ -92,6 +93,9 @@ class Follower:
     def __init__(self, shelf: Shelf) -> None:
         self.shelf = shelf
         self._seen = 0
+
+    def behind(self) -> bool:
+        return self._seen < len(self.shelf.journal)
 
     def pending(self) -> dict[str, Note | None]:
         """The notes changed since `caught_up`, oldest first; None stands for a deleted one."""

@@ -28,7 +28,7 @@ _SIGN = re.compile(
 )
 _KANA = re.compile("[\u3041-\u30ff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_CURLY_QUOTE = re.compile("[‘’“”]")
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
@@ -48,7 +48,8 @@ def fold(text: str) -> str:
     """The text without its differences of case and width."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES)
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return _CURLY_QUOTE.sub(lambda quote: "'" if quote[0] in "‘’" else '"', folded)
 
 
 def tokens(text: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Notes as vectors: cut into pieces, embedded when first needed, cached by model and text."""
 
-import re
 import threading
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache, partial
@@ -22,7 +21,7 @@ BATCH = 100
 _LOADED_AT_ONCE = 5000
 _FREE = -1
 _SCHEMA = "CREATE TABLE vectors (key INTEGER UNIQUE NOT NULL, vector BLOB NOT NULL)"
-_SENTENCE = re.compile(r".{1,200}?(?:[.!?]\s|[。！？\n]|\Z)|.{1,200}\s|.{1,200}", re.DOTALL)
+_BREAKS = (("\n", ". ", "! ", "? ", "。", "！", "？"), (" ", "、"))  # the better ones first
 
 
 class StaleVectorsError(ModelError):
@@ -31,15 +30,23 @@ class StaleVectorsError(ModelError):
 
 def pieces(note: Note) -> list[str]:
     """Runs of whole sentences, each under the title. Appending to a note changes only its last."""
-    parts = [note.text]
-    if len(note.text.encode()) > PIECE_BYTES:
-        parts = [""]
-        for sentence in _SENTENCE.findall(note.text):
-            if len((parts[-1] + sentence).encode()) > PIECE_BYTES:
-                parts.append("")
-            parts[-1] += sentence
-    titled = [f"{note.title}\n{part}".strip() for part in parts]
-    return list(filter(None, titled)) or [note.id]
+    if len(note.text.encode()) <= PIECE_BYTES:
+        return [f"{note.title}\n{note.text}".strip() or note.id]
+    parts, start = [], 0
+    while start < len(note.text):
+        part = note.text[start : start + PIECE_BYTES].encode()[:PIECE_BYTES].decode(errors="ignore")
+        if start + len(part) < len(note.text):
+            part = _up_to_a_break(part)
+        parts.append(part)
+        start += len(part)
+    return [f"{note.title}\n{part}".strip() or note.id for part in parts]
+
+
+def _up_to_a_break(text: str) -> str:
+    for marks in _BREAKS:
+        if end := max(text.rfind(mark, len(text) // 2) for mark in marks) + 1:
+            return text[:end]
+    return text
 
 
 class VectorCache:
@@ -103,10 +110,9 @@ class VectorTable(Follower):
         self._owners = np.empty(0, dtype=np.int64)  # each row's slot on the shelf, or _FREE
 
     def catch_up(self, progress: Progress = no_progress) -> None:
-        pending = self.pending()
-        if not pending:
+        if not self.behind():
             return
-        slots = self.shelf.slots
+        pending, slots = self.pending(), self.shelf.slots
         self._owners[np.isin(self._owners, [slots[key] for key in pending])] = _FREE
         cut = [(slots[key], text) for key, note in pending.items() if note for text in pieces(note)]
         for start in range(0, len(cut), _LOADED_AT_ONCE):
