@@ -24,11 +24,11 @@ class Associative(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    attention: int = Field(3, ge=1, le=100)  # new events noticed in a turn
-    retention: int = Field(10, ge=0, le=1000)  # turns for which an event counts as seen lately
-    retrieval_size: int = Field(1000, ge=0, le=100_000)  # characters
-    expiry: int | None = Field(None, ge=0, le=10**9)  # turns for which a note is found
-    reflection_threshold: int | None = Field(30, ge=1, le=10**9)
+    attention: int = Field(default=3, ge=1, le=100)  # new events noticed in a turn
+    retention: int = Field(default=10, ge=0, le=1000)  # turns that count as lately
+    retrieval_size: int = Field(default=1000, ge=0, le=100_000)  # characters
+    expiry: int | None = Field(default=None, ge=0, le=10**9)  # turns for which a note is found
+    reflection_threshold: int | None = Field(default=30, ge=1, le=10**9)
 
     def last_turn(self, turn: int) -> int | None:
         """The expiry of an event or a thought that is noted in this turn."""
