@@ -4,8 +4,10 @@ A draw is a coin toss at known odds, so its *luck* (hits less expected hits) is 
 everything else in the world. Whatever varies with luck was caused by the entry.
 """
 
-from collections.abc import Sequence
-from math import exp, sqrt
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from math import exp, hypot, log, sqrt
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +15,22 @@ import numpy as np
 from memory_bandit.state import Evidence
 
 MAX_DELAY = 5  # turns between a draw and the last reward that it is credited with
-# Before any evidence, the chance that an entry has an effect at each delay, and on calls.
-_CHANCE_AT_DELAY = (0.5, *[0.2] * MAX_DELAY)
-_CHANCE_OF_COST = 0.9
+_ROUNDING = 1e-12
+
+# A way in which an effect may arrive: the spans of delays that each hold an even share of one.
+Pattern = tuple[range, ...]
+
+_ALONE = [range(delay, delay + 1) for delay in range(MAX_DELAY + 1)]
+_SPREAD = [range(first, last + 1) for first, last in combinations(range(MAX_DELAY + 1), 2)]
+# The prior chance of each pattern. Summing over every delay would add the noise of them all.
+_REWARD_PATTERNS: dict[Pattern, float] = {
+    (): 0.3,
+    (_ALONE[0],): 0.2,
+    **{(span,): 0.25 / MAX_DELAY for span in _ALONE[1:]},
+    **{(span,): 0.2 / len(_SPREAD) for span in _SPREAD},
+    tuple(_ALONE): 0.05,  # such as a gain now and a loss later
+}
+_COST_PATTERNS: dict[Pattern, float] = {(): 0.1, (_ALONE[0],): 0.9}
 
 
 class Sums(NamedTuple):
@@ -37,6 +52,20 @@ class Belief(NamedTuple):
     sd: float = 0.0
 
 
+class _Slope(NamedTuple):
+    """What one row says of y's slope on x."""
+
+    value: float = 0.0
+    precision: float = 0.0
+    spread: float = 0.0  # the variance of y
+
+
+class _Fit(NamedTuple):
+    support: float  # the log of the Bayes factor against no effect
+    mean: float
+    variance: float
+
+
 def observed(luck: Sequence[float], reward: float, calls: int) -> Evidence:
     """One turn's evidence: a row for calls, then one for each delay. `luck` is newest first."""
     by_delay = [*luck, *[0.0] * MAX_DELAY][: MAX_DELAY + 1]
@@ -53,35 +82,50 @@ def pooled(*parts: Evidence) -> Evidence:
 def belief(evidence: Evidence, call_price: float) -> Belief:
     if not evidence:
         return Belief()
-    calls, *delays = (Sums(*row) for row in evidence)
-    cost = _effect(calls, _CHANCE_OF_COST)
-    gains = list(map(_effect, delays, _CHANCE_AT_DELAY))
-    return Belief(
-        mean=sum(gain.mean for gain in gains) - call_price * cost.mean,
-        sd=sqrt(sum(gain.sd**2 for gain in gains) + (call_price * cost.sd) ** 2),
-    )
+    calls, *delays = (_slope(Sums(*row)) for row in evidence)
+    cost, gain = _effect([calls], _COST_PATTERNS), _effect(delays, _REWARD_PATTERNS)
+    return Belief(gain.mean - call_price * cost.mean, hypot(gain.sd, call_price * cost.sd))
 
 
 def _row(x: float, y: float) -> list[float]:
     return list(Sums(1.0, x, float(y), x * y, x * x, x * x * y, (x * y) ** 2) if x else Sums())
 
 
-def _effect(sums: Sums, chance: float) -> Belief:
-    """The posterior of y's slope on x, under a spike-and-slab prior.
-
-    The prior says that the slope is zero or, with `chance`, about as large as y's own spread.
-    That needs no unit of reward, and keeps the delays at which nothing happens from adding noise.
-    """
+def _slope(sums: Sums) -> _Slope:
     if sums.turns <= 0 or sums.xx <= 0:
-        return Belief()
+        return _Slope()
     usual = sums.y / sums.turns
     # Weighted by luck, so that one windfall after a rare hit does not pass for proof.
     spread = (sums.xxyy - 2 * usual * sums.xxy + usual**2 * sums.xx) / sums.xx
-    if spread <= 0:
+    if spread <= _ROUNDING * usual**2:
+        return _Slope()
+    return _Slope((sums.xy - usual * sums.x) / sums.xx, sums.xx / spread, spread)
+
+
+def _effect(slopes: Sequence[_Slope], patterns: Mapping[Pattern, float]) -> Belief:
+    """The total effect, averaged over the patterns by how well each explains the slopes.
+
+    An effect is expected to be about as large as y's own spread, so the reward needs no unit.
+    """
+    if not (scale := max(slope.spread for slope in slopes)):
         return Belief()
-    slope, noise = (sums.xy - usual * sums.x) / sums.xx, spread / sums.xx
-    trust = spread / (spread + noise)
-    odds_against = (1 - chance) / chance * sqrt(1 + sums.xx) * exp(-trust * slope**2 / noise / 2)
-    real = 1 / (1 + odds_against)
-    mean = trust * slope
-    return Belief(real * mean, sqrt(real * trust * noise + real * (1 - real) * mean**2))
+    fits = [_pattern_fit(slopes, pattern, scale) for pattern in patterns]
+    best = max(fit.support for fit in fits)
+    odds = [p * exp(fit.support - best) for p, fit in zip(patterns.values(), fits, strict=True)]
+    mean = fmean([fit.mean for fit in fits], odds)
+    return Belief(mean, sqrt(fmean([fit.variance + (fit.mean - mean) ** 2 for fit in fits], odds)))
+
+
+def _pattern_fit(slopes: Sequence[_Slope], pattern: Pattern, scale: float) -> _Fit:
+    """Each span's effect has a normal prior of variance `scale`."""
+    support = mean = variance = 0.0
+    for span in pattern:
+        # Threads of one turn never see a later delay, and that doubt must not outweigh the cost.
+        if not (seen := [slopes[delay] for delay in span if slopes[delay].precision]):
+            continue
+        precision = 1 / scale + sum(slope.precision for slope in seen) / len(seen) ** 2
+        pull = sum(slope.value * slope.precision for slope in seen) / len(seen)
+        support += (pull**2 / precision - log(precision * scale)) / 2
+        mean += pull / precision
+        variance += 1 / precision
+    return _Fit(support, mean, variance)

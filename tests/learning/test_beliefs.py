@@ -40,6 +40,11 @@ def test_a_late_reward_is_credited_in_full(delay):
     assert 0.05 < found.sd < 0.4
 
 
+def test_a_gain_now_does_not_hide_a_greater_loss_later():
+    found = believed(watched(1000, lambda hits, dice: (hits[-1] - sum(hits[-5:-1]) / 2, 1)))
+    assert found.mean == pytest.approx(-1, abs=0.3)
+
+
 def test_the_price_of_a_call_decides_whether_an_entry_pays():
     learning = watched(400, lambda hits, dice: (hits[-1], 1 + 4 * hits[-1]))
     assert believed(learning, 0.1).mean == pytest.approx(0.6, abs=0.1)
@@ -101,7 +106,7 @@ def test_stored_keys_never_change():
 
 
 @pytest.mark.parametrize("seeds", [10, pytest.param(100, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("world", ["at once", "3 turns late"])
+@pytest.mark.parametrize("world", ["at once", "2 to 4 turns late"])
 def test_three_entries_are_ranked_rightly_and_earn_more(world, seeds):
     learned, fixed = (
         [play(BY_NAME[world], seed, 300, learns=learns) for seed in range(seeds)]
