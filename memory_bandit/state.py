@@ -200,7 +200,7 @@ class ThreadSettings(TypedDict):
 
 def recent_messages(old: Sequence[AnyMessage], new: Any) -> list[AnyMessage]:
     """`add_messages`, bounded so that a long chat's checkpoints do not grow."""
-    return cast("list[AnyMessage]", add_messages([*old], new))[-MESSAGES_KEPT:]
+    return cast("list[AnyMessage]", add_messages(cast(Any, old), new))[-MESSAGES_KEPT:]
 
 
 class Admitted(TypedDict, total=False):

@@ -38,9 +38,13 @@ def _likely_encodings(data: bytes) -> list[str]:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return [encoding]
-    if b"\0" in data:
+    if b"\0" in data and not _is_utf8_with_stray_nuls(data):
         return ["utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"]
     return ["utf-8", "cp932" if _looks_japanese(data) else "cp1252"]
+
+
+def _is_utf8_with_stray_nuls(data: bytes) -> bool:
+    return data.count(0) * 10 < len(data) and data.decode("utf-8", "ignore").encode() == data
 
 
 def _looks_japanese(data: bytes) -> bool:

@@ -1,7 +1,9 @@
 """Every Python and YAML block of the docs runs, with a scripted player behind the stand-in."""
 
+import os
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,6 +31,7 @@ def pages_with(*languages):
 def test_snippets_run(page, gemini, tmp_path, monkeypatch):
     """A block that opens with `# name.ext` is a file for the others to use."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     namespace, agent_files = {"__name__": "__main__"}, []
     for code in blocks(page, "python", "yaml"):
         if named := re.match(r"# ([\w./-]+\.\w+)\n", code):

@@ -48,8 +48,11 @@ def thread_config(thread_id: str) -> RunnableConfig:
 
 
 def snapshot_of(db: Database, thread_id: str) -> StateSnapshot:
-    reader = _reader().copy({"checkpointer": db.checkpointer()})
-    return reader.get_state(thread_config(thread_id))
+    return _reader_on(db).get_state(thread_config(thread_id))
+
+
+def _reader_on(db: Database) -> CompiledStateGraph[Any, Any, Any, Any]:
+    return _reader().copy({"checkpointer": db.checkpointer()})
 
 
 @cache
@@ -62,7 +65,9 @@ def has_begun(db: Database, thread_id: str) -> bool:
 
 
 def thread_state(db: Database, record: ThreadRecord) -> State:
-    state = state_in(snapshot_of(db, record.id))
+    """As of the latest checkpoint, without what a step that was cut short had written."""
+    latest = db.checkpointer().get_tuple(thread_config(record.id))
+    state = state_in(_reader_on(db).get_state(latest.config) if latest else None)
     if "format" not in state:
         raise InputError(f"The thread {record.name!r} has not taken its first step.")
     return state
@@ -82,8 +87,8 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
         turns=state.get("turns", 0),
         score=state.get("score"),
         reply=state.get("reply"),
-        usage=state.get("usage", {"model_calls": 0, "input_tokens": 0, "output_tokens": 0}),
-        obligations=state.get("obligations", {"drawn": 0, "met": 0, "given_up": 0}),
+        usage=state.get("usage") or Usage(model_calls=0, input_tokens=0, output_tokens=0),
+        obligations=state.get("obligations") or Tally(drawn=0, met=0, given_up=0),
         reason=reason,
         approval=approval,
         model=state["settings"]["model"] if "settings" in state else None,

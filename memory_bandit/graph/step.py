@@ -1,8 +1,9 @@
-"""What happens around every node: this run's settings go in, and its events go to the ledger."""
+"""Fits the plain node and router functions to LangGraph."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
+from langchain_core.runnables import Runnable
 from langgraph.runtime import Runtime
 
 from memory_bandit.nodes.context import Context
@@ -13,6 +14,8 @@ Node = Callable[[State, Context], Update]
 
 
 def as_step(node: Node) -> Callable[..., Any]:
+    """This run's settings go in, and the node's events go to the ledger."""
+
     def step(state: State, runtime: Runtime[Context]) -> Update:
         context = runtime.context
         context.budget.note_start(state)
@@ -31,3 +34,17 @@ def as_step(node: Node) -> Callable[..., Any]:
         return update
 
     return step
+
+
+class Router(Runnable[State, str]):
+    """LangGraph would trace a bare function, and in the server give it a thread, at every step."""
+
+    def __init__(self, choose: Callable[[State], str]) -> None:
+        self.name, self._choose = choose.__name__, choose
+        self.destinations = list(get_args(get_type_hints(choose)["return"]))
+
+    def invoke(self, input: State, config: Any = None, **_: Any) -> str:
+        return self._choose(input)
+
+    async def ainvoke(self, input: State, config: Any = None, **_: Any) -> str:
+        return self._choose(input)

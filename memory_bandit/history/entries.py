@@ -82,4 +82,6 @@ def written_out(entry: Entry) -> str:
 
 def tokens(history: Sequence[Entry]) -> int:
     """An estimate that needs no tokenizer: four bytes a token, and a little for each message."""
-    return sum(len(written_out(entry).encode()) // 4 + 15 for entry in history)
+    parts = [entry["text"] for entry in history]
+    parts += [str(calls) for calls in map(calls_of, history) if calls]
+    return len("".join(parts).encode()) // 4 + 12 * len(history)

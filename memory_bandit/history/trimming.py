@@ -10,10 +10,9 @@ from memory_bandit.state import Entry
 
 def aged(history: Sequence[Entry], new_round: int) -> list[Entry]:
     """The history as a new round begins, with spent entries in their short form."""
-    places = _places(history)
     unseen = _last_reply(history)
     kept: list[Entry] = []
-    for start, end in pairwise([*places, len(history)]):
+    for start, end in pairwise(sorted({0, *_places(history), len(history)})):
         first, *results = history[start:end]
         superseded = first["kind"] in ("briefing", "instruction")
         if not superseded and (first["round"] >= new_round - 1 or start >= unseen):

@@ -55,7 +55,7 @@ def call_model(state: State, context: Context) -> Update:
 def _request(
     state: State, context: Context, obligation: Obligation, protocol: ModelProtocol
 ) -> Request:
-    say, toolbox, bandit = wording(state), context.agent.toolbox, obligation["bandit"]
+    say, toolbox, bandit = wording(state), context.agent.toolbox_of(state), obligation["bandit"]
     pressed = obligation["rung"] == "forced" or protocol == "json"
     if not owes(bandit, REPLY) and not owed_tools(toolbox, bandit):
         raise InputError(f"This thread owes {bandit['tool_name']}, which the agent no longer has.")
@@ -73,7 +73,7 @@ def _request(
 
 
 def _pending(call: Json, state: State, context: Context) -> Call:
-    toolbox = context.agent.toolbox
+    toolbox = context.agent.toolbox_of(state)
     name, args = meant(toolbox, call["name"], call["args"])
     # Nobody is asked about a call that would be refused anyway.
     gated = name in context.agent.needs_approval and not why_unavailable(toolbox.tools[name], state)

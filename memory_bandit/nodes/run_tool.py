@@ -49,7 +49,7 @@ def _run(call: Call, draft: Draft, context: Context) -> ToolResult:
     bench = Workbench(
         **vars(view_of(state)),
         state=state,
-        toolbox=agent.toolbox,
+        toolbox=agent.toolbox_of(state),
         memory=memory,
         random=lambda: generator(seed, Stream.TOOLS, counter),
         figures=lambda: agent.task.progress(plain(state["world"])).figures,
@@ -60,7 +60,7 @@ def _run(call: Call, draft: Draft, context: Context) -> ToolResult:
         draft.set(world=result.world)
     if result.ok and memory.cache_info().currsize:
         draft.set(notes=memory().head)
-    if result.ok and agent.toolbox.tools[call["name"]].privileged:
+    if result.ok and bench.toolbox.tools[call["name"]].privileged:
         draft.set_turn(privileged_used=[*state["turn"]["privileged_used"], call["name"]])
     return result
 

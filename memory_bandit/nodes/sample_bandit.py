@@ -53,7 +53,7 @@ def _draw_next(draft: Draft, context: Context) -> None:
 
 
 def _target_exists(bandit: Bandit, state: State, context: Context) -> bool:
-    target, toolbox = bandit["arg"], context.agent.toolbox
+    target, toolbox = bandit["arg"], context.agent.toolbox_of(state)
     if target is None:
         # The agent may have lost a tool since the thread began. A mandatory one is never skipped.
         return is_mandatory(bandit) or owes(bandit, REPLY) or bool(owed_tools(toolbox, bandit))

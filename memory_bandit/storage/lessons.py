@@ -6,11 +6,13 @@ what it saw itself.
 
 import json
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memory_bandit.errors import StorageError
-from memory_bandit.state import Evidence
 from memory_bandit.storage.database import Database
+
+if TYPE_CHECKING:  # the state imports LangGraph's graph, which opening a database does not need
+    from memory_bandit.state import Evidence
 
 LESSON_FORMAT = 1
 LESSONS_TABLE = """CREATE TABLE lessons (
@@ -24,7 +26,7 @@ _WRITE = """
     WHERE excluded.turns > lessons.turns
 """
 
-Lessons = dict[str, Evidence]
+Lessons = dict[str, "Evidence"]
 
 
 class Pupil(NamedTuple):

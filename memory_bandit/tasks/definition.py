@@ -10,10 +10,10 @@ from langchain_core.language_models import BaseChatModel
 from memory_bandit.memory.associative import Associative
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
-from memory_bandit.state import Json, Schedule
+from memory_bandit.state import Json, Schedule, State
 from memory_bandit.tasks.protocol import Task
 from memory_bandit.tasks.schedule import known_tool, starting_schedule
-from memory_bandit.tools.associative import AssociativeToolbox
+from memory_bandit.tools.associative import associative_directory
 from memory_bandit.tools.base import Directory, Text, Tool
 from memory_bandit.tools.harness import HARNESS_TOOLS, SYS
 from memory_bandit.tools.toolbox import Toolbox
@@ -46,10 +46,19 @@ class Definition:
 
     @cached_property
     def toolbox(self) -> Toolbox:
-        tools, directories = [*HARNESS_TOOLS, *self.tools], [SYS, *self.directories]
-        if self.associative:
-            return AssociativeToolbox(tools, directories, self.associative)
-        return Toolbox(tools, directories)
+        """Every tool that any thread of the agent may have."""
+        if self.associative is None:
+            return self._plain_toolbox
+        directories = [SYS, *self.directories, associative_directory(self.associative)]
+        return Toolbox([*HARNESS_TOOLS, *self.tools], directories)
+
+    @cached_property
+    def _plain_toolbox(self) -> Toolbox:
+        return Toolbox([*HARNESS_TOOLS, *self.tools], [SYS, *self.directories])
+
+    def toolbox_of(self, state: State) -> Toolbox:
+        """A thread without associative memory sees no trace of it."""
+        return self.toolbox if state["perception"] else self._plain_toolbox
 
     @cached_property
     def needs_approval(self) -> frozenset[str]:

@@ -14,10 +14,9 @@ from memory_bandit.memory.search import snippet
 from memory_bandit.memory.spatial import LEVELS, Poignancy, levels
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
-from memory_bandit.state import Place, State
-from memory_bandit.tools.base import Directory, Outcome, PerThread, Tool, Workbench
+from memory_bandit.state import Place
+from memory_bandit.tools.base import Directory, Outcome, Tool, Workbench
 from memory_bandit.tools.signatures import builtin, worded
-from memory_bandit.tools.toolbox import Toolbox
 
 WRITE_REFLECTION = "/associative/write_reflection"
 PLACES_SHOWN = 80
@@ -109,19 +108,9 @@ def _citable(memory: Memory) -> list[str]:
     return [note.id for note in memory.recent(_IDS_SUGGESTED, RETRIEVED_KINDS)] or memory.some_ids()
 
 
-class AssociativeToolbox(Toolbox, PerThread):
-    """Also holds `/associative`, of which a thread without this memory sees no trace."""
-
-    def __init__(
-        self, tools: Sequence[Tool], directories: Sequence[Directory], options: Associative
-    ) -> None:
-        own = Directory(
-            path="/associative",
-            description=worded("associative.directory"),
-            tools=(show_places, _reflection_tool(options)),
-        )
-        super().__init__(tools, [*directories, own])
-        self._without = Toolbox(tools, directories)
-
-    def seen_by(self, state: State) -> Toolbox:
-        return self if state["perception"] else self._without
+def associative_directory(options: Associative) -> Directory:
+    return Directory(
+        path="/associative",
+        description=worded("associative.directory"),
+        tools=(show_places, _reflection_tool(options)),
+    )

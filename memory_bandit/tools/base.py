@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -58,13 +57,6 @@ class Outcome(ToolResult):
     changes: Update | None = None
 
 
-class PerThread(ABC):
-    """A toolbox of which some threads see only a part."""
-
-    @abstractmethod
-    def seen_by(self, state: State) -> Toolbox: ...
-
-
 @dataclass(frozen=True, kw_only=True)
 class Workbench(View):
     """The built-in tools' wider view. Writes to `memory()` are kept when the call succeeds."""
@@ -75,10 +67,6 @@ class Workbench(View):
     random: Callable[[], Generator]  # from the thread's seed, the same if the step runs again
     figures: Callable[[], Mapping[str, object]] = dict  # the task's own statistics
     scheduled: bool = False  # the harness makes this call, for a fixed argument
-
-    def __post_init__(self) -> None:
-        if isinstance(self.toolbox, PerThread):
-            object.__setattr__(self, "toolbox", self.toolbox.seen_by(self.state))
 
     @property
     def say(self) -> Wording:
