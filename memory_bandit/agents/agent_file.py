@@ -12,14 +12,14 @@ from memory_bandit.agents.references import resolve
 from memory_bandit.agents.yaml_lines import Place, read_yaml
 from memory_bandit.errors import DefinitionError, InputError
 from memory_bandit.settings import Settings
-from memory_bandit.state import Json
+from memory_bandit.state import Json, ThreadSettings
 from memory_bandit.tasks.definition import Definition
 from memory_bandit.tasks.protocol import Task
 from memory_bandit.tools.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.validation import validated
 
 FILE_FORMAT = 1
-_SETTINGS = ("model", "embeddings", "protocol", "lang", "bank", "summary_threshold")
+_SETTINGS = set(ThreadSettings.__annotations__) - {"seed"}
 
 Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
 
@@ -49,6 +49,8 @@ class AgentFile(BaseModel):
     lang: Any = None
     bank: Any = None
     summary_threshold: Any = None
+    learn: Any = None
+    call_price: Any = None
 
 
 def read_agent_file(path: Path) -> Definition:
@@ -69,7 +71,7 @@ def _definition(data: Any, path: Path) -> Definition:
             problem = f"this release reads format {FILE_FORMAT}; upgrade memory-bandit-workflow"
             raise DefinitionError(("format",), problem)
     spec, folder = validated(AgentFile, data), path.parent
-    chosen = spec.model_dump(include=set(_SETTINGS), exclude_none=True)
+    chosen = spec.model_dump(include=_SETTINGS, exclude_none=True)
     for key in chosen.keys() & {"lang", "protocol"}:
         chosen[key] = str(chosen[key]).lower()
     defaults = validated(Settings, chosen).model_dump(exclude_unset=True)

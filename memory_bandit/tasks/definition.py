@@ -40,7 +40,7 @@ class Definition:
     summary_threshold: int = 5000
     # Chat models of the agent's own, by spec. The first is the default when there is no key.
     players: Mapping[str, Callable[[], BaseChatModel]] = field(default_factory=dict)
-    # The agent's own defaults for `model`, `embeddings`, `protocol`, `lang` and `bank`.
+    # The agent's own defaults for a thread's settings.
     defaults: Mapping[str, Any] = field(default_factory=dict)
     source: str | None = None  # how `mbw resume` finds the agent again: a name or a path
 
