@@ -108,6 +108,7 @@ class Turn(TypedDict):
     number: Count
     round: Count  # also counts exchanges that are no turn, such as a quiz
     counts: bool
+    open: bool  # begun, and not yet ended
     message: str | None  # the user's, until a turn has dealt with it
     met: list[str]  # the tools that met obligations
     privileged_used: list[str]

@@ -5,18 +5,15 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage, HumanMessage
 
 from memory_bandit.errors import InputError, closest
-from memory_bandit.history.entries import result_entry
 from memory_bandit.history.trimming import aged
+from memory_bandit.nodes.abandoning import abandon_turn
 from memory_bandit.nodes.context import Context, view_of, wording
 from memory_bandit.nodes.draft import Draft
 from memory_bandit.nodes.opening import opening_state, write_starting_notes
 from memory_bandit.nodes.perceiving import perceive
-from memory_bandit.nodes.verdicts import credit, write_off
 from memory_bandit.plain import plain
 from memory_bandit.state import Entry, State, Update
 from memory_bandit.tasks.protocol import Briefing
-from memory_bandit.workflows.bandits import REPLY
-from memory_bandit.workflows.enforcement import meeting, still_owed
 from memory_bandit.workflows.ids import workflow_id
 
 
@@ -25,10 +22,12 @@ def begin_turn(state: State, context: Context) -> Update:
     if "format" not in state:
         draft.set(**opening_state(context.agent, state["settings"], state.get("options", {})))
         draft.set(notes=write_starting_notes(draft.state, context))
-    _abandon_open_turn(draft, context)
+    if draft.state["turn"]["open"]:
+        abandon_turn(draft, context)
     last = draft.state["turn"]
     message = _hear(draft) or last["message"]
     draft.set_turn(
+        open=True,
         round=last["round"] + 1,
         message=message,
         met=[],
@@ -58,35 +57,6 @@ def begin_turn(state: State, context: Context) -> Update:
 
 def next_briefing(state: State, context: Context) -> Briefing:
     return context.agent.task.brief(replace(view_of(state), turn=state["turn"]["number"] + 1))
-
-
-def _abandon_open_turn(draft: Draft, context: Context) -> None:
-    """A new message can arrive in mid-turn. Providers refuse a history with unanswered calls."""
-    state = draft.state
-    if not state["stack"]:
-        return
-    text = wording(state)("harness.not_run")
-    for call in state["calls"]:
-        if call["id"] is not None:
-            draft.add(result_entry(call, text, False, state["turn"]["round"]))
-            draft.record(
-                "tool", name=call["name"], args=call["args"], ok=False, result=text, by="model"
-            )
-    if obligation := state["obligation"]:
-        names = [receipt["name"] for receipt in meeting(obligation, state["receipts"])]
-        if done := [name for name in names if name not in (REPLY, "workflow_do")]:
-            credit(draft, obligation, done[: still_owed(obligation)])
-    for depth, frame in reversed(list(enumerate(state["stack"], 1))):
-        if obligation := state["obligation"]:
-            write_off(draft, obligation, "a new message arrived")
-        draft.record("workflow_pop", workflow=frame["workflow_id"], depth=depth, ok=False)
-        draft.set(obligation=frame["suspended"])
-    draft.set(stack=[], calls=[], receipts=[], pressure={**state["pressure"], "overflow": False})
-    turn = state["turn"]
-    if turn["privileged_used"]:  # the move was made, so the turn stands
-        draft.set(world=plain(context.agent.task.end_turn(view_of(state))), turns=turn["number"])
-    else:
-        draft.set_turn(number=turn["number"] - turn["counts"])
 
 
 def _hear(draft: Draft) -> str | None:

@@ -23,6 +23,7 @@ def end_turn(state: State, context: Context) -> Update:
     draft.set(world=world, stack=[], turns=turn["number"], score=plain(progress.score))
     draft.set(status=progress.status, reason=missed)
     draft.set_turn(
+        open=False,
         message=None,
         missed_in_a_row=turn["missed_in_a_row"] + 1 if missed else 0,
         asides_in_a_row=0 if turn["counts"] or turn["message"] else turn["asides_in_a_row"] + 1,

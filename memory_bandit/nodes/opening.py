@@ -33,6 +33,7 @@ def opening_state(agent: Definition, settings: ThreadSettings, options: Json) ->
             number=0,
             round=0,
             counts=False,
+            open=False,
             message=None,
             met=[],
             privileged_used=[],

@@ -47,7 +47,5 @@ def _open(location: Path | PostgresUrl, *, create: bool) -> Database:
     try:
         from memory_bandit.storage.postgres import PostgresDatabase
     except ImportError as error:
-        raise InputError(
-            "PostgreSQL needs an extra: pip install 'memory-bandit-workflow[postgres]'"
-        ) from error
+        raise InputError("PostgreSQL needs an extra: pip install '.[postgres]'") from error
     return PostgresDatabase.open(location, create=create)

@@ -28,7 +28,9 @@ def test_an_aside_keeps_the_turn_number():
 def test_only_the_latest_briefing_stays_in_full():
     ctx = briefed(short="Moved.")
     first = state(ctx, stack=[])
-    history = begin_turn(first | begin_turn(first, ctx), ctx)["history"]
+    history = begin_turn(
+        first | begin_turn(first, ctx) | {"turn": first["turn"] | {"number": 2}}, ctx
+    )["history"]
     assert [entry["text"] for entry in history] == ["Moved.", "Move 3."]
 
 
@@ -59,6 +61,7 @@ def test_a_message_in_mid_turn_first_answers_open_calls_and_closes_the_books():
     ctx = context()
     interrupted = state(
         ctx,
+        turn={"open": True},
         stack=[frame(), frame("workflow:1000", suspended=owing("reply"))],
         obligation=owing(drawn=2),
         receipts=[receipt("express_thought")],
@@ -75,7 +78,7 @@ def test_a_message_in_mid_turn_first_answers_open_calls_and_closes_the_books():
 
 def test_a_turn_cut_short_after_its_move_still_counts():
     ctx = context(task=Task(end_turn=lambda view: {"ended": view.turn}))
-    update = begin_turn(state(ctx, turn={"privileged_used": ["move"]}), ctx)
+    update = begin_turn(state(ctx, turn={"open": True, "privileged_used": ["move"]}), ctx)
     assert (update["world"], update["turn"]["number"]) == ({"ended": 1}, 2)
 
 
