@@ -26,6 +26,14 @@ def aged(history: Sequence[Entry], new_round: int) -> list[Entry]:
     return kept
 
 
+def without_failed_tries(history: Sequence[Entry]) -> list[Entry]:
+    """The history without the instructions, and the talk that ignored them, at its end."""
+    kept = list(history)
+    while kept and kept[-1]["kind"] in ("instruction", "model") and kept[-1].get("short") == "":
+        kept.pop()
+    return kept
+
+
 def _shortened(entry: Entry) -> Entry:
     entry = entry.copy()
     entry["text"] = entry.pop("short", entry["text"])

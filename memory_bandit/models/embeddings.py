@@ -92,7 +92,7 @@ def check_embeddings(spec: str) -> None:
         nearest = closest(provider, [*_PACKAGES, "none"])
         raise InputError(f"Unknown embeddings {spec!r}. {hint}. The nearest name is {nearest}.")
     if missing := [name for name in _PACKAGES[provider].split() if not find_spec(name)]:
-        package = f"'memory-bandit-workflow[{provider}]'" if provider in _EXTRAS else missing[0]
+        package = f"'.[{provider}]' in a clone" if provider in _EXTRAS else missing[0]
         raise InputError(f"The embeddings {spec} need {missing[0]}: pip install {package}")
     if provider == "google_genai" and not _has_gemini_key():
         cure = "set GOOGLE_API_KEY or GEMINI_API_KEY, or pass --embeddings none"

@@ -37,7 +37,7 @@ def _load(spec: str, timeout: float, _route: int) -> BaseChatModel:
     try:
         return cast(BaseChatModel, init_chat_model(spec, **_arguments(provider, timeout)))
     except ImportError as error:
-        cure = f"Install the `{provider}` extra." if provider in _EXTRAS else error
+        cure = f"In a clone: pip install '.[{provider}]'" if provider in _EXTRAS else error
         raise InputError(f"The model {spec} needs a package that is missing. {cure}") from error
     except Exception as error:
         cause = redact(str(error)).strip().partition("\n\n")[0]

@@ -47,7 +47,8 @@ def call_model(state: State, context: Context) -> Update:
         draft.add(entry)
         draft.set(calls=[_pending(call, state, context) for call in calls])
     elif entry and (text := entry["text"].strip()):
-        draft.add(entry)
+        # Text that is not owed goes to nobody, so it is spent along with its instruction.
+        draft.add(entry if owes(obligation["bandit"], REPLY) else {**entry, "short": ""})
         draft.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=text)])
     return draft.update
 

@@ -1,5 +1,6 @@
 """Tells the model what it owes."""
 
+from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.nodes.context import Context, wording
 from memory_bandit.nodes.draft import Draft
 from memory_bandit.state import Entry, State, Update
@@ -22,6 +23,8 @@ def instruct(state: State, context: Context) -> Update:
     )
     text = f"{body}\n[owed] {'; '.join(owed)}"
     draft = Draft(state)
+    if obligation["rung"] == "json":  # a small model would copy its failures, not the request
+        draft.set(history=without_failed_tries(state["history"]))
     draft.add(Entry(kind="instruction", round=state["turn"]["round"], text=text, short=""))
     draft.set(obligation={**obligation, "told": True})
     draft.record("instruction", owed=owed, rung=obligation["rung"], text=text)

@@ -47,5 +47,7 @@ def _open(location: Path | PostgresUrl, *, create: bool) -> Database:
     try:
         from memory_bandit.storage.postgres import PostgresDatabase
     except ImportError as error:
-        raise InputError("PostgreSQL needs an extra: pip install '.[postgres]'") from error
+        raise InputError(
+            "PostgreSQL needs an extra: pip install '.[postgres]' in a clone"
+        ) from error
     return PostgresDatabase.open(location, create=create)

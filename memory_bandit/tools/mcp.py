@@ -124,7 +124,7 @@ def _server(connection: Connection, secrets: Secrets) -> Server:
         from memory_bandit.tools.mcp_session import Server
     except ImportError as error:
         raise InputError(
-            f"MCP servers need the `mcp` extra: install memory-bandit-workflow[mcp] ({error})"
+            f"MCP servers need the `mcp` extra: pip install '.[mcp]' in a clone ({error})"
         ) from error
     key = connection.model_dump_json()
     if key not in _SERVERS:

@@ -28,9 +28,9 @@ def test_an_aside_keeps_the_turn_number():
 def test_only_the_latest_briefing_stays_in_full():
     ctx = briefed(short="Moved.")
     first = state(ctx, stack=[])
-    history = begin_turn(
-        first | begin_turn(first, ctx) | {"turn": first["turn"] | {"number": 2}}, ctx
-    )["history"]
+    second = first | begin_turn(first, ctx)
+    second["turn"]["open"] = False
+    history = begin_turn(second, ctx)["history"]
     assert [entry["text"] for entry in history] == ["Moved.", "Move 3."]
 
 

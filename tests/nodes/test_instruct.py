@@ -30,3 +30,14 @@ def test_guidance_is_shown_as_text():
 def test_a_reminder_says_that_text_did_not_count():
     assert "not delivered" in instruction(owing(rung="reminder"))
     assert "not delivered" not in instruction(owing())
+
+
+def test_the_last_rung_starts_from_a_clean_slate():
+    ctx = context()
+    asked = {"kind": "user", "round": 1, "text": "Hello."}
+    tries = [
+        {"kind": "instruction", "round": 1, "text": "Call it.", "short": ""},
+        {"kind": "model", "round": 1, "text": "Done!", "short": "", "message": {}},
+    ]
+    before = state(ctx, obligation=owing(rung="json"), history=[asked, *tries * 3])
+    assert instruct(before, ctx)["history"][:-1] == [asked]

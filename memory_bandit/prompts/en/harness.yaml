@@ -12,7 +12,7 @@ briefing: |
   <{{ part }}>{{ value }}</{{ part }}>
   {% endfor %}
 instruction: |
-  {% if rung != "instruction" %}
+  {% if rung in ("reminder", "forced") %}
   This is still owed. {{ "" if may_reply else "Text does not count and is not delivered; only a successful call does." }}
   {% endif %}
   {% if guidance %}

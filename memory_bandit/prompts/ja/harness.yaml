@@ -12,7 +12,7 @@ briefing: |
   <{{ part }}>{{ value }}</{{ part }}>
   {% endfor %}
 instruction: |
-  {% if rung != "instruction" %}
+  {% if rung in ("reminder", "forced") %}
   まだ果たされていません。{{ "" if may_reply else "文章は数に入らず、相手にも届きません。呼び出しの成功が必要です。" }}
   {% endif %}
   {% if guidance %}

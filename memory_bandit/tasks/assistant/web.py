@@ -16,7 +16,7 @@ def web_client() -> ModuleType:
         return import_module("ddgs")
     except ImportError as error:
         raise InputError(
-            "web search needs the `web` extra: install memory-bandit-workflow[web]"
+            "web search needs the `web` extra: pip install '.[web]' in a clone"
         ) from error
 
 

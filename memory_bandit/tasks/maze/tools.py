@@ -12,8 +12,8 @@ from memory_bandit.tools.base import Directory, ToolResult, View, Workbench
 from memory_bandit.tools.signatures import builtin, worded
 
 _ECHOED = 40
-# Not an enum, so that a provider lets other spellings through to `parse_action`.
-_ActionText = Annotated[str, Field(description="|".join(get_args(Action)))]
+# The enum guides the model. Other spellings that get through are left to `parse_action`.
+_ActionText = Annotated[str, Field(json_schema_extra={"enum": list(get_args(Action))})]
 
 
 def maze_of(view: View) -> Maze:
