@@ -54,7 +54,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         run = _Run(self, config, options.pop("context", None))
         with run.lock():
             admitted = run.admit(input, self.get_state(config) if run.resumable else None)
-            yield from super().stream(admitted, config, **run.options(options))
+            yield from super().stream(admitted, run.one_writer(config), **run.options(options))
 
     async def astream(self, input: Any, config: Any = None, **options: Any) -> AsyncIterator[Any]:
         run = _Run(self, config, options.pop("context", None))
@@ -142,6 +142,13 @@ class _Run:
             for edit in edits:
                 if edit is not None:
                     check_edit(edit, state_in(snapshot), self.context)
+
+    def one_writer(self, config: Any) -> Any:
+        """A step has one task, and a second thread for its writes would only fight the first."""
+        if not self.resumable or "max_concurrency" in (config or {}):
+            return config
+        self.context.concurrency_is_ours = True
+        return {**(config or {}), "max_concurrency": 1}
 
     def options(self, given: dict[str, Any]) -> dict[str, Any]:
         """With any other durability, a kill loses several steps."""

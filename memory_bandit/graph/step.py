@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, get_args, get_type_hints
 
 from langchain_core.runnables import Runnable
+from langgraph.config import get_config
 from langgraph.runtime import Runtime
 
 from memory_bandit.nodes.context import Context
@@ -18,6 +19,8 @@ def as_step(node: Node) -> Callable[..., Any]:
 
     def step(state: State, runtime: Runtime[Context]) -> Update:
         context = runtime.context
+        if context.concurrency_is_ours:  # it must not slow a user's tool that runs a batch
+            get_config().pop("max_concurrency", None)
         context.budget.note_start(state)
         settings = context.thread_settings(state.get("settings"))
         update = node({**state, "settings": settings}, context)

@@ -41,6 +41,7 @@ class Context:
     embeddings: Embeddings | None = None
     on_event: Callable[[Json], None] | None = None
     on_text: Callable[[str], None] | None = None
+    concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
 
     @cached_property
     def db(self) -> Database:

@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from langchain_core.runnables import ensure_config
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
@@ -170,3 +171,12 @@ def test_bad_input_is_refused_before_anything_is_written(given):
     with pytest.raises(InputError):
         graph.invoke(given, config)
     assert graph.get_state(config) == before
+
+
+def test_a_tool_inherits_no_limit_on_concurrency():
+    def limit() -> str:
+        return f"limit: {ensure_config().get('max_concurrency')}"
+
+    agent = Agent(tools=[limit], workflows={"main": ["limit"]})
+    agent.run("Hi.", thread="t", model=obedient())
+    assert of_type(agent.ledger("t"), "tool")[0]["result"] == "limit: None"
