@@ -12,6 +12,7 @@ from memory_bandit.storage.note_tables import remove_derived_file
 
 WAIT_SECONDS = 60
 _KEYS_AT_ONCE = 900  # below the oldest limit on bound values
+_MAPPED_BYTES = 2**28  # a new process looks up every note, which would be a system call each
 
 Result = TypeVar("Result")
 
@@ -71,6 +72,7 @@ class DerivedFile:
 
     def _prepare(self, opened: sqlite3.Connection) -> None:
         opened.execute("PRAGMA synchronous = NORMAL")
+        opened.execute(f"PRAGMA mmap_size = {_MAPPED_BYTES}")
         layout = opened.execute("PRAGMA user_version").fetchone()[0]
         if layout == 0:
             stamp = f"PRAGMA user_version = {self._layout}"
