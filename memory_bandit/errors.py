@@ -45,6 +45,8 @@ class Refusal(Exception):
         self.values = values
 
 
-def closest(name: str, known: Iterable[str]) -> str:
-    """The known name most like `name`, or an empty string if none is known."""
-    return next(iter(get_close_matches(name[:200], list(known), n=1, cutoff=0)), "")
+def closest(name: str, known: Iterable[str], cutoff: float = 0) -> str:
+    """The known name most like `name`, or an empty string if none is `cutoff` alike."""
+    folded = {candidate.casefold(): candidate for candidate in known}
+    matches = get_close_matches(name[:200].casefold(), list(folded), n=1, cutoff=cutoff)
+    return folded[matches[0]] if matches else ""

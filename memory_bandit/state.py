@@ -92,6 +92,7 @@ class Receipt(TypedDict):
     ok: bool
     target: str | None
     text: NotRequired[str]
+    vetoed: NotRequired[bool]  # a person refused the call, and gave nothing to work from
 
 
 class Entry(TypedDict):

@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 
 import pytest
 
@@ -33,3 +34,10 @@ def gemini(monkeypatch):
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", standin.url)
         yield standin
     assert standin.rejections == []
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason to skip, where `-rs` would give one for each test."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.items():
+        terminalreporter.write_line(f"{reason} ({count} tests)", yellow=True)

@@ -19,6 +19,7 @@ from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.tasks.definition import Definition
 from memory_bandit.tasks.protocol import Task
+from memory_bandit.tasks.schedule import check_main_is_meant
 from memory_bandit.tools.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.validation import validated
 
@@ -64,7 +65,9 @@ class Agent:
             associative=_associative(associative),
         )
         assembler.check_privileged(definition.toolbox.tools)
-        definition.schedule(Wording("en"))
+        schedule = definition.schedule(Wording("en"))
+        if definition.task.brief is Task().brief:
+            check_main_is_meant(definition.workflows, schedule)
         _ = definition.needs_approval
 
     @classmethod

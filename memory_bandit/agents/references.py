@@ -25,7 +25,9 @@ def resolve(reference: str, folder: Path) -> Any:
         nearest = closest(path.name, (file.name for file in path.parent.glob("*.py")))
         hint = f"; the nearest is {nearest!r}" if nearest else ""
         raise InputError(f"there is no file {path}{hint}")
-    _lend_path(path.parent if path else folder.resolve())
+    home = path.parent if path else folder.resolve()
+    _lend_path(home)
+    sys.path.insert(0, str(home))  # while its own files load, as for a script
     try:
         module = _load_file(path) if path else import_module(where)
     except (Exception, SystemExit) as error:
@@ -33,6 +35,8 @@ def resolve(reference: str, folder: Path) -> Any:
         line = next((f":{f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")
         cause = redact(f"{type(error).__name__}: {error}")
         raise InputError(f"{where}{line} cannot be imported: {cause}") from error
+    finally:
+        sys.path.remove(str(home))
     if not hasattr(module, name):
         nearest = closest(name, (known for known in vars(module) if not known.startswith("_")))
         raise InputError(f"{where} has no {name!r}; the nearest is {nearest!r}")
@@ -42,7 +46,7 @@ def resolve(reference: str, folder: Path) -> Any:
 def _lend_path(folder: Path) -> None:
     """Let the folder's files import each other, in place of another agent's of the same names.
 
-    It goes last, so that a user's `email.py` hides nothing that the libraries import.
+    It goes last, so that a user's `email.py` hides nothing that the libraries import later.
     """
     if str(folder) in sys.path and (folder not in _lent_folders or folder == _lent_folders[-1]):
         return

@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -59,6 +60,8 @@ def make_context(agent: Definition, choices: Mapping[str, Any]) -> Context:
     location = given.pop("db", None)
     chat_model = None if isinstance(given.get("model", ""), str) else given.pop("model")
     embeddings = None if isinstance(given.get("embeddings", ""), str) else given.pop("embeddings")
+    if not isinstance(chat_model, BaseChatModel | None):
+        raise InputError(f"model is a spec or a chat model, not a {type(chat_model).__name__}.")
     settings = validated(Settings, given)
     return Context(agent, settings, location=location, chat_model=chat_model, embeddings=embeddings)
 
@@ -73,6 +76,10 @@ class Invocation:
         for name in choices.keys() - RunChoices.__annotations__.keys():
             nearest = closest(name, RunChoices.__annotations__)
             raise InputError(f"There is no option {name!r}; the nearest is {nearest!r}.")
+        if not isinstance(message, str | None):
+            raise InputError(f"A message is text, not a {type(message).__name__}.")
+        if any(iscoroutinefunction(choices.get(name)) for name in ("on_event", "on_text")):
+            raise InputError("on_event and on_text must be plain functions, not async ones.")
         given = choices.get("thread")
         self._name = new_thread_name(agent) if given is None else given
         context = replace(
@@ -97,9 +104,10 @@ class Invocation:
         if (decision := choices.get("decision")) is not None:
             if message is not None:
                 raise InputError("Give a message or a decision, not both.")
-            if not (record and self._result().approval):
+            if not (waiting := record and self._result().approval):
                 raise InputError(f"No call of the thread {self._name!r} is waiting for a decision.")
-            self._input = Command(resume=read_decision(decision).model_dump())
+            read = read_decision(decision, agent.toolbox.tools.get(waiting["tool"]))
+            self._input = Command(resume=read.model_dump())
 
     def run(self) -> Result:
         self._graph.invoke(self._input, self._config)

@@ -12,6 +12,10 @@ from memory_bandit.textfiles import read_text
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 100_000  # with aliases written out
+_CURES = {
+    "'\\t'": "; indent with spaces, not tabs",
+    "mapping values": "; put text that holds ': ' in quotes, and follow a key with a plain space",
+}
 
 Place = tuple[str | int, ...]
 
@@ -41,7 +45,8 @@ def read_yaml(path: Path) -> Document:
         return Document(loader.construct_document(root), lines)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: {error.problem}") from None
+        cure = next((cure for sign, cure in _CURES.items() if sign in str(error.problem)), "")
+        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: {error.problem}{cure}") from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError) as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from memory_bandit.agents.running import Invocation, RunChoices
-from memory_bandit.cli.driving import ask_decision, reporting_failures
+from memory_bandit.cli.driving import ask_decision, planned_settings, reporting_failures
 from memory_bandit.cli.lines import Json, describe, is_news
 from memory_bandit.cli.terminal import printable, tell
 from memory_bandit.tasks.definition import Definition
@@ -42,6 +42,8 @@ class Speaker:
 
 def converse(agent: Definition, choices: RunChoices, waiting: Json | None) -> None:
     """`waiting` is a call of an existing thread that still needs its decision."""
+    context, settings = planned_settings(agent, choices)
+    context.model(settings)  # a missing key is reported before anything is typed
     speaker = Speaker()
     choices = {**choices, "on_event": speaker.on_event, "on_text": speaker.on_text}
     tell(f"Talking to {agent.name} in the thread {choices['thread']}. /exit or Ctrl-D leaves.")
@@ -56,7 +58,8 @@ def converse(agent: Definition, choices: RunChoices, waiting: Json | None) -> No
 
 def _settle(agent: Definition, choices: RunChoices, approval: Json | None) -> None:
     while approval:
-        result = Invocation(agent, None, {**choices, "decision": ask_decision(approval)}).run()
+        decision = ask_decision(agent, approval)
+        result = Invocation(agent, None, {**choices, "decision": decision}).run()
         if result.reason:
             tell(result.reason)
         approval = result.approval

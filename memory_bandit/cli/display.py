@@ -78,7 +78,8 @@ class Board:
         score = "" if self._score is None else f" · score {self._score:g}"
         usage = f"{self._usage['calls']:,} calls · {self._usage['tokens']:,} tokens"
         log = Group(
-            _line(f"turn {self._turn}{score} · {usage}", "bold"),
+            _line(f"turn {self._turn}{score}", "bold"),
+            _line(f"this run: {usage}", ""),
             _line(f"owed: {one_line(self._owed) or 'nothing'}", "yellow"),
             *(_line(describe(e), "" if e.get("ok", True) else "red") for e in list(self._calls)),
         )

@@ -10,12 +10,15 @@ from typing import Any
 
 from typer import Exit
 
-from memory_bandit.agents.running import Invocation, RunChoices, make_context
+from memory_bandit.agents.running import Choices, Invocation, RunChoices, make_context
 from memory_bandit.agents.threads import Result, has_begun, snapshot_of, thread_result
 from memory_bandit.cli.display import watching
 from memory_bandit.cli.lines import call_text, totals
 from memory_bandit.cli.terminal import explain, print_json, printable, tell
 from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
+from memory_bandit.nodes.approve import read_decision
+from memory_bandit.nodes.context import Context
+from memory_bandit.state import ThreadSettings
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread, thread_id
 from memory_bandit.tasks.definition import Definition
@@ -32,7 +35,7 @@ _RULE_BASED = (
 
 def drive(agent: Definition, message: str | None, choices: RunChoices, as_json: bool) -> None:
     """Run until the thread ends or waits, and exit with its status."""
-    model = _model_spec(agent, choices)
+    model = planned_settings(agent, choices)[1]["model"]
     rule_based = model in agent.players
     notices = [_RULE_BASED.format(model)] if rule_based else []
     stream = sys.stderr if as_json else sys.stdout
@@ -53,15 +56,15 @@ def drive(agent: Definition, message: str | None, choices: RunChoices, as_json: 
         if not result.approval or as_json or not sys.stdin.isatty():
             break
         with reporting_failures(choices, as_json):
-            message, choices = None, {**choices, "decision": ask_decision(result.approval)}
+            message, choices = None, {**choices, "decision": ask_decision(agent, result.approval)}
     report(result, choices, as_json)
     raise Exit(EXIT_STATUS[result.status])
 
 
-def _model_spec(agent: Definition, choices: RunChoices) -> str:
-    context = make_context(agent, {key: choices.get(key) for key in ("db", "model")})
+def planned_settings(agent: Definition, choices: RunChoices) -> tuple[Context, ThreadSettings]:
+    context = make_context(agent, {key: choices.get(key) for key in Choices.__annotations__})
     state = snapshot_of(context.db, thread_id(choices["thread"] or "")).values
-    return context.thread_settings(state.get("settings"))["model"]
+    return context, context.thread_settings(state.get("settings"))
 
 
 @contextmanager
@@ -117,7 +120,7 @@ def how_to_resume(choices: RunChoices, flags: str = "") -> str:
     return f"To go on: mbw resume {shlex.quote(choices['thread'] or '')}{db}{flags}"
 
 
-def ask_decision(approval: dict[str, Any]) -> Any:
+def ask_decision(agent: Definition, approval: dict[str, Any]) -> Any:
     """The end of input counts as an interruption: the call then goes on waiting."""
     print(printable(f"The agent wants to call {call_text(approval['tool'], approval['args'])}"))
     try:
@@ -129,7 +132,9 @@ def ask_decision(approval: dict[str, Any]) -> Any:
                 return {"decision": "refuse", "reason": input("Reason (optional): ").strip()}
             if answer in ("e", "edit"):
                 try:
-                    return edit_decision(input("Arguments, as a JSON object: "))
+                    edit = edit_decision(input("Arguments, as a JSON object: "))
+                    read_decision(edit, agent.toolbox.tools.get(approval["tool"]))
+                    return edit
                 except InputError as error:
                     tell(str(error))
     except EOFError:

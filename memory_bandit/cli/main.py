@@ -40,7 +40,9 @@ app.add_typer(memory.app, name="memory")
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
+        from memory_bandit.plain import redact
+
+        tell(redact(self.format(record)))
 
 
 def main() -> None:
@@ -48,7 +50,9 @@ def main() -> None:
     pairs = zip(["", *given], given, strict=False)
     arguments = [word for before, word in pairs if word != "--debug" or before == "--input"]
     debug = arguments != given
-    logging.getLogger("memory_bandit").addHandler(_Notices(logging.WARNING))
+    log = logging.getLogger("memory_bandit")
+    log.addHandler(_Notices())
+    log.setLevel(logging.DEBUG if debug else logging.WARNING)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

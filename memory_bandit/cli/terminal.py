@@ -22,7 +22,8 @@ def one_line(text: str, width: int = 100) -> str:
 
 def print_json(value: object) -> None:
     """One line of JSON. The escapes that `printable` adds are JSON's own."""
-    print(printable(json.dumps(value, ensure_ascii=False)))
+    is_utf8 = (sys.stdout.encoding or "utf8").lower().replace("-", "") == "utf8"
+    print(printable(json.dumps(value, ensure_ascii=not is_utf8)))
 
 
 def tell(text: str) -> None:

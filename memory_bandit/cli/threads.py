@@ -6,6 +6,7 @@ from typer import Option
 
 from memory_bandit.cli import options as opt
 from memory_bandit.cli.terminal import print_json, printable, tell
+from memory_bandit.errors import InputError
 
 
 def threads(db: opt.Db = None, as_json: opt.Json = False) -> None:
@@ -16,7 +17,7 @@ def threads(db: opt.Db = None, as_json: opt.Json = False) -> None:
 
     from memory_bandit.agents.threads import thread_result
     from memory_bandit.storage.connect import open_database
-    from memory_bandit.storage.threads import list_threads
+    from memory_bandit.storage.threads import is_running, list_threads
 
     database = open_database(db, create=False)
     rows = [
@@ -24,12 +25,17 @@ def threads(db: opt.Db = None, as_json: opt.Json = False) -> None:
         | {"agent": record.agent, "created": record.created}
         for record in list_threads(database)
     ]
+    for row in rows:
+        # Only a thread that is at no resting place is asked, since asking takes its lock.
+        in_mid_turn = row["status"] == "stopped" and not row["reason"]
+        row["running"] = in_mid_turn and is_running(database, row["id"])
     if as_json:
         print_json(rows)
         return
     columns = ("thread", "agent", "status", "turns", "score", "model", "created")
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
+        row["status"] = "running" if row["running"] else row["status"]
         row["created"] = row["created"][:16].replace("T", " ") + " UTC"
         cells = ("" if row[name] is None else printable(str(row[name])) for name in columns)
         table.add_row(*map(Text, cells))
@@ -47,9 +53,12 @@ def show(
     from memory_bandit.cli.choices import existing_thread
     from memory_bandit.cli.lines import describe
 
-    for event in thread_events(*existing_thread(db, thread)):
-        if turn not in (None, event["turn"]):
-            continue
+    events = thread_events(*existing_thread(db, thread))
+    chosen = [event for event in events if turn in (None, event["turn"])]
+    if events and not chosen:
+        span = f"{events[0]['turn']} to {events[-1]['turn']}"
+        raise InputError(f"The thread {thread!r} has no turn {turn}: choose from {span}.")
+    for event in chosen:
         if as_json:
             print_json(event)
         else:

@@ -136,8 +136,11 @@ def _values(units: Sequence[Sequence[Json]]) -> Values:
 
 
 def _metric(metric: str, values: list[float], alpha: float) -> Json:
-    interval = share_interval if metric == "success" else mean_interval
-    return {**interval(values, alpha)._asdict(), "values": values}
+    if metric == "success":
+        interval = share_interval(values, alpha)
+    else:
+        interval = mean_interval(values, alpha, of_counts=metric != "score")
+    return {**interval._asdict(), "values": values}
 
 
 def _difference(

@@ -28,13 +28,14 @@ class Difference(NamedTuple):
     significant: bool
 
 
-def mean_interval(values: Sequence[float], alpha: float) -> Estimate:
+def mean_interval(values: Sequence[float], alpha: float, *, of_counts: bool = False) -> Estimate:
     """Student's interval."""
     mean, count = fmean(values), len(values)
     if count < 2:
         return Estimate(mean)
     margin = _t_quantile(1 - alpha, count - 1) * stdev(values) / sqrt(count)
-    return Estimate(mean, mean - margin, mean + margin)
+    low = max(mean - margin, 0.0) if of_counts else mean - margin
+    return Estimate(mean, low, mean + margin)
 
 
 def share_interval(values: Sequence[float], alpha: float) -> Estimate:

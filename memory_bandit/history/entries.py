@@ -39,10 +39,10 @@ def model_entry(reply: AIMessage, round_: int, earlier: Sequence[Entry]) -> Entr
 
 
 def _storable(args: Json) -> Json:
-    """Absurdly nested arguments are dropped; the tool then answers that they are missing."""
+    """Absurd arguments are dropped; the tool then answers that they are missing."""
     try:
         return dict(plain(args, depth=8))
-    except ValueError:
+    except ValueError:  # also what JSON has no form for
         return {}
 
 

@@ -10,7 +10,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, UsageM
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
 from memory_bandit.models.request import Exchange, Request
-from memory_bandit.models.text_protocol import as_plain_text, first_json_object, read_text_reply
+from memory_bandit.models.text_protocol import as_plain_text, read_text_reply
+from memory_bandit.models.written_arguments import first_json_object
 from memory_bandit.state import Json
 
 

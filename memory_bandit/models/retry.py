@@ -51,7 +51,7 @@ def with_retries(call: Callable[[], T], *, what: str) -> T:
         except MemoryBanditError:
             raise
         except Exception as error:
-            said = redact(f"{type(error).__name__}: {error}")[:600]
+            said = _what_it_said(error)
             failure = _lasting_failure(error, f"The {what} request failed", said)
             pause, asked = next(pauses, None), _server_delay(error)
             if failure is None and pause is not None and asked <= LONGEST_WAIT_SECONDS:
@@ -84,6 +84,13 @@ def _lasting_failure(error: Exception, failed: str, said: str) -> ModelError | N
     if status in (408, 409, 429) or (status or 0) >= 500 or any(map(_is_transient, causes)):
         return None
     return (RejectedRequestError if status else ModelError)(f"{failed}. ({said})")
+
+
+def _what_it_said(error: Exception) -> str:
+    """The provider's own sentence, if it can be told from the dump around it."""
+    messages = (getattr(cause, "message", None) for cause in _causes(error))
+    text = next((message for message in messages if isinstance(message, str)), str(error))
+    return redact(f"{type(error).__name__}: {' '.join(text.split())}")[:600]
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

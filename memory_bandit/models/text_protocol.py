@@ -5,16 +5,15 @@ import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
-from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from memory_bandit.models.request import Exchange, Request
+from memory_bandit.models.written_arguments import NO_INPUT, read_arguments
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.state import Json
 
-_NO_INPUT = {"", "none", "null", "n/a", "無し", "なし"}
 # Either language is read, whichever was asked for.
 _ROLES = {
     label.casefold(): role
@@ -81,34 +80,16 @@ def read_text_reply(reply: AIMessage, tools: Sequence[Json]) -> AIMessage:
             label = list(_LABEL.finditer(reply.text))[index]
             return AIMessage(reply.text[label.end() :].strip())
         if role == "action" and (name := text.partition("\n")[0].strip("`*\"' ")):
-            if name.casefold() in _NO_INPUT:
+            if name.casefold() in NO_INPUT:
                 continue
             given = next((text for role, text in parts[index + 1 :][:1] if role == "input"), "")
+            if written := re.fullmatch(r"([^(]+)\((.*)\)", name):  # as the manuals write calls
+                name, given = written[1].strip(), given or written[2]
             schema: Json = next((tool["parameters"] for tool in tools if tool["name"] == name), {})
-            call = {"name": name, "args": _arguments(given, schema), "id": None}
+            call = {"name": name, "args": read_arguments(given, schema), "id": None}
             return AIMessage("\n".join(filter(None, thoughts)), tool_calls=[call])
         if role == "observation":
             break
         thoughts.append(text)
     # Unlabelled text is an answer; thoughts alone are not.
     return AIMessage("" if parts else opening.strip())
-
-
-def _arguments(given: str, schema: Json) -> Json:
-    """A JSON object, nothing, or the bare value of the tool's one argument."""
-    text = re.sub(r"^`+(?:json)?|`+$", "", given).strip()
-    if text.casefold() in _NO_INPUT:
-        return {}
-    if text.startswith("{") and (found := first_json_object(text)) is not None:
-        return found
-    names = schema.get("required") or list(schema.get("properties", {})) or ["input"]
-    quoted = re.fullmatch(r'"([^"]*)"', text)
-    return {names[0]: quoted[1] if quoted else text}
-
-
-def first_json_object(text: str) -> Json | None:
-    try:
-        found: Any = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0]
-    except (ValueError, RecursionError):
-        return None
-    return dict(found)

@@ -9,7 +9,10 @@ from memory_bandit.errors import InputError
 from memory_bandit.nodes.context import Context
 from memory_bandit.nodes.draft import Draft
 from memory_bandit.plain import plain
+from memory_bandit.prompts import Wording
 from memory_bandit.state import Call, Json, State, Update
+from memory_bandit.tools.base import Tool
+from memory_bandit.tools.manuals import manual
 from memory_bandit.validation import validated
 
 HOW_TO_ANSWER = (
@@ -32,12 +35,24 @@ class Decision(BaseModel):
         return self
 
 
-def read_decision(answer: Any) -> Decision:
+def read_decision(answer: Any, tool: Tool | None) -> Decision:
     given = {"decision": answer.strip().lower()} if isinstance(answer, str) else answer
     try:
-        return validated(Decision, plain(given, depth=8))
+        decision = validated(Decision, plain(given, depth=8))
     except ValueError as error:
         raise InputError(f"That is no decision ({error}). {HOW_TO_ANSWER}") from None
+    if tool and decision.args is not None:
+        check_edited_arguments(decision.args, tool)
+    return decision
+
+
+def check_edited_arguments(args: Json, tool: Tool) -> None:
+    """A slip in an edit must not use the approval up."""
+    from jsonschema import Draft202012Validator
+
+    for error in Draft202012Validator(tool.parameters).iter_errors(args):
+        right = manual(tool, Wording("en")).partition("\n")[0]
+        raise InputError(f"The edit does not fit {right}: {error.message[:300]}")
 
 
 def approve(state: State, context: Context) -> Update:
@@ -46,7 +61,8 @@ def approve(state: State, context: Context) -> Update:
     decision, help_ = None, HOW_TO_ANSWER
     while decision is None:
         try:
-            decision = read_decision(interrupt({**question, "help": help_}))
+            answer = interrupt({**question, "help": help_})
+            decision = read_decision(answer, context.agent.toolbox.tools.get(call["name"]))
         except InputError as error:
             help_ = str(error)
 

@@ -10,7 +10,7 @@ from typing import Any
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 
-from memory_bandit.errors import InputError
+from memory_bandit.errors import InputError, closest
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
 from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
@@ -93,8 +93,10 @@ class Context:
         if spec in ("", "baseline"):
             raise InputError(
                 f"The agent {self.agent.name!r} needs a language model. Set GOOGLE_API_KEY to "
-                "use Gemini, or name another with --model (see docs/models.md)."
+                "use Gemini, or name another (--model, or `model` in Python and Studio)."
             )
+        if player := closest(spec, self.agent.players, cutoff=0.8):
+            raise InputError(f"There is no model {spec!r}; did you mean {player!r}?")
         return load_chat_model(spec)
 
     def embedder(self, settings: ThreadSettings) -> Embedder | None:

@@ -6,7 +6,8 @@ from memory_bandit.nodes.context import Context, view_of
 from memory_bandit.nodes.draft import Draft
 from memory_bandit.nodes.verdicts import credit, give_up
 from memory_bandit.plain import plain
-from memory_bandit.state import State, Update
+from memory_bandit.state import Receipt, State, Update
+from memory_bandit.workflows.bandits import REPLY
 from memory_bandit.workflows.enforcement import after_no_progress, meeting, still_owed
 
 
@@ -28,11 +29,22 @@ def enforce(state: State, context: Context) -> Update:
         pass
     elif obligation["bandit"]["arg"]:
         give_up(draft, obligation, "the scheduled call failed")
+    elif any(r.get("vetoed") and r["name"] == obligation["bandit"]["tool_name"] for r in receipts):
+        give_up(draft, obligation, "the user refused it")
     elif pressed := after_no_progress(obligation, receipts):
         draft.set(obligation=pressed)
     else:
-        give_up(draft, obligation, f"not met in {obligation['calls']} model calls")
+        tried = f"not met in {obligation['calls']} model calls"
+        give_up(draft, obligation, f"{tried}; {_last(receipts)}")
     return draft.update
+
+
+def _last(receipts: list[Receipt]) -> str:
+    if not receipts:
+        return "the last reply was empty or unusable"
+    if receipts[-1]["name"] == REPLY:
+        return "the last reply was only text"
+    return "the last call " + ("was of another tool" if receipts[-1]["ok"] else "failed")
 
 
 def _deliver(draft: Draft, text: str, context: Context) -> None:

@@ -13,8 +13,6 @@ from memory_bandit.tools.base import View
 def opening_state(agent: Definition, settings: ThreadSettings, options: Json) -> State:
     """Everything but the starting notes, which need the database."""
     world = agent.task.start(View(lang=settings["lang"], seed=settings["seed"]), plain(options))
-    if not isinstance(world, dict):
-        raise TypeError(f"Task.start must return a dict, not {type(world).__name__}")
     unseen = Perception(places=[], seen={}, poignancy=0, unreflected=[])
     return State(
         format=STATE_FORMAT,

@@ -34,9 +34,12 @@ def run_tool(state: State, context: Context) -> Update:
     if outcome.ok and outcome.changes:
         draft.apply(outcome.changes)
     _show(draft, call, outcome)
+    receipt = Receipt(name=name, ok=outcome.ok, target=outcome.target)
+    if call["approval"] == "refused" and not call.get("remark"):
+        receipt["vetoed"] = True
     draft.set(
         calls=rest,
-        receipts=[*state["receipts"], Receipt(name=name, ok=outcome.ok, target=outcome.target)],
+        receipts=[*state["receipts"], receipt],
         counters={**state["counters"], "tool_calls": state["counters"]["tool_calls"] + 1},
     )
     return draft.update

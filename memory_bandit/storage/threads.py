@@ -58,7 +58,9 @@ def find_thread(db: Database, name_or_uuid: str) -> ThreadRecord:
     by_name = {record.name: record for record in list_threads(db)}
     if name_or_uuid in by_name:
         return by_name[name_or_uuid]
-    hint = f"Did you mean {closest(name_or_uuid, by_name)!r}?" if by_name else "It has no threads."
+    nearest = closest(name_or_uuid, by_name, cutoff=0.6)
+    others = "`mbw threads` lists them." if by_name else "It has no threads."
+    hint = f"Did you mean {nearest!r}?" if nearest else others
     raise InputError(f"There is no thread {name_or_uuid!r} in {db.location}. {hint}")
 
 
@@ -72,6 +74,14 @@ def thread_names(db: Database) -> dict[str, str]:
     names = {record.id: record.name for record in list_threads(db)}
     saved = db.rows("SELECT DISTINCT thread_id FROM checkpoints ORDER BY thread_id")
     return names | {id: id for (id,) in saved if id not in names}
+
+
+def is_running(db: Database, id: str) -> bool:
+    try:
+        with db.lock_thread(id):
+            return False
+    except ThreadBusyError:
+        return True
 
 
 def busy_error(db: Database, id: str) -> ThreadBusyError:

@@ -70,6 +70,6 @@ def _checkpoint_ids(db: Database, thread_id: str) -> set[str]:
 
 def _conflict(destination: Database, kind: str, name: str) -> InputError:
     return InputError(
-        f"{destination.location} has a {kind} {name!r} already, with a different history. "
-        "Nothing was copied."
+        f"{destination.location} has a {kind} {name!r} already, with a shorter or different "
+        "history. Nothing was copied; copy to a database that lacks it."
     )

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel
 
+from memory_bandit.errors import InputError
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.spatial import MAX_EVENT_TEXT, Event, Tile
 from memory_bandit.tools.base import View
 
 World = dict[str, Any]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Progress:
     reward: float | None = None  # earned so far, for learning; the score if left out
     figures: Mapping[str, object] = field(default_factory=dict)  # for `bandit_statistics`
     picture: str | None = None  # the world as lines of text, for people only
+
+    def __post_init__(self) -> None:
+        if self.status not in ("running", "waiting", "done"):
+            raise InputError(f"A status is running, waiting or done, not {self.status!r}.")
 
 
 def _the_message(view: View) -> list[Event]:
@@ -55,3 +61,21 @@ class Task:
     progress: Callable[[World], Progress] = lambda world: Progress()
     options: type[BaseModel] | None = None  # checks and describes what `start` is given
     world_type: Any = None  # a TypedDict, which edits of the world made in Studio must fit
+
+    def __post_init__(self) -> None:
+        kinds = {"start": dict, "take_reply": dict, "end_turn": dict}
+        for name, kind in (kinds | {"brief": Briefing, "progress": Progress}).items():
+            if (function := getattr(self, name)) is not getattr(Task, name):
+                object.__setattr__(self, name, _returning(kind, function, name))
+
+
+def _returning(kind: type[T], function: Callable[..., object], name: str) -> Callable[..., T]:
+    """A forgotten `return` is named here, before it is saved or fails somewhere else."""
+
+    def checked(*arguments: object) -> T:
+        if not isinstance(value := function(*arguments), kind):
+            given = type(value).__name__
+            raise InputError(f"The task's {name} must return a {kind.__name__}, not {given}.")
+        return value
+
+    return checked

@@ -16,7 +16,7 @@ from memory_bandit.state import Bandit, Schedule, Workflow
 from memory_bandit.tools.entries import make_bandit
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.validation import validated
-from memory_bandit.workflows.bandits import REPLY, AuthoredEntrySpec, alternatives
+from memory_bandit.workflows.bandits import REPLY, AuthoredEntrySpec, alternatives, owes
 from memory_bandit.workflows.editing import MAX_ENTRIES, MAX_WORKFLOWS
 from memory_bandit.workflows.ids import CURRENT, FIRST_NUMBER, MAIN, workflow_id
 
@@ -43,6 +43,17 @@ def starting_schedule(authored: Mapping[str, Any], toolbox: Toolbox, say: Wordin
     }
     numbers = [int(name[9:]) for name in ids if re.fullmatch(r"workflow:\d{1,9}", name)]
     return Schedule(workflows=workflows, next_id=max([FIRST_NUMBER, *numbers]) + 1)
+
+
+def check_main_is_meant(authored: Mapping[str, Any], schedule: Schedule) -> None:
+    """A misspelt `main` would leave the default one running, without the author's checks."""
+    if MAIN in map(workflow_id, authored):
+        return
+    for name in map(str, authored):
+        bandits = schedule["workflows"][workflow_id(name)]["bandits"]
+        if closest(name, ["main"], cutoff=0.7) or any(owes(b, REPLY) for b in bandits):
+            problem = "every turn runs the workflow 'main', and there is none; is it this one?"
+            raise DefinitionError(("workflows", name), problem)
 
 
 @cache
@@ -72,6 +83,8 @@ def _workflow(name: str, given: Any, ids: set[str], toolbox: Toolbox, say: Wordi
 
 
 def _bandit(entry: Any, place: Place, ids: set[str], toolbox: Toolbox, say: Wording) -> Bandit:
+    if callable(entry):
+        raise DefinitionError(place, "name the tool in quotes, and list the function under tools")
     fields = {"tool_name": entry} if isinstance(entry, str) else entry
     spec = validated(AuthoredEntrySpec, fields, place)
     names = [

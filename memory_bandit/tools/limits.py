@@ -1,5 +1,6 @@
 """The bounds on a tool that is not ours: how long it may run and how much it may say."""
 
+import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from memory_bandit.tools.base import ToolResult
 
 TIMEOUT = 60.0
 MAX_RESULT = 20_000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Limits:
         except Overdue:
             result = ToolResult(say("mounts.timeout", seconds=f"{self.timeout:g}"), ok=False)
         except Raised as raised:
+            log.debug("A tool raised:", exc_info=raised.error)
             result = ToolResult(say("mounts.raised", error=described(raised.error)), ok=False)
         return ToolResult(self._cut(result.text, say), result.ok, result.world)
 

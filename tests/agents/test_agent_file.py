@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from memory_bandit import Agent, InputError, load_agent
+from memory_bandit import Agent, InputError, Progress, Task, load_agent
 from memory_bandit.agents.loading import load_definition
 from memory_bandit.cli.outline import outline
 from tests.support.processes import ROOT
@@ -71,6 +71,8 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
         ("workflows:\n  main:\n    - toolname: reply", 3, "nearest is 'tool_name'"),
         ("workflows:\n  main:\n  - {tool_name: workflow_do, arg: chek}\n  check: []", 3, ":check"),
         ("workflows:\n  main:\n  - {tool_name: memory_new, arg: 1}", 3, "arg is only for"),
+        ("workflows:\n  mian: [memory_new]", 2, "'main', and there is none"),
+        ("workflows:\n  answer: [reply]", 2, "'main', and there is none"),
         ("workflows:\n  main: reply", 2, "list of entries"),
         ("tools:\n  - tools.py:stock\n  - tools.py:stok", 3, "nearest is 'stock'"),
         ("tools: [tool.py:stock]", 1, "nearest is 'tools.py'"),
@@ -83,7 +85,7 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
         ("name: a\nlang: fr", 2, "'en' or 'ja'"),
         ("name: a\nname: b", 2, "given twice"),
         ("format: 2\nfuture: 1", 1, "upgrade"),
-        ("name: a\n\ttools: []", 2, "character"),
+        ("name: a\n\ttools: []", 2, "not tabs"),
         ("name: !!python/object/apply:os.getcwd []", 1, "constructor"),
         ("- a list", 1, "mapping"),
         ("", 1, "empty"),
@@ -119,3 +121,16 @@ def test_python_mistakes_are_raised_when_the_agent_is_made():
         Agent(workflows={"main": ["replay"]})
     with pytest.raises(InputError, match="nearest is 'thread'"):
         Agent().run("Hi.", thraed="a")
+
+
+@pytest.mark.parametrize(
+    ("functions", "says"),
+    [
+        ({"brief": lambda view: "Hi."}, "brief must return a Briefing, not str"),
+        ({"end_turn": lambda view: None}, "end_turn must return a dict"),
+        ({"progress": lambda world: Progress("finished")}, "not 'finished'"),
+    ],
+)
+def test_a_mistake_in_a_task_is_named(functions, says):
+    with pytest.raises(InputError, match=says):
+        Agent(task=Task(**functions)).run("Hi.", model=Scripted(otherwise=obediently))

@@ -12,7 +12,8 @@ import pytest
 
 from memory_bandit import load_agent
 from memory_bandit.storage.connect import shared_database
-from memory_bandit.storage.threads import thread_id
+from memory_bandit.storage.forks import fork_thread
+from memory_bandit.storage.threads import find_thread, thread_id
 from tests.support.gemini_standin import Fault, Reply
 from tests.support.obedient import Obedient, owed
 from tests.support.processes import MBW, ROOT, eventually, mbw, mbw_json
@@ -48,6 +49,7 @@ def test_run_stop_fork_resume_list_and_show():
         (["run", "maze", "--max-turns", 0], "--max-turns"),
         (["run", "maze", "--model", "nonsense"], "provider:name"),
         (["run", "assistant", "--input", "hi"], "GOOGLE_API_KEY"),
+        (["run", "maze", "--model", "baselin"], "did you mean 'baseline'"),
         (["run", "assistant", "--shuffle"], "--shuffle is no option"),
         (["resume", "nothing"], "mbw.db"),
     ],
@@ -63,6 +65,14 @@ def test_a_taken_name_and_a_busy_thread_are_refused():
     assert "mbw resume" in mbw("run", "maze", "--thread", "a", status=2).stderr
     with shared_database().lock_thread(thread_id("a")):
         assert "elsewhere" in mbw("resume", "a", status=1).stderr
+
+
+def test_a_thread_that_is_being_run_is_listed_so():
+    load_agent("maze").run(thread="a", max_turns=1)
+    db = shared_database()
+    busy = fork_thread(db, find_thread(db, "a"), 0, "b")
+    with db.lock_thread(busy.id):
+        assert [row["running"] for row in mbw_json("threads")] == [False, True]
 
 
 def test_a_model_that_never_complies_ends_in_give_ups_and_status_3(gemini):

@@ -94,6 +94,23 @@ def test_each_gated_call_waits_for_its_own_decision(shop):
         agent.run(thread="t", model=obedient(), decision="allow")
 
 
+def test_a_slip_in_an_edit_leaves_the_call_waiting(shop):
+    agent, paid = shop
+    agent.run("Pay.", thread="t", model=obedient(call("pay", amount=1)))
+    with pytest.raises(InputError, match=r"pay\(amount: integer\)"):
+        agent.run(thread="t", model=obedient(), decision={"decision": "edit", "args": {"amont": 2}})
+    agent.run(thread="t", model=obedient(), decision="allow")
+    assert paid == [1]
+
+
+def test_a_person_who_refuses_an_owed_call_is_not_asked_again():
+    agent = Agent(approve=["memory_new"], workflows={"main": ["memory_new", "reply"]})
+    agent.run("Hi.", thread="t", model=obedient())
+    result = agent.run(thread="t", model=obedient(), decision="refuse")
+    assert (result.approval, result.reply) == (None, None)
+    assert "the user refused it" in result.reason
+
+
 def test_a_new_message_answers_the_open_call_without_running_it(shop):
     agent, paid = shop
     agent.run("Pay.", thread="t", model=obedient(call("pay", amount=1)))

@@ -23,6 +23,9 @@ def read(text):
         "思考：調べる\n行動：search\n行動の入力：熊",
         '行動︓search\n行動の入力︓"熊"\n観察︓でっち上げ\n最終回答︓熊です',
         '**Action:** `search`\n**Action Input:**\n```json\n{"query": "熊"}\n```',
+        "Action: search\nAction Input: {'query': '熊',}",
+        'Action: search\nAction Input: query="熊"',
+        'Action: search(query="熊")',
         "ACTION: search\r\naction input: 熊\r\nObservation: invented\r\nAction: today",
     ],
 )
@@ -33,6 +36,11 @@ def test_an_action_in_any_spelling(text):
 @pytest.mark.parametrize("given", ["", "\nAction Input: None", "\n行動の入力: 無し"])
 def test_no_input(given):
     assert read(f"Action: today{given}") == [("today", {})]
+
+
+def test_broken_json_is_not_taken_for_a_value():
+    ((_, args),) = read('Action: search\nAction Input: {"query": 熊')
+    assert "query" not in args
 
 
 def test_answers():

@@ -67,6 +67,8 @@ const LINES = {
   verdict: (e) =>
     e.verdict !== "met" && line("verdict", [tag(`gave up ${e.count}`, "bad"), e.reason], e.reason),
   reply: (e) => textLine("reply", e.text),
+  perception: (e) =>
+    line("perceived", `${e.noticed.join(", ") || "No event"}; ${e.new_places} new places.`),
   summary: (e) =>
     line(
       "summary",
