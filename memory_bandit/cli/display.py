@@ -67,7 +67,8 @@ class Board:
             case "instruction":
                 self._owed = "; ".join(event["owed"])
             case "turn_end":
-                self._owed, self._score = "", event["score"]
+                self._score = event["score"]
+                self._owed = self._owed if event["status"] == "running" else ""
             case "model":
                 self._usage["calls"] += event["model_calls"]
                 self._usage["tokens"] += event["input_tokens"] + event["output_tokens"]

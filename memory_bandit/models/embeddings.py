@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from memory_bandit.errors import InputError, MemoryBanditError, ModelError, closest
 from memory_bandit.models.local_embeddings import LocalModel, model_identity
+from memory_bandit.models.providers import has_gemini_key
 from memory_bandit.models.retry import FatalModelError, request_timeout, with_retries
 from memory_bandit.plain import redact
 
@@ -79,7 +80,7 @@ class Embedder:
 
 
 def default_embeddings() -> str:
-    return GEMINI if _has_gemini_key() else "none"
+    return GEMINI if has_gemini_key() else "none"
 
 
 def check_embeddings(spec: str) -> None:
@@ -94,7 +95,7 @@ def check_embeddings(spec: str) -> None:
     if missing := [name for name in _PACKAGES[provider].split() if not find_spec(name)]:
         package = f"'.[{provider}]' in a clone" if provider in _EXTRAS else missing[0]
         raise InputError(f"The embeddings {spec} need {missing[0]}: pip install {package}")
-    if provider == "google_genai" and not _has_gemini_key():
+    if provider == "google_genai" and not has_gemini_key():
         cure = "set GOOGLE_API_KEY or GEMINI_API_KEY, or pass --embeddings none"
         raise InputError(f"The embeddings {spec} need a key: {cure}.")
     if provider == "local":
@@ -141,10 +142,6 @@ def _split(spec: str) -> tuple[str, str]:
     provider, _, model = spec.partition(":")
     provider = provider.lower().replace("-", "_")
     return provider, model.strip() or (LOCAL_MODEL if provider == "local" else "")
-
-
-def _has_gemini_key() -> bool:
-    return bool(os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY"))
 
 
 def _name_of(embeddings: Embeddings) -> str:
