@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+KeyPath = tuple[str | int, ...]  # the keys and indexes that lead to a value in nested data
+
 
 class MemoryBanditError(RuntimeError):
     """Something failed for a known reason. The thread, if there is one, can be resumed.
@@ -18,7 +20,7 @@ class InputError(MemoryBanditError, ValueError):
 class DefinitionError(InputError):
     """A mistake at a known place in nested data, which a file's reader turns into a line."""
 
-    def __init__(self, place: tuple[str | int, ...], problem: str) -> None:
+    def __init__(self, place: KeyPath, problem: str) -> None:
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
         super().__init__(f"{path.removeprefix('.')}: {problem}" if place else problem)
         self.place = place

@@ -18,6 +18,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise ValueError(f"a value is nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, str):
+        # Lone surrogates, as in a badly decoded file name, can be neither stored nor sent.
         return value.encode("utf-8", "replace").decode()
     if value is None or isinstance(value, bool):
         return value

@@ -5,14 +5,12 @@ from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from memory_bandit.errors import DefinitionError, closest
+from memory_bandit.errors import DefinitionError, KeyPath, closest
 
 T = TypeVar("T")
 
 
-def validated(
-    kind: type[T], value: Any, place: tuple[str | int, ...] = (), *, strict: bool = False
-) -> T:
+def validated(kind: type[T], value: Any, place: KeyPath = (), *, strict: bool = False) -> T:
     """Raises `DefinitionError`. The message never repeats the value, which may be a secret."""
     try:
         found: T = _adapter(cast(Any, kind)).validate_python(value, strict=strict or None)

@@ -9,8 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.agents.assembly import at
 from memory_bandit.agents.references import resolve
-from memory_bandit.agents.yaml_lines import Place, read_yaml
-from memory_bandit.errors import DefinitionError, InputError
+from memory_bandit.agents.yaml_lines import read_yaml
+from memory_bandit.errors import DefinitionError, InputError, KeyPath
 from memory_bandit.settings import Settings
 from memory_bandit.state import Json, ThreadSettings
 from memory_bandit.tasks.definition import Definition
@@ -108,7 +108,7 @@ def _all_lowered(value: Any) -> Any:
     return [_all_lowered(item) for item in value] if isinstance(value, list) else value
 
 
-def _objects(references: Any, place: Place, folder: Path) -> list[Any]:
+def _objects(references: Any, place: KeyPath, folder: Path) -> list[Any]:
     found = []
     for index, reference in enumerate(validated(list[str], references, place)):
         with at(*place, index):

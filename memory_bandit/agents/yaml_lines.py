@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from memory_bandit.errors import InputError
+from memory_bandit.errors import InputError, KeyPath
 from memory_bandit.textfiles import read_text
 
 MAX_BYTES = 1_000_000
@@ -17,15 +17,13 @@ _CURES = {
     "mapping values": "; put text that holds ': ' in quotes, and follow a key with a plain space",
 }
 
-Place = tuple[str | int, ...]
-
 
 @dataclass(frozen=True)
 class Document:
     data: Any
-    lines: dict[Place, int]
+    lines: dict[KeyPath, int]
 
-    def line(self, place: Place) -> int:
+    def line(self, place: KeyPath) -> int:
         """The line of the value at `place`, or of the nearest one around it."""
         folded = tuple(step.casefold() if isinstance(step, str) else step for step in place)
         known = (folded[:length] for length in range(len(folded), -1, -1))
@@ -34,7 +32,7 @@ class Document:
 
 def read_yaml(path: Path) -> Document:
     text = read_text(path, MAX_BYTES)
-    lines: dict[Place, int] = {}
+    lines: dict[KeyPath, int] = {}
     try:
         _check_depth(text)
         loader = yaml.SafeLoader(text)
@@ -67,7 +65,7 @@ def _check_depth(text: str) -> None:
             raise _refuse(f"nested more than {MAX_DEPTH} levels deep", event.start_mark)
 
 
-def _walk(node: yaml.Node, place: Place, lines: dict[Place, int], counted: list[int]) -> None:
+def _walk(node: yaml.Node, place: KeyPath, lines: dict[KeyPath, int], counted: list[int]) -> None:
     counted[0] += 1
     if counted[0] > MAX_VALUES or len(place) > MAX_DEPTH:
         limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"

@@ -13,7 +13,7 @@ from memory_bandit.cli import options as opt
 from memory_bandit.errors import InputError
 
 # Nothing leaves the machine, unless the user's environment asks for it.
-_OFFLINE = {
+OFFLINE = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",
     "LANGGRAPH_NO_VERSION_CHECK": "true",
     "LANGSMITH_TRACING": "false",
@@ -41,7 +41,7 @@ def studio(
     command = [sys.executable, "-P", "-m", "langgraph_cli", "dev", "--config", str(config)]
     command += ["--host", "127.0.0.1", "--port", str(port), "--no-reload"]
     command += ["--no-browser"] * no_browser
-    environment = _OFFLINE | dict(os.environ) | ({"MBW_DB": db} if db else {})
+    environment = OFFLINE | dict(os.environ) | ({"MBW_DB": db} if db else {})
     os.execve(sys.executable, command, environment)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
-from memory_bandit.errors import DefinitionError, Refusal, closest
+from memory_bandit.errors import DefinitionError, KeyPath, Refusal, closest
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Bandit, Schedule, Workflow
 from memory_bandit.tools.entries import make_bandit
@@ -19,8 +19,6 @@ from memory_bandit.validation import validated
 from memory_bandit.workflows.bandits import REPLY, AuthoredEntrySpec, alternatives, owes
 from memory_bandit.workflows.editing import MAX_ENTRIES, MAX_WORKFLOWS
 from memory_bandit.workflows.ids import CURRENT, FIRST_NUMBER, MAIN, workflow_id
-
-Place = tuple[str | int, ...]
 
 
 class WorkflowSpec(BaseModel):
@@ -66,7 +64,7 @@ def _builtin() -> dict[str, Any]:
 
 
 def _workflow(name: str, given: Any, ids: set[str], toolbox: Toolbox, say: Wording) -> Workflow:
-    place: Place = ("workflows", name)
+    place: KeyPath = ("workflows", name)
     if workflow_id(name) == CURRENT:
         raise DefinitionError(place, "`current` always means the running workflow; rename it")
     if not isinstance(given, list | tuple | Mapping):
@@ -82,7 +80,7 @@ def _workflow(name: str, given: Any, ids: set[str], toolbox: Toolbox, say: Wordi
     return Workflow(title=_worded(spec.title, say) or name, pin=pin, bandits=bandits)
 
 
-def _bandit(entry: Any, place: Place, ids: set[str], toolbox: Toolbox, say: Wording) -> Bandit:
+def _bandit(entry: Any, place: KeyPath, ids: set[str], toolbox: Toolbox, say: Wording) -> Bandit:
     if callable(entry):
         raise DefinitionError(place, "name the tool in quotes, and list the function under tools")
     fields = {"tool_name": entry} if isinstance(entry, str) else entry
@@ -102,7 +100,7 @@ def _bandit(entry: Any, place: Place, ids: set[str], toolbox: Toolbox, say: Word
     return {**bandit, "aux_prompt": _worded(bandit["aux_prompt"], say)}
 
 
-def known_tool(name: str, toolbox: Toolbox, place: Place) -> str:
+def known_tool(name: str, toolbox: Toolbox, place: KeyPath) -> str:
     """An author's name for a tool has to be exact, but for its letter case."""
     known = {known.casefold(): known for known in [*toolbox.tools, REPLY]}
     if name in toolbox.tools:
@@ -115,7 +113,7 @@ def known_tool(name: str, toolbox: Toolbox, place: Place) -> str:
 
 
 @contextmanager
-def _refusals_at(place: Place) -> Iterator[None]:
+def _refusals_at(place: KeyPath) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from memory_bandit.plain import plain
+
 _NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages"}
 
 
@@ -19,7 +21,7 @@ def visible_files(root: Path) -> Iterator[tuple[str, Path]]:
             path = Path(folder, file)
             real = Path(os.path.realpath(path))
             if _is_inside(real, root) and os.access(real, os.R_OK) and real.is_file():
-                yield path.relative_to(root).as_posix().encode(errors="replace").decode(), real
+                yield plain(path.relative_to(root).as_posix()), real
 
 
 def _is_visible(name: str) -> bool:

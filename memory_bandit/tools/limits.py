@@ -9,6 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from memory_bandit.errors import InputError
+from memory_bandit.plain import plain
 from memory_bandit.prompts import Wording
 from memory_bandit.tools.background import Overdue, Raised, call_within
 from memory_bandit.tools.base import ToolResult
@@ -42,8 +43,7 @@ class Limits:
         return ToolResult(self._cut(result.text, say), result.ok, result.world)
 
     def _cut(self, text: str, say: Wording) -> str:
-        # Lone surrogates, as in a badly decoded file name, can be neither stored nor sent.
-        kept = text[: self.max_result].encode(errors="replace").decode()
+        kept: str = plain(text[: self.max_result])
         if len(text) <= self.max_result:
             return kept
         return f"{kept}\n{say('mounts.cut', shown=self.max_result, total=len(text))}"
@@ -68,10 +68,10 @@ def _as_text(value: Any) -> str:
     if value is None:
         return ""
     try:
-        return to_json(value, fallback=_plain).decode()
+        return to_json(value, fallback=_jsonable).decode()
     except ValueError:  # circular, or bytes that are no text
         return repr(value)
 
 
-def _plain(value: Any) -> Any:
+def _jsonable(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)

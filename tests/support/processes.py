@@ -13,15 +13,10 @@ from pathlib import Path
 import httpx
 from langgraph_sdk import get_sync_client
 
+from memory_bandit.cli.studio import OFFLINE
+
 ROOT = Path(__file__).parents[2]
 MBW = [sys.executable, "-P", "-m", "memory_bandit"]
-OFFLINE = {
-    "LANGGRAPH_CLI_NO_ANALYTICS": "1",
-    "LANGGRAPH_NO_VERSION_CHECK": "true",
-    "LANGSMITH_TRACING": "false",
-    "OTEL_ENABLED": "false",
-    "LANGGRAPH_METRICS_ENABLED": "false",
-}
 
 
 def mbw(*arguments, status=0, env=None, **options):
