@@ -13,10 +13,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from memory_bandit.settings import chosen
 from memory_bandit.state import Bounds, Learning
-from memory_bandit.workflows.effects import belief
-from memory_bandit.workflows.learning import (
-    DEFAULT_CALL_PRICE,
+from memory_bandit.workflows.learning.effects import belief
+from memory_bandit.workflows.learning.thompson import (
     after_draw,
     after_turn,
     thompson_prob,
@@ -77,14 +77,14 @@ def play(world: World, seed: int, turns: int, *, learns: bool) -> Played:
         if learns:
             learning, _ = after_turn(learning, total, calls)
     return Played(
-        (total - DEFAULT_CALL_PRICE * total_calls) / turns,
-        [belief(learning["evidence"].get(key, []), DEFAULT_CALL_PRICE).mean for key in SIGNS],
+        (total - chosen({}, "call_price") * total_calls) / turns,
+        [belief(learning["evidence"].get(key, []), chosen({}, "call_price")).mean for key in SIGNS],
         [_prob(learning, key) for key in SIGNS],
     )
 
 
 def _prob(learning: Learning, key: str) -> float:
-    believed = belief(learning["evidence"].get(key, []), DEFAULT_CALL_PRICE)
+    believed = belief(learning["evidence"].get(key, []), chosen({}, "call_price"))
     return thompson_prob(believed, START, BOUNDS)
 
 

@@ -30,8 +30,8 @@ from memory_bandit.memory.store import Memory
 from memory_bandit.models.providers import load_chat_model
 from memory_bandit.prompts import Wording
 from memory_bandit.storage.connect import shared_database
-from memory_bandit.tools.base import Tool, Workbench
-from memory_bandit.tools.notes import NOTE_TOOLS
+from memory_bandit.tools.builtin.notes import NOTE_TOOLS
+from memory_bandit.tools.tool import Tool, Workbench
 from memory_bandit.tools.toolbox import Toolbox
 
 # What is told, what is asked, and the word that makes an answer right.

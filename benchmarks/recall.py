@@ -21,10 +21,10 @@ from typing import Any
 from langchain_core.embeddings import Embeddings
 from langgraph.store.memory import InMemoryStore
 
-from memory_bandit.memory.exchange import import_drafts
-from memory_bandit.memory.reading import Draft, read_notes
+from memory_bandit.memory.files.import_export import import_notes
+from memory_bandit.memory.files.reading import IncomingNote, read_notes
+from memory_bandit.memory.search.vectors import VectorCache
 from memory_bandit.memory.store import Memory
-from memory_bandit.memory.vectors import VectorCache
 from memory_bandit.models.embeddings import Embedder, load_embedder
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.database import Database
@@ -46,17 +46,17 @@ class CachedEmbeddings(Embeddings):
         return self.embed_documents([text])[0]
 
 
-def peer(db: Database, embedder: Embedder, drafts: list[Draft]) -> Search:
+def peer(db: Database, embedder: Embedder, batch: list[IncomingNote]) -> Search:
     embeddings = CachedEmbeddings(VectorCache(db.derived_folder, embedder))
     size = len(embeddings.embed_query("size"))
     store = InMemoryStore(index={"embed": embeddings, "dims": size, "fields": ["text"]})
-    for _, note in drafts:
+    for _, note in batch:
         store.put(("notes",), note["source_id"], {"text": f"{note['title']}\n{note['text']}"})
     return lambda query: [item.key for item in store.search(("notes",), query=query, limit=TOP)]
 
 
-def ours(memory: Memory, drafts: list[Draft], *, neighbours: bool = True) -> Search:
-    import_drafts(memory, drafts)
+def ours(memory: Memory, batch: list[IncomingNote], *, neighbours: bool = True) -> Search:
+    import_notes(memory, batch)
 
     def search(query: str) -> list[Any]:
         hits, _ = memory.search.semantic(query, TOP, neighbours=neighbours)
@@ -66,19 +66,19 @@ def ours(memory: Memory, drafts: list[Draft], *, neighbours: bool = True) -> Sea
 
 
 def methods(db: Database, corpus: Path, spec: str) -> Iterator[tuple[str, Search]]:
-    drafts = read_notes(corpus / "notes.jsonl")
-    shuffled = random.Random(0).sample(drafts, len(drafts))
+    batch = read_notes(corpus / "notes.jsonl")
+    shuffled = random.Random(0).sample(batch, len(batch))
     for name in ("none", spec):
         embedder = load_embedder(name)
         in_order, mixed = (
             Memory(db, thread=None, head=None, bank=f"{corpus}{order}"[-200:], embedder=embedder)
             for order in ("", " shuffled")
         )
-        yield name, ours(in_order, drafts)
+        yield name, ours(in_order, batch)
         yield f"{name}, shuffled", ours(mixed, shuffled)
         yield f"{name}, shuffled, neighbours off", ours(mixed, shuffled, neighbours=False)
     if embedder:
-        yield f"InMemoryStore, {spec}", peer(db, embedder, drafts)
+        yield f"InMemoryStore, {spec}", peer(db, embedder, batch)
 
 
 def recalls(corpus: Path, search: Search) -> Iterator[tuple[float, float]]:

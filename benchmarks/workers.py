@@ -25,10 +25,10 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from memory_bandit import Agent, Bank, load_agent
 from memory_bandit.agents.threads import has_begun, thread_result
+from memory_bandit.builtin_agents.maze.baseline.model import BaselinePlayer
 from memory_bandit.errors import StorageError, ThreadBusyError
 from memory_bandit.storage.connect import open_database, shared_database
 from memory_bandit.storage.threads import list_threads, thread_id
-from memory_bandit.tasks.maze.baseline.model import BaselinePlayer
 
 PROCESSES = get_context("fork")
 SERVER_SCRIPT = Path(__file__).parent.parent / ".ci" / "postgres.sh"

@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from memory_bandit.agents.agent import Agent
     from memory_bandit.agents.loading import load_agent
     from memory_bandit.agents.threads import Result
+    from memory_bandit.definition.task import Briefing, Progress, Task
     from memory_bandit.errors import InputError, MemoryBanditError
+    from memory_bandit.memory.associative.spatial import Event, Tile, tiles_by_address
     from memory_bandit.memory.bank import Bank
-    from memory_bandit.memory.spatial import Event, Tile, tiles_by_address
-    from memory_bandit.tasks.protocol import Briefing, Progress, Task
-    from memory_bandit.tools.base import ToolResult, View
+    from memory_bandit.tools.tool import ToolResult, View
+
+__version__ = "0.2.0"
 
 __all__ = [
     "Agent",
@@ -37,18 +39,18 @@ __all__ = [
 _HOMES = {
     "Agent": "agents.agent",
     "Bank": "memory.bank",
-    "Briefing": "tasks.protocol",
-    "Event": "memory.spatial",
+    "Briefing": "definition.task",
+    "Event": "memory.associative.spatial",
     "InputError": "errors",
     "MemoryBanditError": "errors",
-    "Progress": "tasks.protocol",
+    "Progress": "definition.task",
     "Result": "agents.threads",
-    "Task": "tasks.protocol",
-    "Tile": "memory.spatial",
-    "ToolResult": "tools.base",
-    "View": "tools.base",
+    "Task": "definition.task",
+    "Tile": "memory.associative.spatial",
+    "ToolResult": "tools.tool",
+    "View": "tools.tool",
     "load_agent": "agents.loading",
-    "tiles_by_address": "memory.spatial",
+    "tiles_by_address": "memory.associative.spatial",
 }
 
 

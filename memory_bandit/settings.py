@@ -1,65 +1,191 @@
-"""What can be chosen for a run. This is also the form that Studio shows."""
+"""Every run setting, declared once.
 
-from pydantic import BaseModel, ConfigDict, Field
+The command line's options, `Agent.run`'s keywords, the keys of an agent file, Studio's form and
+`mbw eval`'s variants all follow from `Choices`. Nothing heavy is imported, so that help is quick.
+"""
 
-from memory_bandit.state import Language, ModelProtocol
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, get_args, get_type_hints
 
-_KEPT = " Left empty, the thread keeps its own."
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.language_models import BaseChatModel
+    from pydantic import BaseModel
+
+    ModelChoice = str | BaseChatModel
+    EmbeddingsChoice = str | Embeddings
+else:  # an object is no setting: it is taken out before the rest is checked or stored
+    ModelChoice = EmbeddingsChoice = str
+
+Language = Literal["en", "ja"]
+ModelProtocol = Literal["native", "text", "json"]
 
 
-class Settings(BaseModel):
-    """These are saved in checkpoints, so keys come from the environment instead."""
+@dataclass(frozen=True, eq=False)
+class Setting:
+    help: str
+    default: Any = None  # what `chosen` gives while nobody has set it
+    limits: Mapping[str, float] = field(default_factory=dict)  # as pydantic's `Field` takes them
+    metavar: str = ""  # stands for the value in `--help`; by default it follows the type
+    kept: bool = True  # by the thread; otherwise it holds for one invocation
+    in_agent_file: bool = True  # of the kept ones
+    in_eval: bool = True  # of the kept ones
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
-    model: str | None = Field(
-        default=None,
-        max_length=300,
-        description="An init_chat_model spec, or `baseline`, the maze's rule-based player." + _KEPT,
+class Choices(TypedDict, total=False):
+    """None is the same as left out."""
+
+    model: Annotated[
+        ModelChoice | None,
+        Setting(
+            "An init_chat_model spec, or baseline, the maze's rule-based player. "
+            "Default: Gemini with a key.",
+            limits={"max_length": 300},
+            metavar="SPEC",
+        ),
+    ]
+    embeddings: Annotated[
+        EmbeddingsChoice | None,
+        Setting(
+            "An init_embeddings spec, local or none. Default: Gemini's with a key, else none.",
+            limits={"max_length": 300},
+            metavar="SPEC",
+        ),
+    ]
+    protocol: Annotated[
+        ModelProtocol | None,
+        Setting(
+            "How tools are called: native function calling, ReAct text, or constrained JSON.",
+            default="native",
+        ),
+    ]
+    lang: Annotated[Language | None, Setting("The language of the prompts.", default="en")]
+    seed: Annotated[
+        int | None,
+        Setting(
+            "The source of all randomness.",
+            limits={"ge": 0, "lt": 2**53},
+            in_agent_file=False,
+            in_eval=False,
+        ),
+    ]
+    bank: Annotated[
+        str | None,
+        Setting(
+            "A memory that threads share. It is fixed when a thread starts.",
+            limits={"max_length": 200},
+            metavar="NAME",
+            in_eval=False,
+        ),
+    ]
+    summary_threshold: Annotated[
+        int | None,
+        Setting(
+            "Tokens of history past which its older part is summarized.",
+            limits={"ge": 200, "le": 10_000_000},
+        ),
+    ]
+    learn: Annotated[
+        bool | None, Setting("Let every optional entry that is not frozen learn, or none.")
+    ]
+    call_price: Annotated[
+        float | None,
+        Setting(
+            "The reward that a model call costs, for learning.",
+            default=0.05,
+            limits={"ge": 0, "le": 1e9},
+        ),
+    ]
+    max_turns: Annotated[
+        int | None,
+        Setting("Turns for this invocation.", 200, {"ge": 1, "le": 10**9}, kept=False),
+    ]
+    max_calls: Annotated[
+        int | None,
+        Setting("Model calls for this invocation.", 2000, {"ge": 1, "le": 10**9}, kept=False),
+    ]
+    max_tokens: Annotated[
+        int | None,
+        Setting(
+            "Input and output tokens for this invocation.",
+            default=10_000_000,
+            limits={"ge": 1, "le": 10**15},
+            kept=False,
+        ),
+    ]
+
+
+_HINTS = get_type_hints(Choices, include_extras=True)
+SETTINGS: dict[str, Setting] = {name: get_args(hint)[1] for name, hint in _HINTS.items()}
+KEPT = [name for name, setting in SETTINGS.items() if setting.kept]
+IN_AGENT_FILE = [name for name in KEPT if SETTINGS[name].in_agent_file]
+IN_EVAL = [name for name in KEPT if SETTINGS[name].in_eval]
+
+
+def chosen(values: Mapping[str, Any], name: str) -> Any:
+    """A setting's value, or its default: a thread may be older than the setting."""
+    return SETTINGS[name].default if values.get(name) is None else values[name]
+
+
+def type_of(name: str) -> Any:
+    """The setting's type, without None."""
+    return get_args(get_args(_HINTS[name])[0])[0]
+
+
+def allowed_words(name: str) -> tuple[str, ...]:
+    """Empty unless the setting is one of a few words."""
+    return get_args(type_of(name))
+
+
+def checked_settings(given: Any, place: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The settings that are given, in their own types. Raises `DefinitionError`."""
+    from memory_bandit.validation import validated
+
+    if isinstance(given, Mapping):
+        given = {name: _in_lower_case(name, value) for name, value in given.items()}
+    form = validated(settings_form(), given, place)
+    return form.model_dump(exclude_unset=True, exclude_none=True)
+
+
+def _in_lower_case(name: str, value: Any) -> Any:
+    is_word = name in SETTINGS and allowed_words(name) and isinstance(value, str)
+    return value.lower() if is_word else value
+
+
+@cache
+def settings_form() -> "type[BaseModel]":
+    """The settings as a pydantic model, which Studio shows as a form."""
+    from pydantic import ConfigDict, Field, create_model
+
+    fields: dict[str, Any] = {}
+    for name, setting in SETTINGS.items():
+        limits: Any = setting.limits
+        if setting.kept:
+            described = f"{setting.help} Left empty, the thread keeps its own."
+            fields[name] = (type_of(name) | None, Field(None, description=described, **limits))
+        else:
+            fields[name] = (
+                type_of(name),
+                Field(setting.default, description=setting.help, **limits),
+            )
+    return create_model(
+        "Settings",
+        __config__=ConfigDict(extra="forbid", frozen=True),
+        __doc__="These are saved in checkpoints, so keys come from the environment instead.",
+        **fields,
     )
-    embeddings: str | None = Field(
-        default=None,
-        max_length=300,
-        description="An init_embeddings spec, `local` or `none`." + _KEPT,
-    )
-    protocol: ModelProtocol | None = Field(
-        default=None,
-        description="How tools are called: `native` function calling, ReAct `text`, or "
-        "schema-constrained `json`." + _KEPT,
-    )
-    lang: Language | None = Field(default=None, description="The language of the prompts." + _KEPT)
-    seed: int | None = Field(
-        default=None, ge=0, lt=2**53, description="The source of all randomness." + _KEPT
-    )
-    bank: str | None = Field(
-        default=None,
-        max_length=200,
-        description="A memory that threads share. It is fixed when a thread starts.",
-    )
-    summary_threshold: int | None = Field(
-        default=None,
-        ge=200,
-        le=10_000_000,
-        description="Tokens of history past which its older part is summarized." + _KEPT,
-    )
-    learn: bool | None = Field(
-        default=None,
-        description="True: every optional entry that is not frozen learns. False: none does."
-        + _KEPT,
-    )
-    call_price: float | None = Field(
-        default=None,
-        ge=0,
-        le=1e9,
-        description="The reward that a model call costs, for learning." + _KEPT,
-    )
-    max_turns: int = Field(default=200, ge=1, le=10**9, description="Turns for this invocation.")
-    max_calls: int = Field(
-        default=2000, ge=1, le=10**9, description="Model calls for this invocation."
-    )
-    max_tokens: int = Field(
-        default=10_000_000,
-        ge=1,
-        le=10**15,
-        description="Input and output tokens for this invocation.",
-    )
+
+
+def kept_settings_type() -> Any:
+    """The `TypedDict` of the state's `settings`."""
+    from pydantic import Field
+    from typing_extensions import TypedDict as CheckedDict
+
+    fields: dict[str, Any] = {}
+    for name in KEPT:
+        limits: Any = SETTINGS[name].limits
+        fields[name] = Annotated[type_of(name) | None, Field(**limits)]
+    make: Any = CheckedDict
+    return make("ThreadSettings", fields, total=False)

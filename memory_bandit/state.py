@@ -1,19 +1,18 @@
 """The typed state of a thread. It holds plain values, so that any later release can read it."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Final, Literal, NotRequired, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
 from pydantic import ConfigDict, Field, FiniteFloat, with_config
 from typing_extensions import TypedDict
 
-STATE_FORMAT: Final = 1
+from memory_bandit.settings import kept_settings_type
+
 MESSAGES_KEPT = 20
 
 Json = dict[str, Any]
-Language = Literal["en", "ja"]
-ModelProtocol = Literal["native", "text", "json"]
 Status = Literal["running", "waiting", "done", "stopped"]
 Rung = Literal["instruction", "reminder", "forced", "json"]
 ToolSet = Literal["default_tools", "read_tools", "all_tools", "null_tools"]
@@ -95,13 +94,13 @@ class Receipt(TypedDict):
     vetoed: NotRequired[bool]  # a person refused the call, and gave nothing to work from
 
 
-class Entry(TypedDict):
+class HistoryItem(TypedDict):
     """One item of the history that the model sees."""
 
     kind: Literal["summary", "user", "briefing", "notice", "instruction", "model", "result"]
     round: Count
     text: str
-    short: NotRequired[str]  # replaces the text once it is old; empty drops the entry
+    short: NotRequired[str]  # replaces the text once it is old; empty drops the item
     message: NotRequired[Json]  # the provider's own fields of a reply or a result
 
 
@@ -186,18 +185,11 @@ class Pressure(TypedDict):
     retry_above: Count
 
 
-class ThreadSettings(TypedDict):
-    """What a thread keeps from one invocation to the next."""
-
-    model: str
-    embeddings: str
-    protocol: ModelProtocol
-    lang: Language
-    seed: Count
-    bank: str | None
-    summary_threshold: Annotated[int, Field(ge=200)]
-    learn: NotRequired[bool]  # left out, each entry decides
-    call_price: NotRequired[Annotated[float, Field(ge=0, le=1e9)]]
+# What a thread keeps from one invocation to the next. Its keys are declared in `settings.py`.
+if TYPE_CHECKING:
+    ThreadSettings = dict[str, Any]
+else:
+    ThreadSettings = kept_settings_type()
 
 
 def recent_messages(old: Sequence[AnyMessage], new: Any) -> list[AnyMessage]:
@@ -226,7 +218,7 @@ class Output(TypedDict, total=False):
 
 @with_config(ConfigDict(extra="forbid"))
 class State(Output, total=False):
-    format: Literal[1]
+    format: int  # see `state_migrations.py`
     settings: ThreadSettings
     options: Json  # the task's, read once at the start
     world: Json
@@ -243,7 +235,7 @@ class State(Output, total=False):
     counters: Counters
     learning: Learning | None  # None until a learning entry is drawn
 
-    history: list[Entry]
+    history: list[HistoryItem]
     pad: Pad
     pressure: Pressure
     perception: Perception | None  # None in a thread without associative memory

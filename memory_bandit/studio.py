@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from memory_bandit.agents.loading import load_agent
+from memory_bandit.storage.checkpoints.saver import Saver
 from memory_bandit.storage.connect import shared_database
-from memory_bandit.storage.saver import Saver
 
 maze = load_agent("maze").graph()
 assistant = load_agent("assistant").graph()

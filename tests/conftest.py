@@ -16,6 +16,7 @@ def isolated(monkeypatch, tmp_path):
         if name.startswith(_FOREIGN) and not name.startswith("MBW_TEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("MBW_DB", str(tmp_path / ".mbw" / "mbw.db"))
+    monkeypatch.setenv("PYTHON_DOTENV_DISABLED", "1")
 
 
 @pytest.fixture

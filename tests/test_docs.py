@@ -11,10 +11,10 @@ from typer.main import get_command
 
 from memory_bandit import load_agent
 from memory_bandit.cli.main import app
-from tests.support.diagram import README, with_current_diagram
+from tests.support.diagram import PAGE, with_current_diagram
 from tests.support.processes import ROOT
 
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, *languages):
@@ -62,5 +62,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_diagram_is_the_real_graph():
-    text = README.read_text("utf-8")
+    text = PAGE.read_text("utf-8")
     assert with_current_diagram(text) == text, "run `make diagram`"

@@ -10,18 +10,18 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
 from memory_bandit.agents.assembly import Assembler, starting_notes
-from memory_bandit.agents.running import Choices, Invocation, RunChoices, make_context
+from memory_bandit.agents.running import GraphChoices, Invocation, RunChoices, make_context
 from memory_bandit.agents.threads import Result, thread_events
+from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.task import Task
 from memory_bandit.graph.guarded import compile_graph
-from memory_bandit.memory.associative import Associative
+from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.prompts import Wording
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
-from memory_bandit.tasks.definition import Definition
-from memory_bandit.tasks.protocol import Task
-from memory_bandit.tasks.schedule import check_main_is_meant
-from memory_bandit.tools.limits import MAX_RESULT, TIMEOUT
+from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.validation import validated
+from memory_bandit.workflows.parsing import check_main_is_meant
 
 
 class Agent:
@@ -91,7 +91,7 @@ class Agent:
         return thread_events(database, find_thread(database, thread))
 
     def graph(
-        self, checkpointer: BaseCheckpointSaver[Any] | None = None, **choices: Unpack[Choices]
+        self, checkpointer: BaseCheckpointSaver[Any] | None = None, **choices: Unpack[GraphChoices]
     ) -> CompiledStateGraph[Any, Any, Any, Any]:
         """The compiled graph, for a `langgraph.json` or a parent graph. It opens nothing yet."""
         return compile_graph(make_context(self._definition, choices), checkpointer)

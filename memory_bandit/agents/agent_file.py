@@ -4,22 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.agents.assembly import at
 from memory_bandit.agents.references import resolve
 from memory_bandit.agents.yaml_lines import read_yaml
+from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, InputError, KeyPath
-from memory_bandit.settings import Settings
-from memory_bandit.state import Json, ThreadSettings
-from memory_bandit.tasks.definition import Definition
-from memory_bandit.tasks.protocol import Task
-from memory_bandit.tools.limits import MAX_RESULT, TIMEOUT
+from memory_bandit.settings import IN_AGENT_FILE, checked_settings
+from memory_bandit.state import Json
+from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.validation import validated
 
 FILE_FORMAT = 1
-_SETTINGS = set(ThreadSettings.__annotations__) - {"seed"}
 
 Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
 
@@ -42,15 +41,11 @@ class AgentFile(BaseModel):
     associative: Any = False
     tool_timeout: float = Field(TIMEOUT, gt=0, le=86_400)
     max_result: int = Field(MAX_RESULT, ge=100, le=10_000_000)
-    # Checked as `Settings`.
-    model: Any = None
-    embeddings: Any = None
-    protocol: Any = None
-    lang: Any = None
-    bank: Any = None
-    summary_threshold: Any = None
-    learn: Any = None
-    call_price: Any = None
+
+
+# The settings are checked apart, as they are for a run.
+_SETTINGS: Any = dict.fromkeys(IN_AGENT_FILE, (Any, None))
+_WholeFile = create_model("AgentFile", __base__=AgentFile, **_SETTINGS)
 
 
 def read_agent_file(path: Path) -> Definition:
@@ -70,11 +65,8 @@ def _definition(data: Any, path: Path) -> Definition:
         if isinstance(newer := data.get("format"), int) and newer > FILE_FORMAT:
             problem = f"this release reads format {FILE_FORMAT}; upgrade memory-bandit-workflow"
             raise DefinitionError(("format",), problem)
-    spec, folder = validated(AgentFile, data), path.parent
-    chosen = spec.model_dump(include=_SETTINGS, exclude_none=True)
-    for key in chosen.keys() & {"lang", "protocol"}:
-        chosen[key] = str(chosen[key]).lower()
-    defaults = validated(Settings, chosen).model_dump(exclude_unset=True)
+    spec, folder = validated(_WholeFile, data), path.parent
+    defaults = checked_settings(spec.model_dump(include=set(IN_AGENT_FILE), exclude_none=True))
     agent = Agent(
         spec.name or path.stem,
         instructions=spec.instructions,

@@ -10,10 +10,10 @@ from pydantic import BaseModel, ConfigDict
 
 from memory_bandit.errors import DefinitionError, InputError, closest
 from memory_bandit.memory.note import StartingNote
-from memory_bandit.memory.starting import notes_from_path
-from memory_bandit.tools.base import Directory, Tool
-from memory_bandit.tools.functions import user_tool
-from memory_bandit.tools.skills import mount_skills
+from memory_bandit.memory.starting_notes import notes_from_path
+from memory_bandit.tools.adapters.functions import user_tool
+from memory_bandit.tools.skills.mounting import mount_skills
+from memory_bandit.tools.tool import Directory, Tool
 from memory_bandit.validation import validated
 
 
@@ -78,7 +78,7 @@ class Assembler:
 
     def servers(self, connections: Mapping[str, Mapping[str, Any]]) -> Iterator[Directory]:
         for name, connection in connections.items():
-            from memory_bandit.tools.mcp import mount_mcp
+            from memory_bandit.tools.mcp.mounting import mount_mcp
 
             with at("mcp", name):
                 found = mount_mcp(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.agents.references import resolve
+from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
-from memory_bandit.tasks.definition import Definition
 
 BUILT_IN = ("maze", "assistant")
 
@@ -18,11 +18,11 @@ def load_agent(name: str | Path) -> Agent:
 
 def load_definition(name: str) -> Definition:
     if name == "maze":
-        from memory_bandit.tasks.maze.agent import maze_definition
+        from memory_bandit.builtin_agents.maze.agent import maze_definition
 
         return maze_definition()
     if name == "assistant":
-        from memory_bandit.tasks.assistant.agent import assistant_definition
+        from memory_bandit.builtin_agents.assistant.agent import assistant_definition
 
         return assistant_definition()
     if ".py:" in name:

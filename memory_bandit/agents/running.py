@@ -7,44 +7,28 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from inspect import iscoroutinefunction
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
-from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
 from langgraph.types import Command
 
 from memory_bandit.agents.threads import Result, thread_config, thread_result
+from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.guarded import compile_graph
-from memory_bandit.nodes.approve import read_decision
-from memory_bandit.nodes.context import Context
-from memory_bandit.settings import Settings
-from memory_bandit.state import Json, Language, ModelProtocol
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.decisions import read_decision
+from memory_bandit.settings import Choices, checked_settings
+from memory_bandit.state import Json
 from memory_bandit.storage.threads import find_thread, thread_id, thread_record
-from memory_bandit.tasks.definition import Definition
-from memory_bandit.validation import validated
 
 
-class Choices(TypedDict, total=False):
-    """The command line's options by their Python names. None is the same as left out."""
-
+class GraphChoices(Choices, total=False):
     db: str | Path | None
-    model: str | BaseChatModel | None
-    embeddings: str | Embeddings | None
-    protocol: ModelProtocol | None
-    lang: Language | None
-    seed: int | None
-    bank: str | None
-    summary_threshold: int | None
-    learn: bool | None
-    call_price: float | None
-    max_turns: int | None
-    max_calls: int | None
-    max_tokens: int | None
 
 
-class RunChoices(Choices, total=False):
+class RunChoices(GraphChoices, total=False):
     thread: str | None
     options: Mapping[str, Any] | None  # the task's
     decision: str | Mapping[str, Any] | None  # for a call that waits for approval
@@ -52,7 +36,7 @@ class RunChoices(Choices, total=False):
     on_text: Callable[[str], None] | None  # the answer so far, as it is written
 
 
-_PER_RUN = RunChoices.__annotations__.keys() - Choices.__annotations__.keys()
+_PER_RUN = RunChoices.__annotations__.keys() - GraphChoices.__annotations__.keys()
 
 
 def make_context(agent: Definition, choices: Mapping[str, Any]) -> Context:
@@ -62,7 +46,7 @@ def make_context(agent: Definition, choices: Mapping[str, Any]) -> Context:
     embeddings = None if isinstance(given.get("embeddings", ""), str) else given.pop("embeddings")
     if not isinstance(chat_model, BaseChatModel | None):
         raise InputError(f"model is a spec or a chat model, not a {type(chat_model).__name__}.")
-    settings = validated(Settings, given)
+    settings = checked_settings(given)
     return Context(agent, settings, location=location, chat_model=chat_model, embeddings=embeddings)
 
 

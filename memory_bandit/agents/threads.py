@@ -11,7 +11,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import StateSnapshot
 
 from memory_bandit.errors import InputError
-from memory_bandit.graph.admission import state_in
+from memory_bandit.graph.input_checks import state_in
 from memory_bandit.graph.machine import state_machine
 from memory_bandit.state import Json, State, Tally, Usage
 from memory_bandit.storage.database import Database
@@ -80,7 +80,7 @@ def thread_events(db: Database, record: ThreadRecord) -> list[Json]:
 def thread_result(db: Database, record: ThreadRecord) -> Result:
     snapshot = snapshot_of(db, record.id)
     state = state_in(snapshot)
-    status, reason, approval = _standing(snapshot)
+    status, reason, approval = _standing(snapshot, state)
     return Result(
         thread=record.name,
         status=status,
@@ -97,19 +97,21 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
     )
 
 
-def _standing(snapshot: StateSnapshot) -> tuple[ResultStatus, str | None, Json | None]:
+def _standing(
+    snapshot: StateSnapshot, state: State
+) -> tuple[ResultStatus, str | None, Json | None]:
     for task in snapshot.tasks:
         if task.error and not str(task.error).startswith(("KeyboardInterrupt", "CancelledError")):
             return "failed", str(task.error), None
         if task.name == "approve" and task.result is None:
-            call = snapshot.values["calls"][0]
+            call = state["calls"][0]
             return "waiting", None, {"tool": call["name"], "args": call["args"]}
         if task.interrupts and task.result is None:
             return "stopped", task.interrupts[0].value["reason"], None
-    status = snapshot.values.get("status", "running")
+    status = state.get("status", "running")
     if snapshot.tasks or status == "running":
         return "stopped", None, None
-    return status, snapshot.values["reason"], None
+    return status, state["reason"], None
 
 
 def set_notes_head(db: Database, record: ThreadRecord, head: str | None) -> None:

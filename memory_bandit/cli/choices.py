@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any, cast
 
 from memory_bandit.agents.loading import load_definition
-from memory_bandit.agents.running import Choices, RunChoices
+from memory_bandit.agents.running import RunChoices
 from memory_bandit.agents.threads import has_begun
+from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import DefinitionError, InputError
-from memory_bandit.settings import Settings
+from memory_bandit.settings import SETTINGS, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.threads import ThreadRecord, find_thread
-from memory_bandit.tasks.definition import Definition
-from memory_bandit.validation import validated
 
 # A task's flag, and the option and value that it stands for.
 _FLAGS = {
@@ -32,15 +31,12 @@ _VALUED = ("map", "size", "docs")
 
 def run_choices(given: Mapping[str, Any]) -> RunChoices:
     """`given` is a command's parameters by name."""
-    chosen = {name: given[name] for name in Choices.__annotations__ if given.get(name) is not None}
-    for name in chosen.keys() & {"lang", "protocol"}:
-        chosen[name] = chosen[name].lower()
     try:
-        validated(Settings, {name: value for name, value in chosen.items() if name != "db"})
+        chosen = checked_settings({n: given[n] for n in SETTINGS if given.get(n) is not None})
     except DefinitionError as error:
         name, _, problem = str(error).partition(":")
         raise InputError(f"--{name.replace('_', '-')}:{problem}") from None
-    return cast(RunChoices, chosen)
+    return cast(RunChoices, chosen | {"db": given["db"]})
 
 
 def task_options(given: Mapping[str, Any], agent: Definition) -> Json:
@@ -54,7 +50,7 @@ def task_options(given: Mapping[str, Any], agent: Definition) -> Json:
             )
     options = dict(flagged.values())
     if "map" in options and agent.source == "maze":
-        from memory_bandit.tasks.maze.mapfile import read_map
+        from memory_bandit.builtin_agents.maze.maps.mapfile import read_map
 
         options["map"] = read_map(Path(options["map"]))
     return options | dict(map(_key_and_value, given.get("option") or ()))

@@ -4,12 +4,19 @@ import logging
 import os
 import sys
 import traceback
+from io import StringIO
+from pathlib import Path
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 
-from memory_bandit.cli import evaluate, memory, report, running, studio, threads, upkeep
-from memory_bandit.cli.terminal import explain, tell
+import memory_bandit
+from memory_bandit.cli.commands import evaluate, memory, report, running, studio, threads, upkeep
+from memory_bandit.cli.ui.terminal import explain, tell
 from memory_bandit.errors import InputError
+from memory_bandit.textfiles import read_text
+
+MAX_ENV_BYTES = 1_000_000
 
 app = Typer(
     help="An agent harness where tool use is a schedule with receipts. Try: mbw run maze",
@@ -38,9 +45,28 @@ app.command("eval")(evaluate.evaluate)
 app.add_typer(memory.app, name="memory")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"mbw {memory_bandit.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    if (path := Path(".env")).is_file():
+        from dotenv import load_dotenv
+
+        # What the shell has set wins.
+        load_dotenv(stream=StringIO(read_text(path, MAX_ENV_BYTES)))
+
+
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from memory_bandit.plain import redact
+        from memory_bandit.redaction import redact
 
         tell(redact(self.format(record)))
 

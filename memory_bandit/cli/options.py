@@ -1,8 +1,15 @@
 """Options that several commands share."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from memory_bandit.settings import SETTINGS, allowed_words, type_of
+
+Command = Callable[..., None]
 
 Thread = Annotated[str, Argument(help="A thread's name or UUID.", show_default=False)]
 Db = Annotated[
@@ -13,66 +20,70 @@ Db = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="JSON alone on standard output.")]
-Embeddings = Annotated[
-    str | None,
-    Option(
-        metavar="SPEC",
-        help="An init_embeddings spec, local or none. Default: Gemini's with a key, else none.",
-    ),
-]
+Embeddings = Annotated[str | None, Option(metavar="SPEC", help=SETTINGS["embeddings"].help)]
 AgentName = Annotated[
     str, Argument(metavar="AGENT", help="maze, assistant, an agent file or file.py:name.")
 ]
 ThreadName = Annotated[str | None, Option(metavar="NAME", help="A readable name for the thread.")]
-Model = Annotated[
-    str | None,
-    Option(
-        metavar="SPEC",
-        help="An init_chat_model spec, or baseline, the maze's rule-based player. "
-        "Default: Gemini with a key.",
-    ),
-]
-Protocol = Annotated[
-    str | None,
-    Option(metavar="native|text|json", help="How the model calls tools. Default: native."),
-]
-Lang = Annotated[str | None, Option(metavar="en|ja", help="The language of the prompts.")]
-Seed = Annotated[int | None, Option(metavar="N", help="The source of all randomness.")]
-Bank = Annotated[str | None, Option(metavar="NAME", help="A memory that threads share.")]
 Input = Annotated[str | None, Option("--input", metavar="TEXT", help="The user's message.")]
-SummaryThreshold = Annotated[
-    int | None, Option(metavar="N", help="Summarize once history passes this many tokens.")
-]
-Learn = Annotated[
-    bool | None,
-    Option(
-        "--learn/--no-learn", help="Let every optional entry learn, or none.", show_default=False
-    ),
-]
-CallPrice = Annotated[
-    float | None,
-    Option(metavar="X", help="Learning: the reward a model call costs. Default: 0.05."),
-]
-MaxTurns = Annotated[int | None, Option(metavar="N", help="For this invocation. Default: 200.")]
-MaxCalls = Annotated[
-    int | None, Option(metavar="N", help="Model calls for this invocation. Default: 2,000.")
-]
-MaxTokens = Annotated[
-    int | None, Option(metavar="N", help="For this invocation. Default: 10 million.")
-]
-Map = Annotated[str | None, Option("--map", metavar="FILE", help="Maze: a map file.")]
-Size = Annotated[str | None, Option(metavar="WxH", help="Maze: generate a map of this size.")]
-Shuffle = Annotated[bool, Option("--shuffle", help="Maze: flip and turn the map by the seed.")]
-NoQuiz = Annotated[bool, Option("--no-quiz", help="Maze: no quiz and no closing exchange.")]
-Associative = Annotated[
-    bool, Option("--associative", help="Maze: perceive, retrieve and reflect as it plays.")
-]
-Docs = Annotated[str | None, Option(metavar="DIR", help="Assistant: documents to search.")]
-Web = Annotated[bool, Option("--web", help="Assistant: search the web too (extra: web).")]
-TaskOptions = Annotated[
-    list[str] | None,
-    Option("--option", metavar="KEY=VALUE", help="Any option of the task. May be repeated."),
-]
 ChatAgent = Annotated[
     str | None, Argument(metavar="[AGENT]", help="Default: the thread's own, or assistant.")
 ]
+
+
+def _flag(name: str, help_: str) -> Any:
+    return Annotated[bool | None, Option(name, help=help_, show_default=False)]
+
+
+MAZE_OPTIONS = {
+    "map": Annotated[str | None, Option("--map", metavar="FILE", help="Maze: a map file.")],
+    "size": Annotated[str | None, Option(metavar="WxH", help="Maze: generate a map of this size.")],
+    "shuffle": _flag("--shuffle", "Maze: flip and turn the map by the seed."),
+    "no_quiz": _flag("--no-quiz", "Maze: no quiz and no closing exchange."),
+    "associative": _flag("--associative", "Maze: perceive, retrieve and reflect as it plays."),
+}
+TASK_OPTIONS = {
+    "docs": Annotated[str | None, Option(metavar="DIR", help="Assistant: documents to search.")],
+    "web": _flag("--web", "Assistant: search the web too (extra: web)."),
+    "option": Annotated[
+        list[str] | None,
+        Option("--option", metavar="KEY=VALUE", help="Any option of the task. May be repeated."),
+    ],
+}
+
+
+def setting_option(name: str) -> Any:
+    setting, kind, words = SETTINGS[name], type_of(name), allowed_words(name)
+    default = f"{setting.default:,}" if type(setting.default) is int else setting.default
+    help_ = setting.help + ("" if default is None else f" Default: {default}.")
+    flag = name.replace("_", "-")
+    if kind is bool:
+        return _flag(f"--{flag}/--no-{flag}", help_)
+    metavar = setting.metavar or "|".join(words) or {int: "N", float: "X"}.get(kind, "TEXT")
+    taken: Any = (str if words else kind) | None
+    return Annotated[taken, Option(f"--{flag}", metavar=metavar, help=help_)]
+
+
+def setting_options(names: Iterable[str] = SETTINGS) -> dict[str, Any]:
+    return {name: setting_option(name) for name in names}
+
+
+def with_options(*groups: Mapping[str, Any]) -> Callable[[Command], Command]:
+    """Adds groups of options, which Typer lacks. The command finds them in `Context.params`."""
+    added = {name: option for group in groups for name, option in group.items()}
+
+    def decorate(function: Command) -> Command:
+        @wraps(function)
+        def command(**given: Any) -> None:
+            function(**{name: value for name, value in given.items() if name not in added})
+
+        own = inspect.signature(function)
+        more = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+            for name, option in added.items()
+        ]
+        vars(command)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *more])
+        command.__annotations__ = function.__annotations__ | added
+        return command
+
+    return decorate

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memory_bandit.errors import InputError
-from memory_bandit.plain import plain
+from memory_bandit.storable import storable
 from memory_bandit.textfiles import read_text
 
 MAX_BYTES = 20_000_000
@@ -112,7 +112,7 @@ def _texts(value: Any, key: str, line: int) -> tuple[str, ...]:
     items = value if isinstance(value, list) else [value]
     if not items or not all(isinstance(item, str) and item.strip() for item in items):
         raise InputError(f"{line}: `{key}` must be text, or a list of texts; {_SHAPE}")
-    return tuple(plain(item.strip()) for item in items)
+    return tuple(storable(item.strip()) for item in items)
 
 
 def _folded(text: str) -> str:

@@ -10,7 +10,7 @@ from memory_bandit.agents.threads import Result, snapshot_of, thread_events, thr
 from memory_bandit.errors import MemoryBanditError
 from memory_bandit.evaluation.cases import Case
 from memory_bandit.evaluation.variants import Variant, agent_of, digest
-from memory_bandit.plain import redact
+from memory_bandit.redaction import redact
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id, thread_record
 

@@ -11,12 +11,13 @@ from typing import Any
 
 from memory_bandit.agents.loading import load_definition
 from memory_bandit.agents.running import make_context
+from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
-from memory_bandit.graph.admission import admit
+from memory_bandit.graph.input_checks import admit
 from memory_bandit.prompts import Wording
-from memory_bandit.state import Json, Language, Workflow
-from memory_bandit.tasks.definition import Definition
-from memory_bandit.workflows.learning import is_optional
+from memory_bandit.settings import IN_EVAL, Language
+from memory_bandit.state import Json, Workflow
+from memory_bandit.workflows.learning.thompson import is_optional
 
 DEFAULT_VARIANTS = ("configured", "off")
 MAX_VARIANTS = 20
@@ -27,7 +28,7 @@ _WORDS: dict[str, Json] = {
     "learn": {"learn": True},
     "no-learn": {"learn": False},
 }
-_KEYS = ("agent", "model", "embeddings", "protocol", "lang", "summary_threshold", "call_price")
+_KEYS = ("agent", *IN_EVAL)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def _changes(spec: str) -> Json:
         if not equals and key in _WORDS:
             changes |= _WORDS[key]
         elif value and key in _KEYS:
-            changes[key] = value.lower() if key in ("lang", "protocol") else value
+            changes[key] = value
         else:
             known = [*_WORDS, *(f"{name}=..." for name in _KEYS)]
             raise InputError(
@@ -114,7 +115,7 @@ def _variant(
         admitted = admit(request, None, make_context(loaded, changes))
     except InputError as error:
         raise InputError(f"{label}: {error}".replace("(--input)", "(--cases or --input)")) from None
-    settings = {k: v for k, v in admitted["settings"].items() if k not in ("seed", "bank")}
+    settings = {k: v for k, v in admitted["settings"].items() if k in IN_EVAL}
     agent = _adapted(loaded, off, settings["lang"])
     identity = digest([_fingerprint(agent, settings["lang"]), settings, admitted["options"], copy])
     _loaded[identity] = agent

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from memory_bandit.history.entries import tokens
+from memory_bandit.history.items import tokens
 from memory_bandit.history.trimming import summary_is_due
 from memory_bandit.state import State
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory_bandit.errors import InputError
-from memory_bandit.memory.cursor import check_bank_name
-from memory_bandit.memory.exchange import (
+from memory_bandit.memory.fields import checked_fields
+from memory_bandit.memory.files.import_export import (
     exported,
-    import_drafts,
+    import_notes,
     index_imported,
     latest_first,
     write_json_lines,
 )
-from memory_bandit.memory.fields import checked_fields
-from memory_bandit.memory.reading import read_notes
+from memory_bandit.memory.files.reading import read_notes
+from memory_bandit.memory.log.position import check_bank_name
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import default_embeddings, load_embedder
 from memory_bandit.storage.connect import shared_database
@@ -52,7 +52,7 @@ class Bank:
 
     def import_from(self, path: str | Path) -> int:
         """Add the notes of a JSON Lines file or a folder, all or nothing; how many were new."""
-        added, _ = import_drafts(self._memory, read_notes(Path(path)))
+        added, _ = import_notes(self._memory, read_notes(Path(path)))
         index_imported(self._memory)
         return added
 

@@ -30,7 +30,7 @@ from memory_bandit.memory.note import (
     stamp,
     well_formed,
 )
-from memory_bandit.memory.shelf import Change, Shelf
+from memory_bandit.memory.note_set import NoteChange, NoteSet
 
 MAX_LISTED = 1000  # keywords or pieces of evidence
 _LINES_COMPARED = 300
@@ -87,7 +87,7 @@ class _Fields(TypedDict, total=False):
 _FIELDS = TypeAdapter(_Fields)
 
 
-def checked_fields(given: Mapping[str, Any]) -> Change:
+def checked_fields(given: Mapping[str, Any]) -> NoteChange:
     """A note's fields, other than its id, as they are stored: valid, and without defaults."""
     try:
         fields = _FIELDS.validate_python({k: v for k, v in given.items() if v is not None})
@@ -98,15 +98,15 @@ def checked_fields(given: Mapping[str, Any]) -> Change:
     return {k: v for k, v in fields.items() if k not in defaults or v not in (defaults[k], [])}
 
 
-def starting_fields(notes: Sequence[StartingNote], shelf: Shelf) -> list[Change]:
+def starting_fields(notes: Sequence[StartingNote], note_set: NoteSet) -> list[NoteChange]:
     named = [note.number for note in notes if note.number is not None]
     taken = set(named)
-    if len(taken) < len(named) or any(id_of(number) in shelf.slots for number in named):
-        twice = next(n for n in named if named.count(n) > 1 or id_of(n) in shelf.slots)
+    if len(taken) < len(named) or any(id_of(number) in note_set.slots for number in named):
+        twice = next(n for n in named if named.count(n) > 1 or id_of(n) in note_set.slots)
         raise InputError(f"Two starting notes have the number {twice}.")
     if min(named, default=FIRST_NUMBER) < 0 or max(named, default=0) >= 10**9:
         raise InputError(f"A starting note's number is 0 to {10**9 - 1}.")
-    entries, free = [], shelf.next_number
+    entries, free = [], note_set.next_number
     for note in notes:
         while note.number is None and free in taken:
             free = number_after(free)
@@ -123,7 +123,7 @@ def refuse_if_too_long(title: str, text: str) -> None:
     _check_lengths(len(title), len(text))
 
 
-def check_edit(note: Note, change: Change) -> None:
+def check_edit(note: Note, change: NoteChange) -> None:
     """Refuse a `replace` or an `append`, without building a text that may be huge."""
     if change["op"] == "append":
         return _check_lengths(0, len(note.text) + len(change["text"]))

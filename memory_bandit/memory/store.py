@@ -9,16 +9,16 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from memory_bandit.errors import Refusal
-from memory_bandit.memory.cursor import Cursor
 from memory_bandit.memory.fields import (
     check_edit,
     checked_fields,
     refuse_if_too_long,
     starting_fields,
 )
+from memory_bandit.memory.log.position import LogPosition
 from memory_bandit.memory.note import KINDS, Kind, Note, StartingNote, note_id, number_of
-from memory_bandit.memory.recall import Recall
-from memory_bandit.memory.shelf import Change, Shelf
+from memory_bandit.memory.note_set import NoteChange, NoteSet
+from memory_bandit.memory.searcher import Searcher
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -46,37 +46,41 @@ class Memory:
         embedder: Embedder | None = None,
         turn: int = 0,
     ) -> None:
-        self.cursor = Cursor(db, thread, head, bank)
-        self.search = Recall(self.cursor, embedder, turn)
+        self.position = LogPosition(db, thread, head, bank)
+        self.search = Searcher(self.position, embedder, turn)
         self.turn = turn
 
     @property
     def head(self) -> str | None:
-        return self.cursor.head
+        return self.position.head
 
     def get(self, any_id: str) -> Note | None:
         """The note, by any spelling of its id. No access is counted."""
         key = note_id(any_id) or ""
-        with self.cursor.logs() as logs:
-            return next((log.shelf.notes[key] for log in logs if key in log.shelf.notes), None)
+        with self.position.logs() as logs:
+            return next(
+                (log.note_set.notes[key] for log in logs if key in log.note_set.notes), None
+            )
 
     def notes(self) -> list[Note]:
         """Every note, oldest first, expired ones too."""
-        with self.cursor.logs() as logs:
-            return [note for log in logs for note in log.shelf.notes.values()]
+        with self.position.logs() as logs:
+            return [note for log in logs for note in log.note_set.notes.values()]
 
     def recent(self, top: int, kinds: Collection[Kind] = KINDS) -> list[Note]:
         """Last written first, without expired notes and untouched starting notes."""
-        with self.cursor.logs() as logs:
-            each = [map(log.shelf.notes.__getitem__, reversed(log.shelf.written)) for log in logs]
+        with self.position.logs() as logs:
+            each = [
+                map(log.note_set.notes.__getitem__, reversed(log.note_set.written)) for log in logs
+            ]
             notes = merge(*each, key=lambda note: note.updated_at, reverse=True)
             wanted = (note for note in notes if note.kind in kinds and not note.expired(self.turn))
             return list(islice(wanted, top))
 
     def sample(self, top: int, random: Generator) -> list[Note]:
         """Notes at random: writable ones, then read-only ones if those are too few."""
-        with self.cursor.logs() as logs:
-            drawn = _shuffled([log.shelf for log in logs], random)
+        with self.position.logs() as logs:
+            drawn = _shuffled([log.note_set for log in logs], random)
             writable: list[Note] = []
             read_only: list[Note] = []
             for note in (note for note in drawn if not note.expired(self.turn)):
@@ -87,20 +91,20 @@ class Memory:
 
     def backlinks(self, target: str) -> list[str]:
         """The ids of the notes that link to this one or cite it, newest first."""
-        with self.cursor.logs() as logs:
+        with self.position.logs() as logs:
             sources = [source for log in logs for source in log.backlinks.to(target)]
         return sorted(sources, key=number_of, reverse=True)
 
     def some_ids(self) -> list[str]:
         """A few real ids to offer instead of a wrong one: the latest, then the first."""
         latest = [note.id for note in self.recent(_IDS_SUGGESTED // 2)]
-        with self.cursor.logs() as logs:
-            first = list(islice(logs[0].shelf.notes, _IDS_SUGGESTED))
+        with self.position.logs() as logs:
+            first = list(islice(logs[0].note_set.notes, _IDS_SUGGESTED))
         return list(dict.fromkeys(latest + first))[:_IDS_SUGGESTED]
 
     def statistics(self) -> dict[str, float | None]:
-        with self.cursor.logs() as logs:
-            last_read = set(logs[0].shelf.last_read)
+        with self.position.logs() as logs:
+            last_read = set(logs[0].note_set.last_read)
         notes = self.notes()
         less_read = sorted(note.access_count for note in notes)[: (len(notes) + 1) // 2]
         return {
@@ -112,9 +116,13 @@ class Memory:
 
     def seed(self, notes: Sequence[StartingNote], keywords: Sequence[str] = ()) -> None:
         """Give the thread its starting notes and keywords. They never reach a bank."""
-        self.cursor.write_own(
-            lambda shelf: [
-                {"op": "seed", "notes": starting_fields(notes, shelf), "keywords": list(keywords)}
+        self.position.write_own(
+            lambda note_set: [
+                {
+                    "op": "seed",
+                    "notes": starting_fields(notes, note_set),
+                    "keywords": list(keywords),
+                }
             ]
         )
 
@@ -122,7 +130,7 @@ class Memory:
         """The new note's id. `fields` are any others of `Note`, such as `kind` or `evidence`."""
         refuse_if_too_long(title, text)
         note = checked_fields({"title": title, "text": text, "turn": self.turn, **fields})
-        return self.cursor.write({"op": "add", "note": note})
+        return self.position.write({"op": "add", "note": note})
 
     def replace(self, target: str, old: str, new: str) -> None:
         """Replace every `old` in the title and the text."""
@@ -134,17 +142,17 @@ class Memory:
         self._edit({"op": "append", "id": target, "text": text})
 
     def delete(self, target: str) -> None:
-        self.cursor.write({"op": "delete", "id": target}, lambda: self._writable(target))
+        self.position.write({"op": "delete", "id": target}, lambda: self._writable(target))
 
     def read(self, target: str, weight: float = READ_WEIGHT) -> Note:
         """The note, counted as read."""
         request = {"op": "read", "id": target, "weight": weight}
-        self.cursor.write(request, lambda: self._existing(target))
+        self.position.write(request, lambda: self._existing(target))
         return self._existing(target)
 
     def count_hits(self, ids: Iterable[str]) -> None:
-        for _, together in groupby(sorted(ids, key=number_of), self.cursor.in_bank):
-            self.cursor.write({"op": "hit", "ids": list(together), "weight": HIT_WEIGHT})
+        for _, together in groupby(sorted(ids, key=number_of), self.position.in_bank):
+            self.position.write({"op": "hit", "ids": list(together), "weight": HIT_WEIGHT})
 
     def _existing(self, target: str) -> Note:
         note = self.get(target)
@@ -158,13 +166,13 @@ class Memory:
             raise Refusal("memory.read_only", id=target)
         return note
 
-    def _edit(self, change: Change) -> None:
-        self.cursor.write(change, lambda: check_edit(self._writable(change["id"]), change))
+    def _edit(self, change: NoteChange) -> None:
+        self.position.write(change, lambda: check_edit(self._writable(change["id"]), change))
 
 
-def _shuffled(shelves: Sequence[Shelf], random: Generator) -> Iterator[Note]:
-    own, bank = shelves[0], shelves[-1]
-    for slot in random.permutation(sum(len(shelf.ids) for shelf in shelves)):
-        shelf, index = (own, slot) if slot < len(own.ids) else (bank, slot - len(own.ids))
-        if note := shelf.notes.get(shelf.ids[index]):
+def _shuffled(note_sets: Sequence[NoteSet], random: Generator) -> Iterator[Note]:
+    own, bank = note_sets[0], note_sets[-1]
+    for slot in random.permutation(sum(len(note_set.ids) for note_set in note_sets)):
+        note_set, index = (own, slot) if slot < len(own.ids) else (bank, slot - len(own.ids))
+        if note := note_set.notes.get(note_set.ids[index]):
             yield note

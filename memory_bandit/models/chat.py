@@ -9,11 +9,12 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.constants import TAG_NOSTREAM
 
 from memory_bandit.errors import ModelError
-from memory_bandit.models.json_rung import json_exchange
+from memory_bandit.models.protocols.json_protocol import json_exchange
+from memory_bandit.models.protocols.text_protocol import text_exchange
 from memory_bandit.models.request import Exchange, Request
 from memory_bandit.models.retry import RejectedRequestError, with_retries
-from memory_bandit.models.text_protocol import text_exchange
-from memory_bandit.state import ModelProtocol, Usage
+from memory_bandit.settings import ModelProtocol
+from memory_bandit.state import Usage
 
 ATTEMPTS = 3
 _BROKEN_FINISHES = (

@@ -17,7 +17,7 @@ from memory_bandit.errors import InputError, MemoryBanditError, ModelError, clos
 from memory_bandit.models.local_embeddings import LocalModel, model_identity
 from memory_bandit.models.providers import has_gemini_key
 from memory_bandit.models.retry import FatalModelError, request_timeout, with_retries
-from memory_bandit.plain import redact
+from memory_bandit.redaction import redact
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from memory_bandit.errors import InputError
 from memory_bandit.models.retry import request_timeout
-from memory_bandit.plain import redact
+from memory_bandit.redaction import redact
 
 if TYPE_CHECKING:  # slow to import, and a search of notes needs none of it
     from langchain_core.language_models import BaseChatModel

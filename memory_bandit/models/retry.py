@@ -10,7 +10,7 @@ from typing import TypeVar
 from langchain_core import exceptions as langchain
 
 from memory_bandit.errors import InputError, MemoryBanditError, ModelError
-from memory_bandit.plain import redact
+from memory_bandit.redaction import redact
 
 T = TypeVar("T")
 

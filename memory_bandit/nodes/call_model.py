@@ -3,18 +3,19 @@
 from langchain_core.messages import SystemMessage
 
 from memory_bandit.errors import InputError
-from memory_bandit.history.entries import calls_of, model_entry, to_messages
+from memory_bandit.history.items import calls_of, model_item, to_messages
 from memory_bandit.history.trimming import choose_cut
 from memory_bandit.models.chat import ATTEMPTS, ask
 from memory_bandit.models.request import Request
 from memory_bandit.models.retry import ContextFullError
-from memory_bandit.nodes.context import Context, wording
-from memory_bandit.nodes.draft import Draft
-from memory_bandit.state import Call, Json, ModelProtocol, Obligation, Receipt, State, Update
-from memory_bandit.tools.base import localized
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.settings import ModelProtocol
+from memory_bandit.state import Call, Json, Obligation, Receipt, State, Update
 from memory_bandit.tools.calling import meant
 from memory_bandit.tools.offer import declared_tools, owed_tools, why_unavailable
-from memory_bandit.workflows.bandits import REPLY, owes
+from memory_bandit.tools.tool import localized
+from memory_bandit.workflows.entries import REPLY, owes
 
 
 def call_model(state: State, context: Context) -> Update:
@@ -39,18 +40,20 @@ def call_model(state: State, context: Context) -> Update:
             raise
         return {"pressure": {**state["pressure"], "overflow": True}}
 
-    draft = Draft(state)
-    draft.set(obligation={**obligation, "calls": obligation["calls"] + answer.usage["model_calls"]})
-    entry = answer.message and model_entry(answer.message, round_, state["history"])
-    draft.charge(answer, "act", entry["text"] if entry else "")
-    if entry and (calls := calls_of(entry)):
-        draft.add(entry)
-        draft.set(calls=[_pending(call, state, context) for call in calls])
-    elif entry and (text := entry["text"].strip()):
+    update = StateUpdate(state)
+    update.set(
+        obligation={**obligation, "calls": obligation["calls"] + answer.usage["model_calls"]}
+    )
+    item = answer.message and model_item(answer.message, round_, state["history"])
+    update.charge(answer, "act", item["text"] if item else "")
+    if item and (calls := calls_of(item)):
+        update.add(item)
+        update.set(calls=[_pending(call, state, context) for call in calls])
+    elif item and (text := item["text"].strip()):
         # Text that is not owed goes to nobody, so it is spent along with its instruction.
-        draft.add(entry if owes(obligation["bandit"], REPLY) else {**entry, "short": ""})
-        draft.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=text)])
-    return draft.update
+        update.add(item if owes(obligation["bandit"], REPLY) else {**item, "short": ""})
+        update.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=text)])
+    return update.changes
 
 
 def _request(

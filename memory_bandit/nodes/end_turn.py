@@ -1,11 +1,10 @@
 """Ends a turn: lets the task take stock, and decides whether the run goes on."""
 
-from memory_bandit.nodes.begin_turn import next_briefing
-from memory_bandit.nodes.context import Context, view_of
-from memory_bandit.nodes.draft import Draft
-from memory_bandit.nodes.learning import learn_from_turn
-from memory_bandit.plain import plain
+from memory_bandit.runtime.context import Context, next_briefing, view_of
+from memory_bandit.runtime.learning import learn_from_turn
+from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import State, Update
+from memory_bandit.storable import storable
 
 MAX_MISSED_IN_A_ROW = 3
 MAX_ASIDES_IN_A_ROW = 100
@@ -13,16 +12,16 @@ MAX_ASIDES_IN_A_ROW = 100
 
 def end_turn(state: State, context: Context) -> Update:
     task, turn = context.agent.task, state["turn"]
-    draft = Draft(state)
+    update = StateUpdate(state)
     for frame in state["stack"]:  # a missed turn leaves its workflow open
-        draft.record("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
-    world = plain(task.end_turn(view_of(state)))
-    progress = task.progress(plain(world))
-    learn_from_turn(draft, context, progress)
+        update.record("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
+    world = storable(task.end_turn(view_of(state)))
+    progress = task.progress(storable(world))
+    learn_from_turn(update, context, progress)
     missed = turn["missed"] and f"The turn was missed: gave up on the mandatory {turn['missed']}."
-    draft.set(world=world, stack=[], turns=turn["number"], score=plain(progress.score))
-    draft.set(status=progress.status, reason=missed)
-    draft.set_turn(
+    update.set(world=world, stack=[], turns=turn["number"], score=storable(progress.score))
+    update.set(status=progress.status, reason=missed)
+    update.set_turn(
         open=False,
         message=None,
         missed_in_a_row=turn["missed_in_a_row"] + 1 if missed else 0,
@@ -30,23 +29,23 @@ def end_turn(state: State, context: Context) -> Update:
     )
     if progress.status == "waiting" and missed and turn["message"]:
         # The user got no answer. Keeping the message lets a resume try it again.
-        draft.set(status="stopped")
-        draft.set_turn(message=turn["message"])
-    elif progress.status == "running" and (limit := _limit_reached(draft.state, context)):
-        draft.set(status="stopped", reason=" ".join(filter(None, [limit, missed])))
-        draft.set_turn(missed_in_a_row=0, asides_in_a_row=0)
+        update.set(status="stopped")
+        update.set_turn(message=turn["message"])
+    elif progress.status == "running" and (limit := _limit_reached(update.state, context)):
+        update.set(status="stopped", reason=" ".join(filter(None, [limit, missed])))
+        update.set_turn(missed_in_a_row=0, asides_in_a_row=0)
     if turn["counts"] or turn["number"] == 0:
-        draft.set(turn_end=turn["number"])
-    draft.record(
+        update.set(turn_end=turn["number"])
+    update.record(
         "turn_end",
         counts=turn["counts"],
         missed=turn["missed"],
         status=progress.status,
-        score=draft.state["score"],
-        reward=plain(progress.score if progress.reward is None else progress.reward),
+        score=update.state["score"],
+        reward=storable(progress.score if progress.reward is None else progress.reward),
         picture=progress.picture,
     )
-    return draft.update
+    return update.changes
 
 
 def _limit_reached(state: State, context: Context) -> str | None:

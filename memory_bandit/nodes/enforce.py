@@ -2,13 +2,13 @@
 
 from langchain_core.messages import AIMessage
 
-from memory_bandit.nodes.context import Context, view_of
-from memory_bandit.nodes.draft import Draft
-from memory_bandit.nodes.verdicts import credit, give_up
-from memory_bandit.plain import plain
+from memory_bandit.runtime.context import Context, view_of
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.verdicts import credit, give_up
 from memory_bandit.state import Receipt, State, Update
-from memory_bandit.workflows.bandits import REPLY
+from memory_bandit.storable import storable
 from memory_bandit.workflows.enforcement import after_no_progress, meeting, still_owed
+from memory_bandit.workflows.entries import REPLY
 
 
 def enforce(state: State, context: Context) -> Update:
@@ -16,27 +16,27 @@ def enforce(state: State, context: Context) -> Update:
     assert obligation is not None
     if state["pressure"]["overflow"]:  # the model was never asked
         return {}
-    draft = Draft(state)
-    draft.set(receipts=[])
+    update = StateUpdate(state)
+    update.set(receipts=[])
     matching = meeting(obligation, receipts)
     # A child workflow meets its obligation by finishing, which `pop_workflow` sees.
     met = [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]
     if met:
         for text in (receipt["text"] for receipt in met if "text" in receipt):
-            _deliver(draft, text, context)
-        credit(draft, obligation, [receipt["name"] for receipt in met])
+            _deliver(update, text, context)
+        credit(update, obligation, [receipt["name"] for receipt in met])
     elif matching:
         pass
     elif obligation["bandit"]["arg"]:
-        give_up(draft, obligation, "the scheduled call failed")
+        give_up(update, obligation, "the scheduled call failed")
     elif any(r.get("vetoed") and r["name"] == obligation["bandit"]["tool_name"] for r in receipts):
-        give_up(draft, obligation, "the user refused it")
+        give_up(update, obligation, "the user refused it")
     elif pressed := after_no_progress(obligation, receipts):
-        draft.set(obligation=pressed)
+        update.set(obligation=pressed)
     else:
         tried = f"not met in {obligation['calls']} model calls"
-        give_up(draft, obligation, f"{tried}; {_last(receipts)}")
-    return draft.update
+        give_up(update, obligation, f"{tried}; {_last(receipts)}")
+    return update.changes
 
 
 def _last(receipts: list[Receipt]) -> str:
@@ -47,10 +47,10 @@ def _last(receipts: list[Receipt]) -> str:
     return "the last call " + ("was of another tool" if receipts[-1]["ok"] else "failed")
 
 
-def _deliver(draft: Draft, text: str, context: Context) -> None:
-    turn = draft.state["turn"]
-    draft.set(world=plain(context.agent.task.take_reply(view_of(draft.state), text)))
-    draft.record("reply", text=text)
+def _deliver(update: StateUpdate, text: str, context: Context) -> None:
+    turn = update.state["turn"]
+    update.set(world=storable(context.agent.task.take_reply(view_of(update.state), text)))
+    update.record("reply", text=text)
     # An exchange that is no turn, and that the user did not start, is for the task alone.
     if turn["counts"] or turn["message"]:
-        draft.set(reply=text, messages=[AIMessage(text)])
+        update.set(reply=text, messages=[AIMessage(text)])

@@ -1,12 +1,12 @@
 """Tells the model what it owes."""
 
 from memory_bandit.history.trimming import without_failed_tries
-from memory_bandit.nodes.context import Context, wording
-from memory_bandit.nodes.draft import Draft
-from memory_bandit.state import Entry, State, Update
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import HistoryItem, State, Update
 from memory_bandit.tools.toolbox import declared_name
-from memory_bandit.workflows.bandits import REPLY, alternatives
 from memory_bandit.workflows.enforcement import owed_list
+from memory_bandit.workflows.entries import REPLY, alternatives
 
 
 def instruct(state: State, context: Context) -> Update:
@@ -22,10 +22,10 @@ def instruct(state: State, context: Context) -> Update:
         count=len(owed),
     )
     text = f"{body}\n[owed] {'; '.join(owed)}"
-    draft = Draft(state)
+    update = StateUpdate(state)
     if obligation["rung"] == "json":  # a small model would copy its failures, not the request
-        draft.set(history=without_failed_tries(state["history"]))
-    draft.add(Entry(kind="instruction", round=state["turn"]["round"], text=text, short=""))
-    draft.set(obligation={**obligation, "told": True})
-    draft.record("instruction", owed=owed, rung=obligation["rung"], text=text)
-    return draft.update
+        update.set(history=without_failed_tries(state["history"]))
+    update.add(HistoryItem(kind="instruction", round=state["turn"]["round"], text=text, short=""))
+    update.set(obligation={**obligation, "told": True})
+    update.record("instruction", owed=owed, rung=obligation["rung"], text=text)
+    return update.changes

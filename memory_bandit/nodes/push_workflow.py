@@ -1,7 +1,7 @@
 """Starts a run of a workflow, and sets aside what its parent owes."""
 
-from memory_bandit.nodes.context import Context
-from memory_bandit.nodes.draft import Draft
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Frame, Receipt, State, Update
 from memory_bandit.workflows.enforcement import meeting
 
@@ -19,10 +19,10 @@ def push_workflow(state: State, context: Context) -> Update:
         owed=bool(suspended and meeting(suspended, [started])),
         failed=None,
     )
-    draft = Draft(state)
+    update = StateUpdate(state)
     if state["stack"]:
-        draft.set_turn(children=state["turn"]["children"] + 1)
-    draft.set(stack=[*state["stack"], frame], entering=None, obligation=None)
-    depth = len(draft.state["stack"])
-    draft.record("workflow_push", workflow=workflow_id, title=workflow["title"], depth=depth)
-    return draft.update
+        update.set_turn(children=state["turn"]["children"] + 1)
+    update.set(stack=[*state["stack"], frame], entering=None, obligation=None)
+    depth = len(update.state["stack"])
+    update.record("workflow_push", workflow=workflow_id, title=workflow["title"], depth=depth)
+    return update.changes

@@ -1,39 +1,39 @@
 """Draws the running workflow's entries in order, until one comes up or none is left."""
 
-from memory_bandit.nodes.context import Context
-from memory_bandit.nodes.draft import Draft
-from memory_bandit.nodes.learning import draw_entry
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.learning import draw_entry
+from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Bandit, Call, State, Update
 from memory_bandit.tools.offer import owed_tools
-from memory_bandit.workflows.bandits import FIXED_ARGUMENT, REPLY, is_mandatory, owes
 from memory_bandit.workflows.enforcement import new_obligation
+from memory_bandit.workflows.entries import FIXED_ARGUMENT, REPLY, is_mandatory, owes
 
 
 def sample_bandit(state: State, context: Context) -> Update:
-    draft = Draft(state)
+    update = StateUpdate(state)
     # An obligation is still here when a fixed argument came up more than once.
-    while draft.state["obligation"] is None and draft.state["stack"][-1]["remaining"]:
-        _draw_next(draft, context)
-    obligation = draft.state["obligation"]
+    while update.state["obligation"] is None and update.state["stack"][-1]["remaining"]:
+        _draw_next(update, context)
+    obligation = update.state["obligation"]
     if obligation and (target := obligation["bandit"]["arg"]):
         name = obligation["bandit"]["tool_name"]
         args = {FIXED_ARGUMENT[name]: target}
-        draft.set(calls=[Call(id=None, called=name, name=name, args=args, approval=None)])
-    return draft.update
+        update.set(calls=[Call(id=None, called=name, name=name, args=args, approval=None)])
+    return update.changes
 
 
-def _draw_next(draft: Draft, context: Context) -> None:
-    state = draft.state
+def _draw_next(update: StateUpdate, context: Context) -> None:
+    state = update.state
     *outer, frame = state["stack"]
     bandit, *remaining = frame["remaining"]
     counter = state["counters"]["draws"]
-    hits, odds = draw_entry(draft, context, frame["workflow_id"], bandit)
+    hits, odds = draw_entry(update, context, frame["workflow_id"], bandit)
     skipped = bool(hits) and not _target_exists(bandit, state, context)
-    draft.set(
+    update.set(
         stack=[*outer, {**frame, "remaining": remaining}],
         counters={**state["counters"], "draws": counter + 1},
     )
-    draft.record(
+    update.record(
         "draw",
         workflow=frame["workflow_id"],
         tool_name=bandit["tool_name"],
@@ -46,7 +46,7 @@ def _draw_next(draft: Draft, context: Context) -> None:
     )
     if hits and not skipped:
         tally = state["obligations"]
-        draft.set(
+        update.set(
             obligation=new_obligation(bandit, hits),
             obligations={**tally, "drawn": tally["drawn"] + hits},
         )

@@ -5,15 +5,15 @@ import logging
 from langchain_core.messages import HumanMessage
 
 from memory_bandit.errors import ModelError
-from memory_bandit.history.entries import tokens, written_out
+from memory_bandit.history.items import tokens, written_out
 from memory_bandit.history.trimming import Cut, choose_cut, halved
 from memory_bandit.models.chat import ATTEMPTS, Answer, ask
 from memory_bandit.models.request import Request
 from memory_bandit.models.retry import ContextFullError, FatalModelError
-from memory_bandit.nodes.context import Context, wording
-from memory_bandit.nodes.draft import Draft
-from memory_bandit.plain import plain
-from memory_bandit.state import Entry, State, Update, Usage
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import HistoryItem, State, Update, Usage
+from memory_bandit.storable import storable
 
 # Words asked for, per token of the threshold.
 _WORDS_PER_TOKEN = 1 / 20
@@ -33,21 +33,23 @@ def summarize(state: State, context: Context) -> Update:
             raise
         log.warning("No summary this time; the history is kept. %s", error)
         answer = Answer(None, Usage(model_calls=0, input_tokens=0, output_tokens=0), "failed")
-    text = plain(answer.message.text.strip()) if answer.message else ""
-    summary = Entry(kind="summary", round=0, text=wording(state)("harness.summary", text=text))
+    text = storable(answer.message.text.strip()) if answer.message else ""
+    summary = HistoryItem(
+        kind="summary", round=0, text=wording(state)("harness.summary", text=text)
+    )
     ok = bool(text) and tokens([summary]) < tokens(cut.older)
     if overflow and not ok:
         raise ModelError("The conversation is too long for the model, and no summary shortened it.")
 
-    draft = Draft(state)
-    draft.charge(answer, "summary", text)
+    update = StateUpdate(state)
+    update.charge(answer, "summary", text)
     if ok:
-        draft.set(history=[summary, *cut.kept])
-    before, after = tokens(history), tokens(draft.state["history"])
+        update.set(history=[summary, *cut.kept])
+    before, after = tokens(history), tokens(update.state["history"])
     # After a failure, wait until there is more to gain.
-    draft.set(pressure={"overflow": False, "retry_above": 0 if ok else after + threshold // 2})
-    draft.record("summary", ok=ok, tokens_before=before, tokens_after=after)
-    return draft.update
+    update.set(pressure={"overflow": False, "retry_above": 0 if ok else after + threshold // 2})
+    update.record("summary", ok=ok, tokens_before=before, tokens_after=after)
+    return update.changes
 
 
 def _summary_of(cut: Cut, state: State, context: Context, attempts: int) -> tuple[Cut, Answer]:

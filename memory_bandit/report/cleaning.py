@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from memory_bandit.memory.note import well_formed
-from memory_bandit.plain import redact
+from memory_bandit.redaction import redact
 
 MAX_TEXT = 20_000  # characters
 _LARGEST_EXACT = 2**53  # JavaScript rounds integers beyond this

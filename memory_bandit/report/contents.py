@@ -2,7 +2,7 @@
 
 from memory_bandit.agents.threads import snapshot_of, thread_result
 from memory_bandit.memory.store import Memory
-from memory_bandit.report.entries import entry_records
+from memory_bandit.report.entry_records import entry_records
 from memory_bandit.report.notes import notes_data
 from memory_bandit.report.rounds import replay_data, split_rounds
 from memory_bandit.state import Json

@@ -17,7 +17,7 @@ def notes_data(memory: Memory, events: Iterable[Json]) -> Json:
     notes = {note.id: note for note in memory.notes()}
     results = (event["result"] for event in events if event["type"] == "tool")
     mentioned = [key for result in results for key in _ID.findall(result) if key in notes]
-    own = [key for key in notes if not memory.cursor.in_bank(key)]
+    own = [key for key in notes if not memory.position.in_bank(key)]
     wanted = dict.fromkeys([*reversed(mentioned), *reversed(own)])
     chosen = set(list(wanted)[:MAX_NOTES])
     return {
@@ -34,7 +34,7 @@ def _described(note: Note, memory: Memory) -> Json:
         "text": note.text,
         "kind": note.kind,
         "turn": note.turn,
-        "in_bank": memory.cursor.in_bank(note.id),
+        "in_bank": memory.position.in_bank(note.id),
         "read_only": note.read_only,
         "expired": note.expired(memory.turn),
         "keywords": keywords_of(note),

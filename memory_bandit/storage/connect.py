@@ -6,9 +6,9 @@ import threading
 from pathlib import Path
 
 from memory_bandit.errors import InputError
+from memory_bandit.storage.backends.sqlite import SqliteDatabase
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.locations import PostgresUrl, resolve_location
-from memory_bandit.storage.sqlite import SqliteDatabase
 
 _shared: dict[tuple[int, Path | PostgresUrl], Database] = {}
 _sharing = threading.Lock()
@@ -45,7 +45,7 @@ def _open(location: Path | PostgresUrl, *, create: bool) -> Database:
     if isinstance(location, Path):
         return SqliteDatabase.open(location, create=create)
     try:
-        from memory_bandit.storage.postgres import PostgresDatabase
+        from memory_bandit.storage.backends.postgres import PostgresDatabase
     except ImportError as error:
         raise InputError(
             "PostgreSQL needs an extra: pip install '.[postgres]' in a clone"

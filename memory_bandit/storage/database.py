@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 if TYPE_CHECKING:
-    from memory_bandit.storage.saver import Saver
+    from memory_bandit.storage.checkpoints.saver import Saver
 
 Row = tuple[Any, ...]
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from langgraph.checkpoint.base import CheckpointTuple
 
 from memory_bandit.errors import InputError
-from memory_bandit.storage import lineage, packing
-from memory_bandit.storage.copying import copy_stub
+from memory_bandit.storage.checkpoints import lineage, packing
+from memory_bandit.storage.checkpoints.copying import copy_stub
+from memory_bandit.storage.checkpoints.snapshots import SnapshotReader, copy_snapshots
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import copy_events
 from memory_bandit.storage.note_tables import copy_thread_notes
-from memory_bandit.storage.snapshots import SnapshotReader, copy_snapshots
 from memory_bandit.storage.threads import ThreadRecord, register_thread, thread_id, thread_record
 
 

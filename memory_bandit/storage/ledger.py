@@ -11,13 +11,15 @@ from memory_bandit.storage.compression import compress, content_id, decompress
 from memory_bandit.storage.database import Database, Row
 from memory_bandit.storage.schema import damaged
 
-Event = dict[str, Any]
+LedgerEvent = dict[str, Any]
 
 _INSERT = "INSERT INTO ledger VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def append_events(db: Database, thread_id: str, parent: str | None, events: list[Event]) -> str:
+def append_events(
+    db: Database, thread_id: str, parent: str | None, events: list[LedgerEvent]
+) -> str:
     """Add the events after `parent`; the new head."""
     data = _encode(events).encode(errors="surrogatepass")
     head = content_id((parent or "").encode(), data)
@@ -25,7 +27,7 @@ def append_events(db: Database, thread_id: str, parent: str | None, events: list
     return head
 
 
-def read_events(db: Database, thread_id: str, head: str | None) -> list[Event]:
+def read_events(db: Database, thread_id: str, head: str | None) -> list[LedgerEvent]:
     """Every event up to `head`, oldest first."""
     links = _chain(db, thread_id, head)
     return [event for _, _, data in links for event in json.loads(decompress(data))]

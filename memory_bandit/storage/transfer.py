@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from memory_bandit.errors import InputError
 from memory_bandit.storage import schema
-from memory_bandit.storage.copying import Table, copy_rows, copy_steps
+from memory_bandit.storage.checkpoints.copying import Table, copy_rows, copy_steps
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.lessons import copy_lessons
 from memory_bandit.storage.threads import insert_record, thread_names, thread_record

@@ -8,16 +8,17 @@ from langgraph.errors import GraphBubbleUp
 from pydantic import ValidationError
 
 from memory_bandit.errors import ModelError, Refusal, StorageError, closest
-from memory_bandit.plain import plain, redact
 from memory_bandit.prompts import Wording
+from memory_bandit.redaction import redact
 from memory_bandit.state import Json
-from memory_bandit.tools.base import Tool, ToolResult, Workbench
+from memory_bandit.storable import storable
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.schemas import resolved, unpacked
+from memory_bandit.tools.tool import Tool, ToolResult, Workbench
 from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.workflows.entries import SUBTOOL_DO
 
-SUBTOOL_DO = "subtool_do"
 _MOST_PROBLEMS = 5
 
 
@@ -34,7 +35,7 @@ def meant(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
     if tool is None:
         return name, args
     try:
-        return tool.name, plain(unpacked(args, resolved(tool.parameters)), depth=8)
+        return tool.name, storable(unpacked(args, resolved(tool.parameters)), depth=8)
     except ValueError:  # nested too deeply to store
         return tool.name, None
 
@@ -43,13 +44,13 @@ def run_call(name: str, args: Any, bench: Workbench) -> ToolResult:
     """Only a failure of the database or of a provider escapes: the run then stops, resumably."""
     try:
         result = _run(_usable_tool(name, bench), args, bench)
-        result = replace(result, text=plain(result.text), world=plain(result.world))
+        result = replace(result, text=storable(result.text), world=storable(result.world))
     except Refusal as refusal:
-        result = ToolResult(plain(bench.say(refusal.key, **refusal.values)), ok=False)
+        result = ToolResult(storable(bench.say(refusal.key, **refusal.values)), ok=False)
     except (StorageError, ModelError, GraphBubbleUp):
         raise
     except Exception as error:
-        cause = plain(f"{type(error).__name__}: {error}")[:2000]
+        cause = storable(f"{type(error).__name__}: {error}")[:2000]
         result = ToolResult(bench.say("errors.crashed", tool=name, cause=cause), ok=False)
     return replace(result, text=redact(result.text) or bench.say("tools.no_output"))
 

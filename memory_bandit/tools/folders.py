@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from memory_bandit.plain import plain
+from memory_bandit.storable import storable
 
 _NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages"}
 
@@ -21,7 +21,7 @@ def visible_files(root: Path) -> Iterator[tuple[str, Path]]:
             path = Path(folder, file)
             real = Path(os.path.realpath(path))
             if _is_inside(real, root) and os.access(real, os.R_OK) and real.is_file():
-                yield plain(path.relative_to(root).as_posix()), real
+                yield storable(path.relative_to(root).as_posix()), real
 
 
 def _is_visible(name: str) -> bool:

@@ -1,9 +1,9 @@
 """Which tools may be used under the obligation in force."""
 
 from memory_bandit.state import Bandit, State
-from memory_bandit.tools.base import Tool
+from memory_bandit.tools.tool import Tool
 from memory_bandit.tools.toolbox import Toolbox, is_subtool
-from memory_bandit.workflows.bandits import REPLY, alternatives, owes
+from memory_bandit.workflows.entries import REPLY, alternatives, owes
 
 
 def owed_tools(toolbox: Toolbox, bandit: Bandit) -> list[Tool]:

@@ -7,7 +7,7 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, ConfigDict, create_model
 
 from memory_bandit.state import Json
-from memory_bandit.tools.base import Text, Tool, ToolResult, View, Workbench
+from memory_bandit.tools.tool import Text, Tool, ToolResult, View, Workbench
 
 _ARGUMENTS = ConfigDict(
     extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=()

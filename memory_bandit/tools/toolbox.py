@@ -9,9 +9,9 @@ from posixpath import dirname
 from memory_bandit.errors import InputError, Refusal, closest
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
-from memory_bandit.tools.base import Directory, Tool, localized
 from memory_bandit.tools.schemas import portable
-from memory_bandit.workflows.bandits import REPLY
+from memory_bandit.tools.tool import Directory, Tool, localized
+from memory_bandit.workflows.entries import REPLY
 
 ROOT = "/"
 

@@ -5,17 +5,17 @@ from typing import Literal
 
 from memory_bandit.errors import Refusal
 from memory_bandit.state import Bandit, Schedule, Workflow
-from memory_bandit.workflows.bandits import is_mandatory, same_entry
+from memory_bandit.workflows.entries import is_mandatory, same_entry
 
 MAX_ENTRIES = 100
 MAX_WORKFLOWS = 100
 
-Change = Literal["added", "changed", "removed"]
+EntryChange = Literal["added", "changed", "removed"]
 
 
 def schedule_entry(
     schedule: Schedule, workflow_id: str, wanted: Bandit, times: int | None, prob: float | None
-) -> tuple[Schedule, Change, Bandit]:
+) -> tuple[Schedule, EntryChange, Bandit]:
     """Add, change or remove the entry like `wanted`. A `times` or `prob` of None stays as is."""
     if "w" in schedule["workflows"][workflow_id]["pin"]:
         raise Refusal("errors.workflow_frozen", workflow=workflow_id)
@@ -25,7 +25,7 @@ def schedule_entry(
     entry["times"] = entry["times"] if times is None else times
     entry["prob"] = entry["prob"] if prob is None else float(prob)
     unwanted = times == 0 or prob == 0
-    change: Change
+    change: EntryChange
     if place is None:
         if unwanted:
             raise Refusal("errors.no_such_entry", workflow=workflow_id)

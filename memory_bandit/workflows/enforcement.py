@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from memory_bandit.state import Bandit, Obligation, Receipt, Rung
-from memory_bandit.workflows.bandits import REPLY, owes
+from memory_bandit.workflows.entries import REPLY, owes
 
 RUNGS: tuple[Rung, ...] = get_args(Rung)
 

@@ -6,22 +6,19 @@ from typing import Any
 
 import yaml
 
-from memory_bandit.state import Bandit, Schedule
-from memory_bandit.workflows.bandits import DEFAULT_MAX_CALLS, same_entry
+from memory_bandit.state import Schedule
 from memory_bandit.workflows.editing import with_bandits
+from memory_bandit.workflows.entries import EntrySpec, as_stored, same_entry
 
 # Certain but unpinned, so a model that fails to reflect does not miss the turn as well.
-_TRIGGER = Bandit(
-    tool_name="workflow_do",
-    prob=1.0,
-    times=1,
-    exec_mode="once",
-    aux_prompt="reflection_threshold",  # tells it from an entry of the model's own
-    arg="workflow:reflect",
-    tools_name="default_tools",
-    pin=None,
-    max_calls=DEFAULT_MAX_CALLS,
-    learn=None,
+_TRIGGER = as_stored(
+    EntrySpec(
+        tool_name="workflow_do",
+        arg="workflow:reflect",
+        exec_mode="once",
+        aux_prompt="reflection_threshold",  # tells it from an entry of the model's own
+        tools_name="default_tools",
+    )
 )
 
 

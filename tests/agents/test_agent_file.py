@@ -4,7 +4,7 @@ import pytest
 
 from memory_bandit import Agent, InputError, Progress, Task, load_agent
 from memory_bandit.agents.loading import load_definition
-from memory_bandit.cli.outline import outline
+from memory_bandit.cli.ui.outline import outline
 from tests.support.processes import ROOT
 from tests.support.scripted import Scripted, obediently
 from tests.support.states import of_type

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 
 import pytest
 
@@ -152,3 +153,16 @@ def test_help_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout
     assert "typer" in loaded.split()
     assert not {"langgraph", "langchain_core", "numpy", "pydantic", "rich"} & set(loaded.split())
+
+
+def test_version():
+    assert mbw("--version").stdout == f"mbw {version('memory-bandit-workflow')}\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_dotenv_file_fills_in_what_the_shell_has_not_set(tmp_path, monkeypatch, encoding):
+    monkeypatch.delenv("PYTHON_DOTENV_DISABLED")
+    (tmp_path / ".env").write_bytes('MBW_DB="from file.db"\r\n\r\n# note\r\n'.encode(encoding))
+    assert "mbw.db" in mbw("show", "x", cwd=tmp_path, status=2).stderr
+    monkeypatch.delenv("MBW_DB")
+    assert "from file.db" in mbw("show", "x", cwd=tmp_path, status=2).stderr

@@ -3,7 +3,7 @@ import random
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-from memory_bandit.history.entries import model_entry, result_entry, to_messages, tokens
+from memory_bandit.history.items import model_item, result_item, to_messages, tokens
 from memory_bandit.history.trimming import aged, choose_cut, summary_is_due
 from tests.support.scripted import call, together
 
@@ -16,11 +16,11 @@ def play(rng, history, round_):
         history.append({"kind": "instruction", "round": round_, "text": "[owed] x", "short": ""})
         yield
         calls = together(*[call("x")] * rng.randint(0, 3))
-        entry = model_entry(calls if calls.tool_calls else AIMessage("text"), round_, history)
+        entry = model_item(calls if calls.tool_calls else AIMessage("text"), round_, history)
         history.append(entry)
         for made in entry["message"].get("tool_calls", []):
             text = "r" * rng.choice([10, 200, 200, 3000])
-            result = result_entry({"id": made["id"], "called": "x"}, text, True, round_)
+            result = result_item({"id": made["id"], "called": "x"}, text, True, round_)
             history.append(result | rng.choice([{}, {"short": "gone"}]))
 
 
@@ -62,7 +62,7 @@ def test_any_history_stays_well_formed_and_loses_nothing_unseen(seed):
 
 
 def looked_up(thought):
-    reply = model_entry(call("x").model_copy(update={"content": thought}), 1, [])
+    reply = model_item(call("x").model_copy(update={"content": thought}), 1, [])
     result = {"kind": "result", "round": 1, "text": "long", "short": "gone", "message": {}}
     return [reply, result, {"kind": "model", "round": 2, "text": "seen", "message": {}}]
 

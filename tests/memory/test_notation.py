@@ -2,7 +2,7 @@ import pytest
 
 from memory_bandit.memory.markup import keywords_in, links_in, misspelled_links, relinked
 from memory_bandit.memory.note import note_id
-from memory_bandit.memory.starting import harness_notes
+from memory_bandit.memory.starting_notes import harness_notes
 from memory_bandit.prompts import LANGUAGES, Wording
 
 

@@ -4,10 +4,10 @@ from pydantic import ValidationError
 
 from memory_bandit.errors import Refusal
 from memory_bandit.memory.note import MAX_TEXT, StartingNote
-from memory_bandit.memory.starting import harness_notes
+from memory_bandit.memory.starting_notes import harness_notes
 from memory_bandit.prompts import LANGUAGES, Wording
-from memory_bandit.tools.base import Workbench
-from memory_bandit.tools.notes import NOTE_TOOLS
+from memory_bandit.tools.builtin.notes import NOTE_TOOLS
+from memory_bandit.tools.tool import Workbench
 from tests.memory.helpers import memory_of
 
 TOOLS = {tool.name: tool for tool in NOTE_TOOLS}

@@ -80,3 +80,11 @@ def test_an_overflow_asks_for_a_summary_or_fails_if_none_would_help():
     assert asked(model, history=old + ASKED)["pressure"]["overflow"]
     with pytest.raises(ModelError, match="too long"):
         asked(model)
+
+
+@pytest.mark.parametrize(("owed", "streamed"), [("memory_new", []), ("reply", ["Done."])])
+def test_text_is_streamed_only_while_the_reply_is_owed(owed, streamed):
+    ctx, shown = context(model=Scripted("Done.")), []
+    ctx.on_text = shown.append
+    call_model(state(ctx, obligation=owing(owed), history=ASKED), ctx)
+    assert shown == streamed

@@ -77,3 +77,14 @@ def test_giving_up_on_a_mandatory_entry_misses_the_turn_or_ends_the_child():
 def test_a_started_child_has_not_met_its_obligation_yet():
     after = enforced(owing("workflow_do"), receipt("workflow_do"), entering="workflow:1000")
     assert (after["obligations"]["met"], after_enforce(after)) == (0, "push_workflow")
+
+
+def test_a_frozen_entry_that_is_not_certain_is_not_mandatory():
+    after = enforced(owing("memory_new", rung="json", pin="write", prob=0.5))
+    assert (after["turn"]["missed"], after_enforce(after)) == (None, "sample_bandit")
+
+
+def test_a_draw_met_on_the_last_rung_leaves_the_next_one_two_tries():
+    after = enforced(owing("memory_read", 2, rung="json"), receipt("memory_read"))
+    assert after["obligation"]["rung"] == "forced"
+    assert enforced(after["obligation"])["obligations"]["given_up"] == 0

@@ -45,3 +45,10 @@ def test_a_missing_target_is_skipped_and_recorded(gone):
 
 def test_a_mandatory_tool_that_is_gone_is_not_skipped():
     assert sampled(bandit("removed", pin="write"))["obligation"]
+
+
+def test_every_draw_advances_the_counter_so_that_twins_are_drawn_apart():
+    twins = [bandit("workflow_do", arg="workflow:gone", prob=0.5)] * 30  # skipped, so all are drawn
+    after = sampled(*twins, counters={"draws": 5, "tool_calls": 0})
+    assert after["counters"]["draws"] == 35
+    assert {event["hits"] for event in of_type(after, "draw")} == {0, 1}

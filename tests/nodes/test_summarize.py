@@ -3,7 +3,7 @@ from langchain_core.exceptions import ContextOverflowError
 
 from memory_bandit.errors import ModelError
 from memory_bandit.graph.routers import to_model
-from memory_bandit.history.entries import tokens
+from memory_bandit.history.items import tokens
 from memory_bandit.nodes.summarize import summarize
 from tests.support.scripted import Scripted
 from tests.support.states import context, of_type, state

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from memory_bandit import Agent, Bank, Task
-from memory_bandit.cli.threads import fork
+from memory_bandit.cli.commands.threads import fork
 from memory_bandit.errors import ModelError
 from memory_bandit.report.cleaning import MAX_TEXT, cleaned
 from memory_bandit.storage.connect import shared_database

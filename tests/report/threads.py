@@ -4,7 +4,7 @@ import json
 import re
 
 from memory_bandit import Agent, load_agent
-from memory_bandit.cli.report import report
+from memory_bandit.cli.commands.report import report
 from tests.support.scripted import Scripted, call
 
 

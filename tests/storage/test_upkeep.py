@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from langgraph.types import Command
 
-from memory_bandit.cli import upkeep
+from memory_bandit.cli.commands import upkeep
 from memory_bandit.errors import InputError, ThreadBusyError
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.forks import fork_thread

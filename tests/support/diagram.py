@@ -1,11 +1,11 @@
-"""Draws the README's diagram from the real graph. `make diagram` writes it in."""
+"""Draws the architecture page's diagram from the real graph. `make diagram` writes it in."""
 
 import re
 
 from memory_bandit import load_agent
 from tests.support.processes import ROOT
 
-README = ROOT / "README.md"
+PAGE = ROOT / "docs/architecture.md"
 
 
 def with_current_diagram(text):
@@ -16,4 +16,4 @@ def with_current_diagram(text):
 
 
 if __name__ == "__main__":
-    README.write_text(with_current_diagram(README.read_text("utf-8")), "utf-8")
+    PAGE.write_text(with_current_diagram(PAGE.read_text("utf-8")), "utf-8")

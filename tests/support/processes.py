@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 from langgraph_sdk import get_sync_client
 
-from memory_bandit.cli.studio import OFFLINE
+from memory_bandit.cli.commands.studio import OFFLINE
 
 ROOT = Path(__file__).parents[2]
 MBW = [sys.executable, "-P", "-m", "memory_bandit"]

@@ -1,34 +1,23 @@
 """States and contexts for testing one node at a time."""
 
 from memory_bandit.agents.agent import Agent, definition_of
-from memory_bandit.nodes.context import Context
-from memory_bandit.nodes.opening import opening_state
-from memory_bandit.settings import Settings
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.new_thread import initial_state
+from memory_bandit.settings import checked_settings
 from memory_bandit.workflows.enforcement import new_obligation
+from memory_bandit.workflows.entries import EntrySpec, as_stored
 
 # Opening this fails, so a node that is given it and passes has used no database.
 NO_DATABASE = "/dev/null/no.db"
 
 
 def context(*, model=None, db=NO_DATABASE, settings=None, **agent):
-    chosen = Settings(**{"seed": 0, **(settings or {})})
+    chosen = checked_settings({"seed": 0, **(settings or {})})
     return Context(definition_of(Agent(**agent)), chosen, "t", location=db, chat_model=model)
 
 
 def bandit(tool_name="express_thought", **fields):
-    return {
-        "tool_name": tool_name,
-        "prob": 1.0,
-        "times": 1,
-        "exec_mode": "persistent",
-        "aux_prompt": "",
-        "arg": None,
-        "tools_name": "default_tools",
-        "pin": None,
-        "max_calls": 12,
-        "learn": None,
-        **fields,
-    }
+    return as_stored(EntrySpec(tool_name=tool_name, tools_name="default_tools")) | fields
 
 
 def frame(workflow_id="workflow:main", **fields):
@@ -51,7 +40,7 @@ def receipt(name, ok=True, target=None, **fields):
 
 def state(context, turn=None, **changes):
     """In the first turn, inside the main workflow."""
-    fresh = opening_state(context.agent, context.thread_settings(None), {})
+    fresh = initial_state(context.agent, context.thread_settings(None), {})
     fresh["turn"] |= {"number": 1, "round": 1, "counts": True, **(turn or {})}
     return {**fresh, "stack": [frame()], **changes}
 

@@ -1,0 +1,69 @@
+"""The assistant's own tools: search, today's date and the calculator."""
+
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+
+from memory_bandit.builtin_agents.assistant.calculator import calculate
+from memory_bandit.builtin_agents.assistant.documents import Passage, index_of
+from memory_bandit.builtin_agents.assistant.web import search_web
+from memory_bandit.errors import InputError, Refusal
+from memory_bandit.prompts import Wording
+from memory_bandit.tools.adapters.limits import Limits
+from memory_bandit.tools.signatures import builtin
+from memory_bandit.tools.tool import Outcome, Tool, ToolResult, Workbench
+
+PASSAGES_SHOWN = 4
+MAX_QUERY = 500
+_WEB_LIMITS = Limits(timeout=30)
+
+
+@builtin("search", "assistant.search")
+def search(bench: Workbench, query: str) -> ToolResult:
+    """Succeeds if any of the places that the user allowed could be searched."""
+    query, say = query.strip()[:MAX_QUERY], bench.say
+    if not query:
+        raise Refusal("assistant.empty_query")
+    results = []
+    if folder := bench.world.get("docs"):
+        results.append(_in_documents(Path(folder), query, say))
+    if bench.world.get("web"):
+        results.append(_WEB_LIMITS.run(lambda: _on_the_web(query, say), say))
+    if not results:
+        raise Refusal("assistant.nowhere")
+    text = "\n\n".join(result.text for result in results)
+    ok = any(result.ok for result in results)
+    return Outcome(text, ok=ok, short=say("assistant.searched") if ok else None)
+
+
+def _in_documents(folder: Path, query: str, say: Wording) -> ToolResult:
+    try:
+        index = index_of(folder)
+    except InputError as error:
+        return ToolResult(say("assistant.documents_failed", cause=error), ok=False)
+    lines = [_listed(index.search(query, PASSAGES_SHOWN)) or say("assistant.no_passage")]
+    if index.unreadable:
+        lines.append(say("assistant.unreadable", names=index.unreadable[:5]))
+    return ToolResult("\n".join(lines))
+
+
+def _on_the_web(query: str, say: Wording) -> str:
+    return _listed(search_web(query, say.lang, PASSAGES_SHOWN)) or say("assistant.no_page")
+
+
+def _listed(passages: list[Passage]) -> str:
+    return "\n\n".join(f"({passage.source}) {passage.text}" for passage in passages)
+
+
+def today_by(clock: Callable[[], date]) -> Tool:
+    @builtin("today", "assistant.today")
+    def today(bench: Workbench) -> str:
+        day = clock()
+        return f"{day:%Y-%m-%d} ({bench.say.data('assistant.weekdays')[day.weekday()]})"
+
+    return today
+
+
+@builtin("calculator", "assistant.calculator")
+def calculator(bench: Workbench, expression: str) -> str:
+    return calculate(expression)

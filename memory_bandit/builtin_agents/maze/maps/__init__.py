@@ -1,0 +1,1 @@
+"""Maps: their tiles and paths, and how they are read or generated."""

@@ -1,0 +1,92 @@
+"""The maze as a task: rules, two questions, the moves, a closing exchange, then talk."""
+
+from typing import Any, cast
+
+from memory_bandit.builtin_agents.maze import narration, rules, scoring
+from memory_bandit.builtin_agents.maze.briefings import briefing
+from memory_bandit.builtin_agents.maze.maps import grid
+from memory_bandit.builtin_agents.maze.options import MazeOptions
+from memory_bandit.builtin_agents.maze.sights import tiles_in_view
+from memory_bandit.builtin_agents.maze.tools import command, maze_of
+from memory_bandit.builtin_agents.maze.world import (
+    CheckedMaze,
+    Maze,
+    Phase,
+    new_maze,
+    rows_with_player,
+)
+from memory_bandit.definition.task import Progress, Task, World
+from memory_bandit.memory.note import StartingNote
+from memory_bandit.prompts import Wording
+from memory_bandit.tools.tool import View
+
+_AFTER_EXCHANGE: dict[Phase, Phase] = {
+    "rules": "goal",
+    "goal": "hidden",
+    "hidden": "playing",
+    "closing": "over",
+}
+
+
+def _start(view: View, options: dict[str, Any]) -> World:
+    chosen = MazeOptions.model_validate(options)
+    return dict(new_maze(chosen.rows(view.seed), quiz=chosen.quiz))
+
+
+def _notes(view: View) -> list[StartingNote]:
+    say = Wording(view.lang)
+    full_map = narration.full_map(maze_of(view), say)
+    return [
+        StartingNote(
+            title=say(f"maze.notes.{name}.title"),
+            text=say(f"maze.notes.{name}.text", full_map=full_map),
+            number=note["number"],
+            read_only=note["read_only"],
+        )
+        for name, note in say.data("maze.notes").items()
+    ]
+
+
+def _take_reply(view: View, text: str) -> World:
+    maze = maze_of(view)
+    phase = maze["phase"]
+    if phase == "goal" or phase == "hidden":
+        maze["marks"][phase] = scoring.mark(maze, phase, text)
+    return _after_exchange(maze)
+
+
+def _end_turn(view: View) -> World:
+    """A move or a reply has already changed the world. A round with neither still passes."""
+    maze = maze_of(view)
+    if not view.missed or {command.name, "reply"} & set(view.met):
+        return view.world
+    return dict(rules.play(maze, None)) if maze["phase"] == "playing" else _after_exchange(maze)
+
+
+def _after_exchange(maze: Maze) -> World:
+    return {**maze, "phase": _AFTER_EXCHANGE.get(maze["phase"], maze["phase"])}
+
+
+def _progress(world: World) -> Progress:
+    maze = cast("Maze", world)
+    last = maze["last"]
+    return Progress(
+        status="done" if maze["phase"] == "over" else "running",
+        score=scoring.score(maze),
+        reward=scoring.reward(maze),
+        figures={"last_action_had_effect": last["result"] in rules.EFFECTIVE} if last else {},
+        picture=grid.draw(rows_with_player(maze)),
+    )
+
+
+MAZE_TASK = Task(
+    start=_start,
+    notes=_notes,
+    brief=lambda view: briefing(maze_of(view), Wording(view.lang)),
+    perceive=lambda view: tiles_in_view(maze_of(view), Wording(view.lang)),
+    take_reply=_take_reply,
+    end_turn=_end_turn,
+    progress=_progress,
+    options=MazeOptions,
+    world_type=CheckedMaze,
+)

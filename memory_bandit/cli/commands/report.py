@@ -1,0 +1,29 @@
+"""`mbw report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from memory_bandit.cli import options as opt
+from memory_bandit.cli.ui.terminal import print_json, printable
+
+
+def report(
+    thread: opt.Thread,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="The page.")],
+    db: opt.Db = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Write a thread as one self-contained HTML page."""
+    from memory_bandit.cli.choices import begun_thread
+    from memory_bandit.report.contents import thread_contents
+    from memory_bandit.report.output import write_page
+    from memory_bandit.report.page import render_page
+
+    database, record = begun_thread(db, thread)
+    write_page(output, render_page(thread_contents(database, record)))
+    if as_json:
+        print_json({"thread": record.name, "file": str(output)})
+    else:
+        print(printable(f"Wrote {output}. Open it in a browser."))

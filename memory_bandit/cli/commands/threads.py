@@ -1,0 +1,87 @@
+"""`mbw threads`, `show` and `fork`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from memory_bandit.cli import options as opt
+from memory_bandit.cli.ui.terminal import print_json, printable, tell
+from memory_bandit.errors import InputError
+
+
+def threads(db: opt.Db = None, as_json: opt.Json = False) -> None:
+    """List the threads, oldest first."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from memory_bandit.agents.threads import thread_result
+    from memory_bandit.storage.connect import open_database
+    from memory_bandit.storage.threads import is_running, list_threads
+
+    database = open_database(db, create=False)
+    rows = [
+        {**thread_result(database, record).summary(), "id": record.id}
+        | {"agent": record.agent, "created": record.created}
+        for record in list_threads(database)
+    ]
+    for row in rows:
+        # Only a thread that is at no resting place is asked, since asking takes its lock.
+        in_mid_turn = row["status"] == "stopped" and not row["reason"]
+        row["running"] = in_mid_turn and is_running(database, row["id"])
+    if as_json:
+        print_json(rows)
+        return
+    columns = ("thread", "agent", "status", "turns", "score", "model", "created")
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        row["status"] = "running" if row["running"] else row["status"]
+        row["created"] = row["created"][:16].replace("T", " ") + " UTC"
+        cells = ("" if row[name] is None else printable(str(row[name])) for name in columns)
+        table.add_row(*map(Text, cells))
+    Console(width=1000).print(table)  # a name is never cut, whatever the terminal's width
+
+
+def show(
+    thread: opt.Thread,
+    turn: Annotated[int | None, Option(metavar="N", help="Only this turn.")] = None,
+    db: opt.Db = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Print a thread's ledger, one event a line."""
+    from memory_bandit.agents.threads import thread_events
+    from memory_bandit.cli.choices import existing_thread
+    from memory_bandit.cli.ui.lines import describe
+
+    events = thread_events(*existing_thread(db, thread))
+    chosen = [event for event in events if turn in (None, event["turn"])]
+    if events and not chosen:
+        span = f"{events[0]['turn']} to {events[-1]['turn']}"
+        raise InputError(f"The thread {thread!r} has no turn {turn}: choose from {span}.")
+    for event in chosen:
+        if as_json:
+            print_json(event)
+        else:
+            print(f"{event['turn']:>4}  {describe(event, 200)}")
+
+
+def fork(
+    thread: opt.Thread,
+    turn: Annotated[int, Option(metavar="N", help="The last turn that the fork keeps.")],
+    name: Annotated[str, Option("--as", metavar="NAME", help="The new thread's name.")],
+    db: opt.Db = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Make a new thread from the end of a turn, without running it."""
+    from memory_bandit.agents.threads import thread_result
+    from memory_bandit.cli.choices import begun_thread
+    from memory_bandit.cli.ui.run_loop import how_to_resume
+    from memory_bandit.storage.forks import fork_thread
+
+    database, source = begun_thread(db, thread)
+    record = fork_thread(database, source, turn, name)
+    if as_json:
+        print_json(thread_result(database, record).summary())
+    else:
+        print(printable(f"{record.name} is {source.name} at the end of turn {turn}."))
+    tell(how_to_resume({"thread": record.name, "db": db}))

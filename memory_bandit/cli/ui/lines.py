@@ -1,0 +1,111 @@
+"""Ledger events and results as lines for people."""
+
+import json
+from typing import Any
+
+from memory_bandit.cli.ui.terminal import one_line
+
+Json = dict[str, Any]
+
+
+def describe(event: Json, width: int = 160) -> str:
+    return one_line(_WORDING[event["type"]](event), width)
+
+
+def is_news(event: Json) -> bool:
+    """Whether a running commentary shows the event. `mbw show` shows them all."""
+    match event["type"]:
+        case "verdict":
+            return bool(event["verdict"] == "given_up")
+        case "workflow_push" | "workflow_pop":
+            return bool(event["depth"] > 1)
+        case "turn_end":
+            return bool(event["missed"])
+        case "model":
+            return bool(event["problem"])
+    return bool(event["type"] != "draw")
+
+
+def totals(summary: Json) -> str:
+    """One line from what `--json` prints."""
+    usage, owed = summary["usage"], summary["obligations"]
+    score = "" if summary["score"] is None else f"score {summary['score']:g}, "
+    return (
+        f"{score}{summary['turns']} turns, {usage['model_calls']:,} model calls, "
+        f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out; "
+        f"{owed['met']} of {owed['drawn']} obligations met, {owed['given_up']} given up"
+    )
+
+
+def call_text(name: str, args: object) -> str:
+    if not isinstance(args, dict):
+        return f"{name}({args})"
+    written = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in args.items())
+    return f"{name}({', '.join(written)})"
+
+
+def _tool(event: Json) -> str:
+    call = one_line(call_text(event["name"], event["args"]), 80)
+    return f"{'ok' if event['ok'] else 'FAILED'} {call} -> {event['result']}"
+
+
+def _draw(event: Json) -> str:
+    target = f"({event['arg']})" if event["arg"] else ""
+    outcome = f"{event['hits']} of {event['times']} at {event['prob']:.2g}"
+    return f"draw {event['tool_name']}{target}: {outcome}" + (
+        ", skipped" if event["skipped"] else ""
+    )
+
+
+def _turn_start(event: Json) -> str:
+    heading = f"turn {event['turn']}" if event["counts"] else "aside"
+    return f"{heading}: {event['message'] or event['briefing'] or event['workflow']}"
+
+
+def _model(event: Json) -> str:
+    said = f"unusable reply ({event['problem']})" if event["problem"] else event["text"]
+    cost = f"{event['input_tokens']} in, {event['output_tokens']} out"
+    return f"model ({event['purpose']}, {cost}) {said}"
+
+
+def _verdict(event: Json) -> str:
+    why = f": {event['reason']}" if event["reason"] else ""
+    return f"{event['verdict'].replace('_', ' ')} {event['count']} × {event['tool_name']}{why}"
+
+
+def _schedule(event: Json) -> str:
+    entry = event.get("bandit")
+    what = f"{entry['tool_name']} {entry['prob']:g} × {entry['times']}" if entry else event["title"]
+    return f"schedule {event['workflow']} {event['change']}: {what}"
+
+
+def _perception(event: Json) -> str:
+    parts = [f"{key} {', '.join(event[key])}" for key in ("noticed", "retrieved") if event[key]]
+    places = f"new places: {event['new_places']}" if event["new_places"] else ""
+    return "; ".join(filter(None, [*parts, places, "time to reflect" if event["reflect"] else ""]))
+
+
+def _summary(event: Json) -> str:
+    if not event["ok"]:
+        return "summary failed; the history is kept"
+    return f"summarized {event['tokens_before']} tokens into {event['tokens_after']}"
+
+
+_WORDING: dict[str, Any] = {
+    "turn_start": _turn_start,
+    "perception": _perception,
+    "workflow_push": lambda e: f"enter {e['workflow']} ({e['title']})",
+    "workflow_pop": lambda e: f"leave {e['workflow']}" + ("" if e["ok"] else ", unfinished"),
+    "draw": _draw,
+    "instruction": lambda e: (
+        f"owed {'; '.join(e['owed'])}" + ("" if e["rung"] == "instruction" else f" ({e['rung']})")
+    ),
+    "model": _model,
+    "approval": lambda e: f"{e['decision']} {call_text(e['name'], e['args'])}",
+    "tool": _tool,
+    "schedule": _schedule,
+    "verdict": _verdict,
+    "reply": lambda e: f"reply: {e['text']}",
+    "summary": _summary,
+    "turn_end": lambda e: f"turn missed: {e['missed']}" if e["missed"] else f"end, {e['status']}",
+}

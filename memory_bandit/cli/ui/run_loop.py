@@ -1,0 +1,152 @@
+"""Drives a thread from the terminal: shows it, asks for approvals and reports how it ended."""
+
+import json
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from typing import Any
+
+from typer import Exit
+
+from memory_bandit.agents.running import GraphChoices, Invocation, RunChoices, make_context
+from memory_bandit.agents.threads import Result, has_begun, snapshot_of, thread_result
+from memory_bandit.cli.ui.display import watching
+from memory_bandit.cli.ui.lines import call_text, totals
+from memory_bandit.cli.ui.terminal import explain, print_json, printable, tell
+from memory_bandit.definition.agent import Definition
+from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
+from memory_bandit.graph.input_checks import state_in
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.decisions import read_decision
+from memory_bandit.state import ThreadSettings
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.threads import find_thread, thread_id
+
+EXIT_STATUS = {"done": 0, "waiting": 0, "failed": 1, "stopped": 3}
+INTERRUPTED = 130
+# Seconds a turn, for a player that would otherwise finish before the eye can follow.
+_PLAYER_PACE = 0.15
+_RULE_BASED = (
+    "`{}` is playing: a rule-based player, not a language model. To use one, set "
+    "GOOGLE_API_KEY, or name another with --model."
+)
+
+
+def drive(agent: Definition, message: str | None, choices: RunChoices, as_json: bool) -> None:
+    """Run until the thread ends or waits, and exit with its status."""
+    model = planned_settings(agent, choices)[1]["model"]
+    rule_based = model in agent.players
+    notices = [_RULE_BASED.format(model)] if rule_based else []
+    stream = sys.stderr if as_json else sys.stdout
+    title = f"{choices['thread']} · {model}" + " (rule-based)" * rule_based
+    while True:
+        with (
+            reporting_failures(choices, as_json),
+            redirect_stdout(stream),  # a user's tool may print
+            watching(stream, title, _PLAYER_PACE * rule_based) as show,
+        ):
+
+            def on_event(event: dict[str, Any]) -> None:
+                if notices:  # once the run is under way, so that an error stands alone
+                    tell(notices.pop())
+                show(event)
+
+            result = Invocation(agent, message, {**choices, "on_event": on_event}).run()
+        if not result.approval or as_json or not sys.stdin.isatty():
+            break
+        with reporting_failures(choices, as_json):
+            message, choices = None, {**choices, "decision": ask_decision(agent, result.approval)}
+    report(result, choices, as_json)
+    raise Exit(EXIT_STATUS[result.status])
+
+
+def planned_settings(agent: Definition, choices: RunChoices) -> tuple[Context, ThreadSettings]:
+    context = make_context(agent, {key: choices.get(key) for key in GraphChoices.__annotations__})
+    state = state_in(snapshot_of(context.db, thread_id(choices["thread"] or "")))
+    return context, context.thread_settings(state.get("settings"))
+
+
+@contextmanager
+def reporting_failures(choices: RunChoices, as_json: bool) -> Iterator[None]:
+    """Say what went wrong and how to resume. Refused input is left to the caller's caller."""
+    try:
+        yield
+    except (InputError, ThreadBusyError):
+        raise
+    except (Exception, KeyboardInterrupt) as error:
+        interrupted = isinstance(error, KeyboardInterrupt)
+        reason = "Interrupted." if interrupted else explain(error)
+        if result := _stored_result(choices):
+            result = replace(result, status="stopped" if interrupted else "failed", reason=reason)
+            report(result, choices, as_json)
+        else:
+            tell(f"{reason}\n{how_to_resume(choices)}")
+        raise Exit(INTERRUPTED if interrupted else EXIT_STATUS["failed"]) from error
+
+
+def _stored_result(choices: RunChoices) -> Result | None:
+    try:
+        db = shared_database(choices.get("db"))
+        record = find_thread(db, choices["thread"] or "")
+        return thread_result(db, record) if has_begun(db, record.id) else None
+    except MemoryBanditError:
+        return None
+
+
+def report(result: Result, choices: RunChoices, as_json: bool) -> None:
+    if as_json:
+        print_json(result.summary())
+    else:
+        if result.reply:
+            print(f"\n{printable(result.reply)}\n")
+        print(
+            printable(f"{result.thread}: {result.status}; {totals(result.summary())}"), flush=True
+        )
+    if result.reason:
+        tell(result.reason)
+    if result.approval:
+        call = call_text(result.approval["tool"], result.approval["args"])
+        flags = " --allow (or --refuse, or --edit JSON)"
+        tell(f"{call} waits for approval. {how_to_resume(choices, flags)}")
+    elif EXIT_STATUS[result.status]:
+        tell(how_to_resume(choices))
+
+
+def how_to_resume(choices: RunChoices, flags: str = "") -> str:
+    location = str(choices.get("db") or "")
+    # A URL may hold a password.
+    db = " --db URL" if "://" in location else f" --db {shlex.quote(location)}" if location else ""
+    return f"To go on: mbw resume {shlex.quote(choices['thread'] or '')}{db}{flags}"
+
+
+def ask_decision(agent: Definition, approval: dict[str, Any]) -> Any:
+    """The end of input counts as an interruption: the call then goes on waiting."""
+    print(printable(f"The agent wants to call {call_text(approval['tool'], approval['args'])}"))
+    try:
+        while True:
+            answer = input("[a]llow, [e]dit or [r]efuse? ").strip().lower()
+            if answer in ("a", "allow", "y", "yes"):
+                return "allow"
+            if answer in ("r", "refuse", "n", "no"):
+                return {"decision": "refuse", "reason": input("Reason (optional): ").strip()}
+            if answer in ("e", "edit"):
+                try:
+                    edit = edit_decision(input("Arguments, as a JSON object: "))
+                    read_decision(edit, agent.toolbox.tools.get(approval["tool"]))
+                    return edit
+                except InputError as error:
+                    tell(str(error))
+    except EOFError:
+        raise KeyboardInterrupt from None
+
+
+def edit_decision(text: str) -> dict[str, Any]:
+    try:
+        args = json.loads(text)
+    except (ValueError, RecursionError):
+        args = None
+    if not isinstance(args, dict):
+        raise InputError('The edited arguments must be a JSON object, such as {"amount": 20}.')
+    return {"decision": "edit", "args": args}

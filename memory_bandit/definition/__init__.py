@@ -1,0 +1,1 @@
+"""An agent and its task, as the engine takes them."""

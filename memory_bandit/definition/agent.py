@@ -1,0 +1,76 @@
+"""An agent as the engine takes it: plain data, with every tool already a `Tool`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+
+from memory_bandit.definition.task import Task
+from memory_bandit.memory.associative.attention import Associative
+from memory_bandit.memory.note import StartingNote
+from memory_bandit.prompts import Wording
+from memory_bandit.state import Json, Schedule, State
+from memory_bandit.tools.builtin.associative import associative_directory
+from memory_bandit.tools.builtin.standard import HARNESS_TOOLS, SYS
+from memory_bandit.tools.tool import Directory, Text, Tool
+from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.workflows.parsing import starting_schedule
+from memory_bandit.workflows.reflection import reflection_workflows
+from memory_bandit.workflows.resolving import known_tool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition:
+    """`workflows` has the agent file's form: a name to a list of entries, or to `title`, `pin`
+    and `bandits`. In built-in workflows, `say:<key>` as a title or guidance names a wording.
+    """
+
+    name: str
+    instructions: Text = ""
+    tools: Sequence[Tool] = ()
+    directories: Sequence[Directory] = ()
+    notes: Sequence[StartingNote] = ()
+    keywords: Callable[[Wording], Sequence[str]] = lambda say: ()
+    workflows: Mapping[str, Any] = field(default_factory=dict)
+    approve: Sequence[str] = ()
+    task: Task = field(default_factory=Task)
+    associative: Associative | None = None
+    associative_switch: str | None = None  # a task option, without which a thread goes without
+    summary_threshold: int = 5000
+    # Chat models of the agent's own, by spec. The first is the default when there is no key.
+    players: Mapping[str, Callable[[], BaseChatModel]] = field(default_factory=dict)
+    # The agent's own defaults for a thread's settings.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    source: str | None = None  # how `mbw resume` finds the agent again: a name or a path
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        """Every tool that any thread of the agent may have."""
+        if self.associative is None:
+            return self._plain_toolbox
+        directories = [SYS, *self.directories, associative_directory(self.associative)]
+        return Toolbox([*HARNESS_TOOLS, *self.tools], directories)
+
+    @cached_property
+    def _plain_toolbox(self) -> Toolbox:
+        return Toolbox([*HARNESS_TOOLS, *self.tools], [SYS, *self.directories])
+
+    def toolbox_of(self, state: State) -> Toolbox:
+        """A thread without associative memory sees no trace of it."""
+        return self.toolbox if state["perception"] else self._plain_toolbox
+
+    @cached_property
+    def needs_approval(self) -> frozenset[str]:
+        places = enumerate(self.approve)
+        return frozenset(known_tool(name, self.toolbox, ("approve", i)) for i, name in places)
+
+    def is_associative(self, options: Json) -> bool:
+        """Whether a thread that starts with these task options has associative memory."""
+        switch = self.associative_switch
+        return self.associative is not None and (switch is None or bool(options.get(switch)))
+
+    def schedule(self, say: Wording, options: Json | None = None) -> Schedule:
+        reflection = reflection_workflows() if self.is_associative(options or {}) else {}
+        return starting_schedule({**reflection, **self.workflows}, self.toolbox, say)

@@ -1,0 +1,141 @@
+"""Checks input before it is written. LangGraph would store anything, and fail on it for ever."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any, cast
+
+from langchain_core.messages import AnyMessage, HumanMessage, convert_to_messages
+from langgraph.types import Command, StateSnapshot
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from memory_bandit.errors import DefinitionError, InputError
+from memory_bandit.graph.edit_checks import check_edit
+from memory_bandit.models.embeddings import check_embeddings
+from memory_bandit.runtime.context import CUSTOM, Context
+from memory_bandit.runtime.new_thread import initial_state
+from memory_bandit.state import Admitted, Json, State, ThreadSettings
+from memory_bandit.state_migrations import migration_of
+from memory_bandit.storable import storable
+from memory_bandit.validation import validated
+
+MAX_MESSAGE_LENGTH = 1_000_000
+_OPTIONS_HELP = "The task's own options. They are read when a thread starts."
+
+
+class Input(BaseModel):
+    """Leave everything empty to start with the defaults, or to go on with a stopped thread."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    messages: list[AnyMessage] = Field([], max_length=10_000, description="What the user says.")
+    options: Json = Field({}, description=_OPTIONS_HELP)
+
+
+@cache
+def input_form(options: type[BaseModel] | None) -> type[BaseModel]:
+    """The input's schema, with the task's options spelled out for Studio."""
+    if options is None:
+        return Input
+    described = Field(default_factory=options, description=_OPTIONS_HELP)
+    return create_model(
+        "Input", __base__=Input, __doc__=Input.__doc__, options=(options, described)
+    )
+
+
+def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
+    """What to hand to LangGraph. Input with no message goes on from where the thread stands."""
+    state = state_in(snapshot)
+    if isinstance(given, Command):
+        return _admit_command(given, snapshot, context)
+    request = _read_input(given)
+    unfinished = bool(snapshot and snapshot.tasks)
+    if "format" not in state and (request.messages or not unfinished):
+        return _admit_first(request, context)
+    if request.options and "options" in state:
+        options = _task_options(request.options, context)
+        if options not in (state["options"], _task_options({}, context)):
+            raise InputError("options: these are read when a thread starts; start a new thread.")
+    if not request.messages and not unfinished and state["status"] in ("done", "waiting"):
+        return None
+    if "settings" in state:
+        _check_providers(context.thread_settings(state["settings"]), context)
+    if request.messages:
+        return Admitted(messages=request.messages)
+    return None if unfinished else Admitted(messages=[])
+
+
+def state_in(snapshot: StateSnapshot | None) -> State:
+    """In the current format. Refuses a state that a newer release wrote."""
+    stored = snapshot.values if snapshot else {}
+    return cast(State, {**stored, **migration_of(stored)})
+
+
+def _admit_first(request: Input, context: Context) -> Admitted:
+    agent, settings = context.agent, context.thread_settings(None)
+    options = _task_options(request.options, context)
+    world = initial_state(agent, settings, options)["world"]
+    _check_providers(settings, context)
+    if agent.task.progress(world).status == "waiting" and not request.messages:
+        raise InputError(f"The agent {agent.name!r} needs a message to start with (--input).")
+    return Admitted(messages=request.messages, options=options, settings=settings)
+
+
+def _admit_command(
+    command: Command[Any], snapshot: StateSnapshot | None, context: Context
+) -> Command[Any]:
+    state = state_in(snapshot)
+    if command.goto:
+        raise InputError("A run cannot jump to a node: that would skip what is owed.")
+    if command.update is not None:
+        command = replace(command, update=admit_edit(command.update, snapshot, context))
+    if "settings" in state:
+        _check_providers(context.thread_settings(state["settings"]), context)
+    return command
+
+
+def admit_edit(values: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
+    """An edit is in the current format, so an older thread is migrated along with it."""
+    check_edit(values, state_in(snapshot), context)
+    return migration_of(snapshot.values if snapshot else {}) | values
+
+
+def _read_input(given: Any) -> Input:
+    fields = dict(given) if isinstance(given, BaseModel) else {} if given is None else given
+    if isinstance(fields, dict):
+        fields = {key: value for key, value in fields.items() if value is not None}
+        if isinstance(fields.get("options"), BaseModel):
+            fields["options"] = dict(fields["options"])
+        if "messages" in fields:
+            fields["messages"] = read_messages(fields["messages"])
+    return validated(Input, fields, ("input",))
+
+
+def read_messages(given: Any) -> list[Any]:
+    place = ("input", "messages")
+    try:
+        messages = convert_to_messages(given if isinstance(given, list) else [given])
+    except (ValueError, TypeError, KeyError, NotImplementedError):
+        raise DefinitionError(place, "must be text, or messages with a role and content") from None
+    if any(len(message.text) > MAX_MESSAGE_LENGTH for message in messages):
+        raise DefinitionError(place, f"a message has at most {MAX_MESSAGE_LENGTH:,} characters")
+    if messages and not (isinstance(messages[-1], HumanMessage) and messages[-1].text.strip()):
+        raise DefinitionError(place, "the last message must be the user's, and hold text")
+    return [
+        message.model_copy(update={"content": storable(message.content)}) for message in messages
+    ]
+
+
+def _task_options(given: Json, context: Context) -> Json:
+    form = context.agent.task.options
+    try:
+        options: Json = storable(validated(form, given).model_dump() if form else given, depth=8)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return options
+
+
+def _check_providers(settings: ThreadSettings, context: Context) -> None:
+    context.model(settings)
+    if settings["embeddings"] != CUSTOM:
+        check_embeddings(settings["embeddings"])
+    context.embedder(settings)

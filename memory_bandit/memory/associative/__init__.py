@@ -1,0 +1,1 @@
+"""What an agent notices in its world, and the places that it knows."""

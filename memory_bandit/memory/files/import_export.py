@@ -1,0 +1,120 @@
+"""Import and export. What one writes, the other reads back with every field and link."""
+
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memory_bandit.errors import InputError, ModelError
+from memory_bandit.memory.files.reading import EXPORT_FORMAT, IncomingNote
+from memory_bandit.memory.markup import relinked
+from memory_bandit.memory.note import (
+    RESERVED_NUMBERS,
+    Note,
+    digest,
+    id_of,
+    number_after,
+    number_of,
+)
+from memory_bandit.memory.note_set import NoteChange, NoteSet
+from memory_bandit.memory.progress import OnProgress, no_progress
+from memory_bandit.memory.store import Memory
+
+_NOTES_A_CHANGE = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Imported(NamedTuple):
+    added: int
+    skipped: int  # as they were there already
+
+
+def exported(note: Note) -> dict[str, Any]:
+    lists = {"keywords": list(note.keywords), "evidence": list(note.evidence)}
+    return {**note._asdict(), **lists, "format": EXPORT_FORMAT}
+
+
+def latest_first(memory: Memory) -> list[Note]:
+    return sorted(memory.notes(), key=lambda note: note.updated_at)[::-1]
+
+
+def write_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    try:
+        with path.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def import_notes(memory: Memory, batch: Sequence[IncomingNote]) -> Imported:
+    """Add those that are new, all or nothing. No note is ever overwritten."""
+    changes = memory.position.write_all(lambda note_set: _plan(memory, note_set, batch))
+    added = sum(len(change["notes"]) for change in changes)
+    return Imported(added, len(batch) - added)
+
+
+def index_imported(memory: Memory, progress: OnProgress = no_progress) -> None:
+    """The import has succeeded by now, so an embedder's failure is only a warning."""
+    try:
+        memory.search.prepare(progress)
+    except ModelError as error:
+        log.warning("The notes are imported, but not all are embedded yet. %s", error)
+
+
+def _plan(memory: Memory, note_set: NoteSet, batch: Sequence[IncomingNote]) -> list[NoteChange]:
+    keys = [_digest(incoming) for incoming in batch]
+    by_key = dict(zip(keys, batch, strict=True))
+    ids = _already_there(memory, note_set, by_key)
+    new = {key: incoming for key, incoming in by_key.items() if key not in ids}
+    ids |= _numbered(note_set, new)
+    pairs = ((incoming.id, ids[key]) for key, incoming in zip(keys, batch, strict=True))
+    moved = {old: now for old, now in pairs if old and old != now}
+    notes = [_stored(incoming, ids[key], moved) for key, incoming in new.items()]
+    digests = list(new)
+    batches = (slice(at, at + _NOTES_A_CHANGE) for at in range(0, len(notes), _NOTES_A_CHANGE))
+    return [{"op": "add", "notes": notes[some], "digests": digests[some]} for some in batches]
+
+
+def _digest(incoming: IncomingNote) -> int:
+    """Entries that say the same are still two notes if their ids differ."""
+    fields = incoming.fields
+    return digest(incoming.id or "", fields.get("source_id", ""), fields["title"], fields["text"])
+
+
+def _already_there(
+    memory: Memory, note_set: NoteSet, batch: dict[int, IncomingNote]
+) -> dict[int, str]:
+    """The ids of entries imported before, edited since or not, and of our own notes come back."""
+    ids = {
+        key: note_set.imported[key] for key in batch if note_set.imported.get(key) in note_set.notes
+    }
+    current = {note.id: (note.title, note.text) for note in memory.notes()}
+    for key, (given, fields) in batch.items():
+        if given and current.get(given) == (fields["title"], fields["text"]):
+            ids[key] = given
+    return ids
+
+
+def _numbered(note_set: NoteSet, batch: dict[int, IncomingNote]) -> dict[int, str]:
+    """An id is kept if it lies beyond all that were ever used here. The rest follow those."""
+    given = {key: number_of(incoming.id) for key, incoming in batch.items() if incoming.id}
+    free = note_set.next_number
+    numbers = {key: n for key, n in given.items() if n >= free and n not in RESERVED_NUMBERS}
+    free = max(free, number_after(max(numbers.values(), default=0)))
+    for key in batch:
+        if key not in numbers:
+            numbers[key], free = free, number_after(free)
+    return {key: id_of(number) for key, number in numbers.items()}
+
+
+def _stored(incoming: IncomingNote, new_id: str, moved: dict[str, str]) -> NoteChange:
+    fields = {"id": new_id, **incoming.fields}
+    if incoming.id and incoming.id != new_id:
+        fields.setdefault("source_id", incoming.id)
+    if moved:
+        fields["text"] = relinked(fields["text"], moved)
+        if "evidence" in fields:
+            fields["evidence"] = [moved.get(cited, cited) for cited in fields["evidence"]]
+    return fields

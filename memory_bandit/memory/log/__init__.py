@@ -1,0 +1,1 @@
+"""The revision logs that notes are stored as."""

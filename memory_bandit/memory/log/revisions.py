@@ -1,0 +1,157 @@
+"""Reads and extends the revision logs. Each process keeps what it has already replayed."""
+
+import json
+import threading
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from time import monotonic
+from typing import TypeVar, cast
+from weakref import WeakKeyDictionary
+
+from memory_bandit.errors import StorageError
+from memory_bandit.memory.log.mentions import Backlinks, Keywords
+from memory_bandit.memory.note import FIRST_BANK_NUMBER, FIRST_NUMBER, digest, stamp, well_formed
+from memory_bandit.memory.note_set import CHANGE_FORMAT, NoteChange, NoteSet
+from memory_bandit.memory.search.catalog import Catalog
+from memory_bandit.storage import note_tables
+from memory_bandit.storage.database import Database
+
+LOGS_KEPT = 64  # for each database
+SWEEP_SECONDS = 3600
+
+
+class Log(ABC):
+    """The notes at one revision, and what is derived from them. Hold `lock` while using any."""
+
+    first_number: int
+
+    def __init__(self, db: Database, name: str) -> None:
+        self.name = name
+        self.lock = threading.RLock()
+        self._index_path = self.index_path(db)
+        self.clear()
+
+    @abstractmethod
+    def index_path(self, db: Database) -> Path: ...
+
+    def clear(self) -> None:
+        self.head: str | None = None
+        self.length = 0
+        self.note_set = NoteSet(self.first_number)
+        self.backlinks = Backlinks(self.note_set)
+        self.keywords = Keywords(self.note_set)
+        self.catalog = Catalog(self.note_set, self._index_path)
+
+    def replay(self, revision: str, time: str, change: str) -> None:
+        try:
+            self.note_set.apply(json.loads(change), time)
+        except BaseException as error:
+            self.clear()  # half a change must not outlive an error or a Ctrl-C
+            if isinstance(error, ValueError | LookupError | TypeError | AttributeError):
+                raise StorageError(f"The notes of {self.name} are damaged: {error!r}") from error
+            raise
+        self.head = revision
+        self.length += 1
+
+
+class ThreadLog(Log):
+    """A thread's revisions form a tree: an older head starts a new branch."""
+
+    first_number = FIRST_NUMBER
+
+    def index_path(self, db: Database) -> Path:
+        return note_tables.thread_index_path(db, self.name)
+
+    def move_to(self, db: Database, head: str | None) -> None:
+        if head == self.head:
+            return
+        chain = note_tables.read_chain(db, self.name, head, after=self.head) if head else []
+        if head and not (chain and chain[0][1] in (None, self.head)):
+            raise StorageError(f"The notes of thread {self.name} are missing from {db.location}.")
+        if not chain or chain[0][1] is None:
+            self.clear()
+        for revision, _, time, change in chain:
+            self.replay(revision, time, change)
+
+    def insert(self, db: Database, change: NoteChange, revision: str = "") -> tuple[str, str, str]:
+        """Store a child of the head, unless it is there already. Gives what `replay` takes."""
+        text, time = _encoded(change), stamp(datetime.now(UTC))
+        revision = revision or _revision_id(self.head, text)
+        db.execute(note_tables.ADD_REVISION, (self.name, revision, self.head, time, text))
+        return revision, time, text
+
+    def receipt_id(self, bank: str, change: NoteChange) -> str:
+        """The revision that follows this head once the bank has taken this change."""
+        return _revision_id(self.head, _encoded(change | {"bank": bank}))
+
+    def stored(self, db: Database, revision: str) -> NoteChange | None:
+        query = "SELECT change FROM note_revisions WHERE thread_id = ? AND id = ?"
+        rows = db.rows(query, (self.name, revision))
+        return json.loads(rows[0][0]) if rows else None
+
+
+class BankLog(Log):
+    """A bank's revisions form one line, which every reader follows to its end."""
+
+    first_number = FIRST_BANK_NUMBER
+
+    def index_path(self, db: Database) -> Path:
+        return db.derived_folder / "bank-words" / f"{digest(self.name) % 2**64:016x}.sqlite"
+
+    def catch_up(self, db: Database) -> None:
+        query = """
+            SELECT id, made_at, CASE WHEN seq > ? THEN change END FROM bank_revisions
+            WHERE bank = ? AND seq >= ? ORDER BY seq
+        """
+        rows = db.rows(query, (self.length, self.name, self.length))
+        if self.head and not (rows and rows.pop(0)[0] == self.head):
+            self.clear()  # what was replayed has been rolled back, or restored over
+            rows = db.rows(query, (0, self.name, 0))
+        for row in rows:
+            self.replay(*row)
+
+    def append(self, db: Database, changes: Sequence[NoteChange]) -> None:
+        """Call it caught up, in a transaction that is serialized on this bank."""
+        rows, revision, time = [], self.head, stamp(datetime.now(UTC))
+        for seq, text in enumerate(map(_encoded, changes), self.length + 1):
+            revision = _revision_id(revision, text)
+            rows.append((self.name, seq, revision, time, text))
+        db.execute_many(
+            "INSERT INTO bank_revisions (bank, seq, id, made_at, change) VALUES (?, ?, ?, ?, ?)",
+            rows,
+        )
+
+
+AnyLog = TypeVar("AnyLog", bound=Log)
+
+_LOGS: WeakKeyDictionary[Database, OrderedDict[tuple[type, str], Log]] = WeakKeyDictionary()
+_LOGS_LOCK = threading.Lock()
+_NEXT_SWEEP: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
+
+
+def cached_log(kind: type[AnyLog], db: Database, name: str) -> AnyLog:
+    if monotonic() >= _NEXT_SWEEP.get(db, 0):
+        _NEXT_SWEEP[db] = monotonic() + SWEEP_SECONDS
+        note_tables.remove_orphaned_indexes(db)
+    with _LOGS_LOCK:
+        logs = _LOGS.setdefault(db, OrderedDict())
+        if (kind, name) not in logs:
+            logs[kind, name] = kind(db, name)
+        logs.move_to_end((kind, name))
+        if len(logs) > LOGS_KEPT:
+            logs.popitem(last=False)
+        return cast("AnyLog", logs[kind, name])
+
+
+def _encoded(change: NoteChange) -> str:
+    stamped = {"format": CHANGE_FORMAT, **change}
+    text = json.dumps(stamped, ensure_ascii=False, separators=(",", ":"))
+    return well_formed(text)
+
+
+def _revision_id(parent: str | None, change: str) -> str:
+    return sha256(f"{parent}\n{change}".encode()).hexdigest()[:24]

@@ -1,0 +1,105 @@
+"""The notes that a log's changes add up to."""
+
+from collections import deque
+from collections.abc import Sequence
+from functools import partial
+from itertools import count
+from typing import Any
+
+from memory_bandit.errors import StorageError
+from memory_bandit.memory.note import RESERVED_NUMBERS, Note, number_after, number_of
+
+CHANGE_FORMAT = 1
+READS_KEPT = 10
+
+NoteChange = dict[str, Any]
+
+
+class NoteSet:
+    """Stored changes are replayed by `apply`, so what an operation means may never change."""
+
+    def __init__(self, first_number: int) -> None:
+        self.notes: dict[str, Note] = {}  # oldest first
+        self.slots: dict[str, int] = {}  # every id there has been, numbered from 0
+        self.ids: list[str] = []  # by slot
+        self.written: dict[str, None] = {}  # ids by last write, less untouched starting notes
+        self.imported: dict[int, str] = {}  # the id that each imported entry got, by its digest
+        self.journal: list[str] = []  # the id of every note added, edited or deleted, in order
+        self.last_read: deque[str] = deque(maxlen=READS_KEPT)
+        self.starting_keywords: list[str] = []
+        self.next_number = first_number
+
+    def apply(self, change: NoteChange, time: str) -> None:
+        if change.get("format") != CHANGE_FORMAT:
+            raise StorageError("These notes were written by a newer release; upgrade to read them.")
+        match change:
+            case {"op": "seed", "notes": notes, "keywords": keywords}:
+                self._add(notes, time)
+                self.starting_keywords += keywords
+            case {"op": "add", "notes": notes}:
+                ids = self._add(notes, time)
+                self.written.update(dict.fromkeys(ids))
+                self.imported.update(zip(change.get("digests", ()), ids, strict=False))
+            case {"op": "replace" | "append", "id": target}:
+                self._put(_edited(self.notes[target], change)._replace(updated_at=time))
+            case {"op": "delete", "id": target}:
+                del self.notes[target]
+                self.written.pop(target, None)
+                self.journal.append(target)
+            case {"op": "read", "id": target, "weight": weight}:
+                self._count([target], weight)
+                self.last_read.append(target)
+            case {"op": "hit", "ids": ids, "weight": weight}:
+                self._count(ids, weight)
+            case {"op": "banked", "of": operation, "id": target}:
+                if operation == "read":
+                    self.last_read.append(target)
+            case _:
+                raise StorageError("The log of notes is damaged: it holds an unknown change.")
+
+    def _add(self, entries: Sequence[NoteChange], time: str) -> list[str]:
+        made = partial(Note, created_at=time, updated_at=time)
+        added = {fields["id"]: made(**fields) for fields in entries}
+        self.notes.update(added)
+        self.slots.update(zip(added, count(len(self.ids))))
+        self.ids += added
+        self.journal += added
+        numbers = [n for n in map(number_of, added) if n not in RESERVED_NUMBERS]
+        self.next_number = max(self.next_number, number_after(max(numbers, default=0)))
+        return list(added)
+
+    def _put(self, note: Note) -> None:
+        self.notes[note.id] = note
+        self.written.pop(note.id, None)
+        self.written[note.id] = None
+        self.journal.append(note.id)
+
+    def _count(self, ids: Sequence[str], weight: float) -> None:
+        for note in filter(None, map(self.notes.get, ids)):
+            self.notes[note.id] = note._replace(access_count=round(note.access_count + weight, 6))
+
+
+def _edited(note: Note, change: NoteChange) -> Note:
+    """The note after a `replace` or an `append`."""
+    if change["op"] == "append":
+        return note._replace(text=note.text + change["text"])
+    old, new = change["old"], change["new"]
+    return note._replace(title=note.title.replace(old, new), text=note.text.replace(old, new))
+
+
+class Follower:
+    """Something derived from a note set, and brought up to date only when it is needed."""
+
+    def __init__(self, note_set: NoteSet) -> None:
+        self.note_set = note_set
+        self._seen = 0
+
+    def behind(self) -> bool:
+        return self._seen < len(self.note_set.journal)
+
+    def pending(self) -> dict[str, Note | None]:
+        """The notes changed since `caught_up`, oldest first; None stands for a deleted one."""
+        return {key: self.note_set.notes.get(key) for key in self.note_set.journal[self._seen :]}
+
+    def caught_up(self) -> None:
+        self._seen = len(self.note_set.journal)

@@ -1,0 +1,1 @@
+"""Indexes and ranking: by words, by meaning and by keyword."""

@@ -1,0 +1,58 @@
+"""What one search sees: a thread's notes followed by its bank's, numbered as one sequence."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory_bandit.memory.note import Kind, Note
+from memory_bandit.memory.search.catalog import Catalog
+from memory_bandit.memory.search.neighbours import Scores
+from memory_bandit.memory.search.query import Not, Phrase, Query
+from memory_bandit.memory.search.vectors import VectorCache
+from memory_bandit.memory.search.word_index import Postings
+from memory_bandit.models.embeddings import Matrix
+
+Mask = NDArray[np.bool_]
+
+
+class Corpus:
+    def __init__(self, catalogs: Sequence[Catalog]) -> None:
+        for catalog in catalogs:
+            catalog.catch_up()
+        self.catalogs = catalogs
+        *self._starts, self.size = accumulate((len(one.slots) for one in catalogs), initial=0)
+        self.lengths = np.concatenate([catalog.lengths for catalog in catalogs])
+
+    def note_at(self, place: int) -> Note:
+        which = bisect_right(self._starts, place) - 1
+        return self.catalogs[which].note_at(place - self._starts[which])
+
+    def allowed(self, kinds: Collection[Kind], turn: int) -> Mask:
+        return np.concatenate([catalog.allowed(kinds, turn) for catalog in self.catalogs])
+
+    def with_term(self, term: str) -> Postings:
+        each = [catalog.with_term(term) for catalog in self.catalogs]
+        for postings, start in zip(each, self._starts, strict=True):
+            postings.holders[:] += start
+        return Postings(*map(np.concatenate, zip(*each, strict=True)))
+
+    def closeness(self) -> Scores:
+        return np.concatenate([catalog.closeness() for catalog in self.catalogs])
+
+    def matching(self, query: Query) -> Mask:
+        if isinstance(query, Not):
+            return ~self.matching(query.part)
+        if isinstance(query, Phrase):
+            found = np.zeros(self.size, dtype=np.bool_)
+            for catalog, start in zip(self.catalogs, self._starts, strict=True):
+                found[catalog.with_phrase(query.text) + start] = True
+            return found
+        join = np.logical_and if query.operator == "AND" else np.logical_or
+        return np.asarray(join.reduce([self.matching(part) for part in query.parts]))
+
+    def similarities(self, cache: VectorCache, query: Matrix) -> Matrix:
+        each = (one.vectors(cache).similarities(query)[one.slots] for one in self.catalogs)
+        return np.concatenate(list(each))

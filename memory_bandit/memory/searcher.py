@@ -1,0 +1,136 @@
+"""Everything that is asked of notes without changing them: searches, keywords and figures."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from memory_bandit.errors import ModelError
+from memory_bandit.memory.log.position import LogPosition
+from memory_bandit.memory.log.revisions import Log
+from memory_bandit.memory.markup import as_keywords
+from memory_bandit.memory.note import KINDS, Kind, well_formed
+from memory_bandit.memory.progress import OnProgress, no_progress
+from memory_bandit.memory.search import related_keywords
+from memory_bandit.memory.search.corpus import Corpus
+from memory_bandit.memory.search.hits import Hit, by_relevance, by_words
+from memory_bandit.memory.search.query import MAX_QUERY
+from memory_bandit.memory.search.vectors import StaleVectorsError, VectorCache, vector_cache
+from memory_bandit.models.embeddings import Embedder, Matrix
+from memory_bandit.models.retry import FatalModelError
+
+_NOTES_ASSOCIATED = 30
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    by_meaning: bool  # False without an embedder, or if it fails or cannot read the query
+
+
+class Searcher:
+    """Searches leave out the notes that have expired by `turn`, and count no access."""
+
+    def __init__(self, position: LogPosition, embedder: Embedder | None, turn: int) -> None:
+        self._position = position
+        self.embedder = embedder
+        self._turn = turn
+        self._failed = False  # one step or command waits out the retries only once
+
+    def words(self, query: str, top: int = 10, kinds: Collection[Kind] = KINDS) -> list[Hit]:
+        with self._position.logs() as logs:
+            corpus = _corpus(logs)
+            return by_words(corpus, query, corpus.allowed(kinds, self._turn), top)
+
+    def semantic(
+        self, query: str, top: int = 10, kinds: Collection[Kind] = KINDS, *, neighbours: bool = True
+    ) -> Found:
+        def rank(meaning: tuple[VectorCache, Matrix] | None) -> Found:
+            with self._position.logs() as logs:
+                corpus = _corpus(logs)
+                cosines = corpus.similarities(*meaning) if meaning else None
+                allowed = corpus.allowed(kinds, self._turn)
+                hits = by_relevance(corpus, query, cosines, allowed, top, neighbours)
+            return Found(hits, by_meaning=meaning is not None)
+
+        def rank_by_meaning(cache: VectorCache) -> Found | None:
+            vector = _query_vector(cache, query)  # before any lock is taken
+            return rank((cache, vector)) if vector.any() else None
+
+        if not query.strip():
+            return Found([], by_meaning=False)
+        return self._with_vectors(rank_by_meaning) or rank(None)
+
+    def keywords(self, thought: str, top: int = 10) -> list[tuple[str, float]]:
+        """Existing keywords with scores from 0 to 1: by similarity, co-occurrence and strength."""
+        hits, by_meaning = self.semantic(thought, _NOTES_ASSOCIATED)
+        strength = self.keyword_strength()
+        with self._position.logs() as logs:
+            starting = as_keywords(logs[0].note_set.starting_keywords)
+        words = related_keywords.candidates(hits, strength, starting)
+
+        def compare(cache: VectorCache) -> list[float]:
+            return list((cache.vectors(words, "document") @ _query_vector(cache, thought)).tolist())
+
+        cosines = self._with_vectors(compare) if by_meaning and words else None
+        by_word = dict(zip(words, cosines or [0.0] * len(words), strict=True))
+        return related_keywords.associate(thought[:MAX_QUERY], hits, strength, by_word)[:top]
+
+    def keyword_strength(self, kinds: Collection[Kind] = KINDS) -> Counter[str]:
+        """For each keyword, how many notes of these kinds carry it."""
+        with self._position.logs() as logs:
+            return sum((one.keywords.strength(kind) for one in logs for kind in kinds), Counter())
+
+    def variance(self, ids: Collection[str]) -> float | None:
+        """The mean squared distance of these notes' vectors from their centroid."""
+
+        def measure(cache: VectorCache) -> float | None:
+            with self._position.logs() as logs:
+                held = [(one, own) for one in logs if (own := one.note_set.notes.keys() & ids)]
+                sums = [one.catalog.vectors(cache).centres(own) for one, own in held]
+            if not sums:
+                return None
+            centroid = np.sum(sums, axis=0) / sum(len(own) for _, own in held)
+            return round(max(0.0, 1 - float(centroid @ centroid)), 4)  # as all have length 1
+
+        return self._with_vectors(measure) if ids else None
+
+    def prepare(self, progress: OnProgress = no_progress) -> None:
+        """Index and embed now what the next search would have to."""
+        with self._position.logs() as logs:
+            for one in logs:
+                one.catalog.catch_up(progress)
+            self._with_vectors(lambda cache: [one.catalog.vectors(cache, progress) for one in logs])
+
+    def _with_vectors(self, work: Callable[[VectorCache], Result]) -> Result | None:
+        """None if there is no embedder, or it fails in a way that may pass."""
+        if self.embedder is None or self._failed:
+            return None
+        cache = vector_cache(self._position.db.derived_folder, self.embedder)
+        try:
+            with suppress(StaleVectorsError):
+                return work(cache)
+            cache.discard()
+            with self._position.logs() as logs:
+                for one in logs:
+                    one.catalog.forget_vectors()
+            return work(cache)
+        except FatalModelError:
+            raise
+        except ModelError as error:
+            log.warning("Going on without embeddings. %s", error)
+            self._failed = True
+            return None
+
+
+def _corpus(logs: Sequence[Log]) -> Corpus:
+    return Corpus([one.catalog for one in logs])
+
+
+def _query_vector(cache: VectorCache, query: str) -> Matrix:
+    return cache.vectors([well_formed(query.strip()[:MAX_QUERY])], "query").ravel()

@@ -1,0 +1,1 @@
+"""Ways to call tools for a model without function calling."""

@@ -1,0 +1,91 @@
+"""Asks for a call's arguments as schema-constrained JSON: the last rung before a give-up."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, cast
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, UsageMetadata
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+
+from memory_bandit.models.protocols.text_protocol import as_plain_text, read_text_reply
+from memory_bandit.models.protocols.written_arguments import first_json_object
+from memory_bandit.models.request import Exchange, Request
+from memory_bandit.state import Json
+
+
+def json_exchange(model: BaseChatModel, request: Request) -> Exchange:
+    """With no tools, a text answer is owed, and that needs no schema."""
+    if not request.tools:
+        told = as_plain_text([*map(_narrated, request.messages)], request.say)
+        return Exchange(model, told, partial(read_text_reply, tools=()))
+    *earlier, last = as_plain_text(request.messages, request.say)
+    schema = _schema(request.tools)
+    written = json.dumps(schema, ensure_ascii=False)
+    demand = request.say("protocols.json", tools=request.tools, schema=written)
+    # The demand goes first: a small model fills the arguments with whatever it read last.
+    text = f"{demand}\n\n{last.text}"
+    read = partial(_read, tools=request.tools)
+    return Exchange(_constrained(model, schema), [*earlier, HumanMessage(text)], read)
+
+
+def _narrated(message: BaseMessage) -> BaseMessage:
+    """Calls are told beside their results: shown as its own words, a small model repeats them."""
+    if not (isinstance(message, AIMessage) and message.tool_calls):
+        return message
+    calls = (
+        f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)})" for c in message.tool_calls
+    )
+    return HumanMessage("\n".join([message.text, *calls]).strip())
+
+
+def _schema(tools: Sequence[Json]) -> Json:
+    if len(tools) == 1:
+        return dict(tools[0]["parameters"])
+    choices = [
+        _object(tool={"type": "string", "enum": [tool["name"]]}, arguments=tool["parameters"])
+        for tool in tools
+    ]
+    return _object(call={"anyOf": choices})
+
+
+def _object(**properties: Json) -> Json:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _constrained(model: BaseChatModel, schema: Json) -> Runnable[Any, Any]:
+    named = {"title": "arguments", "description": "", **schema}
+    try:
+        structured = model.with_structured_output(named, method="json_schema", include_raw=True)
+    except NotImplementedError:
+        return model
+    return RunnableLambda(partial(_raw_reply, structured))
+
+
+def _raw_reply(structured: Runnable[Any, Any], messages: Any, config: RunnableConfig) -> Any:
+    """OpenAI's client raises when the token limit cuts the JSON off. That is an empty reply."""
+    try:
+        return structured.invoke(messages, config)["raw"]
+    except Exception as error:
+        if type(error).__name__ != "LengthFinishReasonError":
+            raise
+        spent = cast(Any, error).completion.usage
+    usage = spent and UsageMetadata(
+        input_tokens=spent.prompt_tokens,
+        output_tokens=spent.completion_tokens,
+        total_tokens=spent.total_tokens,
+    )
+    return AIMessage("", usage_metadata=usage)
+
+
+def _read(reply: AIMessage, tools: Sequence[Json]) -> AIMessage:
+    # Some providers deliver structured output as a call.
+    found: Any = reply.tool_calls[0]["args"] if reply.tool_calls else first_json_object(reply.text)
+    name = tools[0]["name"]
+    if len(tools) > 1 and found is not None:
+        choice = found["call"] if isinstance(found.get("call"), dict) else found
+        name, found = choice.get("tool"), choice.get("arguments")
+    if not isinstance(name, str) or not isinstance(found, dict):
+        return AIMessage(reply.text)
+    return AIMessage("", tool_calls=[{"name": name, "args": found, "id": None}])

@@ -1,0 +1,17 @@
+"""Keeps keys and passwords out of text that is stored or shown."""
+
+import json
+import os
+import re
+
+_SECRET_NAME = re.compile("(API_?KEY|_TOKEN|_SECRET|PASSWORD)$", re.IGNORECASE)
+_SHORTEST_SECRET = 12  # shorter values are placeholders, and may be ordinary words
+
+
+def redact(text: str) -> str:
+    """The text without the keys and passwords that the environment holds."""
+    for name in os.environ:
+        if _SECRET_NAME.search(name) and len(secret := os.environ[name]) >= _SHORTEST_SECRET:
+            for spelling in (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1]):
+                text = text.replace(spelling, f"[{name}]")
+    return text

@@ -1,0 +1,74 @@
+"""What each entry of the schedule did over a whole thread, and what it cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from memory_bandit.report.rounds import Round
+from memory_bandit.state import Json
+from memory_bandit.workflows.entries import identity
+
+
+@dataclass
+class EntryRecord:
+    workflow: str
+    tool_name: str
+    arg: str | None
+    aux_prompt: str
+    prob: float = 0  # of the latest draw, as are `times` and `learning`
+    times: int = 0
+    learning: Json | None = None
+    draws: int = 0
+    hits: int = 0
+    skipped: int = 0
+    met: int = 0
+    given_up: int = 0
+    model_calls: int = 0
+    tokens: int = 0
+    owed_in: list[int] = field(default_factory=list)  # steps: places in the list of rounds
+    given_up_in: list[int] = field(default_factory=list)
+    learned_probs: list[tuple[int, float]] = field(default_factory=list)  # by step
+
+    def count_draw(self, event: Json, step: int) -> None:
+        self.prob, self.times = event["prob"], event["times"]
+        self.draws += event["times"]
+        self.hits += event["hits"]
+        if event["skipped"]:
+            self.skipped += event["hits"]
+        elif event["hits"]:
+            self.owed_in.append(step)
+        if event.get("learning"):
+            self.learning = event["learning"]
+            self.learned_probs.append((step, event["prob"]))
+
+    def count_outcome(self, event: Json, step: int) -> None:
+        match event:
+            case {"type": "verdict", "verdict": "met"}:
+                self.met += event["count"]
+            case {"type": "verdict", "verdict": "given_up"}:
+                self.given_up += event["count"]
+                self.given_up_in.append(step)
+            case {"type": "model", "purpose": "act"}:
+                self.model_calls += event["model_calls"]
+                self.tokens += event["input_tokens"] + event["output_tokens"]
+
+
+def entry_records(rounds: Sequence[Round]) -> list[EntryRecord]:
+    """In the order of their first draws. A child workflow's calls go to its own entries."""
+    records: dict[tuple[Any, ...], EntryRecord] = {}
+    for step, round_ in enumerate(rounds):
+        latest: list[EntryRecord | None] = [None]  # the last one drawn, in each open workflow
+        for event in round_:
+            if event["type"] == "workflow_push":
+                latest.append(None)
+            elif event["type"] == "workflow_pop":
+                del latest[event["depth"] :]
+            elif event["type"] == "draw":
+                new = EntryRecord(
+                    event["workflow"], event["tool_name"], event["arg"], event["aux_prompt"]
+                )
+                latest[-1] = record = records.setdefault((new.workflow, *identity(event)), new)
+                record.count_draw(event, step)
+            elif latest[-1]:
+                latest[-1].count_outcome(event, step)
+    return list(records.values())

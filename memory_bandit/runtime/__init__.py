@@ -1,0 +1,1 @@
+"""What the nodes share: the run's context, budgets, state updates and verdicts."""

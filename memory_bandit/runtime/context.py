@@ -1,0 +1,137 @@
+"""What the nodes depend on during one invocation: the agent, models, the database, budgets."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel
+
+from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.task import Briefing
+from memory_bandit.errors import InputError, closest
+from memory_bandit.memory.store import Memory
+from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
+from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
+from memory_bandit.prompts import Wording
+from memory_bandit.runtime.budget import Budget
+from memory_bandit.settings import KEPT, chosen
+from memory_bandit.state import Json, State, ThreadSettings
+from memory_bandit.storable import storable
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.database import Database
+from memory_bandit.tools.tool import View
+
+# Stored in place of a spec when a Python object was given.
+CUSTOM = "custom"
+
+
+@dataclass
+class Context:
+    """Everything is opened on first use, so a node that needs no model or database gets none."""
+
+    agent: Definition
+    settings: Json = field(default_factory=dict)  # what this invocation chose, checked
+    thread_id: str = ""
+    thread_name: str | None = None
+    location: str | Path | None = None
+    chat_model: BaseChatModel | None = None
+    embeddings: Embeddings | None = None
+    on_event: Callable[[Json], None] | None = None
+    on_text: Callable[[str], None] | None = None
+    concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
+
+    @cached_property
+    def db(self) -> Database:
+        return shared_database(self.location)
+
+    @cached_property
+    def budget(self) -> Budget:
+        return Budget(self.settings)
+
+    @cached_property
+    def _overrides(self) -> Any:
+        given = {name: self.settings.get(name) for name in KEPT}
+        objects = {"model": self.chat_model, "embeddings": self.embeddings}
+        given |= {name: CUSTOM for name, value in objects.items() if value is not None}
+        return {name: value for name, value in given.items() if value not in (None, "")}
+
+    def thread_settings(self, own: ThreadSettings | None) -> ThreadSettings:
+        """The thread's own settings, or a new thread's defaults, under this run's overrides."""
+        settings: ThreadSettings = (
+            own or self.new_thread_settings() | dict(self.agent.defaults)
+        ) | self._overrides
+        if own and settings["bank"] != own["bank"]:
+            kept = f"the bank {own['bank']!r}" if own["bank"] else "no bank"
+            raise InputError(f"This thread began with {kept}; start a new one to change that.")
+        return settings
+
+    def new_thread_settings(self) -> ThreadSettings:
+        """Those that a thread fixes when it starts. The rest are read with `chosen`."""
+        return ThreadSettings(
+            model=GEMINI if has_gemini_key() else next(iter(self.agent.players), ""),
+            embeddings=default_embeddings(),
+            protocol=chosen({}, "protocol"),
+            lang=chosen({}, "lang"),
+            seed=secrets.randbelow(2**31),
+            bank=None,
+            summary_threshold=self.agent.summary_threshold,
+        )
+
+    def model(self, settings: ThreadSettings) -> BaseChatModel:
+        spec = settings["model"]
+        if self.chat_model is not None:
+            return self.chat_model
+        if spec in self.agent.players:
+            if settings["protocol"] != "native":
+                raise InputError(f"`{spec}` is rule-based, and speaks only --protocol native.")
+            return self.agent.players[spec]()
+        if spec == CUSTOM:
+            raise InputError("This thread ran on a model made in Python; name one with --model.")
+        if spec in ("", "baseline"):
+            raise InputError(
+                f"The agent {self.agent.name!r} needs a language model. Set GOOGLE_API_KEY to "
+                "use Gemini, or name another (--model, or `model` in Python and Studio)."
+            )
+        if player := closest(spec, self.agent.players, cutoff=0.8):
+            raise InputError(f"There is no model {spec!r}; did you mean {player!r}?")
+        return load_chat_model(spec)
+
+    def embedder(self, settings: ThreadSettings) -> Embedder | None:
+        if self.embeddings is None and settings["embeddings"] == CUSTOM:
+            raise InputError("This thread used embeddings made in Python; name --embeddings.")
+        return load_embedder(self.embeddings or settings["embeddings"])
+
+    def memory(self, state: State) -> Memory:
+        return Memory(
+            self.db,
+            thread=self.thread_id,
+            head=state["notes"],
+            bank=state["settings"]["bank"],
+            embedder=self.embedder(state["settings"]),
+            turn=state["turn"]["number"],
+        )
+
+
+def wording(state: State) -> Wording:
+    return Wording(state["settings"]["lang"])
+
+
+def view_of(state: State) -> View:
+    turn = state["turn"]
+    return View(
+        world=storable(state["world"]),
+        turn=turn["number"],
+        lang=state["settings"]["lang"],
+        seed=state["settings"]["seed"],
+        message=turn["message"],
+        met=tuple(turn["met"]),
+        missed=turn["missed"] is not None,
+    )
+
+
+def next_briefing(state: State, context: Context) -> Briefing:
+    return context.agent.task.brief(replace(view_of(state), turn=state["turn"]["number"] + 1))

@@ -1,0 +1,70 @@
+"""The state of a new thread."""
+
+from memory_bandit.definition.agent import Definition
+from memory_bandit.memory.note import StartingNote
+from memory_bandit.memory.starting_notes import harness_notes
+from memory_bandit.prompts import Wording
+from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.state import Json, Perception, State, ThreadSettings, Turn
+from memory_bandit.state_migrations import current_format
+from memory_bandit.storable import storable
+from memory_bandit.tools.tool import View
+
+
+def initial_state(agent: Definition, settings: ThreadSettings, options: Json) -> State:
+    """Everything but the starting notes, which need the database."""
+    world = agent.task.start(View(lang=settings["lang"], seed=settings["seed"]), storable(options))
+    unseen = Perception(places=[], seen={}, poignancy=0, unreflected=[])
+    return State(
+        format=current_format(),
+        settings=settings,
+        world=storable(world),
+        heard=None,
+        status="running",
+        reason=None,
+        reply=None,
+        score=None,
+        turns=0,
+        usage={"model_calls": 0, "input_tokens": 0, "output_tokens": 0},
+        obligations={"drawn": 0, "met": 0, "given_up": 0},
+        schedule=agent.schedule(Wording(settings["lang"]), options),
+        turn=Turn(
+            number=0,
+            round=0,
+            counts=False,
+            open=False,
+            message=None,
+            met=[],
+            privileged_used=[],
+            children=0,
+            calls_before=0,
+            missed=None,
+            missed_in_a_row=0,
+            asides_in_a_row=0,
+        ),
+        stack=[],
+        entering=None,
+        obligation=None,
+        calls=[],
+        receipts=[],
+        counters={"draws": 0, "tool_calls": 0},
+        learning=None,
+        history=[],
+        pad={"core": "", "plan": "", "scratchpad": ""},
+        pressure={"overflow": False, "retry_above": 0},
+        perception=unseen if agent.is_associative(options) else None,
+        notes=None,
+        ledger=None,
+    )
+
+
+def write_starting_notes(state: State, context: Context) -> str | None:
+    """The head of the thread's notes once they are written."""
+    agent, say = context.agent, wording(state)
+    memory = context.memory(state)
+    of_task = [
+        note if isinstance(note, StartingNote) else StartingNote(note["title"], note["text"])
+        for note in agent.task.notes(view_of(state))
+    ]
+    memory.seed([*harness_notes(say), *of_task, *agent.notes], agent.keywords(say))
+    return memory.head

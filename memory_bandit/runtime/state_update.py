@@ -1,0 +1,49 @@
+"""An update that a node builds in several steps, each seeing the ones before it."""
+
+from typing import Any, Unpack, cast
+
+from memory_bandit.events import EventType, event
+from memory_bandit.models.chat import Answer
+from memory_bandit.state import HistoryItem, State, Turn, Update, Usage
+
+
+class StateUpdate:
+    def __init__(self, state: State) -> None:
+        self.state = state.copy()
+        self.changes = Update()
+
+    def set(self, **changes: Unpack[State]) -> None:
+        self.state.update(changes)
+        self.changes.update(cast(Update, changes))
+
+    def apply(self, update: Update) -> None:
+        changes = update.copy()
+        for fields in changes.pop("events", []):
+            self.record(fields["type"], **fields)
+        self.set(**cast(State, changes))
+
+    def set_turn(self, **changes: Any) -> None:
+        self.set(turn=cast(Turn, {**self.state["turn"], **changes}))
+
+    def record(self, kind: EventType, /, **fields: Any) -> None:
+        turn = self.state["turn"]["number"]
+        self.changes.setdefault("events", []).append({"turn": turn, **event(kind, **fields)})
+
+    def add(self, item: HistoryItem) -> None:
+        self.set(history=[*self.state["history"], item])
+
+    def notify(self, text: str) -> None:
+        """Tell the model something along with its next instruction."""
+        self.add(HistoryItem(kind="notice", round=self.state["turn"]["round"], text=text, short=""))
+
+    def charge(self, answer: Answer, purpose: str, text: str) -> None:
+        """Count and record what a request to the model cost."""
+        before, cost = self.state["usage"], answer.usage
+        self.set(
+            usage=Usage(
+                model_calls=before["model_calls"] + cost["model_calls"],
+                input_tokens=before["input_tokens"] + cost["input_tokens"],
+                output_tokens=before["output_tokens"] + cost["output_tokens"],
+            )
+        )
+        self.record("model", purpose=purpose, text=text, problem=answer.problem, **cost)

@@ -1,0 +1,53 @@
+"""The two ways an obligation ends, for every node that can end one."""
+
+from collections.abc import Sequence
+
+from memory_bandit.runtime.context import wording
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import Frame, Obligation
+from memory_bandit.workflows.editing import use_up
+from memory_bandit.workflows.enforcement import after_progress, still_owed
+from memory_bandit.workflows.entries import is_mandatory
+
+
+def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) -> None:
+    """Each of `tools` met one draw."""
+    state, bandit = update.state, obligation["bandit"]
+    tally = state["obligations"]
+    update.set(
+        obligation=after_progress(obligation, len(tools)),
+        obligations={**tally, "met": tally["met"] + len(tools)},
+    )
+    update.set_turn(met=[*state["turn"]["met"], *tools])
+    if bandit["exec_mode"] == "once":
+        workflow = state["stack"][-1]["workflow_id"]
+        update.set(schedule=use_up(state["schedule"], workflow, bandit, len(tools)))
+    _record(update, obligation, "met", len(tools), by=list(tools), reason=None)
+
+
+def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
+    """Drop what is still owed. A mandatory entry takes its workflow with it."""
+    write_off(update, obligation, reason)
+    bandit = obligation["bandit"]
+    if bandit["arg"] is None:
+        update.notify(wording(update.state)("harness.given_up", tool=bandit["tool_name"]))
+    if is_mandatory(bandit):
+        *outer, frame = update.state["stack"]
+        cause = f"{bandit['tool_name']} ({reason})"
+        failed: Frame = {**frame, "remaining": [], "failed": cause}
+        update.set(stack=[*outer, failed], entering=None)
+        if not outer:
+            update.set_turn(missed=cause)
+
+
+def write_off(update: StateUpdate, obligation: Obligation, reason: str) -> None:
+    tally, count = update.state["obligations"], still_owed(obligation)
+    update.set(obligation=None, obligations={**tally, "given_up": tally["given_up"] + count})
+    _record(update, obligation, "given_up", count, by=[], reason=reason)
+
+
+def _record(
+    update: StateUpdate, obligation: Obligation, verdict: str, count: int, **rest: object
+) -> None:
+    tool_name = obligation["bandit"]["tool_name"]
+    update.record("verdict", tool_name=tool_name, verdict=verdict, count=count, **rest)

@@ -1,0 +1,166 @@
+"""A PostgreSQL database, for many workers on many machines."""
+
+import hashlib
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import psycopg
+
+from memory_bandit.errors import InputError, StorageError
+from memory_bandit.storage import schema
+from memory_bandit.storage.backends.postgres_connections import Connection, Connections, has_hung_up
+from memory_bandit.storage.backends.postgres_saver import PostgresCheckpointer
+from memory_bandit.storage.database import Row
+from memory_bandit.storage.locations import PostgresUrl
+from memory_bandit.storage.threads import busy_error
+
+# Has the server drop, within half a minute, the locks of a machine that went silent.
+_WATCH_CLIENT = (
+    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
+)
+
+
+class Lease(NamedTuple):
+    """The connection that holds a thread's lock."""
+
+    connection: Connection
+    turn: threading.Lock
+
+
+class PostgresDatabase:
+    dialect: Literal["sqlite", "postgres"] = "postgres"
+    derived_folder: Path
+
+    def __init__(self, url: PostgresUrl) -> None:
+        self._connections = Connections(url)
+        self.location = self._connections.location
+        self._pinned = threading.local()  # the connection that an OS thread is in the middle of
+        self._leases: dict[str, Lease] = {}
+        self._saver = PostgresCheckpointer(self)
+        [(self._schema,)] = self.rows("SELECT current_schema()")
+
+    @classmethod
+    def open(cls, url: PostgresUrl, *, create: bool) -> "PostgresDatabase":
+        with ExitStack() as on_failure:
+            db = on_failure.enter_context(closing(cls(url)))
+            version = schema.stored_format(db)
+            if version == 0 and not create:
+                raise InputError(f"The database {db.location} holds no threads or banks yet.")
+            if not schema.is_current(version):
+                schema.migrate(db)
+            db._saver.setup()
+            cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+            db.derived_folder = cache / "memory-bandit" / schema.identity(db)
+            on_failure.pop_all()
+        return db
+
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
+        with self.connection() as connection:
+            return connection.execute(_translated(sql), values).fetchall()
+
+    def execute(self, sql: str, values: Sequence[Any] = ()) -> int:
+        with self.connection() as connection:
+            return connection.execute(_translated(sql), values).rowcount
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self.transaction(), self.connection() as connection:
+            connection.cursor().executemany(_translated(sql), rows)
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """The one that this OS thread's transaction is on, or else any."""
+        with self._connections.explained():
+            if pinned := getattr(self._pinned, "connection", None):
+                yield pinned
+            else:
+                with self._connections.borrow() as borrowed, self._pin(borrowed):
+                    yield borrowed
+
+    @contextmanager
+    def transaction(self, serialize_on: str | None = None) -> Iterator[None]:
+        with self.connection() as connection, connection.transaction():
+            if serialize_on is not None:
+                self.rows("SELECT pg_advisory_xact_lock(?)", [self._key("serial", serialize_on)])
+            yield
+
+    @contextmanager
+    def lock_thread(self, thread_id: str) -> Iterator[None]:
+        key = [self._key("thread", thread_id)]
+        with self._connections.borrow() as connection:
+            lease = Lease(connection, threading.Lock())
+            try:
+                with self._connections.explained():
+                    connection.execute(_WATCH_CLIENT, prepare=False)
+                    taken = connection.execute("SELECT pg_try_advisory_lock(%s)", key).fetchone()
+                # A runner here that lost its lock keeps its lease, and so stays fenced off.
+                if taken != (True,) or self._leases.setdefault(thread_id, lease) is not lease:
+                    raise busy_error(self, thread_id)
+                yield
+            finally:
+                if self._leases.get(thread_id) is lease:
+                    del self._leases[thread_id]
+                with lease.turn, suppress(psycopg.Error):  # a lost connection holds no lock
+                    connection.execute("SELECT pg_advisory_unlock_all()")
+
+    @contextmanager
+    def fenced(self, thread_id: str) -> Iterator[None]:
+        """Write on the connection that holds the thread's lock, so that both are lost together."""
+        lease = self._leases.get(thread_id)
+        if lease is None:
+            yield
+            return
+        with lease.turn, self._pin(lease.connection):
+            if has_hung_up(lease.connection):
+                raise StorageError(
+                    f"The connection to the database {self.location} was lost, and the thread's "
+                    "lock with it."
+                )
+            yield
+
+    def checkpointer(self) -> PostgresCheckpointer:
+        return self._saver
+
+    def table_names(self) -> set[str]:
+        tables = self.rows("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+        return {name for (name,) in tables}
+
+    def size(self) -> int:
+        tables = [*schema.TABLE_NAMES, "checkpoints", self._saver.writes_table]
+        sql = "SELECT sum(pg_total_relation_size(name::regclass)) FROM unnest(?::text[]) name"
+        return int(self.rows(sql, [tables])[0][0])
+
+    def reclaim_space(self) -> None:
+        # A table that is in use is left to autovacuum.
+        self.execute(
+            f"VACUUM (FULL, SKIP_LOCKED) checkpoints, {self._saver.writes_table}, snapshots"
+        )
+
+    def close(self) -> None:
+        self._connections.close()
+
+    @contextmanager
+    def _pin(self, connection: Connection) -> Iterator[None]:
+        outer = getattr(self._pinned, "connection", None)
+        self._pinned.connection = connection
+        try:
+            yield
+        finally:
+            self._pinned.connection = outer
+
+    def _key(self, kind: str, name: str) -> int:
+        """Advisory locks are numbers, shared by all the schemas of a database."""
+        digest = hashlib.sha256(ascii((self._schema, kind, name)).encode()).digest()
+        return int.from_bytes(digest[:8], signed=True)
+
+
+@lru_cache(maxsize=256)
+def _translated(sql: str) -> str:
+    """psycopg's placeholders for ours, outside quoted text."""
+    escaped = sql.replace("%", "%%")
+    return re.sub(r"'[^']*'|\?", lambda found: "%s" if found[0] == "?" else found[0], escaped)

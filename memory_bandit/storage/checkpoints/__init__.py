@@ -1,0 +1,1 @@
+"""The checkpointer, and what it stores of each step."""

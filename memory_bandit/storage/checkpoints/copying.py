@@ -1,0 +1,78 @@
+"""Copies a thread whole, within a database or to another."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from langgraph.checkpoint.base import CheckpointMetadata, CheckpointTuple
+
+from memory_bandit.storage.checkpoints import lineage
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.note_tables import copy_thread_notes
+from memory_bandit.storage.threads import register_thread, thread_record
+
+if TYPE_CHECKING:
+    from memory_bandit.storage.checkpoints.saver import Saver
+
+
+class Table(NamedTuple):
+    name: str
+    columns: Sequence[str]  # besides thread_id
+
+
+_SNAPSHOTS = Table("snapshots", ("id", "base", "data"))
+_LEDGER = Table("ledger", ("id", "parent", "events"))
+
+
+def duplicate_thread(saver: "Saver", source: str, target: str) -> None:
+    """A second thread with every checkpoint, event and note of the first, named by its id."""
+    with saver.db.transaction(serialize_on=source):
+        copy_steps(saver, source, saver, target)
+        copy_thread_notes(saver.db, source, target)
+        if record := thread_record(saver.db, source):
+            register_thread(saver.db, target, target, record.agent, record.source)
+
+
+def copy_steps(origin: "Saver", source: str, destination: "Saver", target: str) -> None:
+    """Copy the checkpoints, their pending writes and the ledger."""
+    # Stubs are read first: whatever they point to was written before them.
+    for stub in lineage.thread_stubs(origin, source):
+        copy_stub(destination, stub, target, lineage.parent_of(stub))
+    copy_rows(origin.db, source, destination.db, target, _writes(origin), _writes(destination))
+    for table in (_SNAPSHOTS, _LEDGER):
+        copy_rows(origin.db, source, destination.db, target, table)
+
+
+def copy_rows(
+    origin: Database,
+    source: str,
+    destination: Database,
+    target: str,
+    table: Table,
+    into: Table | None = None,
+) -> None:
+    into = into or table
+    rows = origin.rows(
+        f"SELECT {', '.join(table.columns)} FROM {table.name} WHERE thread_id = ?", [source]
+    )
+    destination.execute_many(
+        f"INSERT INTO {into.name} (thread_id, {', '.join(into.columns)}) "
+        f"VALUES (?{', ?' * len(into.columns)}) ON CONFLICT DO NOTHING",
+        [(target, *row) for row in rows],
+    )
+
+
+def copy_stub(saver: "Saver", stub: CheckpointTuple, target: str, parent: str | None) -> None:
+    metadata = dict(stub.metadata)
+    if "thread_id" in metadata:  # the server records it
+        metadata["thread_id"] = target
+    place = {
+        "thread_id": target,
+        "checkpoint_ns": lineage.namespace_of(stub),
+        "checkpoint_id": parent,
+    }
+    saver.put_stub({"configurable": place}, stub.checkpoint, cast("CheckpointMetadata", metadata))
+
+
+def _writes(saver: "Saver") -> Table:
+    task = ("checkpoint_ns", "checkpoint_id", "task_id", "task_path", "idx")
+    return Table(saver.writes_table, (*task, "channel", "type", saver.writes_value_column))

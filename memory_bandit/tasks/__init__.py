@@ -1,1 +1,0 @@
-"""The task protocol, and the built-in tasks."""

@@ -1,0 +1,1 @@
+"""Turns a user's functions and LangChain tools into tools, and bounds them."""

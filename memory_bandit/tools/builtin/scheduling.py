@@ -1,0 +1,127 @@
+"""The tools with which the model reads and edits its own bandits."""
+
+import json
+
+from memory_bandit.events import event
+from memory_bandit.state import Bandit, Probability
+from memory_bandit.tools.builtin.schedule_checks import check_target, model_bandit
+from memory_bandit.tools.signatures import builtin
+from memory_bandit.tools.tool import Outcome, Workbench
+from memory_bandit.workflows.editing import schedule_entry
+from memory_bandit.workflows.entries import EntrySpec, ExecMode, Guidance, Times
+from memory_bandit.workflows.ids import CURRENT, existing_workflow
+from memory_bandit.workflows.learning.thompson import learning_statistics
+
+_SHOWN_FIELDS = ("tool_name", "arg", "aux_prompt", "prob", "times", "exec_mode", "pin", "learn")
+
+
+def named_workflow(bench: Workbench, name: str) -> str:
+    current = bench.state["stack"][-1]["workflow_id"]
+    return existing_workflow(bench.state["schedule"], name, current)
+
+
+def described(bandit: Bandit) -> str:
+    shown = {key: bandit.get(key) for key in _SHOWN_FIELDS if bandit.get(key) not in (None, "")}
+    return json.dumps(shown, ensure_ascii=False)
+
+
+def _schedule(
+    bench: Workbench,
+    spec: EntrySpec,
+    times: int | None,
+    prob: float | None,
+    workflow_id: str,
+    pinned: bool = False,
+) -> Outcome:
+    workflow = named_workflow(bench, workflow_id)
+    wanted = model_bandit(spec, bench)
+    if pinned and wanted["exec_mode"] == "persistent":
+        wanted["pin"] = "stack"
+    schedule, change, entry = schedule_entry(bench.state["schedule"], workflow, wanted, times, prob)
+    if change == "added":
+        check_target(entry, bench)
+    return Outcome(
+        bench.say(f"tools.entry_{change}", workflow=workflow, entry=described(entry)),
+        changes={
+            "schedule": schedule,
+            "events": [event("schedule", workflow=workflow, change=change, bandit=entry)],
+        },
+    )
+
+
+@builtin("/sys/bandit_schedule", "tools.bandit_schedule")
+def bandit_schedule(
+    bench: Workbench,
+    tool_name: str,
+    times: Times | None = None,
+    prob: Probability | None = None,
+    exec_mode: ExecMode = "persistent",
+    aux_prompt: Guidance = "",
+    workflow_id: str = CURRENT,
+) -> Outcome:
+    spec = EntrySpec(tool_name=tool_name, exec_mode=exec_mode, aux_prompt=aux_prompt)
+    return _schedule(bench, spec, times, prob, workflow_id, pinned=True)
+
+
+@builtin("/sys/bandit_schedule_memory_read", "tools.bandit_schedule_memory_read")
+def bandit_schedule_memory_read(
+    bench: Workbench,
+    memory_id: str,
+    times: Times | None = None,
+    prob: Probability | None = None,
+    exec_mode: ExecMode = "persistent",
+    workflow_id: str = CURRENT,
+) -> Outcome:
+    spec = EntrySpec(tool_name="memory_read", arg=memory_id or "?", exec_mode=exec_mode)
+    return _schedule(bench, spec, times, prob, workflow_id)
+
+
+@builtin("/sys/bandit_schedule_subtool_show", "tools.bandit_schedule_subtool_show")
+def bandit_schedule_subtool_show(
+    bench: Workbench,
+    subtool_name: str,
+    times: Times | None = None,
+    prob: Probability | None = None,
+    exec_mode: ExecMode = "persistent",
+    workflow_id: str = CURRENT,
+) -> Outcome:
+    spec = EntrySpec(tool_name="subtool_show", arg=subtool_name or "/", exec_mode=exec_mode)
+    return _schedule(bench, spec, times, prob, workflow_id)
+
+
+@builtin("/sys/bandit_schedule_workflow", "tools.bandit_schedule_workflow")
+def bandit_schedule_workflow(
+    bench: Workbench,
+    workflow_id_to_schedule: str,
+    times: Times | None = None,
+    prob: Probability | None = None,
+    exec_mode: ExecMode = "persistent",
+    workflow_id: str = CURRENT,
+) -> Outcome:
+    child = workflow_id_to_schedule or "?"
+    spec = EntrySpec(tool_name="workflow_do", arg=child, exec_mode=exec_mode)
+    return _schedule(bench, spec, times, prob, workflow_id, pinned=True)
+
+
+@builtin("/sys/bandit_list", "tools.bandit_list")
+def bandit_list(bench: Workbench, workflow_id: str = CURRENT) -> Outcome:
+    workflow = named_workflow(bench, workflow_id)
+    bandits = bench.state["schedule"]["workflows"][workflow]["bandits"]
+    text = "\n".join([f"{workflow}:", *map(described, bandits)])
+    return Outcome(text, short=bench.say("tools.shown_earlier", path=workflow))
+
+
+@builtin("/sys/bandit_statistics", "tools.bandit_statistics")
+def bandit_statistics(bench: Workbench) -> str:
+    figures = {**bench.memory().statistics(), **bench.figures(), **learning_statistics(bench.state)}
+    return bench.say("tools.statistics", figures=json.dumps(figures, ensure_ascii=False))
+
+
+SCHEDULING_TOOLS = (
+    bandit_list,
+    bandit_statistics,
+    bandit_schedule,
+    bandit_schedule_memory_read,
+    bandit_schedule_subtool_show,
+    bandit_schedule_workflow,
+)

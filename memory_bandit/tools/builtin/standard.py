@@ -1,0 +1,21 @@
+"""The tools that every agent has."""
+
+from memory_bandit.tools.builtin.notes import NOTE_TOOLS
+from memory_bandit.tools.builtin.pad import PAD_TOOLS
+from memory_bandit.tools.builtin.scheduling import SCHEDULING_TOOLS
+from memory_bandit.tools.builtin.subtools import subtool_do, subtool_show
+from memory_bandit.tools.builtin.workflows import WORKFLOW_TOOLS
+from memory_bandit.tools.signatures import worded
+from memory_bandit.tools.tool import Directory
+
+HARNESS_TOOLS = (
+    *NOTE_TOOLS,
+    *PAD_TOOLS,
+    *WORKFLOW_TOOLS,
+    *SCHEDULING_TOOLS,
+    subtool_show,
+    subtool_do,
+)
+SYS = Directory(
+    path="/sys", description=worded("tools.sys_description"), guidance=worded("tools.sys_guidance")
+)

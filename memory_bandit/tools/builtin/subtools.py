@@ -1,0 +1,47 @@
+"""`subtool_show` and `subtool_do`: tools that cost no context until they are wanted."""
+
+import json
+from posixpath import basename
+
+from memory_bandit.tools.manuals import manual
+from memory_bandit.tools.offer import why_unavailable
+from memory_bandit.tools.signatures import builtin
+from memory_bandit.tools.tool import Directory, Outcome, Workbench, localized
+from memory_bandit.workflows.entries import SUBTOOL_DO
+
+# Past this, a page lists its subtools by name and leaves the manuals to be asked for.
+MANUALS_PER_PAGE = 30
+
+
+@builtin("subtool_show", "tools.subtool_show")
+def subtool_show(bench: Workbench, subtool_name: str) -> Outcome:
+    path = bench.toolbox.page_path(subtool_name)
+    if path in bench.toolbox.directories:
+        text = _page(bench.toolbox.directories[path], bench)
+    else:
+        tool = bench.toolbox.tools[path]
+        usable = why_unavailable(tool, bench.state) is None
+        text = bench.say("tools.tool_page", manual=manual(tool, bench.say), usable=usable)
+    return Outcome(text, target=path, short=bench.say("tools.shown_earlier", path=path))
+
+
+def _page(directory: Directory, bench: Workbench) -> str:
+    say = bench.say
+    children, tools = bench.toolbox.children(directory.path)
+    in_full = len(tools) <= MANUALS_PER_PAGE
+    description = localized(directory.description, say) or say("tools.plain_directory")
+    return say(
+        "tools.directory_page",
+        name=basename(directory.path) or "root",
+        description=json.dumps(description, ensure_ascii=False),
+        guidance=localized(directory.guidance, say),
+        children={child.path: localized(child.description, say) for child in children},
+        manuals=[manual(tool, say) for tool in tools if in_full],
+        names={t.name: localized(t.description, say)[:80] for t in tools if not in_full},
+    )
+
+
+@builtin(SUBTOOL_DO, "tools.subtool_do")
+def subtool_do(bench: Workbench, subtool_name: str, args_dict: str = "{}") -> Outcome:
+    """`calling.meant` sees through this tool, so only a call with no usable name gets here."""
+    return Outcome(bench.say("errors.no_subtool_name", name=subtool_name), ok=False)

@@ -1,0 +1,1 @@
+"""An MCP server's tools as a directory of subtools."""

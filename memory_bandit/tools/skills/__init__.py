@@ -1,0 +1,1 @@
+"""Agent Skills folders as directories of subtools."""

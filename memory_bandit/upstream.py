@@ -1,0 +1,39 @@
+"""Everything that leans on the private parts of LangGraph or LangChain.
+
+`tests/test_upstream.py` holds each of these against the installed libraries, so that a change there
+fails loudly. Nothing else in the package may use a private name of theirs.
+"""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+# The key of `configurable` under which the server, or a parent graph, hands over its checkpointer.
+INJECTED_CHECKPOINTER = "__pregel_checkpointer"
+# The `as_node` of an update that copies a checkpoint, as a fork in Studio does.
+COPY_NODE = "__copy__"
+# The task that a run's input is written by. LangGraph adds to its writes in later calls.
+NULL_TASK_ID = "00000000-0000-0000-0000-000000000000"
+
+
+def constructor_arguments(compiled_graph: object) -> dict[str, Any]:
+    """What makes the same graph as a subclass, which `compile` has no way to ask for."""
+    return {key: value for key, value in vars(compiled_graph).items() if key != "__orig_class__"}
+
+
+@contextmanager
+def no_beta_warnings() -> Iterator[None]:
+    from langchain_core._api import suppress_langchain_beta_warning
+
+    with suppress_langchain_beta_warning():
+        yield
+
+
+class OwnPostgresCursor:
+    """Goes before `PostgresSaver` among a class's bases, and gives it its cursors."""
+
+    def open_cursor(self) -> AbstractContextManager[Any]:
+        raise NotImplementedError
+
+    def _cursor(self, *, pipeline: bool = False) -> Any:
+        return self.open_cursor()

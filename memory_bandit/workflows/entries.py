@@ -1,0 +1,102 @@
+"""What a bandit is, and the checks that need no knowledge of the tools."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, cast
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from memory_bandit.state import Bandit, Probability, ToolSet
+
+REPLY = "reply"
+SUBTOOL_DO = "subtool_do"
+DEFAULT_MAX_CALLS = 12
+# The tools that take a fixed `arg`, and the argument that it fills.
+FIXED_ARGUMENT = {
+    "memory_read": "memory_id",
+    "workflow_do": "workflow_id",
+    "subtool_show": "subtool_name",
+}
+
+Times = Annotated[int, Field(ge=0, le=100)]
+Guidance = Annotated[str, Field(max_length=2000)]
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+ExecMode = Annotated[Literal["persistent", "once"], _ANY_CASE]
+
+
+class LearningBounds(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    min: Probability = 0.05
+    max: Probability = 0.95
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min >= self.max:
+            raise ValueError("min must be below max")
+        return self
+
+
+class EntrySpec(BaseModel):
+    """An entry as a model may write it."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    tool_name: str = Field(min_length=1, max_length=2000)
+    prob: Probability = 1
+    times: Times = 1
+    exec_mode: ExecMode = "persistent"
+    aux_prompt: Guidance = ""
+    arg: str | None = None
+    tools_name: Annotated[ToolSet | None, _ANY_CASE] = None
+    pin: Annotated[Literal["none", "stack", "write"] | None, _ANY_CASE] = None
+
+
+def _bounds_for_true(value: Any) -> Any:
+    return {} if value is True else None if value is False else value
+
+
+class AuthoredEntrySpec(EntrySpec):
+    """An entry as an agent's author writes it: certain ones are mandatory unless pinned apart."""
+
+    max_calls: int = Field(DEFAULT_MAX_CALLS, ge=1, le=1000)
+    learn: Annotated[LearningBounds | None, BeforeValidator(_bounds_for_true)] = None
+
+    @model_validator(mode="after")
+    def _defaults(self) -> Self:
+        if self.learn and "prob" not in self.model_fields_set:
+            self.prob = (self.learn.min + self.learn.max) / 2
+        if self.learn and not self.learn.min <= self.prob <= self.learn.max:
+            raise ValueError("prob must lie within the bounds of learn")
+        if self.prob == 1 and not self.learn and "pin" not in self.model_fields_set:
+            self.pin = "write"
+        return self
+
+
+def alternatives(tool_name: str) -> list[str]:
+    return [name.strip() for name in re.split(r"\sOR\s", tool_name, flags=re.IGNORECASE)]
+
+
+def owes(bandit: Bandit, tool: str) -> bool:
+    return tool in alternatives(bandit["tool_name"])
+
+
+def is_mandatory(bandit: Bandit) -> bool:
+    return bandit["prob"] == 1 and bandit["pin"] == "write"
+
+
+def identity(entry: Mapping[str, Any]) -> tuple[Any, ...]:
+    """What tells entries apart, for scheduling, learning and reports. Stored keys hash it."""
+    tools = tuple(sorted(alternatives(entry["tool_name"])))
+    return tools, entry.get("exec_mode"), entry["aux_prompt"], entry["arg"]
+
+
+def same_entry(one: Bandit, other: Bandit) -> bool:
+    return identity(one) == identity(other)
+
+
+def as_stored(spec: EntrySpec, **resolved: Any) -> Bandit:
+    """Every field of the spec, with the defaults of those that only an author may give."""
+    fields = {name: field.default for name, field in AuthoredEntrySpec.model_fields.items()}
+    fields |= spec.model_dump() | {"prob": float(spec.prob)} | resolved
+    return cast(Bandit, fields | {"pin": None if spec.pin == "none" else spec.pin})

@@ -1,0 +1,1 @@
+"""Entries whose odds follow the reward."""

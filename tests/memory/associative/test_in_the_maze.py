@@ -1,0 +1,89 @@
+"""The maze behind its flag. `baseline` is rule-based, and says nothing about language models."""
+
+import json
+import sys
+from dataclasses import replace
+
+import pytest
+
+from memory_bandit import Agent, load_agent
+from memory_bandit.builtin_agents.maze.agent import maze_definition
+from memory_bandit.builtin_agents.maze.task import MAZE_TASK
+from memory_bandit.cli.main import main
+from memory_bandit.memory.associative.spatial import extended
+from tests.builtin_agents.maze.game import SHORTEST, Game
+from tests.memory.associative.worlds import Run
+from tests.support.scripted import Scripted, call, obediently, together
+
+GAMES = [
+    pytest.param(lang, turned, marks=[pytest.mark.slow] * bool(turned))
+    for lang in ("en", "ja")
+    for turned in range(8)
+]
+
+
+@pytest.mark.parametrize(("lang", "orientation"), GAMES)
+def test_baseline_wins_and_reflects(lang, orientation):
+    options = {"associative": True, "orientation": orientation}
+    run = Run(load_agent("maze"), model="baseline", lang=lang, options=options)
+    assert (run.result.status, run.result.turns, run.result.score) == ("done", 28, 100)
+    assert run.result.obligations["met"] == run.result.obligations["drawn"]
+    assert all(event["ok"] for event in run.events("tool"))
+
+    [killed] = [note for note in run.notes("event") if note.predicate == "won"]
+    [sighted] = [note for note in run.notes("event") if note.subject == killed.object]
+    assert sighted.id in run.per_turn("retrieved")[killed.turn]
+    thoughts = run.notes("thought")
+    assert {note.depth for note in thoughts} >= {1, 2}
+    for thought in thoughts:
+        assert thought.depth == 1 + max(run.memory.get(key).depth for key in thought.evidence)
+
+
+def test_the_tree_holds_what_was_seen_and_is_still_there():
+    game, places = Game(quiz=False), []
+    for action in ["down", *SHORTEST]:
+        places = extended(places, MAZE_TASK.perceive(game.view()))
+        game.move(action)
+    assert {place["address"]: place["positions"] for place in places if place["positions"]} == {
+        "maze:southwest:x3y6:start": [[4, 8]],
+        "maze:northeast:x6y0:goal": [[7, 1]],
+        "maze:northeast:x6y3:dead end": [[7, 5]],  # where the sword lay
+    }
+
+
+def test_the_flag_on_the_command_line_and_the_same_ledger_twice(monkeypatch, capsys):
+    for thread in "ab":
+        options = f"--associative --size 5x6 --seed 3 --thread {thread} --json"
+        monkeypatch.setattr(sys, "argv", ["mbw", "run", "maze", *options.split()])
+        with pytest.raises(SystemExit):
+            main()
+        printed = capsys.readouterr()
+        assert json.loads(printed.out)["status"] == "done" and "time to reflect" in printed.err
+    assert load_agent("maze").ledger("a") == load_agent("maze").ledger("b")
+
+
+def test_studio_offers_the_option():
+    assert '"associative"' in json.dumps(load_agent("maze").graph().get_input_jsonschema())
+
+
+def test_without_the_flag_even_a_prying_model_sees_no_trace():
+    prying = together(
+        call("subtool_show", subtool_name="/"),
+        call("subtool_show", subtool_name="/associative"),
+        call("subtool_do", subtool_name="/associative/show_places"),
+        call("show_place"),
+        call("/sys/workflow_list"),
+        call("/sys/bandit_schedule", tool_name="write_reflection", times=1, prob=1),
+        call("/maze_game/command", action="up"),
+    )
+
+    def requests(definition, thread, **options):
+        model = Scripted(otherwise=lambda s: prying if "command" in str(s.owed) else obediently(s))
+        options = {"quiz": False, **options}
+        run = Run(Agent._of(definition), model=model, thread=thread, max_turns=2, options=options)
+        return [(seen.text, seen.tools) for seen in model.seen], run.ledger
+
+    maze = maze_definition()
+    classic = requests(replace(maze, associative=None), "never had it")
+    assert requests(maze, "off") == classic
+    assert requests(maze, "on", associative=True) != classic

@@ -1,0 +1,21 @@
+"""Calls a tool with no engine behind it, and starts the test server."""
+
+import sys
+from pathlib import Path
+
+from memory_bandit.tools.tool import Workbench
+
+
+def call(tool, args=None, **view):
+    bench = Workbench(state={}, toolbox=None, memory=None, random=None, **view)
+    return tool.run(args or {}, bench)
+
+
+def by_name(directory):
+    return {tool.name.rpartition("/")[2]: tool for tool in directory.tools}
+
+
+def shop(*args):
+    """The connection to a new process of `shop_server.py`."""
+    script = Path(__file__).parent / "mcp" / "shop_server.py"
+    return {"command": sys.executable, "args": [str(script), *args]}
