@@ -31,7 +31,10 @@ diagram: .venv/.dev
 	$(BIN)/python -m tests.support.diagram
 
 real-model: .venv/.dev
-	benchmarks/serve_smollm.sh $(BIN)/python benchmarks/real_model.py
+	for runner in create_agent harness grounded; do \
+		SMOLLM_TEMPLATE=patched benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.tool_use $$runner || exit; \
+	done
+	SMOLLM_TEMPLATE=patched benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.assistant
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

@@ -67,7 +67,9 @@ class Script(BaseChatModel):
 
 def ours(model: Script, path: Path) -> Any:
     agent = Agent(tools=[save, look_up], workflows={"main": ["save", "look_up", "reply"]})
-    return agent.graph(shared_database(path).checkpointer(), db=path, model=model, seed=0)
+    return agent.graph(
+        shared_database(path).checkpointer(), db=path, model=model, seed=0, summary_threshold=5000
+    )
 
 
 def peer(model: Script, path: Path) -> Any:

@@ -26,12 +26,16 @@ MAX_CALLS = 16
 Tools = list[Callable[..., Any]]
 
 
-def harness(task: ToolTask, tools: Tools, model: str, db: Path) -> dict[str, Any]:
+def harness(task: ToolTask, tools: Tools, model: str, db: Path, **more: Any) -> dict[str, Any]:
     workflows = {"main": [task.closing, "reply"]}
-    agent = Agent(task.name, instructions=INSTRUCTIONS, tools=tools, workflows=workflows)
+    agent = Agent(task.name, instructions=INSTRUCTIONS, tools=tools, workflows=workflows, **more)
     choices = {"model": model, "db": db, "embeddings": "none", "max_calls": MAX_CALLS}
     result = agent.run(task.message, thread=task.name, seed=0, **choices)
     return {"reply": result.reply, **result.usage}
+
+
+def grounded(task: ToolTask, tools: Tools, model: str, db: Path) -> dict[str, Any]:
+    return harness(task, tools, model, db, grounded=[task.closing])
 
 
 def peer(task: ToolTask, tools: Tools, model: str, db: Path) -> dict[str, Any]:
@@ -60,7 +64,7 @@ def _telling(tool: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-RUNNERS = {"harness": harness, "create_agent": peer}
+RUNNERS = {"harness": harness, "grounded": grounded, "create_agent": peer}
 
 
 def attempt(task: ToolTask, runner: str, model: str, db: Path) -> dict[str, Any]:

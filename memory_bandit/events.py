@@ -10,13 +10,14 @@ EventType = Literal[
     "draw",  # workflow, tool_name, arg, aux_prompt, prob (as used), times, hits, skipped;
     # for an entry that learns, also learning (mean, sd, min, max)
     "instruction",  # owed (a list), rung, text
-    "model",  # purpose (act, summary), text, model_calls, input_tokens, output_tokens, problem
+    "model",  # purpose (act, summary), text, problem, detail, and the keys of `Usage`
     "approval",  # name, decision, args
     "tool",  # name, args, ok, result, by (model, harness)
     "schedule",  # workflow, change (added, changed, removed, created, deleted), bandit or title
-    "verdict",  # tool_name, verdict (met, given_up), count, by (the tools), reason
+    "verdict",  # tool_name, verdict (met, given_up), count, by (the tools), reason, forced
     "reply",  # text
     "summary",  # ok, tokens_before, tokens_after
+    "set_aside",  # id, text
     "turn_end",  # counts, missed, status, score, reward, picture
 ]
 

@@ -83,8 +83,16 @@ class Choices(TypedDict, total=False):
     summary_threshold: Annotated[
         int | None,
         Setting(
-            "Tokens of history past which its older part is summarized.",
+            "Tokens of history past which its older part is summarized. "
+            "Default: half of the window, up to 50,000.",
             limits={"ge": 200, "le": 10_000_000},
+        ),
+    ]
+    context_window: Annotated[
+        int | None,
+        Setting(
+            "Tokens that the model can read. Default: as its profile or its server says.",
+            limits={"ge": 1000, "le": 100_000_000},
         ),
     ]
     learn: Annotated[

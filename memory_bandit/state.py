@@ -36,7 +36,7 @@ class Bandit(TypedDict):
     arg: str | None
     tools_name: ToolSet
     pin: Literal["stack", "write"] | None
-    max_calls: Annotated[int, Field(ge=1, le=1000)]
+    max_calls: Annotated[int, Field(ge=1, le=1000)] | None
     learn: Bounds | None
 
 
@@ -51,6 +51,13 @@ class Schedule(TypedDict):
     next_id: Count
 
 
+class Effort(TypedDict):
+    """What the model has done since the obligation was drawn, to tell work from idling."""
+
+    seen: list[str]  # the fingerprints of its latest calls
+    fruitless: Count  # replies since one had a new, successful call
+
+
 class Obligation(TypedDict):
     """The draws of one entry that came up, owed together."""
 
@@ -60,6 +67,11 @@ class Obligation(TypedDict):
     calls: Count  # model calls since the last one was met
     rung: Rung
     told: bool  # whether the latest instruction still says what is owed
+    effort: Effort
+    any_call: bool  # the JSON rung asks for the next call of the work, not only for what is owed
+    said: str  # text that came beside successful calls, to be delivered with the answer
+    beside: str  # the text beside the calls that are running
+    problem: str | None  # why the latest reply was unusable
 
 
 class Frame(TypedDict):
@@ -82,6 +94,7 @@ class Call(TypedDict):
     args: Any
     approval: Literal["needed", "edited", "refused"] | None
     remark: NotRequired[str]  # what the person said when refusing
+    made_up: NotRequired[list[str]]  # grounded arguments with no source; the call will not run
 
 
 class Receipt(TypedDict):
@@ -92,16 +105,21 @@ class Receipt(TypedDict):
     target: str | None
     text: NotRequired[str]
     vetoed: NotRequired[bool]  # a person refused the call, and gave nothing to work from
+    fingerprint: NotRequired[str]  # of the call, a colon, and of its result
+    idle: NotRequired[bool]  # the tool was not on offer, or does nothing
 
 
 class HistoryItem(TypedDict):
     """One item of the history that the model sees."""
 
-    kind: Literal["summary", "user", "briefing", "notice", "instruction", "model", "result"]
+    kind: Literal["summary", "pad", "user", "briefing", "notice", "instruction", "model", "result"]
     round: Count
     text: str
     short: NotRequired[str]  # replaces the text once it is old; empty drops the item
     message: NotRequired[Json]  # the provider's own fields of a reply or a result
+    origin: NotRequired[str]  # the model that wrote a reply; no other is sent those fields
+    prefix: NotRequired[str]  # a digest of the request that a reply answered
+    written: NotRequired[str]  # a reply whose calls came as text, as it came
 
 
 class Turn(TypedDict):
@@ -111,6 +129,7 @@ class Turn(TypedDict):
     open: bool  # begun, and not yet ended
     message: str | None  # the user's, until a turn has dealt with it
     met: list[str]  # the tools that met obligations
+    forced: list[str]  # those of them that the model called only when it was made to
     privileged_used: list[str]
     children: Count
     calls_before: Count
@@ -131,6 +150,11 @@ class Usage(TypedDict):
     model_calls: Count
     input_tokens: Count
     output_tokens: Count
+    cached_tokens: Count  # of the input tokens, those that the provider's cache held
+
+
+def no_usage() -> Usage:
+    return Usage(model_calls=0, input_tokens=0, output_tokens=0, cached_tokens=0)
 
 
 class Tally(TypedDict):
@@ -140,10 +164,11 @@ class Tally(TypedDict):
 
 
 class Counters(TypedDict):
-    """Positions in the seed's random streams."""
+    """Positions in the seed's random streams, and the number of the last text set aside."""
 
     draws: Count
     tool_calls: Count
+    set_aside: Count
 
 
 # Sums over turns, as `workflows.effects` lays them out.
@@ -183,6 +208,19 @@ class Pressure(TypedDict):
 
     overflow: bool
     retry_above: Count
+    fitted: Count  # the history's size when it was last made to fit
+
+
+class ModelFacts(TypedDict):
+    """What the thread has found out about its model. Another model starts afresh."""
+
+    model: str
+    window: Annotated[int, Field(ge=1)]  # in the model's tokens
+    density: Annotated[float, Field(ge=1, le=10)]  # its tokens for each estimated one
+    ceiling: Count | None  # estimated tokens, below a request that was refused as too long
+    refused: list[Rung]  # the server refuses these kinds of request
+    rung: Rung  # where the last obligation was met, if lower rungs got no call
+    rung_streak: Count  # obligations in a row that needed it
 
 
 # What a thread keeps from one invocation to the next. Its keys are declared in `settings.py`.
@@ -238,6 +276,8 @@ class State(Output, total=False):
     history: list[HistoryItem]
     pad: Pad
     pressure: Pressure
+    model_facts: ModelFacts | None  # None until the model is first asked
+    declared: list[str] | None  # the built-in tools and subtools in requests, until a summary
     perception: Perception | None  # None in a thread without associative memory
 
     notes: str | None  # heads of the two logs in the database

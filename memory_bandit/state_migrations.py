@@ -5,6 +5,7 @@ Old checkpoints are never rewritten. Readers migrate a copy, and a thread's next
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from itertools import chain
 from typing import Any
 
 from memory_bandit.errors import StorageError
@@ -13,8 +14,32 @@ from memory_bandit.errors import StorageError
 # LangGraph drops the keys that `State` does not declare before a migration could see them.
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
+
+def _to_format_2(state: dict[str, Any]) -> dict[str, Any]:
+    """Cached tokens are counted, work is told from idling, and the model's limits are known."""
+    frames = state["stack"]
+    obligations = list(filter(None, [state["obligation"], *(f["suspended"] for f in frames)]))
+    for obligation in obligations:
+        obligation |= {"effort": {"seen": [], "fruitless": 0}, "said": "", "beside": ""}
+        obligation |= {"any_call": False, "problem": None}
+    workflows = state["schedule"]["workflows"].values()
+    lists = [*(w["bandits"] for w in workflows), *(frame["remaining"] for frame in frames)]
+    for bandit in chain(*lists, (obligation["bandit"] for obligation in obligations)):
+        if bandit["max_calls"] == 12:  # format 1's default, which cut honest work short
+            bandit["max_calls"] = None
+    return {
+        **{key: state[key] for key in ("schedule", "stack", "obligation")},
+        "usage": state["usage"] | {"cached_tokens": 0},
+        "turn": state["turn"] | {"forced": []},
+        "counters": state["counters"] | {"set_aside": 0},
+        "pressure": state["pressure"] | {"fitted": 0},
+        "model_facts": None,
+        "declared": None,
+    }
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
-MIGRATIONS: list[Migration] = []
+MIGRATIONS: list[Migration] = [_to_format_2]
 
 
 def current_format() -> int:

@@ -1,7 +1,9 @@
-"""Makes values from models, tools and users safe to store."""
+"""Makes values from models, tools and users safe to store, and to send to a provider."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
+from zlib import crc32
 
 from pydantic_core import to_jsonable_python
 
@@ -32,3 +34,11 @@ def storable(value: Any, depth: int = 0) -> Any:
 
 def _key(key: object) -> Any:
     return storable(key if isinstance(key, str | int) else str(key))
+
+
+def legal_name(name: str) -> str:
+    """A tool's name as every provider takes it: up to 64 ASCII letters, digits, `_` and `-`."""
+    if re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
+        return name
+    stem = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:55]
+    return f"{stem}_{crc32(name.encode(errors='replace')):08x}"

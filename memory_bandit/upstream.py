@@ -37,3 +37,21 @@ class OwnPostgresCursor:
 
     def _cursor(self, *, pipeline: bool = False) -> Any:
         return self.open_cursor()
+
+
+def returning_reasoning(model: Any) -> Any:
+    """A copy of a DeepSeek model that sends `reasoning_content` back, as its server demands."""
+    copy = model.model_copy()
+    build = model._get_request_payload
+
+    def payload(messages: Any, **options: Any) -> Any:
+        built = build(messages, **options)
+        for message, sent in zip(
+            model._convert_input(messages).to_messages(), built["messages"], strict=True
+        ):
+            if sent["role"] == "assistant":
+                sent["reasoning_content"] = message.additional_kwargs.get("reasoning_content", "")
+        return built
+
+    object.__setattr__(copy, "_get_request_payload", payload)
+    return copy

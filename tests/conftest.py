@@ -7,6 +7,7 @@ from tests.support.gemini_standin import GeminiStandin
 from tests.support.obedient import Obedient
 
 _FOREIGN = ("GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_", "MBW_")
+_FOREIGN += ("OLLAMA_", "MISTRAL_", "DEEPSEEK_", "OPENROUTER_")
 
 
 @pytest.fixture(autouse=True)

@@ -47,6 +47,8 @@ class Agent:
         associative: bool | Mapping[str, int | None] = False,
         tool_timeout: float = TIMEOUT,
         max_result: int = MAX_RESULT,
+        builtin_tools: str | Sequence[str] | None = None,
+        grounded: Sequence[str] | Mapping[str, Sequence[str] | None] = (),
     ) -> None:
         assembler = Assembler(tool_timeout, max_result, privileged)
         self._definition = definition = Definition(
@@ -63,12 +65,14 @@ class Agent:
             approve=approve,
             task=task or Task(),
             associative=_associative(associative),
+            builtin_tools=None if builtin_tools is None else _names(builtin_tools, "builtin_tools"),
+            grounded=_grounded(grounded),
         )
         assembler.check_privileged(definition.toolbox.tools)
         schedule = definition.schedule(Wording("en"))
         if definition.task.brief is Task().brief:
             check_main_is_meant(definition.workflows, schedule)
-        _ = definition.needs_approval
+        _ = definition.needs_approval, definition.declared_builtins, definition.grounded_arguments
 
     @classmethod
     def _of(cls, definition: Definition) -> Self:
@@ -95,6 +99,18 @@ class Agent:
     ) -> CompiledStateGraph[Any, Any, Any, Any]:
         """The compiled graph, for a `langgraph.json` or a parent graph. It opens nothing yet."""
         return compile_graph(make_context(self._definition, choices), checkpointer)
+
+
+def _names(given: object, *place: str) -> list[str]:
+    return validated(list[str], [given] if isinstance(given, str) else given, place)
+
+
+def _grounded(given: object) -> dict[str, list[str] | None]:
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(_names(given, "grounded"))
+    return {
+        str(tool): _names(names or [], "grounded", tool) or None for tool, names in given.items()
+    }
 
 
 def _associative(given: object) -> Associative | None:

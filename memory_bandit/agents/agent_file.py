@@ -41,6 +41,8 @@ class AgentFile(BaseModel):
     associative: Any = False
     tool_timeout: float = Field(TIMEOUT, gt=0, le=86_400)
     max_result: int = Field(MAX_RESULT, ge=100, le=10_000_000)
+    builtin_tools: Names | None = None
+    grounded: Any = ()
 
 
 # The settings are checked apart, as they are for a run.
@@ -82,6 +84,8 @@ def _definition(data: Any, path: Path) -> Definition:
         associative=_all_lowered(spec.associative),
         tool_timeout=spec.tool_timeout,
         max_result=spec.max_result,
+        builtin_tools=spec.builtin_tools,
+        grounded=spec.grounded,
     )
     return replace(definition_of(agent), defaults=defaults, source=str(path))
 

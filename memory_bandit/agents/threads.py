@@ -1,6 +1,6 @@
 """Reads stored threads. None of this needs the thread's agent, or a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from langgraph.types import StateSnapshot
 from memory_bandit.errors import InputError
 from memory_bandit.graph.input_checks import state_in
 from memory_bandit.graph.machine import state_machine
-from memory_bandit.state import Json, State, Tally, Usage
+from memory_bandit.state import Json, State, Tally, Usage, no_usage
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.storage.threads import ThreadRecord
@@ -37,6 +37,8 @@ class Result:
     model: str | None
     seed: int | None
     world: dict[str, Any]
+    # The last turn's obligations that the model met only when it was left no other choice.
+    forced: list[str] = field(default_factory=list)
 
     def summary(self) -> Json:
         """What `--json` prints."""
@@ -87,13 +89,14 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
         turns=state.get("turns", 0),
         score=state.get("score"),
         reply=state.get("reply"),
-        usage=state.get("usage") or Usage(model_calls=0, input_tokens=0, output_tokens=0),
+        usage=state.get("usage") or no_usage(),
         obligations=state.get("obligations") or Tally(drawn=0, met=0, given_up=0),
         reason=reason,
         approval=approval,
         model=state["settings"]["model"] if "settings" in state else None,
         seed=state["settings"]["seed"] if "settings" in state else None,
         world=state.get("world", {}),
+        forced=state["turn"]["forced"] if "turn" in state else [],
     )
 
 

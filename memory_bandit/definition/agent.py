@@ -8,12 +8,14 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 
 from memory_bandit.definition.task import Task
+from memory_bandit.errors import DefinitionError, closest
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json, Schedule, State
 from memory_bandit.tools.builtin.associative import associative_directory
-from memory_bandit.tools.builtin.standard import HARNESS_TOOLS, SYS
+from memory_bandit.tools.builtin.standard import HARNESS_TOOLS, SYS, TOP_LEVEL_NAMES
+from memory_bandit.tools.schemas import portable
 from memory_bandit.tools.tool import Directory, Text, Tool
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.parsing import starting_schedule
@@ -35,10 +37,14 @@ class Definition:
     keywords: Callable[[Wording], Sequence[str]] = lambda say: ()
     workflows: Mapping[str, Any] = field(default_factory=dict)
     approve: Sequence[str] = ()
+    grounded: Mapping[str, Sequence[str] | None] = field(
+        default_factory=dict
+    )  # None: all arguments
     task: Task = field(default_factory=Task)
     associative: Associative | None = None
     associative_switch: str | None = None  # a task option, without which a thread goes without
-    summary_threshold: int = 5000
+    builtin_tools: Sequence[str] | None = None  # names or `all`; None: those called for
+    summary_threshold: int | None = None  # None follows the model's window
     # Chat models of the agent's own, by spec. The first is the default when there is no key.
     players: Mapping[str, Callable[[], BaseChatModel]] = field(default_factory=dict)
     # The agent's own defaults for a thread's settings.
@@ -65,6 +71,32 @@ class Definition:
     def needs_approval(self) -> frozenset[str]:
         places = enumerate(self.approve)
         return frozenset(known_tool(name, self.toolbox, ("approve", i)) for i, name in places)
+
+    @cached_property
+    def grounded_arguments(self) -> dict[str, list[str]]:
+        """By tool. A choice among listed values needs no source."""
+        found = {}
+        for given, names in self.grounded.items():
+            tool = self.toolbox.tools.get(known_tool(given, self.toolbox, ("grounded", given)))
+            known = portable(tool.parameters)["properties"] if tool else {}
+            for name in set(names or ()) - known.keys():
+                problem = f"no argument is named {name!r}; the nearest is {closest(name, known)!r}"
+                raise DefinitionError(("grounded", given), problem)
+            if tool:
+                found[tool.name] = [name for name in names or known if "enum" not in known[name]]
+        return found
+
+    @cached_property
+    def declared_builtins(self) -> frozenset[str] | None:
+        if self.builtin_tools is None:
+            return None
+        built_in, names = Toolbox(HARNESS_TOOLS, []), set[str]()
+        for index, name in enumerate(self.builtin_tools):
+            if name.lower() == "all":
+                names |= TOP_LEVEL_NAMES
+            else:
+                names.add(known_tool(name, built_in, ("builtin_tools", index)))
+        return frozenset(names)
 
     def is_associative(self, options: Json) -> bool:
         """Whether a thread that starts with these task options has associative memory."""

@@ -150,6 +150,7 @@ def _fingerprint(agent: Definition, lang: Language) -> list[Any]:
         source,
         sha256(file.read_bytes()).hexdigest() if file.is_absolute() else None,
         agent.schedule(say),
+        agent.builtin_tools,
         [toolbox.declaration(tool, say) for tool in toolbox.tools.values()],
         [(note.title, note.text) for note in agent.notes],
     ]

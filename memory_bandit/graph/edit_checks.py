@@ -5,7 +5,7 @@ from typing import Any
 from langchain_core.messages import convert_to_messages
 
 from memory_bandit.errors import DefinitionError, InputError, MemoryBanditError
-from memory_bandit.history.items import to_messages
+from memory_bandit.history.messages import to_messages
 from memory_bandit.runtime.context import Context
 from memory_bandit.state import State
 from memory_bandit.storable import storable

@@ -4,6 +4,7 @@ from typing import Literal
 
 from memory_bandit.history.items import tokens
 from memory_bandit.history.trimming import summary_is_due
+from memory_bandit.history.window import summary_threshold
 from memory_bandit.state import State
 
 
@@ -15,7 +16,7 @@ def after_sample_bandit(state: State) -> Literal["instruct", "run_tool", "pop_wo
 
 def to_model(state: State) -> Literal["summarize", "call_model"]:
     history, pressure = state["history"], state["pressure"]
-    due = summary_is_due(history, state["turn"]["round"], state["settings"]["summary_threshold"])
+    due = summary_is_due(history, state["turn"]["round"], summary_threshold(state))
     if pressure["overflow"] or (due and tokens(history) > pressure["retry_above"]):
         return "summarize"
     return "call_model"

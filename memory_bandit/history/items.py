@@ -1,10 +1,10 @@
-"""The items of the history, and the messages that they stand for."""
+"""The items of the history."""
 
 import json
 from collections.abc import Sequence
-from itertools import chain, count, groupby
+from itertools import chain, count
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage
 
 from memory_bandit.state import Call, HistoryItem, Json
 from memory_bandit.storable import storable
@@ -13,6 +13,8 @@ from memory_bandit.storable import storable
 _ORIGIN = ("model_provider", "model_name", "output_version")
 # Copies of `tool_calls`, and of a structured answer.
 _REDUNDANT = ("function_call", "tool_calls", "parsed")
+# The content blocks that repeat a call, and where they hold its id.
+_CALL_BLOCKS = {"tool_use": "id", "tool_call": "id", "function_call": "call_id"}
 
 
 def model_item(reply: AIMessage, round_: int, earlier: Sequence[HistoryItem]) -> HistoryItem:
@@ -34,16 +36,33 @@ def model_item(reply: AIMessage, round_: int, earlier: Sequence[HistoryItem]) ->
             key: value for key, value in reply.response_metadata.items() if key in _ORIGIN
         },
     }
-    kept = {key: value for key, value in message.items() if value}
-    return HistoryItem(
-        kind="model", round=round_, text=storable(reply.text), message=storable(kept)
-    )
+    try:
+        kept = storable({key: value for key, value in message.items() if value})
+    except ValueError:  # the content repeats absurd arguments
+        kept = storable({"tool_calls": calls})
+    _use_new_ids(kept, [call["id"] for call in reply.tool_calls])
+    return HistoryItem(kind="model", round=round_, text=storable(reply.text), message=kept)
+
+
+def _use_new_ids(message: Json, old_ids: Sequence[str | None]) -> None:
+    """Providers repeat a call in the content, and file its signature under its id."""
+    new_ids = [call["id"] for call in message.get("tool_calls", [])]
+    content = message.get("content", [])
+    blocks = [one for one in content if isinstance(one, dict) and one.get("type") in _CALL_BLOCKS]
+    for block, new in zip(blocks, new_ids, strict=False):
+        block[_CALL_BLOCKS[block["type"]]] = new
+    for filed in message.get("additional_kwargs", {}).values():
+        if isinstance(filed, dict):
+            filed |= {
+                new: filed[old] for old, new in zip(old_ids, new_ids, strict=True) if old in filed
+            }
 
 
 def _storable(args: Json) -> Json:
     """Absurd arguments are dropped; the tool then answers that they are missing."""
     try:
-        return dict(storable(args, depth=8))
+        # NaN is no JSON, and a provider would refuse every request that held it.
+        return dict(json.loads(json.dumps(storable(args, depth=8)), parse_constant=str))
     except ValueError:  # also what JSON has no form for
         return {}
 
@@ -59,27 +78,20 @@ def calls_of(item: HistoryItem) -> list[Json]:
     return calls
 
 
-def to_messages(history: Sequence[HistoryItem], filler: str) -> list[BaseMessage]:
-    """Messages in an order that strict providers accept: `filler` parts two model turns."""
-    messages: list[BaseMessage] = []
-    for spoken, run in groupby(history, lambda item: "message" not in item):
-        if spoken:
-            messages.append(HumanMessage("\n\n".join(item["text"] for item in run)))
-            continue
-        for item in run:
-            if item["kind"] == "result":
-                messages.append(ToolMessage(item["text"], **item["message"]))
-                continue
-            if not messages or isinstance(messages[-1], AIMessage):
-                messages.append(HumanMessage(filler))
-            messages.append(AIMessage(**{"content": item["text"], **item["message"]}))
-    return messages
+def joined(earlier: str, later: str) -> str:
+    """Two parts of one answer. The later may say the earlier again."""
+    return later if earlier in later else f"{earlier}\n\n{later}".strip()
 
 
 def written_out(item: HistoryItem) -> str:
     """The item's text and calls as one string."""
     calls = (f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)})" for c in calls_of(item))
     return "\n".join(filter(None, [item["text"], *calls]))
+
+
+def transcript(history: Sequence[HistoryItem]) -> str:
+    told = (item for item in history if item["kind"] not in ("instruction", "pad"))
+    return "\n".join(f"<{item['kind']}>{written_out(item)}</{item['kind']}>" for item in told)
 
 
 def tokens(history: Sequence[HistoryItem]) -> int:

@@ -1,4 +1,7 @@
-"""Decides what of the history is shortened, and what a summary replaces."""
+"""Decides what of the history a summary replaces, and what of the rest is shortened.
+
+Both happen together and rarely, since each rewrites the start of every later request.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,51 +11,11 @@ from memory_bandit.history.items import tokens
 from memory_bandit.state import HistoryItem
 
 
-def aged(history: Sequence[HistoryItem], new_round: int) -> list[HistoryItem]:
-    """The history as a new round begins, with spent items in their short form."""
-    unseen = _last_reply(history)
-    kept: list[HistoryItem] = []
-    for start, end in pairwise(sorted({0, *_places(history), len(history)})):
-        first, *results = history[start:end]
-        superseded = first["kind"] in ("briefing", "instruction")
-        if not superseded and (first["round"] >= new_round - 1 or start >= unseen):
-            kept += history[start:end]
-        elif results and not first["text"] and all("short" in result for result in results):
-            # A reply that only looked things up is worth no more than a line on what it saw.
-            text = "\n".join(result["short"] for result in results)
-            kept.append(HistoryItem(kind="notice", round=first["round"], text=text))
-        elif first.get("short") != "":
-            kept += map(_shortened, history[start:end])
-    return kept
-
-
-def without_failed_tries(history: Sequence[HistoryItem]) -> list[HistoryItem]:
-    """The history without the instructions, and the talk that ignored them, at its end."""
-    kept = list(history)
-    while kept and kept[-1]["kind"] in ("instruction", "model") and kept[-1].get("short") == "":
-        kept.pop()
-    return kept
-
-
-def _shortened(item: HistoryItem) -> HistoryItem:
-    item = item.copy()
-    item["text"] = item.pop("short", item["text"])
-    return item
-
-
-def _places(history: Sequence[HistoryItem]) -> list[int]:
-    """Where the history can be parted: anywhere but between a call and its result."""
-    return [index for index, item in enumerate(history) if item["kind"] != "result"]
-
-
 @dataclass(frozen=True)
 class Cut:
-    older: list[HistoryItem]  # for the summary to replace, any earlier summary included
+    older: list[HistoryItem]  # the start of the history, for the summary to replace
     kept: list[HistoryItem]
-
-    @property
-    def gain(self) -> int:
-        return tokens([item for item in self.older if item["kind"] != "summary"])
+    gain: int  # the tokens that go, an earlier summary aside
 
 
 def summary_is_due(history: Sequence[HistoryItem], round_: int, threshold: int) -> bool:
@@ -62,31 +25,74 @@ def summary_is_due(history: Sequence[HistoryItem], round_: int, threshold: int) 
     return choose_cut(history, round_, threshold).gain >= threshold // 3
 
 
-def choose_cut(history: Sequence[HistoryItem], round_: int, threshold: int) -> Cut:
-    """Keep this round and the last; if they alone pass the threshold, what fits in half of it."""
+def choose_cut(
+    history: Sequence[HistoryItem], round_: int, threshold: int, room: int | None = None
+) -> Cut:
+    """Keep this round, and the last too if both fit the threshold.
+
+    Only a round that does not fit the model's `room` is cut itself, to what fits in half of that.
+    """
     # A cut never falls after the reply whose results are still unseen.
     places = _places(history[: _last_reply(history) + 1]) or [0]
-    recent = next((i for i in places if history[i]["round"] >= round_ - 1), places[-1])
-    if tokens(history[recent:]) > threshold:
-        recent = next((i for i in places if tokens(history[i:]) <= threshold // 2), places[-1])
-    return cut_at(history, recent, round_)
+
+    def start_of(number: int) -> int:
+        return next((i for i in places if history[i]["round"] >= number), places[-1])
+
+    place = start_of(round_ - 1)
+    if tokens(history[place:]) > min(threshold, room or threshold):
+        place = start_of(round_)
+    if room and tokens(history[place:]) > room:
+        later = (i for i in places if i > place and tokens(history[i:]) <= room // 2)
+        place = next(later, places[-1])
+    in_force = _in_force(history, round_)
+    kept = [item for i, item in enumerate(history) if i >= place or i in in_force]
+    gone = [item for i, item in enumerate(history[:place]) if i not in in_force]
+    gain = tokens([item for item in gone if item["kind"] not in ("summary", "pad")])
+    return Cut(list(history[:place]), kept, gain)
 
 
-def cut_at(history: Sequence[HistoryItem], place: int, round_: int) -> Cut:
-    """The user's message, the briefing and the instruction in force stay, wherever they are."""
-    instruction = max((i for i, e in enumerate(history) if e["kind"] == "instruction"), default=-1)
-    older: list[HistoryItem] = []
+def shortened(history: Sequence[HistoryItem], round_: int) -> list[HistoryItem]:
+    """Without spent briefings and instructions. Results that can be had again shrink once old."""
+    unseen, in_force = _last_reply(history), _in_force(history, round_)
     kept: list[HistoryItem] = []
-    for index, item in enumerate(history):
-        current = item["round"] == round_ and item["kind"] in ("user", "briefing")
-        (kept if index >= place or current or index == instruction else older).append(item)
-    return Cut(older, kept)
+    for start, end in pairwise(sorted({0, *_places(history), len(history)})):
+        first = history[start]
+        spent = first["kind"] in ("briefing", "instruction") and start not in in_force
+        if not spent and (first["round"] >= round_ - 1 or start >= unseen):
+            kept += history[start:end]
+        elif first.get("short") != "":
+            kept += map(_short_form, history[start:end])
+    return kept
 
 
-def halved(history: Sequence[HistoryItem], cut: Cut, round_: int) -> Cut:
-    """A cut with about half as much to summarize, for a model that cannot read the whole."""
-    place = max(_places(history[: len(cut.older) // 2 + 1]), default=0)
-    return cut_at(history, place, round_)
+def without_failed_tries(history: Sequence[HistoryItem], keep_plan: bool) -> list[HistoryItem]:
+    """The history without the instructions, and the talk that ignored them, at its end.
+
+    The plan is the first such talk, in which a model at work said what it would do next.
+    """
+    kept = list(history)
+    while kept and kept[-1]["kind"] in ("instruction", "model") and kept[-1].get("short") == "":
+        kept.pop()
+    talk = [item for item in history[len(kept) :] if item["kind"] == "model"]
+    return kept + talk[:keep_plan]
+
+
+def _in_force(history: Sequence[HistoryItem], round_: int) -> set[int]:
+    """This round's message, briefing and latest instruction stay, wherever they are."""
+    kinds = ("user", "briefing", "instruction")
+    latest = {item["kind"]: i for i, item in enumerate(history) if item["round"] == round_}
+    return {latest[kind] for kind in kinds if kind in latest}
+
+
+def _short_form(item: HistoryItem) -> HistoryItem:
+    item = item.copy()
+    item["text"] = item.pop("short", item["text"])
+    return item
+
+
+def _places(history: Sequence[HistoryItem]) -> list[int]:
+    """Where the history can be parted: anywhere but between a call and its result."""
+    return [index for index, item in enumerate(history) if item["kind"] != "result"]
 
 
 def _last_reply(history: Sequence[HistoryItem]) -> int:

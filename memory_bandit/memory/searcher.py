@@ -20,7 +20,7 @@ from memory_bandit.memory.search.hits import Hit, by_relevance, by_words
 from memory_bandit.memory.search.query import MAX_QUERY
 from memory_bandit.memory.search.vectors import StaleVectorsError, VectorCache, vector_cache
 from memory_bandit.models.embeddings import Embedder, Matrix
-from memory_bandit.models.retry import FatalModelError
+from memory_bandit.models.failures import FatalModelError
 
 _NOTES_ASSOCIATED = 30
 

@@ -1,110 +1,131 @@
-"""Asks a chat model once, in the chosen protocol, and asks again after an unusable reply."""
+"""Asks a chat model, in the chosen protocol, and reads what is usable in its reply."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, message_chunk_to_message
-from langchain_core.runnables import RunnableConfig
-from langgraph.constants import TAG_NOSTREAM
+from langchain_core.exceptions import IncompleteStreamError
+from langchain_core.messages import AIMessage
 
 from memory_bandit.errors import ModelError
+from memory_bandit.models.dialects import Dialect
+from memory_bandit.models.failures import RejectedRequestError
 from memory_bandit.models.protocols.json_protocol import json_exchange
 from memory_bandit.models.protocols.text_protocol import text_exchange
+from memory_bandit.models.protocols.written_calls import written_calls
+from memory_bandit.models.replies import (
+    EXPLANATIONS,
+    Problem,
+    as_answer,
+    problem_of,
+    without_reasoning,
+)
 from memory_bandit.models.request import Exchange, Request
-from memory_bandit.models.retry import RejectedRequestError, with_retries
-from memory_bandit.settings import ModelProtocol
-from memory_bandit.state import Usage
+from memory_bandit.models.retry import with_retries
+from memory_bandit.models.sending import OnText, send
+from memory_bandit.state import Usage, no_usage
+from memory_bandit.storable import storable
 
 ATTEMPTS = 3
-_BROKEN_FINISHES = (
-    "MALFORMED",
-    "SAFETY",
-    "BLOCKLIST",
-    "PROHIBITED",
-    "RECITATION",
-    "CONTENT_FILTER",
-)
-
-# Gets the answer's text so far. A retry starts it again from nothing.
-OnText = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Answer:
-    message: AIMessage | None  # None if no attempt gave a usable reply
     usage: Usage
-    problem: str | None = None
+    message: AIMessage | None = None  # None if no attempt gave a usable reply
+    text: str = ""  # what of the message is fit for the user
+    written: str = ""  # the whole reply, if its calls came as text
+    problem: Problem | None = None
+    detail: str = ""
+
+    @property
+    def explanation(self) -> str | None:
+        return self.problem and ": ".join(filter(None, [EXPLANATIONS[self.problem], self.detail]))
 
 
 def ask(
-    model: BaseChatModel,
+    dialect: Dialect,
     request: Request,
-    protocol: ModelProtocol = "native",
     *,
     attempts: int = ATTEMPTS,
     for_user: bool = False,
     on_text: OnText | None = None,
 ) -> Answer:
-    """Only text that is `for_user` is streamed, so an answer given too early reaches nobody."""
-    exchange = _exchange(model, request, protocol)
-    shown = for_user and exchange.streams
-    config: RunnableConfig = {} if shown else {"tags": [TAG_NOSTREAM]}
-    usage = Usage(model_calls=0, input_tokens=0, output_tokens=0)
-    problem = None
-    for _ in range(attempts):
+    """The same request is made again only after a reply that chance may have spoiled."""
+    usage, streaming = no_usage(), True
+
+    def attempt() -> tuple[Exchange, AIMessage]:
+        nonlocal streaming
+        exchange = _exchange(dialect, request, streaming)
+        try:
+            return exchange, send(
+                exchange, for_user and exchange.streams, on_text, dialect.signals_finish
+            )
+        except IncompleteStreamError:
+            streaming = False  # some servers end every stream without a reason
+            raise
+
+    while True:
         usage["model_calls"] += 1
         try:
-            raw = with_retries(
-                lambda: _send(exchange, config, on_text if shown else None), what="model"
-            )
+            exchange, raw = with_retries(attempt, what="model")
         except RejectedRequestError as error:
-            if not request.forced:
+            if request.protocol == "text" or not (request.forced or request.allowed is not None):
                 raise
-            return Answer(None, usage, str(error))  # not every server can force a call
-        if raw.usage_metadata:
-            usage["input_tokens"] += raw.usage_metadata["input_tokens"]
-            usage["output_tokens"] += raw.usage_metadata["output_tokens"]
-        if (problem := _problem(raw)) is None:
-            return Answer(exchange.read(raw), usage)
-    return Answer(None, usage, problem)
+            return Answer(
+                usage, problem="rejected", detail=error.said
+            )  # not every server can force
+        if spent := raw.usage_metadata:
+            usage["input_tokens"] += spent["input_tokens"]
+            usage["output_tokens"] += spent["output_tokens"]
+            usage["cached_tokens"] += spent.get("input_token_details", {}).get("cache_read") or 0
+        answer = _read(raw, exchange, request, usage)
+        by_chance = answer.problem in ("empty", "blocked") or (
+            answer.problem == "malformed_function_call" and not answer.detail
+        )
+        if not by_chance or usage["model_calls"] >= attempts:
+            return answer
 
 
-def _exchange(model: BaseChatModel, request: Request, protocol: ModelProtocol) -> Exchange:
-    if protocol == "json":
-        return json_exchange(model, request)
-    if protocol == "text":
-        return text_exchange(model, request)
-    if not request.tools:
-        return Exchange(model, request.messages, streams=True)
-    tools = [{"type": "function", "function": tool} for tool in request.tools]
-    try:
-        bound = model.bind_tools(tools, **({"tool_choice": "any"} if request.forced else {}))
-    except NotImplementedError:
-        raise ModelError("This model has no function calling; use --protocol text.") from None
-    return Exchange(bound, request.messages, streams=True)
+def _exchange(dialect: Dialect, request: Request, streaming: bool) -> Exchange:
+    model = dialect.client()
+    if not streaming:
+        model = model.model_copy(update={"disable_streaming": True})
+    if request.protocol == "json":
+        exchange = json_exchange(model, request)
+    elif request.protocol == "text":
+        exchange = text_exchange(model, request, dialect.takes_stop)
+    elif not request.tools:
+        exchange = Exchange(model, request.messages, streams=True)
+    else:
+        tools = [{"type": "function", "function": tool} for tool in request.tools]
+        choice = dialect.tool_choice(request)
+        try:
+            bound = model.bind_tools(tools, **({"tool_choice": choice} if choice else {}))
+        except NotImplementedError:
+            raise ModelError("This model has no function calling; use --protocol text.") from None
+        exchange = Exchange(bound, request.messages, streams=True)
+    if request.protocol != "json" and (options := dialect.options(request)):
+        exchange = replace(exchange, runnable=exchange.runnable.bind(**options))
+    return replace(exchange, messages=dialect.messages(exchange.messages, request))
 
 
-def _send(exchange: Exchange, config: RunnableConfig, on_text: OnText | None) -> AIMessage:
-    if on_text is None:
-        reply: AIMessage = exchange.runnable.invoke(exchange.messages, config)
-        return reply
-    whole: AIMessage | None = None
-    for chunk in exchange.runnable.stream(exchange.messages, config):
-        whole = whole + chunk if isinstance(whole, AIMessageChunk) else chunk
-        if whole is not None and chunk.text:
-            on_text(whole.text)
-    joined = message_chunk_to_message(whole) if whole is not None else None
-    return joined if isinstance(joined, AIMessage) else AIMessage("")
-
-
-def _problem(reply: AIMessage) -> str | None:
-    """Providers raise nothing for these, and keeping one would break the next request."""
-    finish = str(reply.response_metadata.get("finish_reason") or "").upper()
-    if finish.startswith(_BROKEN_FINISHES):
-        return finish.lower()
-    if reply.invalid_tool_calls:
-        return "malformed_function_call"
-    if not reply.tool_calls and not reply.text.strip():
-        return "empty"
-    return None
+def _read(raw: AIMessage, exchange: Exchange, request: Request, usage: Usage) -> Answer:
+    said, written = without_reasoning(raw.text).strip(), ""
+    if not (problem := problem_of(raw)):
+        on_offer = [tool["name"] for tool in request.tools]
+        if exchange.streams and not raw.tool_calls and (found := written_calls(said, on_offer)):
+            raw, written = found, said
+        elif exchange.streams:
+            raw = (
+                raw.model_copy(update={"content": as_answer(said)})
+                if isinstance(raw.content, str)
+                else raw
+            )
+        else:
+            raw = exchange.read(raw.model_copy(update={"content": said}))
+        problem = problem_of(raw)
+    if problem:
+        return Answer(usage, problem=problem[0], detail=storable(problem[1][:500]))
+    text = storable(as_answer(raw.text))
+    if not text and not raw.tool_calls:
+        return Answer(usage, problem="empty")
+    return Answer(usage, raw, text, written)

@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import Runnable
 
 from memory_bandit.prompts import Wording
+from memory_bandit.settings import ModelProtocol
 from memory_bandit.state import Json
 
 
@@ -16,7 +17,11 @@ class Request:
     messages: Sequence[BaseMessage]  # one system message at most, and first
     say: Wording
     tools: Sequence[Json] = ()  # each with a name, a description and parameters
-    forced: bool = False  # one of the tools must be called
+    protocol: ModelProtocol = "native"
+    forced: bool = False  # the server is to allow nothing but a call
+    allowed: Sequence[str] | None = None  # narrows the tools, where the dialect can
+    prefix: str = ""  # a digest of all of the above, for a model that binds its reasoning to it
+    fixed_size: int = 0  # estimated tokens of the system prompt and the tools
 
 
 @dataclass(frozen=True)

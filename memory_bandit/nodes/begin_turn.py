@@ -4,9 +4,9 @@ from langchain_core.messages import AIMessage, HumanMessage
 
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
-from memory_bandit.history.trimming import aged
-from memory_bandit.runtime.context import Context, next_briefing, wording
+from memory_bandit.runtime.context import Context, next_briefing
 from memory_bandit.runtime.new_thread import initial_state, write_starting_notes
+from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.perception import perceive
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.unfinished_turn import close_unfinished_turn
@@ -29,6 +29,7 @@ def begin_turn(state: State, context: Context) -> Update:
         round=last["round"] + 1,
         message=message,
         met=[],
+        forced=[],
         privileged_used=[],
         children=0,
         calls_before=update.state["usage"]["model_calls"],
@@ -86,11 +87,13 @@ def _known_workflow(name: str, state: State) -> str:
 def _brief(update: StateUpdate, briefing: Briefing) -> str:
     state = update.state
     round_, message = state["turn"]["round"], state["turn"]["message"]
-    update.set(history=aged(state["history"], round_))
-    text: str = storable(wording(state)("harness.briefing", text=briefing.text, pad=state["pad"]))
+    text: str = storable(briefing.text.strip())
     if text:
-        short = briefing.text if briefing.short is None else briefing.short
-        update.add(HistoryItem(kind="briefing", round=round_, text=text, short=storable(short)))
+        short = text if briefing.short is None else storable(briefing.short)
+        update.add(HistoryItem(kind="briefing", round=round_, text=text, short=short))
+    for item in pad_items(state, state["history"]):
+        update.add(item)
+        text = f"{text}\n{item['text']}".strip()
     if message:
         update.add(HistoryItem(kind="user", round=round_, text=message))
     return text

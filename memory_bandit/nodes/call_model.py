@@ -1,90 +1,76 @@
 """Asks the model, with as much pressure as the obligation's rung calls for."""
 
-from langchain_core.messages import SystemMessage
-
-from memory_bandit.errors import InputError
-from memory_bandit.history.items import calls_of, model_item, to_messages
-from memory_bandit.history.trimming import choose_cut
+from memory_bandit.errors import ModelError
+from memory_bandit.history.items import tokens
+from memory_bandit.history.window import after_answer, after_overflow, capacity
 from memory_bandit.models.chat import ATTEMPTS, ask
-from memory_bandit.models.request import Request
-from memory_bandit.models.retry import ContextFullError
-from memory_bandit.runtime.context import Context, wording
+from memory_bandit.models.failures import ContextFullError
+from memory_bandit.models.sending import OnText
+from memory_bandit.runtime.answers import take_problem, take_reply
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.requests import prepare, request_for
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.settings import ModelProtocol
-from memory_bandit.state import Call, Json, Obligation, Receipt, State, Update
-from memory_bandit.tools.calling import meant
-from memory_bandit.tools.offer import declared_tools, owed_tools, why_unavailable
-from memory_bandit.tools.tool import localized
+from memory_bandit.state import Obligation, Pressure, Rung, State, Update
 from memory_bandit.workflows.entries import REPLY, owes
+
+# Estimated tokens of history below which there is nothing left to take out.
+_SMALLEST_HISTORY = 400
 
 
 def call_model(state: State, context: Context) -> Update:
-    obligation, round_ = state["obligation"], state["turn"]["round"]
-    assert obligation is not None
-    allowance = obligation["bandit"]["max_calls"] - obligation["calls"]
-    attempts = min(ATTEMPTS, context.budget.before_request(state), max(allowance, 1))
-    protocol: ModelProtocol = state["settings"]["protocol"]
-    if obligation["rung"] == "json":
-        protocol = "json"
+    affordable = context.budget.before_request(state)
+    update = StateUpdate(state)
+    dialect = prepare(update, context)
+    obligation, facts = update.state["obligation"], update.state["model_facts"]
+    assert obligation is not None and facts is not None
+    request = request_for(obligation, update.state, context, dialect)
+    size = request.fixed_size + tokens(state["history"])
+    overflow: Pressure = {**state["pressure"], "overflow": True}
+    if size > capacity(facts) and not _cannot_shrink(state):
+        update.set(pressure=overflow)
+        return update.changes
     try:
         answer = ask(
-            context.model(state["settings"]),
-            _request(state, context, obligation, protocol),
-            protocol,
-            attempts=attempts,
+            dialect,
+            request,
+            attempts=_attempts(obligation, affordable),
             for_user=owes(obligation["bandit"], REPLY),
-            on_text=context.on_text,
+            on_text=_after(obligation["said"], context.on_text),
         )
-    except ContextFullError:
-        if not choose_cut(state["history"], round_, 0).gain:
-            raise
-        return {"pressure": {**state["pressure"], "overflow": True}}
+    except ContextFullError as error:
+        if tokens(state["history"]) <= _SMALLEST_HISTORY:
+            cure = "Shorten the instructions, declare fewer tools, or choose another --model."
+            raise ModelError(f"{error} The history is not the cause. {cure}") from error
+        update.set(model_facts=after_overflow(facts, size, error.window), pressure=overflow)
+        return update.changes
 
-    update = StateUpdate(state)
-    update.set(
-        obligation={**obligation, "calls": obligation["calls"] + answer.usage["model_calls"]}
-    )
-    item = answer.message and model_item(answer.message, round_, state["history"])
-    update.charge(answer, "act", item["text"] if item else "")
-    if item and (calls := calls_of(item)):
-        update.add(item)
-        update.set(calls=[_pending(call, state, context) for call in calls])
-    elif item and (text := item["text"].strip()):
-        # Text that is not owed goes to nobody, so it is spent along with its instruction.
-        update.add(item if owes(obligation["bandit"], REPLY) else {**item, "short": ""})
-        update.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=text)])
+    update.charge(answer, "act")
+    if answer.problem == "rejected":  # no fault of the model's, so it is asked again, unforced
+        refused: Rung = "json" if request.protocol == "json" else "forced"
+        update.set(model_facts={**facts, "refused": [*facts["refused"], refused]})
+        update.apply(call_model(update.state, context))
+        return update.changes
+    counted = answer.usage["input_tokens"] // answer.usage["model_calls"]
+    if (learned := after_answer(facts, size, counted)) != facts:
+        update.set(model_facts=learned)
+    calls = obligation["calls"] + answer.usage["model_calls"]
+    update.set(obligation={**obligation, "calls": calls, "problem": None})
+    if answer.message:
+        take_reply(update, context, answer, request, dialect.origin)
+    else:
+        take_problem(update, answer)
     return update.changes
 
 
-def _request(
-    state: State, context: Context, obligation: Obligation, protocol: ModelProtocol
-) -> Request:
-    say, toolbox, bandit = wording(state), context.agent.toolbox_of(state), obligation["bandit"]
-    pressed = obligation["rung"] == "forced" or protocol == "json"
-    if not owes(bandit, REPLY) and not owed_tools(toolbox, bandit):
-        raise InputError(f"This thread owes {bandit['tool_name']}, which the agent no longer has.")
-    if not pressed:
-        tools = declared_tools(toolbox, bandit)
-    else:  # with no tools to call, text is all that a model can give
-        tools = [] if owes(bandit, REPLY) else owed_tools(toolbox, bandit)
-    system = say("harness.system", instructions=localized(context.agent.instructions, say))
-    return Request(
-        [SystemMessage(system), *to_messages(state["history"], say("harness.filler"))],
-        say,
-        [toolbox.declaration(tool, say) for tool in tools],
-        forced=pressed and bool(tools),
-    )
+def _attempts(obligation: Obligation, affordable: int) -> int:
+    limit = obligation["bandit"]["max_calls"]
+    return min(ATTEMPTS, affordable, max(limit - obligation["calls"], 1) if limit else ATTEMPTS)
 
 
-def _pending(call: Json, state: State, context: Context) -> Call:
-    toolbox = context.agent.toolbox_of(state)
-    name, args = meant(toolbox, call["name"], call["args"])
-    # Nobody is asked about a call that would be refused anyway.
-    gated = name in context.agent.needs_approval and not why_unavailable(toolbox.tools[name], state)
-    return Call(
-        id=call["id"],
-        called=call["name"],
-        name=name,
-        args=args,
-        approval="needed" if gated else None,
-    )
+def _cannot_shrink(state: State) -> bool:
+    """Then the estimate is no reason to hold the request back: the server has the last word."""
+    return tokens(state["history"]) <= max(_SMALLEST_HISTORY, state["pressure"]["fitted"])
+
+
+def _after(said: str, on_text: OnText | None) -> OnText | None:
+    return (lambda text: on_text(f"{said}\n\n{text}")) if on_text and said else on_text

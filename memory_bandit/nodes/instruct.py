@@ -4,28 +4,60 @@ from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, State, Update
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.toolbox import declared_name
-from memory_bandit.workflows.enforcement import owed_list
+from memory_bandit.workflows.enforcement import is_cornered, owed_list
 from memory_bandit.workflows.entries import REPLY, alternatives
+
+_LONGEST_QUOTE = 300
 
 
 def instruct(state: State, context: Context) -> Update:
     obligation = state["obligation"]
     assert obligation is not None
-    names, owed = alternatives(obligation["bandit"]["tool_name"]), owed_list(obligation)
-    body = wording(state)(
-        "harness.instruction",
-        rung=obligation["rung"],
-        guidance=obligation["bandit"]["aux_prompt"],
-        names=[declared_name(name) for name in names if name != REPLY],
-        may_reply=REPLY in names,
-        count=len(owed),
-    )
-    text = f"{body}\n[owed] {'; '.join(owed)}"
+    bandit, rung = obligation["bandit"], obligation["rung"]
+    names, owed = alternatives(bandit["tool_name"]), owed_list(obligation)
     update = StateUpdate(state)
-    if obligation["rung"] == "json":  # a small model would copy its failures, not the request
-        update.set(history=without_failed_tries(state["history"]))
-    update.add(HistoryItem(kind="instruction", round=state["turn"]["round"], text=text, short=""))
+    if rung == "json":  # a small model would copy its failures, not the request
+        update.set(history=without_failed_tries(state["history"], obligation["any_call"]))
+    if names == [REPLY] and rung == "instruction":
+        text = _cue_to_answer(state, bandit["aux_prompt"])
+    else:
+        body = wording(state)(
+            "harness.instruction",
+            announced=obligation["any_call"],
+            again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
+            guidance=bandit["aux_prompt"],
+            names=[declared_name(name) for name in names if name != REPLY],
+            may_reply=REPLY in names,
+            at_once=is_cornered(obligation) or _is_a_chore(names),
+            count=len(owed),
+        )
+        text = f"{body}\n[owed] {'; '.join(owed)}"
+    if text:
+        update.add(
+            HistoryItem(kind="instruction", round=state["turn"]["round"], text=text, short="")
+        )
     update.set(obligation={**obligation, "told": True})
-    update.record("instruction", owed=owed, rung=obligation["rung"], text=text)
+    update.record("instruction", owed=owed, rung=rung, text=text)
     return update.changes
+
+
+def _cue_to_answer(state: State, guidance: str) -> str:
+    """Models answer what they read last. That should be the user, and not an `[owed]` line."""
+    last = state["history"][-1] if state["history"] else None
+    asked = (
+        last
+        and last["kind"] in ("user", "briefing", "pad")
+        and last["round"] == state["turn"]["round"]
+    )
+    if asked and not guidance:
+        return ""
+    message = "" if asked else state["turn"]["message"] or ""
+    quoted = message if len(message) <= _LONGEST_QUOTE else ""
+    return wording(state)("harness.answer", guidance=guidance, message=quoted)
+
+
+def _is_a_chore(names: list[str]) -> bool:
+    """A built-in tool needs no groundwork. Any other call may be the end of a job."""
+    return names != ["subwork_done"] and BUILT_IN_NAMES.issuperset(names)

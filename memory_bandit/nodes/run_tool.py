@@ -9,8 +9,12 @@ from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Receipt, State, Update
 from memory_bandit.storable import storable
+from memory_bandit.storage.ledger import read_events
 from memory_bandit.tools.calling import run_call
+from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.tool import Outcome, ToolResult, Workbench
+from memory_bandit.tools.toolbox import declared_name
+from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.sampling import Stream, generator
 
 
@@ -19,6 +23,14 @@ def run_tool(state: State, context: Context) -> Update:
     update = StateUpdate(state)
     if call["approval"] == "refused":
         text = wording(state)("harness.refused", remark=call.get("remark", ""))
+        result = ToolResult(text, ok=False)
+    elif names := call.get("made_up"):
+        others = [
+            declared_name(one.name) for one in context.agent.tools if one.name != call["name"]
+        ]
+        text = wording(state)(
+            "errors.made_up", names=names, tools=others if len(others) <= 5 else []
+        )
         result = ToolResult(text, ok=False)
     else:
         result = _run(call, update, context)
@@ -35,6 +47,12 @@ def run_tool(state: State, context: Context) -> Update:
         update.apply(outcome.changes)
     _show(update, call, outcome)
     receipt = Receipt(name=name, ok=outcome.ok, target=outcome.target)
+    tool = context.agent.toolbox_of(state).tools.get(name)
+    # A note that is written twice gets two ids, and is a repeat all the same.
+    result_text = "" if tool and tool.writes and outcome.ok else outcome.text
+    receipt["fingerprint"] = fingerprint(name, call["args"], result_text)
+    if tool is None or tool.inert or why_unavailable(tool, state) or call["approval"] == "refused":
+        receipt["idle"] = True
     if call["approval"] == "refused" and not call.get("remark"):
         receipt["vetoed"] = True
     update.set(
@@ -56,6 +74,7 @@ def _run(call: Call, update: StateUpdate, context: Context) -> ToolResult:
         memory=memory,
         random=lambda: generator(seed, Stream.TOOLS, counter),
         figures=lambda: agent.task.progress(storable(state["world"])).figures,
+        events=lambda: read_events(context.db, context.thread_id, state["ledger"]),
         scheduled=call["id"] is None,
     )
     result = run_call(call["name"], call["args"], bench)

@@ -47,7 +47,7 @@ def _draw_next(update: StateUpdate, context: Context) -> None:
     if hits and not skipped:
         tally = state["obligations"]
         update.set(
-            obligation=new_obligation(bandit, hits),
+            obligation=new_obligation(bandit, hits, state["model_facts"]),
             obligations={**tally, "drawn": tally["drawn"] + hits},
         )
 

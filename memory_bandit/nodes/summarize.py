@@ -1,68 +1,67 @@
-"""Replaces the older part of the history with a summary."""
+"""Compacts the history: the one step at which the start of a request may change.
 
-import logging
+The older part becomes a summary, the rest is shortened, and what still does not fit is set aside.
+"""
 
-from langchain_core.messages import HumanMessage
+from functools import partial
 
-from memory_bandit.errors import ModelError
-from memory_bandit.history.items import tokens, written_out
-from memory_bandit.history.trimming import Cut, choose_cut, halved
-from memory_bandit.models.chat import ATTEMPTS, Answer, ask
-from memory_bandit.models.request import Request
-from memory_bandit.models.retry import ContextFullError, FatalModelError
+from memory_bandit.definition.declaring import to_declare
+from memory_bandit.history.fitting import first_bytes, fitted
+from memory_bandit.history.items import tokens, transcript
+from memory_bandit.history.trimming import choose_cut, shortened
+from memory_bandit.history.window import capacity, summary_threshold
 from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.pad import pad_items
+from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import HistoryItem, State, Update, Usage
-from memory_bandit.storable import storable
+from memory_bandit.runtime.summaries import summary_of
+from memory_bandit.state import HistoryItem, State, Update
 
-# Words asked for, per token of the threshold.
-_WORDS_PER_TOKEN = 1 / 20
-
-log = logging.getLogger(__name__)
+# Of the room, the share that a history may fill after it was made to fit; the rest is for growth.
+_FILL = 0.75
+_LEAST_ROOM = 300
 
 
 def summarize(state: State, context: Context) -> Update:
-    history, overflow = state["history"], state["pressure"]["overflow"]
-    threshold = state["settings"]["summary_threshold"]
-    attempts = min(ATTEMPTS, context.budget.before_request(state))
-    cut = choose_cut(history, state["turn"]["round"], 0 if overflow else threshold)
-    try:
-        cut, answer = _summary_of(cut, state, context, attempts)
-    except ModelError as error:
-        if overflow or isinstance(error, FatalModelError):
-            raise
-        log.warning("No summary this time; the history is kept. %s", error)
-        answer = Answer(None, Usage(model_calls=0, input_tokens=0, output_tokens=0), "failed")
-    text = storable(answer.message.text.strip()) if answer.message else ""
-    summary = HistoryItem(
-        kind="summary", round=0, text=wording(state)("harness.summary", text=text)
+    history, round_, must_fit = (
+        state["history"],
+        state["turn"]["round"],
+        state["pressure"]["overflow"],
     )
-    ok = bool(text) and tokens([summary]) < tokens(cut.older)
-    if overflow and not ok:
-        raise ModelError("The conversation is too long for the model, and no summary shortened it.")
+    update, say = StateUpdate(state), wording(state)
+    dialect = prepare(update, context)
+    threshold = summary_threshold(update.state)
+    fixed_size = plain_request(update.state, context, dialect, []).fixed_size
+    room = max(int((capacity(update.state["model_facts"]) - fixed_size) * _FILL), _LEAST_ROOM)
+    cut = choose_cut(history, round_, threshold, room if must_fit else None)
 
-    update = StateUpdate(state)
-    update.charge(answer, "summary", text)
-    if ok:
-        update.set(history=[summary, *cut.kept])
+    # An earlier summary that is all there is to summarize is kept as it is.
+    opening = [item for item in cut.older if item["kind"] == "summary"]
+    text = summary_of(cut.older, min(threshold, room), update, context, dialect) if cut.gain else ""
+    if cut.gain and (text or must_fit):
+        told = text or _set_aside(update, transcript(cut.older), room // 2)
+        opening = [HistoryItem(kind="summary", round=0, text=say("harness.summary", text=told))]
+    if text or must_fit:
+        kept = shortened([item for item in cut.kept if item["kind"] != "pad"], round_)
+        compacted = [*opening, *pad_items(state, []), *kept]
+        if must_fit:
+            compacted = fitted(compacted, room, partial(_set_aside, update))
+        update.set(history=compacted)
+        update.set(declared=to_declare(context.agent, update.state))
+
     before, after = tokens(history), tokens(update.state["history"])
     # After a failure, wait until there is more to gain.
-    update.set(pressure={"overflow": False, "retry_above": 0 if ok else after + threshold // 2})
-    update.record("summary", ok=ok, tokens_before=before, tokens_after=after)
+    retry_above = 0 if text or must_fit else after + threshold // 2
+    update.set(pressure={"overflow": False, "retry_above": retry_above, "fitted": after * must_fit})
+    update.record("summary", ok=bool(text) or must_fit, tokens_before=before, tokens_after=after)
     return update.changes
 
 
-def _summary_of(cut: Cut, state: State, context: Context, attempts: int) -> tuple[Cut, Answer]:
-    """The cut shrinks until the model can read it."""
-    say, settings = wording(state), state["settings"]
-    entries = [(e["kind"], written_out(e)) for e in cut.older if e["kind"] != "instruction"]
-    words = int(min(settings["summary_threshold"], tokens(cut.older)) * _WORDS_PER_TOKEN)
-    prompt = say("harness.summary_request", entries=entries, words=min(max(words, 30), 1000))
-    try:
-        request = Request([HumanMessage(prompt)], say)
-        return cut, ask(context.model(settings), request, attempts=attempts)
-    except ContextFullError:
-        smaller = halved(state["history"], cut, state["turn"]["round"])
-        if not smaller.gain:
-            raise
-        return _summary_of(smaller, state, context, attempts)
+def _set_aside(update: StateUpdate, text: str, shown: int) -> str:
+    """The ledger holds the text, so that forks have it and checkpoints do not."""
+    counters = update.state["counters"]
+    number, start = counters["set_aside"] + 1, first_bytes(text, shown)
+    update.set(counters={**counters, "set_aside": number})
+    update.record("set_aside", id=number, text=text)
+    values = {"id": number, "start": start, "offset": len(start), "total": len(text)}
+    return wording(update.state)("harness.set_aside", **values)

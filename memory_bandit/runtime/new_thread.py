@@ -5,7 +5,7 @@ from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import harness_notes
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.context import Context, view_of, wording
-from memory_bandit.state import Json, Perception, State, ThreadSettings, Turn
+from memory_bandit.state import Json, Perception, State, ThreadSettings, Turn, no_usage
 from memory_bandit.state_migrations import current_format
 from memory_bandit.storable import storable
 from memory_bandit.tools.tool import View
@@ -25,7 +25,7 @@ def initial_state(agent: Definition, settings: ThreadSettings, options: Json) ->
         reply=None,
         score=None,
         turns=0,
-        usage={"model_calls": 0, "input_tokens": 0, "output_tokens": 0},
+        usage=no_usage(),
         obligations={"drawn": 0, "met": 0, "given_up": 0},
         schedule=agent.schedule(Wording(settings["lang"]), options),
         turn=Turn(
@@ -35,6 +35,7 @@ def initial_state(agent: Definition, settings: ThreadSettings, options: Json) ->
             open=False,
             message=None,
             met=[],
+            forced=[],
             privileged_used=[],
             children=0,
             calls_before=0,
@@ -47,11 +48,13 @@ def initial_state(agent: Definition, settings: ThreadSettings, options: Json) ->
         obligation=None,
         calls=[],
         receipts=[],
-        counters={"draws": 0, "tool_calls": 0},
+        counters={"draws": 0, "tool_calls": 0, "set_aside": 0},
         learning=None,
         history=[],
         pad={"core": "", "plan": "", "scratchpad": ""},
-        pressure={"overflow": False, "retry_above": 0},
+        pressure={"overflow": False, "retry_above": 0, "fitted": 0},
+        model_facts=None,
+        declared=None,
         perception=unseen if agent.is_associative(options) else None,
         notes=None,
         ledger=None,

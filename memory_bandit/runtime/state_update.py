@@ -4,7 +4,7 @@ from typing import Any, Unpack, cast
 
 from memory_bandit.events import EventType, event
 from memory_bandit.models.chat import Answer
-from memory_bandit.state import HistoryItem, State, Turn, Update, Usage
+from memory_bandit.state import HistoryItem, Json, State, Turn, Update, Usage
 
 
 class StateUpdate:
@@ -36,14 +36,9 @@ class StateUpdate:
         """Tell the model something along with its next instruction."""
         self.add(HistoryItem(kind="notice", round=self.state["turn"]["round"], text=text, short=""))
 
-    def charge(self, answer: Answer, purpose: str, text: str) -> None:
+    def charge(self, answer: Answer, purpose: str) -> None:
         """Count and record what a request to the model cost."""
-        before, cost = self.state["usage"], answer.usage
-        self.set(
-            usage=Usage(
-                model_calls=before["model_calls"] + cost["model_calls"],
-                input_tokens=before["input_tokens"] + cost["input_tokens"],
-                output_tokens=before["output_tokens"] + cost["output_tokens"],
-            )
-        )
-        self.record("model", purpose=purpose, text=text, problem=answer.problem, **cost)
+        before, cost = cast(Json, self.state["usage"]), cast(Json, answer.usage)
+        self.set(usage=cast(Usage, {key: before[key] + cost[key] for key in before}))
+        told = {"text": answer.text, "problem": answer.problem, "detail": answer.detail or None}
+        self.record("model", purpose=purpose, **told, **cost)

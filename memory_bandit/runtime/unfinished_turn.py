@@ -24,9 +24,12 @@ def close_unfinished_turn(update: StateUpdate, context: Context) -> None:
 
 def _answer_open_calls(update: StateUpdate) -> None:
     """Providers refuse a history with unanswered calls."""
-    text = wording(update.state)("harness.not_run")
-    for call in update.state["calls"]:
+    say = wording(update.state)
+    for place, call in enumerate(update.state["calls"]):
         if call["id"] is not None:
+            # Calls run one a step, so only the first can have been under way.
+            begun = place == 0 and call["approval"] in (None, "edited") and "made_up" not in call
+            text = say("harness.may_have_run" if begun else "harness.not_run")
             update.add(result_item(call, text, False, update.state["turn"]["round"]))
             update.record(
                 "tool", name=call["name"], args=call["args"], ok=False, result=text, by="model"

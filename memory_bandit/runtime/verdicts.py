@@ -6,23 +6,25 @@ from memory_bandit.runtime.context import wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Frame, Obligation
 from memory_bandit.workflows.editing import use_up
-from memory_bandit.workflows.enforcement import after_progress, still_owed
+from memory_bandit.workflows.enforcement import after_progress, is_cornered, still_owed
 from memory_bandit.workflows.entries import is_mandatory
 
 
 def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) -> None:
     """Each of `tools` met one draw."""
     state, bandit = update.state, obligation["bandit"]
-    tally = state["obligations"]
+    tally, facts = state["obligations"], state["model_facts"]
+    forced = is_cornered(obligation)
     update.set(
-        obligation=after_progress(obligation, len(tools)),
+        obligation=after_progress(obligation, len(tools), facts),
         obligations={**tally, "met": tally["met"] + len(tools)},
     )
-    update.set_turn(met=[*state["turn"]["met"], *tools])
+    turn = state["turn"]
+    update.set_turn(met=[*turn["met"], *tools], forced=[*turn["forced"], *list(tools) * forced])
     if bandit["exec_mode"] == "once":
         workflow = state["stack"][-1]["workflow_id"]
         update.set(schedule=use_up(state["schedule"], workflow, bandit, len(tools)))
-    _record(update, obligation, "met", len(tools), by=list(tools), reason=None)
+    _record(update, obligation, "met", len(tools), by=list(tools), reason=None, forced=forced)
 
 
 def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
@@ -43,7 +45,7 @@ def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
 def write_off(update: StateUpdate, obligation: Obligation, reason: str) -> None:
     tally, count = update.state["obligations"], still_owed(obligation)
     update.set(obligation=None, obligations={**tally, "given_up": tally["given_up"] + count})
-    _record(update, obligation, "given_up", count, by=[], reason=reason)
+    _record(update, obligation, "given_up", count, by=[], reason=reason, forced=False)
 
 
 def _record(

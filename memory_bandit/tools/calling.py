@@ -17,7 +17,7 @@ from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.schemas import resolved, unpacked
 from memory_bandit.tools.tool import Tool, ToolResult, Workbench
 from memory_bandit.tools.toolbox import Toolbox
-from memory_bandit.workflows.entries import SUBTOOL_DO
+from memory_bandit.workflows.entries import REPLY, SUBTOOL_DO
 
 _MOST_PROBLEMS = 5
 
@@ -56,6 +56,8 @@ def run_call(name: str, args: Any, bench: Workbench) -> ToolResult:
 
 
 def unknown_tool(name: str, toolbox: Toolbox, say: Wording) -> Refusal:
+    if name.casefold() == REPLY:
+        return Refusal("errors.reply_called")
     if directory := toolbox.find_directory(name):
         return Refusal("errors.directory_called", path=directory.path)
     return Refusal(

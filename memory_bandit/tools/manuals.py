@@ -5,7 +5,7 @@ from typing import Any
 
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
-from memory_bandit.tools.schemas import main_option, resolved
+from memory_bandit.tools.schemas import main_option, resolved, usable_options
 from memory_bandit.tools.tool import Tool, localized
 from memory_bandit.tools.toolbox import is_subtool
 
@@ -45,7 +45,10 @@ def _members(schema: Json) -> str:
 
 
 def _type(original: Any) -> str:
-    schema = main_option(original)
+    return " | ".join(dict.fromkeys(map(_plain_type, usable_options(original))))
+
+
+def _plain_type(schema: Json) -> str:
     if "enum" in schema:
         return "|".join(map(_json, schema["enum"]))
     if schema.get("type") == "array":

@@ -2,7 +2,7 @@
 
 from memory_bandit.state import Bandit, State
 from memory_bandit.tools.tool import Tool
-from memory_bandit.tools.toolbox import Toolbox, is_subtool
+from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.entries import REPLY, alternatives, owes
 
 
@@ -10,17 +10,6 @@ def owed_tools(toolbox: Toolbox, bandit: Bandit) -> list[Tool]:
     """An agent may have lost a tool since the thread began; nothing is declared for that one."""
     names = alternatives(bandit["tool_name"])
     return [toolbox.tools[name] for name in names if name != REPLY and name in toolbox.tools]
-
-
-def declared_tools(toolbox: Toolbox, bandit: Bandit) -> list[Tool]:
-    """Owed subtools come last, so that the rest stays a prefix that providers can cache."""
-    standing = [
-        tool
-        for tool in toolbox.tools.values()
-        if not is_subtool(tool.name) and not tool.privileged and _in_tool_set(tool, bandit)
-    ]
-    names = {tool.name for tool in standing}
-    return standing + [tool for tool in owed_tools(toolbox, bandit) if tool.name not in names]
 
 
 def why_unavailable(tool: Tool, state: State) -> str | None:

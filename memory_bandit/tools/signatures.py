@@ -30,7 +30,7 @@ def split_signature(function: Callable[..., Any]) -> tuple[type[BaseModel], str 
 
 
 def builtin(
-    name: str, wording: str, *, writes: bool = False, privileged: bool = False
+    name: str, wording: str, **traits: bool
 ) -> Callable[[Callable[..., ToolResult | str]], Tool]:
     """Turn `def tool(bench: Workbench, ...)` into a `Tool` described by the key `wording`."""
 
@@ -46,8 +46,7 @@ def builtin(
             description=worded(wording),
             parameters=arguments.model_json_schema(),
             run=run,
-            writes=writes,
-            privileged=privileged,
+            **traits,
         )
 
     return decorate

@@ -66,6 +66,7 @@ class Workbench(View):
     memory: Callable[[], Memory]
     random: Callable[[], Generator]  # from the thread's seed, the same if the step runs again
     figures: Callable[[], Mapping[str, object]] = dict  # the task's own statistics
+    events: Callable[[], Sequence[Json]] = list  # the thread's ledger so far
     scheduled: bool = False  # the harness makes this call, for a fixed argument
 
     @property
@@ -87,6 +88,7 @@ class Tool:
     run: Callable[[Json, Workbench], ToolResult]
     writes: bool = False  # left out of `read_tools`
     privileged: bool = False  # usable only while owed, once a turn
+    inert: bool = False  # does nothing, so calling it is no progress
 
 
 @dataclass(frozen=True, kw_only=True)

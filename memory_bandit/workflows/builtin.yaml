@@ -14,4 +14,4 @@ main:
   pin: wd
   bandits:
     - {tool_name: memory_read, arg: "memory:9994"}
-    - {tool_name: subwork_done, aux_prompt: "say:harness.upkeep_guidance", max_calls: 25}
+    - {tool_name: subwork_done, aux_prompt: "say:harness.upkeep_guidance"}

@@ -3,14 +3,68 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from memory_bandit.state import Bandit, Obligation, Receipt, Rung
+from memory_bandit.state import Bandit, ModelFacts, Obligation, Receipt, Rung
+from memory_bandit.workflows.effort import after_reply
 from memory_bandit.workflows.entries import REPLY, owes
 
 RUNGS: tuple[Rung, ...] = get_args(Rung)
+FORCING: tuple[Rung, ...] = ("forced", "json")
+# Obligations in a row that needed a forcing rung before the next ones start there.
+_HABIT = 2
+# Every so many, the model is given the chance to do without.
+_RETRY_EVERY = 8
 
 
-def new_obligation(bandit: Bandit, drawn: int) -> Obligation:
-    return Obligation(bandit=bandit, drawn=drawn, met=0, calls=0, rung="instruction", told=False)
+def new_obligation(bandit: Bandit, drawn: int, facts: ModelFacts | None = None) -> Obligation:
+    return Obligation(
+        bandit=bandit,
+        drawn=drawn,
+        met=0,
+        calls=0,
+        rung=_first_rung(bandit, facts),
+        told=False,
+        effort={"seen": [], "fruitless": 0},
+        any_call=False,
+        said="",
+        beside="",
+        problem=None,
+    )
+
+
+def _first_rung(bandit: Bandit, facts: ModelFacts | None) -> Rung:
+    streak = facts["rung_streak"] if facts else 0
+    if facts and _needs_a_call(bandit) and streak >= _HABIT and streak % _RETRY_EVERY:
+        return facts["rung"]
+    return "instruction"
+
+
+def _needs_a_call(bandit: Bandit) -> bool:
+    return not owes(bandit, REPLY) and bandit["arg"] is None
+
+
+def is_cornered(obligation: Obligation) -> bool:
+    """Whether the model is left no choice but to finish."""
+    return obligation["rung"] in FORCING and not obligation["any_call"]
+
+
+def remembering_rung(
+    facts: ModelFacts, obligation: Obligation, receipts: Sequence[Receipt]
+) -> ModelFacts:
+    """What a reply shows of the rung that this model needs in order to make a call."""
+    if not _needs_a_call(obligation["bandit"]) or not _has_calls(receipts):
+        return facts
+    if obligation["rung"] not in FORCING:
+        rung = "instruction" if meeting(obligation, receipts) else facts["rung"]
+        return {**facts, "rung": rung, "rung_streak": 0}
+    if obligation["any_call"]:
+        return {**facts, "rung": obligation["rung"]}
+    if obligation["effort"]["seen"]:  # it was slow to finish, not unable to call
+        return facts
+    return {**facts, "rung": obligation["rung"], "rung_streak": facts["rung_streak"] + 1}
+
+
+def _has_calls(receipts: Sequence[Receipt]) -> bool:
+    return any("fingerprint" in receipt for receipt in receipts)
 
 
 def still_owed(obligation: Obligation) -> int:
@@ -33,22 +87,46 @@ def meeting(obligation: Obligation, receipts: Sequence[Receipt]) -> list[Receipt
     ]
 
 
-def after_progress(obligation: Obligation, newly_met: int) -> Obligation | None:
+def after_progress(
+    obligation: Obligation, newly_met: int, facts: ModelFacts | None = None
+) -> Obligation | None:
     """What is left. Each draw gets its own allowance of calls, and two rungs at least."""
     met = obligation["met"] + newly_met
     if met >= obligation["drawn"]:
         return None
+    fresh = new_obligation(obligation["bandit"], obligation["drawn"], facts)
     rung = "forced" if obligation["rung"] == "json" else obligation["rung"]
-    return {**obligation, "met": met, "calls": 0, "rung": rung, "told": False}
+    return {**fresh, "met": met, "rung": max(rung, fresh["rung"], key=RUNGS.index)}
 
 
-def after_no_progress(obligation: Obligation, receipts: Sequence[Receipt]) -> Obligation | None:
+def after_no_progress(
+    obligation: Obligation, receipts: Sequence[Receipt], facts: ModelFacts | None = None
+) -> Obligation | None:
     """The obligation under the pressure that is now due, or None when it is time to give up."""
-    calls_left = obligation["bandit"]["max_calls"] - obligation["calls"]
-    working = any(receipt["ok"] and receipt["name"] != REPLY for receipt in receipts)
-    level = RUNGS.index(obligation["rung"]) + (0 if working else 1)
-    # The last calls are kept for the highest rungs.
-    level = max(level, len(RUNGS) - calls_left)
+    bandit = obligation["bandit"]
+    effort, working = after_reply(obligation["effort"], receipts)
+    talked = _needs_a_call(bandit) and not _has_calls(receipts)
+    # A model that only talks of its next step is made to take one, and keeps its tools.
+    any_call = talked and bool(effort["seen"]) and obligation["rung"] != "json"
+    if working:
+        level = RUNGS.index(_first_rung(bandit, facts))
+    elif obligation["any_call"] and not any_call:
+        level = RUNGS.index(obligation["rung"])
+    else:
+        level = RUNGS.index(obligation["rung"]) + 1
+        if any_call and level > RUNGS.index("reminder"):  # some servers let a forced model talk on
+            level = RUNGS.index("json")
+        if facts and talked:
+            level = max(level, RUNGS.index(facts["rung"]))
+    # An entry's own limit keeps its last calls for the highest rungs.
+    if bandit["max_calls"] and (due := len(RUNGS) - bandit["max_calls"] + obligation["calls"]) > 0:
+        level, any_call = max(level, due), False
     if level >= len(RUNGS):
         return None
-    return {**obligation, "rung": RUNGS[level], "told": RUNGS[level] == obligation["rung"]}
+    return {
+        **obligation,
+        "effort": effort,
+        "rung": RUNGS[level],
+        "any_call": any_call and RUNGS[level] == "json",
+        "told": working and (level == 0 or RUNGS[level] == obligation["rung"]),
+    }

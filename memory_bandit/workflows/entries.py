@@ -10,7 +10,6 @@ from memory_bandit.state import Bandit, Probability, ToolSet
 
 REPLY = "reply"
 SUBTOOL_DO = "subtool_do"
-DEFAULT_MAX_CALLS = 12
 # The tools that take a fixed `arg`, and the argument that it fills.
 FIXED_ARGUMENT = {
     "memory_read": "memory_id",
@@ -59,7 +58,7 @@ def _bounds_for_true(value: Any) -> Any:
 class AuthoredEntrySpec(EntrySpec):
     """An entry as an agent's author writes it: certain ones are mandatory unless pinned apart."""
 
-    max_calls: int = Field(DEFAULT_MAX_CALLS, ge=1, le=1000)
+    max_calls: int | None = Field(None, ge=1, le=1000)
     learn: Annotated[LearningBounds | None, BeforeValidator(_bounds_for_true)] = None
 
     @model_validator(mode="after")

@@ -17,7 +17,7 @@ def test_the_support_agent_checks_first_and_waits_for_approval():
     ]
 
     def clerk(seen):
-        return refunds.pop() if seen.owed == ["reply"] and refunds else obediently(seen)
+        return refunds.pop() if not seen.owed and refunds else obediently(seen)
 
     agent, model = (
         load_agent(ROOT / "examples/support/agent.yaml"),

@@ -109,7 +109,7 @@ def test_ctrl_c_in_a_hanging_request_stops_cleanly(gemini):
 def refunding(gemini):
     args = {"subtool_name": "/shop/refund", "args_dict": '{"order_id": 7, "amount": 2400}'}
     refunds = [Reply(calls=[("subtool_do", args)])]
-    gemini.policy = lambda r: refunds.pop() if refunds and owed(r) == ["reply"] else Obedient()(r)
+    gemini.policy = lambda r: refunds.pop() if refunds and not owed(r) else Obedient()(r)
 
 
 def test_an_approval_waits_across_processes(gemini):

@@ -103,7 +103,7 @@ def test_a_model_that_never_complies_is_stopped_after_three_missed_moves():
 def test_a_child_is_not_given_its_parents_instruction():
     agent = checker(child=["subwork_done"])
     _, _, model = run(agent, together(call("workflow_do", workflow_id="child"), sys("show_plan")))
-    assert [seen.owed for seen in model.seen] == [["check"], ["subwork_done"], ["check"], ["reply"]]
+    assert [seen.owed for seen in model.seen] == [["check"], ["subwork_done"], ["check"], []]
     assert model.seen[1].text.count("[owed] check") == 1
 
 

@@ -58,12 +58,12 @@ def test_a_fork_has_that_moment_exactly_and_leaves_the_original_alone():
 
 
 def test_a_thread_keeps_its_settings_and_its_overrides():
-    agent = Agent(workflows={"main": ["reply"]})
+    agent = Agent(workflows={"main": ["subwork_done", "reply"]})
     agent.run("a", thread="t", model=obedient(), lang="ja", seed=5)
     agent.run("b", thread="t", model=obedient(), seed=6)
     model = obedient()
     assert agent.run("c", thread="t", model=model).seed == 6
-    assert "文章で答えて" in model.seen[0].text
+    assert "呼んでください" in model.seen[0].messages[-1].text
     with pytest.raises(InputError, match="began with no bank"):
         agent.run("d", thread="t", model=model, bank="other")
     with pytest.raises(InputError, match="belongs to the agent"):

@@ -3,14 +3,14 @@ import random
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-from memory_bandit.history.items import model_item, result_item, to_messages, tokens
-from memory_bandit.history.trimming import aged, choose_cut, summary_is_due
+from memory_bandit.history.items import model_item, result_item, tokens
+from memory_bandit.history.messages import to_messages
+from memory_bandit.history.trimming import choose_cut, shortened, summary_is_due
 from tests.support.scripted import call, together
 
 
 def play(rng, history, round_):
     """Grow the history by one round, yielding wherever a model call would be made."""
-    history[:] = aged(history, round_)
     history.append({"kind": "briefing", "round": round_, "text": f"brief {round_}", "short": ""})
     for _ in range(rng.randint(1, 4)):
         history.append({"kind": "instruction", "round": round_, "text": "[owed] x", "short": ""})
@@ -52,7 +52,8 @@ def test_any_history_stays_well_formed_and_loses_nothing_unseen(seed):
                 kept = choose_cut(history, round_, threshold).kept
                 assert all(entry in kept for entry in unseen)
                 assert tokens(recent) > threshold or kept[-len(recent) :] == recent
-                history[:] = [{"kind": "summary", "round": 0, "text": "s" * 300}, *kept]
+                summary = {"kind": "summary", "round": 0, "text": "s" * 300}
+                history[:] = [summary, *shortened(kept, round_)]
                 summaries += 1
                 assert not summary_is_due(history, round_, threshold)
             assert_well_formed(to_messages(history, "go on"))
@@ -68,9 +69,5 @@ def looked_up(thought):
 
 
 def test_results_stay_whole_for_this_round_and_the_next():
-    assert aged(looked_up(""), 2) == looked_up("")
-    assert [entry["text"] for entry in aged(looked_up("Hm."), 3)] == ["Hm.", "gone", "seen"]
-
-
-def test_an_old_look_up_with_no_thought_becomes_one_line():
-    assert aged(looked_up(""), 3)[0] == {"kind": "notice", "round": 1, "text": "gone"}
+    assert shortened(looked_up(""), 2) == looked_up("")
+    assert [entry["text"] for entry in shortened(looked_up("Hm."), 3)] == ["Hm.", "gone", "seen"]

@@ -12,6 +12,7 @@ from memory_bandit.models.embeddings import (
     default_embeddings,
     load_embedder,
 )
+from memory_bandit.models.failures import FatalModelError
 from tests.memory.helpers import memory_of, texts
 from tests.support.gemini_standin import Fault, GeminiStandin
 
@@ -75,7 +76,7 @@ def test_passing_faults_are_retried_and_then_words_stand_in(db, gemini, fault, t
 @pytest.mark.parametrize("fault", [Fault.BAD_KEY, Fault.DAILY_QUOTA])
 def test_lasting_faults_stop_the_search(db, gemini, fault):
     gemini.queue(fault)
-    with pytest.raises(retry.FatalModelError):
+    with pytest.raises(FatalModelError):
         memory_of(db, "a sword", embedder=load_embedder(GEMINI)).search.semantic("sword")
 
 
@@ -138,5 +139,5 @@ def test_a_local_model_s_own_pooling_and_prompts_are_used(folder):
 
 def test_a_damaged_local_model_is_a_clear_error(folder):
     (folder / "model.onnx").write_bytes(b"damaged")
-    with pytest.raises(retry.FatalModelError, match="Cannot load the embeddings local:"):
+    with pytest.raises(FatalModelError, match="Cannot load the embeddings local:"):
         tokens_in(folder, "bear", "query")

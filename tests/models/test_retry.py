@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from memory_bandit.errors import InputError, ModelError
-from memory_bandit.models.retry import FatalModelError, request_timeout, with_retries
+from memory_bandit.models.failures import FatalModelError
+from memory_bandit.models.retry import request_timeout, with_retries
 
 
 def http_error(status, text="", **headers):

@@ -15,8 +15,16 @@ def test_it_counts_the_turn_and_briefs_with_the_pad():
     pad = {"core": "I am small.", "plan": "", "scratchpad": "go left"}
     update = begin_turn(state(ctx, stack=[], pad=pad), ctx)
     assert (update["turn"]["number"], update["entering"]) == (2, "workflow:main")
-    text = "Move 2.\n<core>I am small.</core>\n<scratchpad>go left</scratchpad>"
-    assert update["history"][-1]["text"] == text
+    shown = "<core>I am small.</core>\n<scratchpad>go left</scratchpad>"
+    assert [item["text"] for item in update["history"]] == ["Move 2.", shown]
+
+
+def test_the_pad_is_shown_again_only_when_it_has_changed():
+    ctx, shown = context(), [{"kind": "pad", "round": 1, "text": "<plan>north</plan>"}]
+    pad = {"core": "", "plan": "north", "scratchpad": ""}
+    assert "history" not in begin_turn(state(ctx, stack=[], pad=pad, history=shown), ctx)
+    emptied = begin_turn(state(ctx, stack=[], history=shown), ctx)
+    assert emptied["history"][-1]["text"] == "<plan></plan>"
 
 
 def test_an_aside_keeps_the_turn_number():
@@ -25,13 +33,13 @@ def test_an_aside_keeps_the_turn_number():
     assert (turn["number"], turn["round"]) == (1, 2)
 
 
-def test_only_the_latest_briefing_stays_in_full():
+def test_earlier_briefings_stay_as_they_were_sent():
     ctx = briefed(short="Moved.")
     first = state(ctx, stack=[])
     second = first | begin_turn(first, ctx)
     second["turn"]["open"] = False
     history = begin_turn(second, ctx)["history"]
-    assert [entry["text"] for entry in history] == ["Moved.", "Move 3."]
+    assert [entry["text"] for entry in history] == ["Move 2.", "Move 3."]
 
 
 def test_a_workflow_that_the_agent_lacks_is_named():

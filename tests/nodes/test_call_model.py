@@ -32,22 +32,22 @@ def test_calls_are_queued_in_order_with_ids_of_their_own():
     after = asked(Scripted(together(twins, call("subtool_do", subtool_name="/sys/show_plan"))))
     assert [c["name"] for c in after["calls"]] == ["subwork_done"] * 2 + ["/sys/show_plan"]
     assert len({c["id"] for c in after["calls"]}) == 3
-    assert after["usage"] == {"model_calls": 1, "input_tokens": 100, "output_tokens": 10}
+    assert list(after["usage"].values()) == [1, 100, 10, 0]
 
 
-def test_text_beside_a_call_is_no_answer():
+def test_text_beside_a_call_does_not_end_the_turn():
     reply = call("subwork_done").model_copy(update={"content": "Let me see."})
     assert asked(Scripted(reply), owing("reply"))["receipts"] == []
 
 
-def test_tool_sets():
-    assert len(offered(owing()).tools) == 17
-    assert len(offered(owing(tools_name="read_tools")).tools) == 13
-    assert offered(owing("reply", tools_name="null_tools")).tools == []
+def test_the_declared_tools_do_not_depend_on_the_entry():
+    kinds = ("default_tools", "read_tools", "null_tools")
+    assert [len(offered(owing(tools_name=kind)).tools) for kind in kinds] == [17] * 3
 
 
-def test_an_owed_subtool_is_declared_last():
-    assert offered(owing("/sys/update_plan")).tools == [*offered(owing()).tools, "sys__update_plan"]
+def test_an_owed_subtool_is_declared_and_stays_so():
+    after = asked(model := Scripted("text"), owing("/sys/update_plan"))
+    assert "sys__update_plan" in model.seen[0].tools and "/sys/update_plan" in after["declared"]
 
 
 def test_the_forced_rung_declares_only_what_is_owed():
@@ -64,7 +64,7 @@ def test_the_json_rung_turns_an_object_into_a_call():
 
 
 def test_empty_replies_are_counted_bounded_and_never_kept():
-    after = asked(Scripted(otherwise=""), owing(calls=10))
+    after = asked(Scripted(otherwise=""), owing(calls=10, max_calls=12))
     assert (after["obligation"]["calls"], after["history"]) == (12, ASKED)
 
 
@@ -75,7 +75,7 @@ def test_a_gated_call_waits_however_it_is_spelt():
 
 def test_an_overflow_asks_for_a_summary_or_fails_if_none_would_help():
     model = Scripted(otherwise=ContextOverflowError("too long"))
-    old = [{"kind": "user", "round": 0, "text": "hi"}]
+    old = [{"kind": "user", "round": 0, "text": "hi " * 1000}]
     old += [{"kind": "model", "round": 0, "text": "hello", "message": {}}]
     assert asked(model, history=old + ASKED)["pressure"]["overflow"]
     with pytest.raises(ModelError, match="too long"):
@@ -88,3 +88,9 @@ def test_text_is_streamed_only_while_the_reply_is_owed(owed, streamed):
     ctx.on_text = shown.append
     call_model(state(ctx, obligation=owing(owed), history=ASKED), ctx)
     assert shown == streamed
+
+
+def test_a_request_that_is_sure_not_to_fit_is_not_sent():
+    ctx = context(model=Scripted(), settings={"context_window": 2000})
+    history = [{"kind": "user", "round": 1, "text": "word " * 2000}]
+    assert call_model(state(ctx, obligation=owing(), history=history), ctx)["pressure"]["overflow"]

@@ -20,10 +20,12 @@ def test_a_successful_call_of_any_alternative_meets_it():
     assert after_enforce(after) == "sample_bandit"
 
 
-def test_a_failed_call_does_not_count():
-    after = enforced(owing("memory_new"), receipt("memory_new", ok=False))
-    assert (after["obligations"]["met"], after["obligation"]["rung"]) == (0, "reminder")
-    assert after_enforce(after) == "instruct"
+def test_a_failed_call_does_not_count_and_only_repeating_it_raises_the_pressure():
+    failed = receipt("memory_new", ok=False)
+    first = enforced(owing("memory_new"), failed)
+    assert (first["obligations"]["met"], after_enforce(first)) == (0, "call_model")
+    again = enforced(first["obligation"], failed)
+    assert (again["obligation"]["rung"], after_enforce(again)) == ("reminder", "instruct")
 
 
 def test_the_wrong_target_does_not_count():
@@ -48,7 +50,7 @@ def test_a_model_that_is_getting_on_is_left_to_work():
 
 @pytest.mark.parametrize(("calls", "rung"), [(9, "reminder"), (10, "forced"), (11, "json")])
 def test_the_pressure_rises_near_the_call_limit(calls, rung):
-    after = enforced(owing("memory_new", calls=calls), receipt("memory_read"))
+    after = enforced(owing("memory_new", calls=calls, max_calls=12), receipt("memory_read"))
     assert after["obligation"]["rung"] == rung
 
 
@@ -88,3 +90,10 @@ def test_a_draw_met_on_the_last_rung_leaves_the_next_one_two_tries():
     after = enforced(owing("memory_read", 2, rung="json"), receipt("memory_read"))
     assert after["obligation"]["rung"] == "forced"
     assert enforced(after["obligation"])["obligations"]["given_up"] == 0
+
+
+@pytest.mark.parametrize(("ok", "reply"), [(True, "Saved it.\n\nMore?"), (False, "More?")])
+def test_text_beside_calls_opens_the_answer_unless_one_failed(ok, reply):
+    waiting = enforced(owing("reply") | {"beside": "Saved it."}, receipt("memory_new", ok=ok))
+    assert waiting["reply"] is None
+    assert enforced(waiting["obligation"], receipt("reply", text="More?"))["reply"] == reply

@@ -16,7 +16,7 @@ def instruction(obligation, lang="en"):
         (owing("memory_read", 3) | {"met": 1}, "memory_read; memory_read"),
         (owing("memory_new OR memory_delete"), "memory_new OR memory_delete"),
         (owing("/sys/show_plan", rung="forced"), "/sys/show_plan"),
-        (owing("reply"), "reply"),
+        (owing("reply", rung="reminder"), "reply"),
     ],
 )
 def test_the_last_line_is_what_is_still_owed(obligation, line, lang):
@@ -41,3 +41,12 @@ def test_the_last_rung_starts_from_a_clean_slate():
     ]
     before = state(ctx, obligation=owing(rung="json"), history=[asked, *tries * 3])
     assert instruct(before, ctx)["history"][:-1] == [asked]
+
+
+def test_the_users_message_is_the_last_thing_before_a_plain_answer():
+    ctx, said = context(), [{"kind": "user", "round": 1, "text": "Hello."}]
+    before = state(ctx, turn={"message": "Hello."}, obligation=owing("reply"), history=said)
+    assert "history" not in instruct(before, ctx)
+    before["history"] = [*said, {"kind": "notice", "round": 1, "text": "Something else."}]
+    cue = instruct(before, ctx)["history"][-1]["text"]
+    assert "Hello." in cue and "[owed]" not in cue

@@ -26,7 +26,7 @@ def ran(*calls, obligation=None, **changes):
 def test_one_call_a_step_with_a_result_and_a_receipt():
     after = ran(pending("update_scratchpad", new_scratchpad="hi"), pending("count", "c2"))
     assert [c["id"] for c in after["calls"]] == ["c2"]
-    assert after["receipts"] == [{"name": "update_scratchpad", "ok": True, "target": None}]
+    assert [(r["name"], r["ok"]) for r in after["receipts"]] == [("update_scratchpad", True)]
     assert after["history"][-1]["message"]["tool_call_id"] == "c1"
     assert after["pad"]["scratchpad"] == "hi"
 

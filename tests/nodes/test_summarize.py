@@ -1,11 +1,11 @@
 import pytest
 from langchain_core.exceptions import ContextOverflowError
+from langchain_core.messages import AIMessage
 
-from memory_bandit.errors import ModelError
 from memory_bandit.graph.routers import to_model
 from memory_bandit.history.items import tokens
 from memory_bandit.nodes.summarize import summarize
-from tests.support.scripted import Scripted
+from tests.support.scripted import Scripted, call
 from tests.support.states import context, of_type, state
 
 THRESHOLD = 1000
@@ -22,8 +22,10 @@ def long_history(rounds=12):
     ]
 
 
-def summarized(model, lang="en", **changes):
-    ctx = context(model=model, settings={"summary_threshold": THRESHOLD, "lang": lang})
+def summarized(model, lang="en", settings=(), **changes):
+    ctx = context(
+        model=model, settings={"summary_threshold": THRESHOLD, "lang": lang, **dict(settings)}
+    )
     before = state(ctx, turn={"round": 12}, history=long_history(), **changes)
     assert to_model(before) == "summarize"
     return before | summarize(before, ctx)
@@ -45,7 +47,19 @@ def test_it_is_asked_for_in_the_threads_language():
     assert "日本語" in model.seen[0].text
 
 
-@pytest.mark.parametrize("reply", ["", "  ", ConnectionError("down"), "longer than ever " * 999])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "  ",
+        ConnectionError("down"),
+        "longer than ever " * 999,
+        *(
+            AIMessage("Half", response_metadata={"finish_reason": why})
+            for why in ("length", "refusal")
+        ),
+    ],
+)
 def test_a_failed_summary_loses_nothing_and_is_not_tried_on_the_next_call(reply, waits):
     after = summarized(Scripted(otherwise=reply))
     assert after["history"] == long_history()
@@ -53,13 +67,22 @@ def test_a_failed_summary_loses_nothing_and_is_not_tried_on_the_next_call(reply,
     assert to_model(after) == "call_model"
 
 
+def test_it_is_asked_for_as_the_next_message_and_then_without_tools():
+    model = Scripted(call("memory_read", memory_id="9998"), "Ten questions were asked.")
+    assert "Ten questions" in summarized(model)["history"][0]["text"]
+    appended, transcript = model.seen
+    assert [m.text for m in appended.messages[1:-1]] == [i["text"] for i in long_history(10)]
+    assert (len(appended.tools), transcript.tools) == (17, [])
+
+
 def test_a_model_that_cannot_read_it_all_is_given_less():
-    model = Scripted(ContextOverflowError("too long"), "The first half.")
-    after = summarized(model)
-    assert len(model.seen[1].text) < len(model.seen[0].text)
-    assert after["history"][1:] == long_history()[10:]
+    model = Scripted(ContextOverflowError("too long"), "The gist.")
+    after = summarized(model, settings={"context_window": 2500})
+    assert len(model.seen[-1].text) < len(model.seen[-2].text)
+    assert "The gist." in after["history"][0]["text"]
 
 
-def test_after_an_overflow_a_failed_summary_stops_the_run():
-    with pytest.raises(ModelError, match="too long"):
-        summarized(Scripted(otherwise=""), pressure={"overflow": True, "retry_above": 0})
+def test_after_an_overflow_what_cannot_be_summarized_is_set_aside():
+    after = summarized(Scripted(otherwise=""), pressure={"overflow": True, "retry_above": 0})
+    assert "question 1 " in of_type(after, "set_aside")[0]["text"]
+    assert "/sys/read_part" in after["declared"]

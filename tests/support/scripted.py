@@ -30,8 +30,14 @@ class Seen(BaseModel):
         return "\n".join(message.text for message in self.messages)
 
     @property
+    def wants_summary(self):
+        return self.messages[-1].text.endswith(
+            ("Write only the summary.", "要約だけを書いてください。")
+        )
+
+    @property
     def owed(self):
-        """The items of the latest instruction; none for a summary request."""
+        """The items of the latest instruction; none if only an answer or a summary is wanted."""
         last = [m for m in self.messages if isinstance(m, HumanMessage)][-1].text
         found = re.fullmatch(r"\[owed\] (.+)", last.splitlines()[-1])
         return found[1].split("; ") if found else []
@@ -84,5 +90,5 @@ def obediently(seen):
     """Meet what is owed with the first alternative, and do nothing else."""
     names = [item.split(" OR ")[0] for item in seen.owed]
     if not names or names[0] == "reply":
-        return "The answer." if names else "A summary."
+        return "A summary." if seen.wants_summary else "The answer."
     return together(*(call(name, **_ARGUMENTS.get(name, {})) for name in names))

@@ -4,6 +4,7 @@ from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.settings import checked_settings
+from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.enforcement import new_obligation
 from memory_bandit.workflows.entries import EntrySpec, as_stored
 
@@ -34,8 +35,9 @@ def pending(name, /, id="c1", approval=None, **args):
     return {"id": id, "called": name, "name": name, "args": args, "approval": approval}
 
 
-def receipt(name, ok=True, target=None, **fields):
-    return {"name": name, "ok": ok, "target": target, **fields}
+def receipt(name, ok=True, target=None, args=None, result="", **fields):
+    mark = {} if "text" in fields else {"fingerprint": fingerprint(name, args, result)}
+    return {"name": name, "ok": ok, "target": target, **mark, **fields}
 
 
 def state(context, turn=None, **changes):

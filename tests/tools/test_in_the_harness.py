@@ -66,7 +66,8 @@ def first_request_bytes(**definition):
 
 
 def test_200_mounted_tools_add_at_most_a_tenth_to_the_first_request():
-    assert first_request_bytes(mcp=SERVERS) <= 1.1 * first_request_bytes()
+    with_none = first_request_bytes(builtin_tools=["subtool_show", "subtool_do"])
+    assert first_request_bytes(mcp=SERVERS) <= 1.1 * with_none
     model = Scripted(call("subtool_show", subtool_name="/shop/stock_in_branch_199"), "Yes.")
     assert run(model, mcp=SERVERS)[1][0]["ok"]
 

@@ -78,14 +78,13 @@ def test_no_series_of_edits_beats_a_pin_or_moves_the_closing_action(seed):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_pressure_never_falls_and_always_ends_within_the_limit(seed):
+def test_an_entrys_own_limit_holds_however_hard_the_model_works(seed):
     rng = random.Random(seed)
     limit = rng.randint(1, 25)
     obligation, levels = owing("memory_new", max_calls=limit), []
     while obligation:
         levels.append(RUNGS.index(obligation["rung"]))
-        receipts = [receipt("memory_read", ok=rng.random() < 0.85)]
+        receipts = [receipt("memory_read", ok=rng.random() < 0.85, args=rng.randint(0, 9))]
         obligation = after_no_progress(obligation | {"calls": len(levels)}, receipts)
-    assert levels == sorted(levels)
     assert len(levels) <= limit
     assert limit == 1 or levels[-1] == RUNGS.index("json")

@@ -14,7 +14,6 @@ from memory_bandit.builtin_agents.assistant.tools import calculator, search, tod
 from memory_bandit.builtin_agents.assistant.web import web_client
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Briefing, Task, World
-from memory_bandit.prompts import Wording
 from memory_bandit.tools.signatures import worded
 from memory_bandit.tools.tool import View
 
@@ -82,7 +81,7 @@ def _start(view: View, options: dict[str, Any]) -> World:
 def _brief(view: View) -> Briefing:
     """Questions alone tell the assistant nothing, so they are spared the call that saves."""
     workflow = "question" if only_asks(view.message or "") else "main"
-    return Briefing(Wording(view.lang)("assistant.briefing"), workflow, short="")
+    return Briefing(workflow=workflow)
 
 
 def only_asks(message: str) -> bool:

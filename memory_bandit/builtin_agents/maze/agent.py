@@ -9,7 +9,6 @@ from memory_bandit.builtin_agents.maze.task import MAZE_TASK
 from memory_bandit.builtin_agents.maze.tools import MAZE_GAME
 from memory_bandit.definition.agent import Definition
 from memory_bandit.memory.associative.attention import Associative
-from memory_bandit.tools.signatures import worded
 
 
 def maze_definition() -> Definition:
@@ -17,12 +16,13 @@ def maze_definition() -> Definition:
     return Definition(
         name="maze",
         source="maze",
-        instructions=worded("maze.instructions"),
+        instructions=lambda say: f"{say('maze.instructions')}\n{say('maze.rules')}",
         directories=[MAZE_GAME],
         keywords=lambda say: say.data("maze.keywords"),
         workflows=yaml.safe_load(workflows.read_text(encoding="utf-8")),
         task=MAZE_TASK,
-        summary_threshold=3000,  # old moves matter little, and every request pays for them
+        builtin_tools=["all"],
+        summary_threshold=4000,  # old moves matter little, and every request pays for them
         associative=Associative(retrieval_size=500, reflection_threshold=15),
         associative_switch="associative",
         players={"baseline": BaselinePlayer},

@@ -11,7 +11,7 @@ def briefing(maze: Maze, say: Wording) -> Briefing:
         case "playing":
             return _move(maze, say)
         case "rules":
-            return _exchange(_lines(say("maze.rules"), say("maze.ready")), say("maze.rules_short"))
+            return _exchange(say("maze.ready"), short="")
         case "goal":
             return _question(maze, "goal", say)
         case "hidden":
@@ -30,7 +30,7 @@ def _move(maze: Maze, say: Wording) -> Briefing:
         action = maze["last"]["action"] or say("maze.nothing")
         before = say("maze.last", action=action, outcome=narration.last_result(maze, say))
     else:
-        before = narration.correction(maze, "hidden", say) if maze["quiz"] else say("maze.rules")
+        before = narration.correction(maze, "hidden", say) if maze["quiz"] else ""
     now = say("maze.move", number=number, surroundings=narration.surroundings(maze, say))
     short = say("maze.move_short", number=number, position=world.position(maze))
     return Briefing(_lines(before, now), short=short)

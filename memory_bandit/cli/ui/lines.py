@@ -16,7 +16,7 @@ def is_news(event: Json) -> bool:
     """Whether a running commentary shows the event. `mbw show` shows them all."""
     match event["type"]:
         case "verdict":
-            return bool(event["verdict"] == "given_up")
+            return bool(event["verdict"] == "given_up" or event.get("forced"))
         case "workflow_push" | "workflow_pop":
             return bool(event["depth"] > 1)
         case "turn_end":
@@ -32,9 +32,13 @@ def totals(summary: Json) -> str:
     score = "" if summary["score"] is None else f"score {summary['score']:g}, "
     return (
         f"{score}{summary['turns']} turns, {usage['model_calls']:,} model calls, "
-        f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out; "
+        f"{usage['input_tokens']:,} tokens in{_cached(usage)} and {usage['output_tokens']:,} out; "
         f"{owed['met']} of {owed['drawn']} obligations met, {owed['given_up']} given up"
     )
+
+
+def _cached(usage: Json) -> str:
+    return f" ({usage['cached_tokens']:,} cached)" if usage.get("cached_tokens") else ""
 
 
 def call_text(name: str, args: object) -> str:
@@ -63,13 +67,14 @@ def _turn_start(event: Json) -> str:
 
 
 def _model(event: Json) -> str:
-    said = f"unusable reply ({event['problem']})" if event["problem"] else event["text"]
-    cost = f"{event['input_tokens']} in, {event['output_tokens']} out"
+    problem = ": ".join(filter(None, [event["problem"], event.get("detail")]))
+    said = f"unusable reply ({problem})" if problem else event["text"]
+    cost = f"{event['input_tokens']} in{_cached(event)}, {event['output_tokens']} out"
     return f"model ({event['purpose']}, {cost}) {said}"
 
 
 def _verdict(event: Json) -> str:
-    why = f": {event['reason']}" if event["reason"] else ""
+    why = f": {event['reason']}" if event["reason"] else ", forced" * event.get("forced", False)
     return f"{event['verdict'].replace('_', ' ')} {event['count']} × {event['tool_name']}{why}"
 
 
@@ -107,5 +112,6 @@ _WORDING: dict[str, Any] = {
     "verdict": _verdict,
     "reply": lambda e: f"reply: {e['text']}",
     "summary": _summary,
+    "set_aside": lambda e: f"set aside text {e['id']} ({len(e['text']):,} characters)",
     "turn_end": lambda e: f"turn missed: {e['missed']}" if e["missed"] else f"end, {e['status']}",
 }

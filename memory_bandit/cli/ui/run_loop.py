@@ -106,6 +106,10 @@ def report(result: Result, choices: RunChoices, as_json: bool) -> None:
         )
     if result.reason:
         tell(result.reason)
+    if result.forced:
+        tell(
+            f"The model had to be forced to {', '.join(result.forced)}; its work may be unfinished."
+        )
     if result.approval:
         call = call_text(result.approval["tool"], result.approval["args"])
         flags = " --allow (or --refuse, or --edit JSON)"

@@ -11,6 +11,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
 from memory_bandit.models.protocols.text_protocol import as_plain_text, read_text_reply
 from memory_bandit.models.protocols.written_arguments import first_json_object
+from memory_bandit.models.protocols.written_calls import written_calls
 from memory_bandit.models.request import Exchange, Request
 from memory_bandit.state import Json
 
@@ -27,7 +28,11 @@ def json_exchange(model: BaseChatModel, request: Request) -> Exchange:
     # The demand goes first: a small model fills the arguments with whatever it read last.
     text = f"{demand}\n\n{last.text}"
     read = partial(_read, tools=request.tools)
-    return Exchange(_constrained(model, schema), [*earlier, HumanMessage(text)], read)
+    return Exchange(
+        _constrained(model, schema) if request.forced else model,
+        [*earlier, HumanMessage(text)],
+        read,
+    )
 
 
 def _narrated(message: BaseMessage) -> BaseMessage:
@@ -64,10 +69,12 @@ def _constrained(model: BaseChatModel, schema: Json) -> Runnable[Any, Any]:
 
 
 def _raw_reply(structured: Runnable[Any, Any], messages: Any, config: RunnableConfig) -> Any:
-    """OpenAI's client raises when the token limit cuts the JSON off. That is an empty reply."""
+    """OpenAI's client raises when the token limit cuts the JSON off. That is a cut-off reply."""
     try:
         return structured.invoke(messages, config)["raw"]
     except Exception as error:
+        if type(error).__name__ == "ContentFilterFinishReasonError":
+            return AIMessage("", response_metadata={"finish_reason": "content_filter"})
         if type(error).__name__ != "LengthFinishReasonError":
             raise
         spent = cast(Any, error).completion.usage
@@ -76,10 +83,12 @@ def _raw_reply(structured: Runnable[Any, Any], messages: Any, config: RunnableCo
         output_tokens=spent.completion_tokens,
         total_tokens=spent.total_tokens,
     )
-    return AIMessage("", usage_metadata=usage)
+    return AIMessage("", usage_metadata=usage, response_metadata={"finish_reason": "length"})
 
 
 def _read(reply: AIMessage, tools: Sequence[Json]) -> AIMessage:
+    if written := written_calls(reply.text, [tool["name"] for tool in tools]):
+        return written
     # Some providers deliver structured output as a call.
     found: Any = reply.tool_calls[0]["args"] if reply.tool_calls else first_json_object(reply.text)
     name = tools[0]["name"]

@@ -26,7 +26,7 @@ _LABEL = re.compile(
 )
 
 
-def text_exchange(model: BaseChatModel, request: Request) -> Exchange:
+def text_exchange(model: BaseChatModel, request: Request, takes_stop: bool) -> Exchange:
     say = request.say
     tools = [
         {**tool, "parameters": json.dumps(tool["parameters"]["properties"], ensure_ascii=False)}
@@ -35,7 +35,7 @@ def text_exchange(model: BaseChatModel, request: Request) -> Exchange:
     labels = say.data("protocols.labels")
     guide = say("protocols.text", tools=tools, forced=request.forced, **labels)
     return Exchange(
-        model.bind(stop=[f"\n{labels['observation']}:"]),
+        model.bind(stop=[f"\n{labels['observation']}:"]) if takes_stop else model,
         as_plain_text(request.messages, say, guide),
         partial(read_text_reply, tools=request.tools),
     )
@@ -48,7 +48,8 @@ def as_plain_text(
     labels = say.data("protocols.labels")
     system = [message.text for message in messages if isinstance(message, SystemMessage)]
     spoken = [message for message in messages if not isinstance(message, SystemMessage)]
-    flat: list[BaseMessage] = [SystemMessage("\n\n".join([*system, guide]).strip())]
+    opening = "\n\n".join([*system, guide]).strip()
+    flat: list[BaseMessage] = [SystemMessage(opening)] if opening else []
     for by_model, run in groupby(spoken, lambda message: isinstance(message, AIMessage)):
         text = "\n\n".join(_written_out(message, labels) for message in run)
         flat.append(AIMessage(text) if by_model else HumanMessage(text))

@@ -3,10 +3,9 @@ instructions: >-
   Take facts from search, the date from today and arithmetic from calculator rather than guessing, and say so when you do not know.
 main: Save, recall, answer
 question: Recall, answer
-briefing: "The user's message:"
 recall: Search your notes for the subject of the user's message.
 save: Copy the user's message into the text of a note. If nothing is worth keeping, call subwork_done.
-reply: Answer the user's message, using what you found. If it makes an older note wrong, correct that note first.
+reply: Speak as the assistant, briefly, and call the user "you". Use what you found, and first correct any older note that is now wrong.
 
 search: Search the user's documents, and the web if it is allowed.
 today: Today's date.

@@ -1,28 +1,60 @@
 system: |
   {{ instructions }}
 
-  Your tool use follows a schedule.
-  - Each instruction ends with an [owed] line. Meet every item with a successful call; ";" separates items, and for "A OR B" either will do. "reply" is met by a text answer. You may use other tools first.
-  - Notes are your long-term memory. Ids look like memory:1000; in a note, [memory:1000] is a link and a line "keyword: a, b" sets keywords. Read memory:9998 (searching) and memory:9997 (writing).
-  - subtool_show("/") reveals more tools, including those that edit your schedule.
-  - Older conversation gets summarized. Your core context, plan and scratchpad survive, and come with each briefing. The core (/sys/update_core) is for what you must not forget. Write the plan (/sys/update_plan) for a successor who has not seen this conversation.
-briefing: |
-  {{ text }}
-  {% for part, value in pad.items() if value %}
+  {% if scheduled %}
+  An [owed] line names calls that must succeed before you answer (";" separates them). The user does not see it.
+  {% endif %}
+  {% if "memory_read" in declared %}
+  Notes are your long-term memory. Ids look like memory:1000.
+  {% endif %}
+  {% if "imagine_keywords" in declared %}
+  In a note, [memory:1000] is a link and a line "keyword: a, b" sets keywords. Read memory:9998 (searching) and memory:9997 (writing).
+  {% endif %}
+  {% if "subtool_show" in declared %}
+  subtool_show("/") reveals more tools, including those that edit your schedule.
+  {% endif %}
+  {% if "update_scratchpad" in declared %}
+  Older conversation gets summarized; your core context, plan and scratchpad survive. The core (/sys/update_core) is for what you must not forget. Write the plan (/sys/update_plan) for a successor who has not seen this conversation.
+  {% endif %}
+pad: |
+  {% for part, value in parts.items() %}
   <{{ part }}>{{ value }}</{{ part }}>
   {% endfor %}
 instruction: |
-  {% if rung in ("reminder", "forced") %}
-  This is still owed. {{ "" if may_reply else "Text does not count and is not delivered; only a successful call does." }}
+  {% if again %}
+  {{ "An answer is still owed." if may_reply else "Text runs nothing and is not delivered." }}
   {% endif %}
   {% if guidance %}
   {{ guidance }}
   {% endif %}
+  {% set calls = names | join(" or ") ~ (", " ~ count ~ " times in all" if count > 1 else "") %}
   {% if may_reply %}
   Now give your answer as text{{ ", or call " ~ names | join(" or ") if names else "" }}.
+  {% elif at_once %}
+  Now call {{ calls }}.
+  {% elif announced %}
+  Make the call that you have just described.
+  {% elif again %}
+  Make your next tool call now, and write nothing else. Call {{ calls }} last.
   {% else %}
-  Now call {{ names | join(" or ") }}{{ ", " ~ count ~ " times in all" if count > 1 else "" }}.
+  Work one call at a time. First get what you need from other tools; when the work is done, call {{ calls }}.
   {% endif %}
+answer: |
+  {% if guidance %}
+  {{ guidance }}
+  {% endif %}
+  {% if message %}
+  Now answer the user, who said: "{{ message }}"
+  {% elif not guidance %}
+  Now answer the user.
+  {% endif %}
+cut_off: Your last reply reached the output limit, so none of it was used. Write less this time.
+malformed_function_call: "Your last call was not run, because it could not be read{{ ': ' ~ detail if detail else '' }}. Make it again, with its arguments as one valid JSON object."
+set_aside: |
+  {{ start }}
+  [Too long to show whole: {{ total }} characters. To read on, call sys__read_part(text_id={{ id }}, offset={{ offset }}).]
+acknowledged: I have the results.
+may_have_run: This call was interrupted, and may have taken effect. Check before you repeat it.
 filler: (Go on.)
 scheduled_result: |
   Scheduled {{ tool }}({{ target }}):
@@ -35,12 +67,7 @@ refused: "The user refused this call, so it was not run. {{ remark }}"
 edited: |
   (The user changed the arguments to {{ args }}.)
   {{ text }}
-summary_request: |
-  Below is the older part of an agent's conversation. Summarize it in English, in at most {{ words }} words, for the same agent to work on from. Keep the user's requests, facts learned, decisions, what failed, and note ids. Write only the summary.
-
-  {% for kind, text in entries %}
-  <{{ kind }}>{{ text }}</{{ kind }}>
-  {% endfor %}
+summary_request: Stop here, and call no tool. Summarize the conversation above in English, in at most {{ words }} words, for yourself to work on from. Keep the user's requests, facts learned, decisions, what failed, and the ids of notes and texts. Write only the summary.
 summary: |
   Summary of the conversation so far:
   {{ text }}

@@ -26,7 +26,6 @@ rules: |
   fight and take reach your tile and its four neighbours.
   Points come from reaching the goal early, killing the bear and taking the sword.
 ready: Two questions on the map come first, and score too. Say when you are ready.
-rules_short: The rules were given; they are also in /maze_game.
 
 full_map: |
   Map size {{ size }}, start {{ start }}; (x, y) counts from (0, 0), top left.

@@ -19,6 +19,7 @@ bandit_schedule: Schedule a tool, or alternatives joined by " OR ". aux_prompt i
 bandit_schedule_memory_read: Schedule one note to be shown to you.
 bandit_schedule_subtool_show: Schedule a directory's page or a tool's manual to be shown to you.
 bandit_schedule_workflow: Schedule a workflow to run as a child.
+read_part: Read a part of a text that was too long to show whole.
 sys_description: Your core context and plan, and the schedule of your own tool use.
 sys_guidance: |
   A workflow is a list of entries (bandits). Each time it runs, an entry is drawn `times` times with chance `prob`, and every hit is owed.

@@ -33,3 +33,6 @@ too_many_workflows: ワークフローは {{ limit }} 個までです。先に�
 second_workflow_do: 1回の応答で始められるワークフローは1つで、{{ workflow }} が始まるところです。終わってからもう一度呼んでください。
 too_deep: ワークフローの入れ子は {{ limit }} 段までのため、開始しませんでした。
 too_many_children: 1ターンに開始できるワークフローは {{ limit }} 個までのため、開始しませんでした。
+unknown_text: テキスト {{ id }} はありません。{% if known %}最近のものは {{ known | join("、") }} です。{% endif %}
+reply_called: reply はツールではありません。答えるときは、そのまま文章で書いてください。
+made_up: "{{ names | join('、') }} の値はユーザーの発言にも結果にもないため、実行しませんでした。{{ tools | join(' か ') or '他のツール' }} で正しい値を調べてください。"

@@ -1,28 +1,60 @@
 system: |
   {{ instructions }}
 
-  ツールはスケジュールに従って使います。
-  - 指示の最終行 [owed] の各項目を、呼び出しの成功で果たしてください。「;」は区切り、「A OR B」はどちらでも可、「reply」は文章での返答です。先に他のツールを使っても構いません。
-  - メモは長期記憶です。IDは memory:1000 の形で、本文の [memory:1000] はリンク、「keyword: a, b」の行はキーワードです。memory:9998（探し方）と memory:9997（書き方）を読んでください。
-  - subtool_show("/") で、スケジュール編集など他のツールが見つかります。
-  - 古い会話は要約されますが、コア・計画・下書きは残り、毎ターン示されます。コア（/sys/update_core）には忘れてはならないことを、計画（/sys/update_plan）にはこの会話を知らない後任向けの方針を書きます。
-briefing: |
-  {{ text }}
-  {% for part, value in pad.items() if value %}
+  {% if scheduled %}
+  [owed] の行は、答える前に成功させる呼び出しです（「;」は区切り）。ユーザーには見えません。
+  {% endif %}
+  {% if "memory_read" in declared %}
+  メモは長期記憶です。IDは memory:1000 の形です。
+  {% endif %}
+  {% if "imagine_keywords" in declared %}
+  本文の [memory:1000] はリンク、「keyword: a, b」の行はキーワードです。memory:9998（探し方）と memory:9997（書き方）を読んでください。
+  {% endif %}
+  {% if "subtool_show" in declared %}
+  subtool_show("/") で、スケジュール編集など他のツールが見つかります。
+  {% endif %}
+  {% if "update_scratchpad" in declared %}
+  古い会話は要約されますが、コア・計画・下書きは残ります。コア（/sys/update_core）には忘れてはならないことを、計画（/sys/update_plan）にはこの会話を知らない後任向けの方針を書きます。
+  {% endif %}
+pad: |
+  {% for part, value in parts.items() %}
   <{{ part }}>{{ value }}</{{ part }}>
   {% endfor %}
 instruction: |
-  {% if rung in ("reminder", "forced") %}
+  {% if again %}
   まだ果たされていません。{{ "" if may_reply else "文章は数に入らず、相手にも届きません。呼び出しの成功が必要です。" }}
   {% endif %}
   {% if guidance %}
   {{ guidance }}
   {% endif %}
+  {% set calls = names | join(" か ") ~ " を" ~ ("合計" ~ count ~ "回" if count > 1 else "") %}
   {% if may_reply %}
   文章で答えて{{ "、または " ~ names | join(" か ") ~ " を呼んで" if names else "" }}ください。
+  {% elif at_once %}
+  {{ calls }}呼んでください。
+  {% elif announced %}
+  いま述べた呼び出しを実行してください。
+  {% elif again %}
+  説明は書かず、次のツールをいま呼んでください。最後に {{ calls }}呼びます。
   {% else %}
-  {{ names | join(" か ") }} を{{ "合計" ~ count ~ "回" if count > 1 else "" }}呼んでください。
+  呼び出しは1つずつ進めます。まず必要なことを他のツールで調べ、作業が済んだら {{ calls }}呼んでください。
   {% endif %}
+answer: |
+  {% if guidance %}
+  {{ guidance }}
+  {% endif %}
+  {% if message %}
+  ユーザーの発言「{{ message }}」に答えてください。
+  {% elif not guidance %}
+  ユーザーに答えてください。
+  {% endif %}
+cut_off: 直前の返答は出力の上限で途切れたため、使われませんでした。もっと短く書いてください。
+malformed_function_call: "直前の呼び出しは読み取れなかったため、実行されませんでした{{ '（' ~ detail ~ '）' if detail else '' }}。引数を正しいJSONオブジェクト1つにして、もう一度呼んでください。"
+set_aside: |
+  {{ start }}
+  [全 {{ total }} 文字のため省略。続きは sys__read_part(text_id={{ id }}, offset={{ offset }}) で読めます。]
+acknowledged: 結果を受け取りました。
+may_have_run: この呼び出しは途中で中断されました。実行済みの可能性があるため、やり直す前に確認してください。
 filler: （続けてください）
 scheduled_result: |
   予定されていた {{ tool }}({{ target }}) の結果:
@@ -35,12 +67,7 @@ refused: "ユーザーが拒否したため、この呼び出しは実行され�
 edited: |
   （ユーザーが引数を {{ args }} に変更しました）
   {{ text }}
-summary_request: |
-  以下は、あるエージェントの会話の古い部分です。同じエージェントが作業を続けられるよう、日本語で{{ words * 2 }}字以内に要約してください。ユーザーの依頼、分かった事実、決めたこと、失敗したこと、メモのIDは残します。要約だけを書いてください。
-
-  {% for kind, text in entries %}
-  <{{ kind }}>{{ text }}</{{ kind }}>
-  {% endfor %}
+summary_request: ここで手を止め、ツールは呼ばないでください。自分が作業を続けられるよう、ここまでの会話を日本語で{{ words * 2 }}字以内に要約してください。ユーザーの依頼、分かった事実、決めたこと、失敗したこと、メモやテキストのIDは残します。要約だけを書いてください。
 summary: |
   これまでの会話の要約:
   {{ text }}

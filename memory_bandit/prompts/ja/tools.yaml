@@ -19,6 +19,7 @@ bandit_schedule: ツールを予定に入れる。" OR " で候補を並べら�
 bandit_schedule_memory_read: 特定のメモの表示を予定に入れる。
 bandit_schedule_subtool_show: ディレクトリやツールの説明の表示を予定に入れる。
 bandit_schedule_workflow: 子ワークフローの実行を予定に入れる。
+read_part: 長すぎて省略されたテキストの一部を読む。
 sys_description: コアと計画、そして自分のツール使用のスケジュール。
 sys_guidance: |
   ワークフローは項目（バンディット）の列です。実行のたびに各項目を確率 prob で times 回抽選し、当たった分が義務になります。

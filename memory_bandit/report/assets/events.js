@@ -40,10 +40,11 @@ const LINES = {
       [
         e.problem && tag(e.problem, "bad"),
         e.model_calls > 1 && tag(`${e.model_calls} attempts`, "warn"),
+        e.cached_tokens > 0 && tag(`${grouped(e.cached_tokens)} cached`),
         muted(`${grouped(e.input_tokens)} in, ${grouped(e.output_tokens)} out `),
-        preview(e.text),
+        preview(e.detail ?? e.text),
       ],
-      e.text,
+      e.detail ?? e.text,
     ),
   approval: (e) =>
     line(
@@ -65,7 +66,10 @@ const LINES = {
   schedule: (e) => line("schedule", scheduleChange(e), e.bandit && indented(e.bandit)),
   // What was met shows in the heading of its obligation.
   verdict: (e) =>
-    e.verdict !== "met" && line("verdict", [tag(`gave up ${e.count}`, "bad"), e.reason], e.reason),
+    e.verdict === "met"
+      ? e.forced && line("verdict", [tag("forced", "warn"), "The model was left no other choice."])
+      : line("verdict", [tag(`gave up ${e.count}`, "bad"), e.reason], e.reason),
+  set_aside: (e) => line("set aside", [tag(`text ${e.id}`), preview(e.text)], e.text),
   reply: (e) => textLine("reply", e.text),
   perception: (e) =>
     line("perceived", `${e.noticed.join(", ") || "No event"}; ${e.new_places} new places.`),

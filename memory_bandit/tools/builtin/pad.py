@@ -26,12 +26,12 @@ def _shower(name: str, part: Part) -> Tool:
     return builtin(name, f"tools.show_{part}")(show)
 
 
-@builtin("express_thought", "tools.express_thought")
+@builtin("express_thought", "tools.express_thought", inert=True)
 def express_thought(bench: Workbench, thought: str) -> str:
     return bench.say("tools.noted")
 
 
-@builtin("subwork_done", "tools.subwork_done")
+@builtin("subwork_done", "tools.subwork_done", inert=True)
 def subwork_done(bench: Workbench) -> str:
     return bench.say("tools.noted")
 

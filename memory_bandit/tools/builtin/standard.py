@@ -3,10 +3,12 @@
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.builtin.pad import PAD_TOOLS
 from memory_bandit.tools.builtin.scheduling import SCHEDULING_TOOLS
+from memory_bandit.tools.builtin.set_aside import read_part
 from memory_bandit.tools.builtin.subtools import subtool_do, subtool_show
 from memory_bandit.tools.builtin.workflows import WORKFLOW_TOOLS
 from memory_bandit.tools.signatures import worded
 from memory_bandit.tools.tool import Directory
+from memory_bandit.tools.toolbox import is_subtool
 
 HARNESS_TOOLS = (
     *NOTE_TOOLS,
@@ -15,7 +17,10 @@ HARNESS_TOOLS = (
     *SCHEDULING_TOOLS,
     subtool_show,
     subtool_do,
+    read_part,
 )
+BUILT_IN_NAMES = frozenset(tool.name for tool in HARNESS_TOOLS)
+TOP_LEVEL_NAMES = frozenset(name for name in BUILT_IN_NAMES if not is_subtool(name))
 SYS = Directory(
     path="/sys", description=worded("tools.sys_description"), guidance=worded("tools.sys_guidance")
 )

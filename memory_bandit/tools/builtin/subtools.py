@@ -3,14 +3,20 @@
 import json
 from posixpath import basename
 
+from memory_bandit.tools.builtin.notes import NOTE_TOOLS
+from memory_bandit.tools.builtin.pad import PAD_TOOLS
+from memory_bandit.tools.builtin.workflows import workflow_do
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import Directory, Outcome, Workbench, localized
+from memory_bandit.tools.toolbox import ROOT, is_subtool
 from memory_bandit.workflows.entries import SUBTOOL_DO
 
 # Past this, a page lists its subtools by name and leaves the manuals to be asked for.
 MANUALS_PER_PAGE = 30
+# The root page lists those of these that the thread's requests do not declare.
+ON_DEMAND = {t.name for t in (*NOTE_TOOLS, *PAD_TOOLS, workflow_do) if not is_subtool(t.name)}
 
 
 @builtin("subtool_show", "tools.subtool_show")
@@ -28,7 +34,11 @@ def subtool_show(bench: Workbench, subtool_name: str) -> Outcome:
 def _page(directory: Directory, bench: Workbench) -> str:
     say = bench.say
     children, tools = bench.toolbox.children(directory.path)
-    in_full = len(tools) <= MANUALS_PER_PAGE
+    if directory.path == ROOT:
+        declared = bench.state["declared"] or ()
+        built_in = (tool for tool in bench.toolbox.tools.values() if tool.name in ON_DEMAND)
+        tools += [tool for tool in built_in if tool.name not in declared]
+    in_full = directory.path != ROOT and len(tools) <= MANUALS_PER_PAGE
     description = localized(directory.description, say) or say("tools.plain_directory")
     return say(
         "tools.directory_page",

@@ -94,7 +94,7 @@ def test_no_answer_is_given_without_recall():
 
 def test_a_save_that_is_given_up_still_leaves_the_user_an_answer():
     def never_saves(seen):
-        return "No." if "memory_new" in seen.owed[0] else obediently(seen)
+        return "No." if "memory_new" in str(seen.owed) else obediently(seen)
 
     result = load_agent("assistant").run("I like tea.", model=Scripted(otherwise=never_saves))
     assert (result.reply, result.obligations["given_up"]) == ("The answer.", 1)

@@ -115,7 +115,7 @@ def test_it_answers_the_quiz_from_the_question(lang, options):
 
 
 def test_it_summarizes_in_the_language_of_the_request_and_estimates_its_usage():
-    reply = BaselinePlayer().invoke("[owed] reply\nここまでを要約してください。")
+    reply = BaselinePlayer().invoke(Wording("ja")("harness.summary_request", words=50))
     assert "迷路" in reply.text
     assert reply.usage_metadata["input_tokens"] > 0 < reply.usage_metadata["output_tokens"]
 

@@ -103,7 +103,9 @@ def test_keyword_upkeep_adds_keywords_to_the_notes_without_any():
 
 
 def test_it_meets_an_obligation_to_call_any_built_in_tool():
-    names = [tool.name for tool in HARNESS_TOOLS if tool.name != "subtool_do"]
+    names = [
+        tool.name for tool in HARNESS_TOOLS if tool.name not in ("subtool_do", "/sys/read_part")
+    ]
     names += ["/maze_game/get_surroundings", "/maze_game/check_goal"]
     agent = scheduled(*({"tool_name": name, "times": 2} for name in names))
     result, ledger = play(agent=agent, options={"map": "SG", "quiz": False})

@@ -2,7 +2,9 @@
 
 import pytest
 
+from memory_bandit import load_agent
 from tests.builtin_agents.maze.game import PERFECT_QUIZ, SHORTEST, Game
+from tests.support.scripted import Scripted, call, obediently
 
 
 @pytest.mark.parametrize("lang", ["en", "ja"])
@@ -15,7 +17,7 @@ def test_the_rounds_of_a_whole_game(lang):
         act(text)
     exchange, move = ("exchange", False), ("main", True)
     assert [(r.workflow, r.counts) for r in rounds] == [exchange] * 3 + [move] * 28 + [exchange]
-    assert all(r.short and "\n" not in r.short for r in rounds)
+    assert all("\n" not in r.short for r in rounds)
     assert "100" in rounds[-1].text
     assert game.progress.status == "done"
 
@@ -30,11 +32,16 @@ def test_talk_after_the_game_changes_nothing():
     assert game.world == finished
 
 
-def test_without_the_quiz_the_first_move_brings_the_rules():
-    game = Game(quiz=False)
-    assert "A wall blocks you" in game.briefing.text
-    game.move("up")
-    assert "A wall blocks you" not in game.briefing.text
+def test_the_rules_and_the_legend_are_in_every_request():
+    model = Scripted(
+        otherwise=lambda seen: (
+            call("command", action="wait") if "command" in str(seen.owed) else obediently(seen)
+        )
+    )
+    load_agent("maze").run(model=model, seed=0, max_turns=3, summary_threshold=400)
+    moves = [seen.messages[0].text for seen in model.seen if not seen.wants_summary]
+    assert len(moves) < len(model.seen)
+    assert all("A wall blocks you" in system and "◎ bear" in system for system in moves)
 
 
 @pytest.mark.parametrize("lang", ["en", "ja"])

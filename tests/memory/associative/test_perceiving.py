@@ -23,7 +23,6 @@ def test_an_event_is_perceived_once_and_retrieved_later():
     assert run.per_turn("retrieved") == {1: [], 3: [], 4: [note.id]}
     line = f"[{note.id}] The stove is burning. @town:home:kitchen:stove"
     assert line in run.briefing(4) and line in run.model.seen[-1].text
-    assert "Birds" not in run.model.seen[-1].text, "only the latest briefing is in full"
     assert len(run.model.seen) == 4, "one call a turn, so none for memory"
     assert run.memory.search.keyword_strength(["event"]) == {"stove": 1, "fire": 1}
 

@@ -9,7 +9,7 @@ from memory_bandit.memory.files.import_export import exported, import_notes
 from memory_bandit.memory.files.reading import read_notes
 from memory_bandit.memory.note import MAX_TEXT
 from memory_bandit.memory.starting_notes import notes_from_path
-from memory_bandit.models.retry import FatalModelError
+from memory_bandit.models.failures import FatalModelError
 from tests.memory.helpers import TopicEmbeddings, json_lines, memory_of
 
 EXPORT = Path(__file__).parents[1] / "fixtures" / "export-1.jsonl"

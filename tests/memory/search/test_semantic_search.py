@@ -6,7 +6,7 @@ from memory_bandit.errors import ModelError
 from memory_bandit.memory.note import Note
 from memory_bandit.memory.search.vectors import PIECE_BYTES, pieces
 from memory_bandit.models.embeddings import load_embedder
-from memory_bandit.models.retry import FatalModelError
+from memory_bandit.models.failures import FatalModelError
 from tests.memory.helpers import TopicEmbeddings, memory_of, texts
 
 

@@ -91,7 +91,8 @@ def _edits(talk: Conversation, tool: str, count: int) -> list[Call]:
 
 
 def _workflow_deletion(talk: Conversation) -> list[Call]:
-    if made := _WORKFLOW_ID.findall("".join(talk.fresh_results("subtool_do"))):
+    creator = talk.declared_name("/sys/workflow_new") or "subtool_do"
+    if made := _WORKFLOW_ID.findall("".join(talk.fresh_results(creator))):
         return [Call("/sys/workflow_delete", {"workflow_id": made[0]})]
     known = _known_arguments(talk)
     return [Call("/sys/workflow_new", {name: known[name] for name in ("title", "bandits")})]

@@ -35,10 +35,15 @@ class Conversation:
         return "\n\n".join(m.text for m in self.messages if isinstance(m, HumanMessage))
 
     @cached_property
+    def latest(self) -> str:
+        """The last message from the user's side."""
+        return next(m.text for m in reversed(self.messages) if isinstance(m, HumanMessage))
+
+    @cached_property
     def owed(self) -> list[list[str]]:
-        """The alternatives of each call owed. A request for a summary owes nothing."""
-        lines = _OWED.findall(self.told if self.tools else self.told.rstrip().rpartition("\n")[2])
-        return [owed.split(" OR ") for owed in lines[-1].split("; ")] if lines else []
+        """The alternatives of each call owed; none if only an answer or a summary is wanted."""
+        line = _OWED.fullmatch(self.latest.rpartition("\n")[2])
+        return [owed.split(" OR ") for owed in line[1].split("; ")] if line else []
 
     def fresh_results(self, tool: str) -> list[str]:
         """What the last reply's calls of a tool returned, if no instruction has come since."""

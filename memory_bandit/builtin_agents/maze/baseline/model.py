@@ -59,9 +59,7 @@ class BaselinePlayer(BaseChatModel):
 
 
 def _respond(talk: Conversation) -> AIMessage:
-    if not talk.owed:
-        return AIMessage(talk.say("maze.baseline.summary"))
-    calls = [call for call in _calls(talk) if talk.offers(call.tool)]
+    calls = [call for call in _calls(talk) if talk.offers(call.tool)] if talk.owed else []
     if not calls:
         return AIMessage(_answer(talk))
     stamp = crc32(f"{len(talk.messages)}{talk.told}".encode(errors="replace"))
@@ -84,9 +82,12 @@ def _written(talk: Conversation, call: Call, call_id: str) -> ToolCall:
 
 
 def _answer(talk: Conversation) -> str:
-    """Only the latest briefing is ever in full, so a question that is there is the one asked."""
     say = talk.say
+    if talk.latest.endswith(say("harness.summary_request", words=0).rpartition("0")[2]):
+        return say("maze.baseline.summary")
     for question, symbol in _ASKED_FOR.items():
-        if say(f"maze.questions.{question}") in talk.told and (rows := senses.full_map(talk)):
+        if say(f"maze.questions.{question}") in talk.latest and (rows := senses.full_map(talk)):
             return grid.write_points(grid.find(rows, symbol)) or say("maze.nothing")
-    return say("maze.baseline.ready" if say("maze.ready") in talk.told else "maze.baseline.remark")
+    return say(
+        "maze.baseline.ready" if say("maze.ready") in talk.latest else "maze.baseline.remark"
+    )

@@ -38,10 +38,9 @@ def pattern(template: str, **fields: str) -> re.Pattern[str]:
 
 def look(talk: Conversation) -> Sight | None:
     """None outside a move. Any language will do, since a thread may be resumed in another."""
-    for say in map(Wording, LANGUAGES):
-        if found := list(_briefing(say).finditer(talk.told)):
-            return _sight(found[-1], say)
-    return None
+    languages = map(Wording, LANGUAGES)
+    found = [(one, say) for say in languages for one in _briefing(say).finditer(talk.told)]
+    return _sight(*max(found, key=lambda pair: pair[0].start())) if found else None
 
 
 def full_map(talk: Conversation) -> list[str] | None:
@@ -56,7 +55,7 @@ def full_map(talk: Conversation) -> list[str] | None:
 def _sight(found: re.Match[str], say: Wording) -> Sight:
     [(x, y)] = grid.read_points(found["position"])
     rows = grid.to_ascii(found["view"]).splitlines()
-    scratchpad = _SCRATCHPAD.search(found.string, found.end())
+    scratchpad = _SCRATCHPAD.findall(found.string)
     return Sight(
         number=int(found["number"]),
         position=(x, y),
@@ -66,7 +65,7 @@ def _sight(found: re.Match[str], say: Wording) -> Sight:
             for dy, row in enumerate(rows, -SIGHT)
             for dx, symbol in enumerate(row, -SIGHT)
         },
-        scratchpad=scratchpad[1] if scratchpad else "",
+        scratchpad=scratchpad[-1] if scratchpad else "",
     )
 
 

@@ -1,0 +1,64 @@
+"""Which built-in tools and subtools a thread's requests declare. The rest stay callable."""
+
+from collections.abc import Iterator
+
+from memory_bandit.definition.agent import Definition
+from memory_bandit.state import Bandit, State
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, TOP_LEVEL_NAMES
+from memory_bandit.tools.tool import Tool
+from memory_bandit.tools.toolbox import is_subtool
+from memory_bandit.workflows.entries import alternatives
+from memory_bandit.workflows.ids import FIRST_NUMBER, MAIN, workflow_id
+
+_UPKEEP = workflow_id(FIRST_NUMBER)
+_READING = {"memory_semantic_search", "memory_read"}
+_WRITING = {"memory_new", "memory_update_string"}
+_DISCOVERY = {"subtool_show", "subtool_do"}
+
+
+def to_declare(agent: Definition, state: State) -> list[str]:
+    """Whatever the schedule can owe, so that the list holds until the next summary."""
+    entries = list(_entries_that_can_run(agent, state))
+    owed = {name for one in entries if not one["arg"] for name in alternatives(one["tool_name"])}
+    wanted = agent.declared_builtins
+    names = owed | (_called_for(agent, state, entries, owed) if wanted is None else wanted)
+    if state["counters"]["set_aside"]:
+        names.add("/sys/read_part")
+    return [name for name in agent.toolbox_of(state).tools if name in names and _is_optional(name)]
+
+
+def declared_tools(agent: Definition, state: State) -> list[Tool]:
+    """The agent's own tools as they are now, and the others that the thread has chosen."""
+    chosen = set(state["declared"] or ())
+    tools = agent.toolbox_of(state).tools
+    return [tool for name, tool in tools.items() if name in chosen or not _is_optional(name)]
+
+
+def _is_optional(name: str) -> bool:
+    return name in BUILT_IN_NAMES or is_subtool(name)
+
+
+def _called_for(agent: Definition, state: State, entries: list[Bandit], owed: set[str]) -> set[str]:
+    if any(entry["arg"] == _UPKEEP for entry in entries):
+        return set(TOP_LEVEL_NAMES)
+    names: set[str] = set()
+    has_notes = agent.notes or agent.task.notes is not type(agent.task).notes
+    if has_notes or any(entry["tool_name"].startswith("memory_") for entry in entries):
+        names |= _READING
+    if state["settings"]["bank"] or owed & _WRITING:
+        names |= _READING | _WRITING
+    # An entry that is left to chance is one that the model may want to change.
+    adjustable = any(entry["prob"] < 1 and entry["pin"] != "write" for entry in entries)
+    if agent.directories or state["perception"] or adjustable or owed & _DISCOVERY:
+        names |= _DISCOVERY
+    return names
+
+
+def _entries_that_can_run(agent: Definition, state: State) -> Iterator[Bandit]:
+    """Every thread has the upkeep workflow, which counts only if something starts it."""
+    workflows = state["schedule"]["workflows"]
+    started = {one["arg"] for workflow in workflows.values() for one in workflow["bandits"]}
+    started |= {MAIN, *map(workflow_id, agent.workflows)}
+    for name, workflow in workflows.items():
+        if name != _UPKEEP or name in started:
+            yield from workflow["bandits"]

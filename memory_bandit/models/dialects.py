@@ -1,0 +1,229 @@
+"""What differs between providers, once LangChain's clients have done their part.
+
+A dialect is chosen by the model's class, so it also covers a model that the user made.
+"""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import sha256
+from math import isfinite
+from typing import Any, ClassVar
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+
+from memory_bandit.models.request import Request
+from memory_bandit.upstream import returning_reasoning
+
+OLLAMA_WINDOW = 32_768  # at most, unless asked for: Ollama reserves memory for all of it
+_MISTRAL_NAME = re.compile(r"(?:mi[sx]|minis|magis|devs|codes|pix)tral", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What any chat model is assumed to do."""
+
+    model: BaseChatModel
+    given_window: int | None = None
+
+    narrows: ClassVar[bool] = False  # takes a list of allowed tools, so that the declared ones stay
+    signals_finish: ClassVar[bool] = False  # a stream that ends without a reason was cut
+
+    @property
+    def name(self) -> str:
+        return _name_of(self.model)
+
+    @property
+    def origin(self) -> str:
+        return f"{type(self.model).__name__}:{self.name}"
+
+    @property
+    def window(self) -> int | None:
+        return self.given_window or (self.model.profile or {}).get("max_input_tokens")
+
+    @property
+    def forces(self) -> bool:
+        return True
+
+    @property
+    def binds_reasoning(self) -> bool:
+        """Whether its reasoning is valid only under the request that it was written for."""
+        manual = (getattr(self.model, "thinking", None) or {}).get("type") == "enabled"
+        return "claude" in self.name and not manual
+
+    @property
+    def takes_stop(self) -> bool:
+        return not re.search(r"(?:^|/)(?:gpt-[5-9]|o\d)", self.name)
+
+    def client(self) -> BaseChatModel:
+        return self.model
+
+    def options(self, request: Request) -> dict[str, Any]:
+        """Keywords for the call, beside the tools."""
+        return {}
+
+    def tool_choice(self, request: Request) -> Any:
+        return "any" if request.forced else None
+
+    def messages(self, messages: Sequence[BaseMessage], request: Request) -> list[BaseMessage]:
+        """Mistral's chat template sets its rules, whichever server runs it."""
+        return _for_mistral(messages, request) if _MISTRAL_NAME.search(self.name) else [*messages]
+
+
+class Gemini(Dialect):
+    narrows = signals_finish = True
+
+    def tool_choice(self, request: Request) -> Any:
+        if request.allowed is None:
+            return super().tool_choice(request)
+        mode = "ANY" if request.forced else "VALIDATED"
+        return (
+            {"mode": mode, "allowed_function_names": request.allowed} if request.allowed else "none"
+        )
+
+    def messages(self, messages: Sequence[BaseMessage], request: Request) -> list[BaseMessage]:
+        """The client parses a result that looks like JSON, and would send NaN bare."""
+        return [
+            one.model_copy(update={"content": json.dumps(one.text, ensure_ascii=False)})
+            if isinstance(one, ToolMessage) and _parses_to_nan(one.text)
+            else one
+            for one in messages
+        ]
+
+
+class Anthropic(Dialect):
+    signals_finish = True
+
+    @property
+    def forces(self) -> bool:
+        """Not while it thinks, which the newer models always do."""
+        thinking = (getattr(self.model, "thinking", None) or {}).get("type", "disabled")
+        return thinking == "disabled" and bool((self.model.profile or {}).get("tool_choice", True))
+
+    def options(self, request: Request) -> dict[str, Any]:
+        return {"cache_control": {"type": "ephemeral"}}
+
+
+class OpenAICompatible(Dialect):
+    signals_finish = True
+
+    def options(self, request: Request) -> dict[str, Any]:
+        """On Chat Completions, gpt-5.6 and its family take tools only with reasoning off."""
+        unset = getattr(self.model, "reasoning_effort", "") is None
+        needed = request.tools and request.protocol == "native" and self.name.startswith("gpt-5.6")
+        return {"reasoning_effort": "none"} if needed and unset else {}
+
+
+class OpenAIResponses(Dialect):
+    narrows = signals_finish = True
+
+    def tool_choice(self, request: Request) -> Any:
+        if request.allowed is None:
+            return super().tool_choice(request)
+        tools = [{"type": "function", "name": name} for name in request.allowed]
+        mode = "required" if request.forced else "auto"
+        return {"type": "allowed_tools", "mode": mode, "tools": tools} if tools else "none"
+
+
+class DeepSeek(OpenAICompatible):
+    def client(self) -> BaseChatModel:
+        returning: BaseChatModel = returning_reasoning(self.model)
+        return returning
+
+
+class Mistral(OpenAICompatible):
+    def messages(self, messages: Sequence[BaseMessage], request: Request) -> list[BaseMessage]:
+        return _for_mistral(messages, request)
+
+
+class Ollama(Dialect):
+    """It drops what does not fit without a word, and by default only 4,096 tokens do."""
+
+    signals_finish = True
+
+    @property
+    def window(self) -> int | None:
+        own = self.given_window or getattr(self.model, "num_ctx", None)
+        return own or _ollama_window(self.name, _host_of(self.model))
+
+    @property
+    def forces(self) -> bool:
+        return False
+
+    def client(self) -> BaseChatModel:
+        return self.model.model_copy(update={"num_ctx": self.window})
+
+
+_BY_CLASS: dict[str, type[Dialect]] = {
+    "ChatGoogleGenerativeAI": Gemini,
+    "ChatAnthropic": Anthropic,
+    "ChatDeepSeek": DeepSeek,
+    "ChatMistralAI": Mistral,
+    "ChatOllama": Ollama,
+    "ChatOpenRouter": OpenAICompatible,
+    "BaseChatOpenAI": OpenAICompatible,
+}
+
+
+def dialect_of(model: BaseChatModel, window: int | None = None) -> Dialect:
+    if getattr(model, "use_responses_api", None):
+        return OpenAIResponses(model, window)
+    known = (_BY_CLASS[base.__name__] for base in type(model).__mro__ if base.__name__ in _BY_CLASS)
+    return next(known, Dialect)(model, window)
+
+
+def _name_of(model: BaseChatModel) -> str:
+    names = (getattr(model, field, None) for field in ("model_name", "model", "model_id"))
+    return next((name for name in names if isinstance(name, str)), "")
+
+
+def _for_mistral(messages: Sequence[BaseMessage], request: Request) -> list[BaseMessage]:
+    """No user's message may follow a result, and an id is nine letters or digits."""
+
+    def nine(call_id: str | None) -> str:
+        return sha256(str(call_id).encode()).hexdigest()[:9]
+
+    fitting: list[BaseMessage] = []
+    for one in messages:
+        if isinstance(one, ToolMessage):
+            one = one.model_copy(update={"tool_call_id": nine(one.tool_call_id)})
+        elif isinstance(one, AIMessage):
+            calls = [{**call, "id": nine(call["id"])} for call in one.tool_calls]
+            one = one.model_copy(update={"tool_calls": calls})
+        elif isinstance(one, HumanMessage) and fitting and isinstance(fitting[-1], ToolMessage):
+            fitting.append(AIMessage(request.say("harness.acknowledged")))
+        fitting.append(one)
+    return fitting
+
+
+def _parses_to_nan(text: str) -> bool:
+    numbers: list[float] = []
+
+    def note(number: str) -> None:
+        numbers.append(float(number))
+
+    try:
+        json.loads(text, parse_float=note, parse_constant=note)
+    except (ValueError, RecursionError):
+        return False
+    return not all(map(isfinite, numbers))
+
+
+def _host_of(model: BaseChatModel) -> str | None:
+    return getattr(model, "base_url", None) or os.environ.get("OLLAMA_HOST")
+
+
+@lru_cache(maxsize=16)
+def _ollama_window(name: str, host: str | None) -> int:
+    from ollama import Client
+
+    try:
+        facts = Client(host, timeout=10).show(name).modelinfo or {}
+    except Exception:  # the chat request that follows will say what is wrong
+        return OLLAMA_WINDOW
+    trained = (int(size) for key, size in facts.items() if key.endswith(".context_length"))
+    return min(next(trained, OLLAMA_WINDOW), OLLAMA_WINDOW)

@@ -1,0 +1,116 @@
+"""Reads a provider's exception by its status, code, type and body, and not only its text."""
+
+import re
+from collections.abc import Iterator
+
+from langchain_core import exceptions as langchain
+
+from memory_bandit.errors import ModelError
+from memory_bandit.redaction import redact
+
+_TRANSIENT_NAME = re.compile("Timeout|Connect|Transport|Protocol|IncompleteStream|JSONDecode")
+_SERVER_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
+    r"|exceeds the (?:available )?context|request[ _]too[ _]large|input is too long",
+    re.IGNORECASE,
+)
+_WINDOW = re.compile(
+    r"(?:maximum context length is|n_ctx\W+|context size \(|tokens > |tokens allowed \(|Limit:?)"
+    r" ?(\d{3,9})|(\d{3,9}) maximum context length"
+)
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
+_PASSING = re.compile(r"overloaded_error|server_error|api_error|rate_limit_error")
+
+
+class FatalModelError(ModelError):
+    """Waiting will not help: the key, the model's name or the quota has to change."""
+
+
+class RejectedRequestError(ModelError):
+    """The provider refused this request as it was written."""
+
+    said = ""
+
+
+class ContextFullError(ModelError):
+    """The request is longer than the model can read."""
+
+    window: int | None = None  # in tokens, if the provider said
+
+
+def lasting_failure(error: Exception, failed: str) -> ModelError | None:
+    """None if the fault may pass."""
+    chain, said = list(causes(error)), what_it_said(error)
+    status = next(filter(None, map(_status, chain)), None)
+    fields = ("code", "type", "body")
+    text = " ".join(f"{one} {[getattr(one, name, '') for name in fields]}" for one in chain)
+    if isinstance(error, langchain.ContextOverflowError) or status == 413 or _OVERFLOW.search(text):
+        full = ContextFullError(f"{failed}: it is too long for this model. ({said})")
+        full.window = int(found[1] or found[2]) if (found := _WINDOW.search(text)) else None
+        return full
+    if cause := _fatal_cause(status, text):
+        return FatalModelError(f"{failed}: {cause}. ({said})")
+    if status in (408, 409, 429) or (status or 0) >= 500 or any(map(_is_transient, chain)):
+        return None
+    if status is None:
+        # An error in mid-stream comes after a 200.
+        answered = any(hasattr(one, "status_code") for one in chain)
+        passing = answered or isinstance(error, langchain.ModelAPIError) or _PASSING.search(text)
+        return None if passing else ModelError(f"{failed}. ({said})")
+    rejected = RejectedRequestError(f"{failed}. ({said})")
+    rejected.said = said
+    return rejected
+
+
+def _fatal_cause(status: int | None, text: str) -> str | None:
+    if status in (401, 403) or "API_KEY_INVALID" in text:
+        return "the API key was refused. Set a valid key (for Gemini, GOOGLE_API_KEY)"
+    if status == 404:
+        return "the model was not found. Check the name given to --model or --embeddings"
+    if status == 402 or _NO_CREDIT.search(text):
+        return "the account has no credit left. Add some, or choose another --model"
+    if status == 429 and "PerDay" in text:
+        return (
+            "the daily quota is used up. Wait for it to reset, raise it, or choose another --model"
+        )
+    if "does not support tools" in text:
+        return "this model has no function calling. Use --protocol text or --protocol json"
+    return None
+
+
+def what_it_said(error: Exception) -> str:
+    """The provider's own sentence, if it can be told from the dump around it."""
+    messages = (getattr(cause, "message", None) for cause in causes(error))
+    text = next((message for message in messages if isinstance(message, str)), str(error))
+    return redact(f"{type(error).__name__}: {' '.join(text.split())}")[:600]
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def server_delay(error: Exception) -> float:
+    for cause in causes(error):
+        if found := _SERVER_DELAY.search(str(getattr(cause, "details", ""))):
+            return float(found[1])
+        headers = getattr(getattr(cause, "response", None), "headers", None) or {}
+        if re.fullmatch(r"\d+(\.\d+)?", after := str(headers.get("retry-after", ""))):
+            return float(after)
+    return 0
+
+
+def _status(error: BaseException) -> int | None:
+    codes = [getattr(error, name, None) for name in ("status_code", "code")]
+    codes.append(getattr(getattr(error, "response", None), "status_code", None))
+    numbers = (int(str(code)) for code in codes if re.fullmatch(r"[45]\d\d", str(code)))
+    return next(numbers, None)
+
+
+def _is_transient(error: BaseException) -> bool:
+    """By name, since every provider brings its own HTTP library and exception classes."""
+    if isinstance(error, langchain.ModelRateLimitError):
+        return True
+    return any(_TRANSIENT_NAME.search(kind.__name__) for kind in type(error).__mro__)

@@ -1,0 +1,72 @@
+"""Takes a model's answer into the state: as calls to run, as text, or as a problem."""
+
+from memory_bandit.history.items import calls_of, model_item
+from memory_bandit.history.sources import made_up
+from memory_bandit.models.chat import Answer
+from memory_bandit.models.request import Request
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import Call, Json, Receipt, State
+from memory_bandit.storable import storable
+from memory_bandit.tools.calling import meant
+from memory_bandit.tools.offer import why_unavailable
+from memory_bandit.tools.tool import localized
+from memory_bandit.workflows.entries import REPLY, owes
+
+
+def take_reply(
+    update: StateUpdate,
+    context: Context,
+    answer: Answer,
+    request: Request,
+    origin: str,
+) -> None:
+    obligation = update.state["obligation"]
+    assert obligation is not None and answer.message is not None
+    state, may_reply = update.state, owes(obligation["bandit"], REPLY)
+    item = model_item(answer.message, state["turn"]["round"], state["history"])
+    item["text"], item["origin"] = answer.text, origin
+    if request.prefix and "content" in item["message"]:
+        item["prefix"] = request.prefix
+    if answer.written:
+        item["written"] = storable(answer.written)
+    if calls := calls_of(item):
+        # In the text protocol, what comes before an action is a thought.
+        beside = answer.text if may_reply and request.protocol == "native" else ""
+        update.add(item)
+        update.set(
+            calls=[_pending(call, state, context) for call in calls],
+            obligation={**obligation, "beside": beside},
+        )
+    else:
+        # Text that is not owed goes to nobody, so it is spent along with its instruction.
+        update.add(item if may_reply else {**item, "short": ""})
+        receipt = Receipt(name=REPLY, ok=True, target=None, text=answer.text)
+        update.set(receipts=[receipt])
+
+
+def take_problem(update: StateUpdate, answer: Answer) -> None:
+    """Nothing of an unusable reply is kept, but the model hears what it can do better."""
+    obligation = update.state["obligation"]
+    assert obligation is not None
+    if answer.problem == "empty" and obligation["said"]:  # it had answered beside its calls
+        receipt = Receipt(name=REPLY, ok=True, target=None, text="")
+        update.set(receipts=[receipt])
+        return
+    if answer.problem in ("cut_off", "malformed_function_call"):
+        update.notify(wording(update.state)(f"harness.{answer.problem}", detail=answer.detail))
+    update.set(obligation={**obligation, "problem": answer.explanation})
+
+
+def _pending(call: Json, state: State, context: Context) -> Call:
+    toolbox = context.agent.toolbox_of(state)
+    name, args = meant(toolbox, call["name"], call["args"])
+    pending = Call(id=call["id"], called=call["name"], name=name, args=args, approval=None)
+    if (checked := context.agent.grounded_arguments.get(name)) and isinstance(args, dict):
+        instructions = localized(context.agent.instructions, wording(state))
+        if names := made_up(args, checked, state["history"], instructions):
+            return {**pending, "made_up": names}
+    # Nobody is asked about a call that would be refused anyway.
+    if name in context.agent.needs_approval and not why_unavailable(toolbox.tools[name], state):
+        return {**pending, "approval": "needed"}
+    return pending

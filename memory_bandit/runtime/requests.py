@@ -1,0 +1,123 @@
+"""Builds a thread's requests. Between two summaries, each is the one before plus what is new."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langchain_core.messages import SystemMessage
+
+from memory_bandit.definition.declaring import declared_tools, to_declare
+from memory_bandit.errors import InputError
+from memory_bandit.history.messages import bound_prefix, to_messages
+from memory_bandit.history.window import fresh_facts
+from memory_bandit.models.dialects import Dialect, dialect_of
+from memory_bandit.models.request import Request
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import HistoryItem, Obligation, State
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
+from memory_bandit.tools.offer import owed_tools, why_unavailable
+from memory_bandit.tools.tool import Tool, localized
+from memory_bandit.tools.toolbox import declared_name
+from memory_bandit.workflows.enforcement import FORCING
+from memory_bandit.workflows.entries import REPLY, owes
+from memory_bandit.workflows.ids import FIRST_NUMBER, workflow_id
+
+
+def prepare(update: StateUpdate, context: Context) -> Dialect:
+    """Bring what the state knows of the model, and the tools that it declares, up to date."""
+    state = update.state
+    given = state["settings"].get("context_window")
+    dialect = dialect_of(context.model(state["settings"]), given)
+    # A new --context-window starts afresh too, in case the server was set up anew.
+    model = f"{dialect.origin} {given or ''}".strip()
+    if not state["model_facts"] or state["model_facts"]["model"] != model:
+        if state["model_facts"] and state["obligation"]:  # the pressure was meant for another
+            update.set(obligation={**state["obligation"], "rung": "instruction", "any_call": False})
+        update.set(model_facts=fresh_facts(model, dialect.window))
+    if state["declared"] is None:
+        update.set(declared=to_declare(context.agent, state))
+    if obligation := state["obligation"]:  # the model may have scheduled a tool since
+        owed = owed_tools(context.agent.toolbox_of(state), obligation["bandit"])
+        known = {tool.name for tool in declared_tools(context.agent, state)}
+        if missing := [tool.name for tool in owed if tool.name not in known]:
+            update.set(declared=[*(state["declared"] or ()), *missing])
+    return dialect
+
+
+def plain_request(
+    state: State,
+    context: Context,
+    dialect: Dialect,
+    history: Sequence[HistoryItem],
+    tools: Sequence[Tool] | None = None,
+) -> Request:
+    """With the thread's own tools unless others are given, and no demand on the model."""
+    say, toolbox = wording(state), context.agent.toolbox_of(state)
+    standing = declared_tools(context.agent, state)
+    declarations = [toolbox.declaration(t, say) for t in (standing if tools is None else tools)]
+    system = say(
+        "harness.system",
+        instructions=localized(context.agent.instructions, say),
+        declared={tool.name for tool in standing},
+        scheduled=_owes_calls(state),
+    )
+    opening = system + json.dumps(declarations, ensure_ascii=False)
+    whole_from, prefix = bound_prefix(history, opening) if dialect.binds_reasoning else (0, "")
+    messages = to_messages(history, say("harness.filler"), dialect.origin, whole_from)
+    return Request(
+        [SystemMessage(system), *messages] if system else messages,
+        say,
+        declarations,
+        protocol=state["settings"]["protocol"],
+        prefix=prefix,
+        fixed_size=len(opening.encode()) // 4,
+    )
+
+
+def request_for(
+    obligation: Obligation, state: State, context: Context, dialect: Dialect
+) -> Request:
+    """With as much pressure as the obligation's rung calls for."""
+    bandit, rung, facts = obligation["bandit"], obligation["rung"], state["model_facts"]
+    assert facts is not None
+    owed, may_reply = owed_tools(context.agent.toolbox_of(state), bandit), owes(bandit, REPLY)
+    if not may_reply and not owed:
+        raise InputError(f"This thread owes {bandit['tool_name']}, which the agent no longer has.")
+
+    if obligation["any_call"]:
+        standing = declared_tools(context.agent, state)
+        own = [one for one in standing if one.name not in BUILT_IN_NAMES or one in owed]
+        owed = [tool for tool in own if not why_unavailable(tool, state)]
+
+    def with_tools(tools: Sequence[Tool] | None) -> Request:
+        return plain_request(state, context, dialect, state["history"], tools)
+
+    protocol = "json" if rung == "json" else state["settings"]["protocol"]
+    if protocol == "json":  # with no tools to call, text is all that a model can give
+        request = with_tools([] if may_reply else owed)
+        constrained = not may_reply and "json" not in facts["refused"]
+        return replace(request, protocol="json", forced=constrained)
+    can_narrow = protocol == "native" and dialect.narrows and "forced" not in facts["refused"]
+    can_force = protocol == "text" or (dialect.forces and "forced" not in facts["refused"])
+    if rung in FORCING and (may_reply or can_force):
+        allowed = [] if may_reply else owed
+        if not can_narrow:
+            return replace(with_tools(allowed), forced=bool(allowed))
+        return replace(with_tools(None), allowed=_names(allowed), forced=bool(allowed))
+    if can_narrow and bandit["tools_name"] in ("read_tools", "null_tools"):
+        standing = declared_tools(context.agent, state)
+        allowed = [tool for tool in standing if not why_unavailable(tool, state)]
+        return replace(with_tools(None), allowed=_names(allowed))
+    return with_tools(None)
+
+
+def _names(tools: Sequence[Tool]) -> list[str]:
+    return [declared_name(tool.name) for tool in tools]
+
+
+def _owes_calls(state: State) -> bool:
+    """A plain conversation is not taught a schedule that it will never see."""
+    workflows = state["schedule"]["workflows"]
+    own = (one for name, one in workflows.items() if name != workflow_id(FIRST_NUMBER))
+    return any(entry["tool_name"] != REPLY for workflow in own for entry in workflow["bandits"])

@@ -1,0 +1,74 @@
+"""Asks the model for a summary of the older history."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+from langchain_core.messages import HumanMessage
+
+from memory_bandit.errors import ModelError
+from memory_bandit.history.fitting import first_bytes, fitted
+from memory_bandit.history.items import tokens, transcript
+from memory_bandit.history.window import capacity
+from memory_bandit.models.chat import ask
+from memory_bandit.models.dialects import Dialect
+from memory_bandit.models.failures import ContextFullError, FatalModelError
+from memory_bandit.models.request import Request
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.requests import plain_request
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import HistoryItem, State
+
+# Words asked for, per token that the history may hold.
+_WORDS_PER_TOKEN = 1 / 20
+
+log = logging.getLogger(__name__)
+
+
+def summary_of(
+    older: Sequence[HistoryItem],
+    limit: int,
+    update: StateUpdate,
+    context: Context,
+    dialect: Dialect,
+) -> str:
+    """Empty if no request brought a whole summary that is shorter than what it replaces."""
+    words = min(max(int(min(limit, tokens(older)) * _WORDS_PER_TOKEN), 30), 1000)
+    context.budget.before_request(update.state)
+    for request in _requests(older, words, update.state, context, dialect):
+        if context.budget.left(update.state, "calls") <= 0:
+            break
+        try:
+            answer = ask(dialect, request, attempts=1)
+        except ContextFullError:
+            continue
+        except FatalModelError:
+            raise
+        except ModelError as error:
+            log.warning("No summary this time. %s", error)
+            break
+        update.charge(answer, "summary")
+        is_text = answer.message is not None and not answer.message.tool_calls
+        if is_text and len(answer.text.encode()) // 4 < tokens(older):
+            return answer.text
+    return ""
+
+
+def _requests(
+    older: Sequence[HistoryItem], words: int, state: State, context: Context, dialect: Dialect
+) -> Iterator[Request]:
+    """First as the next message of the conversation, which the provider has in its cache.
+
+    Then, for a model that went on calling tools or cannot read it all, as a transcript.
+    """
+    say, most = wording(state), capacity(state["model_facts"])
+    asking = HistoryItem(kind="notice", round=0, text=say("harness.summary_request", words=words))
+    answered = list(older)
+    while answered and answered[-1]["kind"] == "instruction":
+        answered.pop()
+    if state["settings"]["protocol"] == "native":
+        request = plain_request(state, context, dialect, [*answered, asking])
+        if request.fixed_size + tokens([*answered, asking]) <= most:
+            yield request
+    for room in (most * 3 // 4, most // 3):
+        clipped = fitted(older, room, lambda text, shown: f"{first_bytes(text, shown)} […]")
+        yield Request([HumanMessage(f"{transcript(clipped)}\n\n{asking['text']}")], say)

@@ -1,0 +1,83 @@
+"""A request declares what its agent calls for. The rest stays callable."""
+
+import json
+
+import pytest
+from langchain.agents import create_agent
+
+from memory_bandit import Agent, InputError
+from tests.support.scripted import Scripted, call, obediently
+from tests.support.standins.base import Reply
+from tests.support.standins.openai_chat import OpenAIChatStandin
+from tests.support.standins.players import serving
+from tests.support.states import of_type
+
+
+def lookup_order(order_id: int) -> str:
+    """Look an order up by its number."""
+    return "Shipped."
+
+
+def refund(order_id: int, amount: int) -> str:
+    """Give money back."""
+    return "Refunded."
+
+
+def declared(main=("reply",), bank=None, **agent):
+    model = Scripted(otherwise=obediently)
+    Agent(workflows={"main": list(main)}, **agent).run("Hi.", model=model, bank=bank, seed=0)
+    assert all(seen.tools == model.seen[0].tools for seen in model.seen)
+    return set(model.seen[0].tools)
+
+
+READING = {"memory_read", "memory_semantic_search"}
+DISCOVERY = {"subtool_show", "subtool_do"}
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        ({}, set()),
+        ({"notes": [{"title": "a", "text": "b"}]}, READING),
+        ({"bank": "b"}, READING | {"memory_new", "memory_update_string"}),
+        ({"subtools": {"/shop": [refund]}}, DISCOVERY),
+        (
+            {"main": [{"tool_name": "/sys/show_plan", "prob": 0.01}, "reply"]},
+            {"sys__show_plan", *DISCOVERY},
+        ),
+        ({"bank": "b", "builtin_tools": []}, set()),
+        (
+            {"builtin_tools": ["Memory_Read"], "main": ["subwork_done", "reply"]},
+            {"memory_read", "subwork_done"},
+        ),
+    ],
+)
+def test_what_is_declared(given, names):
+    assert declared(**given) == names
+
+
+def test_all_and_a_misspelt_name():
+    assert len(declared(builtin_tools="all")) == 17
+    with pytest.raises(InputError, match="nearest is 'memory_read'"):
+        Agent(builtin_tools=["memory_reed"])
+
+
+def test_an_undeclared_tool_can_be_found_and_called():
+    agent = Agent(workflows={"main": ["reply"]}, builtin_tools=sorted(DISCOVERY))
+    note = call("subtool_do", subtool_name="memory_new", args_dict={"title": "a", "text": "b"})
+    model = Scripted(call("subtool_show", subtool_name="/"), note, "Done.")
+    page, written = of_type(agent.ledger(agent.run("Hi.", model=model).thread), "tool")
+    assert "memory_new" in page["result"] and written["ok"]
+
+
+def test_a_two_tool_agents_first_request_is_at_most_twice_create_agents(monkeypatch):
+    tools, prompt = [lookup_order, refund], "You answer questions about orders."
+    with serving(OpenAIChatStandin(lambda request: Reply("Hi.")), monkeypatch) as server:
+        create_agent(server.spec, tools, system_prompt=prompt).invoke({"messages": ["Where is 7?"]})
+        agent = Agent(
+            instructions=prompt, tools=tools, workflows={"main": ["lookup_order", "reply"]}
+        )
+        agent.run("Where is 7?", model=server.spec, max_calls=1)
+    peer, ours = (len(json.dumps(request.body)) for request in server.requests)
+    print(f"first request: {ours} bytes, create_agent's {peer}")
+    assert ours <= 2 * peer

@@ -1,0 +1,78 @@
+"""Grounded arguments must come from the user, the instructions or a result."""
+
+from typing import Literal
+
+import pytest
+
+from memory_bandit import Agent, InputError
+from tests.support.scripted import Scripted, call, together
+from tests.support.states import of_type
+
+
+def get_invoice(number: str) -> dict:
+    if number != "INV-204":
+        raise LookupError(f"There is no invoice {number}.")
+    return {"email": "ap@harlow.example", "due": "1,840.50"}
+
+
+def remind(
+    email: str, amount: float, tone: Literal["firm", "kind"] = "kind", note: str = ""
+) -> str:
+    return "Sent."
+
+
+RIGHT = {"email": "AP@harlow.example", "amount": 1840.5}
+LOOK = call("get_invoice", number="INV-204")
+
+
+def reminders(*replies, grounded=("remind",), message="Chase INV-204.", **more):
+    agent = Agent(
+        tools=[get_invoice, remind], workflows={"main": ["reply"]}, grounded=grounded, **more
+    )
+    result = agent.run(message, model=Scripted(*replies, "Done."))
+    return [e for e in of_type(agent.ledger(result.thread), "tool") if e["name"] == "remind"]
+
+
+def test_a_made_up_value_stops_the_call_until_it_has_been_looked_up():
+    stopped, sent = reminders(call("remind", **RIGHT), LOOK, call("remind", **RIGHT, tone="firm"))
+    assert not stopped["ok"] and "email and amount" in stopped["result"] and sent["ok"]
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [together(LOOK, call("remind", **RIGHT))],  # the result had not been seen
+        [LOOK, call("remind", **RIGHT | {"amount": 840})],
+        [LOOK, call("remind", **RIGHT | {"email": "p@harlow.example"})],
+        [LOOK, call("get_invoice", number="x@y.z"), call("remind", **RIGHT | {"email": "x@y.z"})],
+        [call("subtool_do", subtool_name="remind", args_dict=RIGHT)] * 2,
+    ],
+)
+def test_guesses_fragments_and_echoes_are_no_source(replies):
+    assert {event["ok"] for event in reminders(*replies)} == {False}
+
+
+def test_the_user_and_the_instructions_are_sources():
+    given = {
+        "message": "１８４０．５円を請求して",
+        "instructions": "Bills go to ap@harlow.example.",
+    }
+    assert reminders(call("remind", **RIGHT), **given)[0]["ok"]
+
+
+def test_only_the_named_arguments_are_checked():
+    free = call("remind", **RIGHT, note="Please pay soon.")
+    assert not reminders(LOOK, free)[0]["ok"]
+    assert reminders(LOOK, free, grounded={"remind": ["email", "amount"]})[0]["ok"]
+
+
+def test_nobody_is_asked_to_approve_a_made_up_call():
+    assert not reminders(call("remind", **RIGHT), approve=["remind"])[0]["ok"]
+
+
+@pytest.mark.parametrize(
+    ("grounded", "nearest"), [("remnd", "remind"), ({"remind": "emial"}, "email")]
+)
+def test_a_misspelt_name_is_refused(grounded, nearest):
+    with pytest.raises(InputError, match=f"nearest is '{nearest}'"):
+        Agent(tools=[remind], grounded=grounded)
