@@ -3,6 +3,7 @@
 import inspect
 import json
 
+import pytest
 from typer.main import get_command
 
 import memory_bandit
@@ -11,7 +12,7 @@ from memory_bandit.agents.running import RunChoices
 from memory_bandit.cli.main import app
 from tests.support.processes import ROOT
 
-PROMISED = ROOT / "tests/fixtures/public_names.json"
+PROMISED = sorted(ROOT.glob("tests/fixtures/public_names*.json"))
 
 
 def commands(group, prefix="mbw"):
@@ -49,7 +50,8 @@ def public_names():
     }
 
 
-def test_every_promised_name_is_still_there():
+@pytest.mark.parametrize("promised", PROMISED, ids=lambda path: path.name)
+def test_every_promised_name_is_still_there(promised):
     now = public_names()
-    for name, parts in json.loads(PROMISED.read_text()).items():
+    for name, parts in json.loads(promised.read_text()).items():
         assert set(parts) <= set(now[name]), name

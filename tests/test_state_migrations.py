@@ -1,4 +1,4 @@
-"""A made-up next format, in which the plan is a heading and its text, takes real threads along."""
+"""A made-up next format, in which the plan has a heading, takes real threads along."""
 
 import pytest
 from langgraph.types import Command

@@ -5,6 +5,8 @@ import re
 import warnings
 
 from langchain_core._api import LangChainBetaWarning
+from langchain_core.messages import AIMessage
+from langchain_deepseek import ChatDeepSeek
 from langgraph._internal import _constants
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.postgres import PostgresSaver
@@ -68,3 +70,11 @@ def test_no_other_module_uses_a_private_part():
     private = re.compile(r"from lang\S*\._|from lang\S* import _|__pregel|__copy__|def _cursor")
     sources = (ROOT / "memory_bandit").rglob("*.py")
     assert [p.name for p in sources if private.search(p.read_text("utf-8"))] == ["upstream.py"]
+
+
+def test_deepseeks_client_sends_reasoning_back_only_with_our_help():
+    model = ChatDeepSeek(model="deepseek-chat", api_key="unused")
+    said = [("user", "Hi."), AIMessage("Hello.", additional_kwargs={"reasoning_content": "Hm."})]
+    assert "reasoning_content" not in model._get_request_payload(said)["messages"][1]
+    sent = upstream.returning_reasoning(model)._get_request_payload(said)["messages"]
+    assert sent[1]["reasoning_content"] == "Hm."

@@ -37,6 +37,7 @@ def summary_threshold(state: State) -> int:
 
 def after_overflow(facts: ModelFacts, size: int, stated_window: int | None) -> ModelFacts:
     """The next request is smaller by a fifth at least, so that overflows come to an end."""
+    size = min(size, facts["ceiling"] or size)
     if stated_window:
         return {**facts, "window": stated_window, "ceiling": max(size * 4 // 5, 1)}
     return {**facts, "ceiling": max(size // 2, 1)}

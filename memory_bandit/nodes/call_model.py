@@ -38,7 +38,7 @@ def call_model(state: State, context: Context) -> Update:
             on_text=_after(obligation["said"], context.on_text),
         )
     except ContextFullError as error:
-        if tokens(state["history"]) <= _SMALLEST_HISTORY:
+        if min(size, facts["ceiling"] or size) <= request.fixed_size + _SMALLEST_HISTORY:
             cure = "Shorten the instructions, declare fewer tools, or choose another --model."
             raise ModelError(f"{error} The history is not the cause. {cure}") from error
         update.set(model_facts=after_overflow(facts, size, error.window), pressure=overflow)

@@ -32,7 +32,8 @@ def enforce(state: State, context: Context) -> Update:
     # A child workflow meets its obligation by finishing, which `pop_workflow` sees.
     met = [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]
     if met:
-        for text in (receipt["text"] for receipt in met if "text" in receipt):
+        # Under `reply OR a_tool`, the call may meet it with the answer beside it.
+        if text := met[0].get("text") or obligation["said"]:
             _deliver(update, text, context)
         credit(update, obligation, [receipt["name"] for receipt in met])
     elif matching:

@@ -34,7 +34,10 @@ def prepare(update: StateUpdate, context: Context) -> Dialect:
     if not state["model_facts"] or state["model_facts"]["model"] != model:
         if state["model_facts"] and state["obligation"]:  # the pressure was meant for another
             update.set(obligation={**state["obligation"], "rung": "instruction", "any_call": False})
-        update.set(model_facts=fresh_facts(model, dialect.window))
+        update.set(
+            model_facts=fresh_facts(model, dialect.window),
+            pressure={**state["pressure"], "fitted": 0},
+        )
     if state["declared"] is None:
         update.set(declared=to_declare(context.agent, state))
     if obligation := state["obligation"]:  # the model may have scheduled a tool since

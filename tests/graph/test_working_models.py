@@ -8,7 +8,7 @@ import pytest
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage
 
-from memory_bandit import Agent, ToolResult, load_agent
+from memory_bandit import Agent, MemoryBanditError, ToolResult, load_agent
 from tests.support.scripted import Scripted, call, obediently, together
 from tests.support.states import of_type
 
@@ -178,3 +178,16 @@ def test_a_model_that_only_announces_its_next_step_is_made_to_take_it_with_its_t
     assert model.seen[3].text.count(talk) == 1 and '"enum": ["read"]' in model.seen[3].text
     assert rungs(agent) == ["instruction", "reminder", "json", "json", "instruction"]
     assert (result.reply, result.forced) == ("Done.", [])
+
+
+def test_a_request_that_can_never_fit_fails_with_the_cause_and_a_larger_model_goes_on():
+    agent = Agent(workflows={"main": [{"tool_name": "reply", "aux_prompt": "Be kind. " * 220}]})
+    with pytest.raises(MemoryBanditError, match="not the cause"):
+        agent.run("word " * 5000, thread="t", model=Scripted(otherwise=ContextOverflowError("no")))
+    assert agent.run(thread="t", model=Scripted(otherwise="Hello.")).reply == "Hello."
+
+
+def test_an_answer_beside_the_call_that_meets_the_obligation_is_delivered():
+    agent = Agent(tools=[edit], workflows={"main": ["reply OR edit"]})
+    both = call("edit", text="a").model_copy(update={"content": "It is edited."})
+    assert agent.run("Go.", model=Scripted(both)).reply == "It is edited."

@@ -9,12 +9,14 @@ import pytest
 from memory_bandit import Bank, load_agent
 from memory_bandit.agents.threads import thread_result, thread_state
 from memory_bandit.memory.store import Memory
+from memory_bandit.state import State
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.lessons import read_lessons
 from memory_bandit.storage.schema import TABLE_NAMES
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.storage.transfer import transfer
+from memory_bandit.validation import validated
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format_1.db"
 
@@ -57,3 +59,12 @@ def test_a_copy_on_postgres_goes_on_as_the_original_does(old, postgres_url):
     maze, places = load_agent("maze"), (old.location, postgres_url)
     assert [maze.run(thread="old", db=place, max_turns=2).turns for place in places] == [4, 4]
     assert maze.ledger("old", db=places[0]) == maze.ledger("old", db=places[1])
+
+
+def test_its_state_is_migrated_and_the_old_default_limit_is_lifted(old):
+    state = thread_state(old, find_thread(old, "old"))
+    validated(State, state, strict=True)
+    limits = [
+        entry["max_calls"] for entry in state["schedule"]["workflows"]["workflow:main"]["bandits"]
+    ]
+    assert set(limits) == {None} and state["settings"]["summary_threshold"] == 3000
