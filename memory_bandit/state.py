@@ -68,7 +68,7 @@ class Obligation(TypedDict):
     rung: Rung
     told: bool  # whether the latest instruction still says what is owed
     effort: Effort
-    any_call: bool  # the JSON rung asks for the next call of the work, not only for what is owed
+    announced: list[str]  # tools that the last reply spoke of, and did not call
     said: str  # text that came beside successful calls, to be delivered with the answer
     beside: str  # the text beside the calls that are running
     problem: str | None  # why the latest reply was unusable

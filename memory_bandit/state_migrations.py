@@ -21,7 +21,7 @@ def _to_format_2(state: dict[str, Any]) -> dict[str, Any]:
     obligations = list(filter(None, [state["obligation"], *(f["suspended"] for f in frames)]))
     for obligation in obligations:
         obligation |= {"effort": {"seen": [], "fruitless": 0}, "said": "", "beside": ""}
-        obligation |= {"any_call": False, "problem": None}
+        obligation |= {"announced": [], "problem": None}
     workflows = state["schedule"]["workflows"].values()
     lists = [*(w["bandits"] for w in workflows), *(frame["remaining"] for frame in frames)]
     for bandit in chain(*lists, (obligation["bandit"] for obligation in obligations)):

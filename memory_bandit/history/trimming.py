@@ -65,16 +65,12 @@ def shortened(history: Sequence[HistoryItem], round_: int) -> list[HistoryItem]:
     return kept
 
 
-def without_failed_tries(history: Sequence[HistoryItem], keep_plan: bool) -> list[HistoryItem]:
-    """The history without the instructions, and the talk that ignored them, at its end.
-
-    The plan is the first such talk, in which a model at work said what it would do next.
-    """
+def without_failed_tries(history: Sequence[HistoryItem]) -> list[HistoryItem]:
+    """The history without the instructions, and the talk that ignored them, at its end."""
     kept = list(history)
     while kept and kept[-1]["kind"] in ("instruction", "model") and kept[-1].get("short") == "":
         kept.pop()
-    talk = [item for item in history[len(kept) :] if item["kind"] == "model"]
-    return kept + talk[:keep_plan]
+    return kept
 
 
 def _in_force(history: Sequence[HistoryItem], round_: int) -> set[int]:

@@ -32,7 +32,8 @@ class Answer:
     usage: Usage
     message: AIMessage | None = None  # None if no attempt gave a usable reply
     text: str = ""  # what of the message is fit for the user
-    written: str = ""  # the whole reply, if its calls came as text
+    said: str = ""  # the whole text but for reasoning, usable or not
+    calls_were_text: bool = False
     problem: Problem | None = None
     detail: str = ""
 
@@ -81,7 +82,11 @@ def ask(
         by_chance = answer.problem in ("empty", "blocked") or (
             answer.problem == "malformed_function_call" and not answer.detail
         )
-        if not by_chance or usage["model_calls"] >= attempts:
+        if (
+            not by_chance
+            or (answer.problem == "empty" and answer.said)
+            or usage["model_calls"] >= attempts
+        ):
             return answer
 
 
@@ -109,11 +114,11 @@ def _exchange(dialect: Dialect, request: Request, streaming: bool) -> Exchange:
 
 
 def _read(raw: AIMessage, exchange: Exchange, request: Request, usage: Usage) -> Answer:
-    said, written = without_reasoning(raw.text).strip(), ""
+    said, calls_were_text = without_reasoning(raw.text).strip(), False
     if not (problem := problem_of(raw)):
         on_offer = [tool["name"] for tool in request.tools]
         if exchange.streams and not raw.tool_calls and (found := written_calls(said, on_offer)):
-            raw, written = found, said
+            raw, calls_were_text = found, True
         elif exchange.streams:
             raw = (
                 raw.model_copy(update={"content": as_answer(said)})
@@ -124,8 +129,8 @@ def _read(raw: AIMessage, exchange: Exchange, request: Request, usage: Usage) ->
             raw = exchange.read(raw.model_copy(update={"content": said}))
         problem = problem_of(raw)
     if problem:
-        return Answer(usage, problem=problem[0], detail=storable(problem[1][:500]))
+        return Answer(usage, said=said, problem=problem[0], detail=storable(problem[1][:500]))
     text = storable(as_answer(raw.text))
     if not text and not raw.tool_calls:
-        return Answer(usage, problem="empty")
-    return Answer(usage, raw, text, written)
+        return Answer(usage, said=said, problem="empty")
+    return Answer(usage, raw, text, said, calls_were_text)

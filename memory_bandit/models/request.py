@@ -19,6 +19,7 @@ class Request:
     tools: Sequence[Json] = ()  # each with a name, a description and parameters
     protocol: ModelProtocol = "native"
     forced: bool = False  # the server is to allow nothing but a call
+    may_decline: bool = False  # in the JSON protocol, making no call is one of the choices
     allowed: Sequence[str] | None = None  # narrows the tools, where the dialect can
     prefix: str = ""  # a digest of all of the above, for a model that binds its reasoning to it
     fixed_size: int = 0  # estimated tokens of the system prompt and the tools

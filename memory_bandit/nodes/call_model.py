@@ -6,7 +6,7 @@ from memory_bandit.history.window import after_answer, after_overflow, capacity
 from memory_bandit.models.chat import ATTEMPTS, ask
 from memory_bandit.models.failures import ContextFullError
 from memory_bandit.models.sending import OnText
-from memory_bandit.runtime.answers import take_problem, take_reply
+from memory_bandit.runtime.answers import announced, take_problem, take_reply
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.requests import prepare, request_for
 from memory_bandit.runtime.state_update import StateUpdate
@@ -54,7 +54,8 @@ def call_model(state: State, context: Context) -> Update:
     if (learned := after_answer(facts, size, counted)) != facts:
         update.set(model_facts=learned)
     calls = obligation["calls"] + answer.usage["model_calls"]
-    update.set(obligation={**obligation, "calls": calls, "problem": None})
+    spoken_of = announced(answer, obligation, update.state, context)
+    update.set(obligation={**obligation, "calls": calls, "problem": None, "announced": spoken_of})
     if answer.message:
         take_reply(update, context, answer, request, dialect.origin)
     else:

@@ -6,7 +6,7 @@ from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, State, Update
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.toolbox import declared_name
-from memory_bandit.workflows.enforcement import is_cornered, owed_list
+from memory_bandit.workflows.enforcement import FORCING, owed_list
 from memory_bandit.workflows.entries import REPLY, alternatives
 
 _LONGEST_QUOTE = 300
@@ -19,18 +19,18 @@ def instruct(state: State, context: Context) -> Update:
     names, owed = alternatives(bandit["tool_name"]), owed_list(obligation)
     update = StateUpdate(state)
     if rung == "json":  # a small model would copy its failures, not the request
-        update.set(history=without_failed_tries(state["history"], obligation["any_call"]))
+        update.set(history=without_failed_tries(state["history"]))
     if names == [REPLY] and rung == "instruction":
         text = _cue_to_answer(state, bandit["aux_prompt"])
     else:
         body = wording(state)(
             "harness.instruction",
-            announced=obligation["any_call"],
+            announced=[declared_name(name) for name in obligation["announced"]],
             again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
             guidance=bandit["aux_prompt"],
             names=[declared_name(name) for name in names if name != REPLY],
             may_reply=REPLY in names,
-            at_once=is_cornered(obligation) or _is_a_chore(names),
+            at_once=rung in FORCING or _is_a_chore(names),
             count=len(owed),
         )
         text = f"{body}\n[owed] {'; '.join(owed)}"

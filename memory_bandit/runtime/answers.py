@@ -1,16 +1,20 @@
 """Takes a model's answer into the state: as calls to run, as text, or as a problem."""
 
+import re
+
+from memory_bandit.definition.declaring import declared_tools
 from memory_bandit.history.items import calls_of, model_item
 from memory_bandit.history.sources import made_up
 from memory_bandit.models.chat import Answer
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Call, Json, Receipt, State
+from memory_bandit.state import Call, Json, Obligation, Receipt, State
 from memory_bandit.storable import storable
 from memory_bandit.tools.calling import meant
 from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.tool import localized
+from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.entries import REPLY, owes
 
 
@@ -28,8 +32,8 @@ def take_reply(
     item["text"], item["origin"] = answer.text, origin
     if request.prefix and "content" in item["message"]:
         item["prefix"] = request.prefix
-    if answer.written:
-        item["written"] = storable(answer.written)
+    if answer.calls_were_text:
+        item["written"] = storable(answer.said)
     if calls := calls_of(item):
         # In the text protocol, what comes before an action is a thought.
         beside = answer.text if may_reply and request.protocol == "native" else ""
@@ -56,6 +60,32 @@ def take_problem(update: StateUpdate, answer: Answer) -> None:
     if answer.problem in ("cut_off", "malformed_function_call"):
         update.notify(wording(update.state)(f"harness.{answer.problem}", detail=answer.detail))
     update.set(obligation={**obligation, "problem": answer.explanation})
+
+
+def announced(answer: Answer, obligation: Obligation, state: State, context: Context) -> list[str]:
+    """Small models say which tool they will call next, and stop. They are then asked for that call.
+
+    It is asked for once, and the owed tool only of a model that is at work: the rungs do the rest.
+    """
+    bandit = obligation["bandit"]
+    if (
+        obligation["announced"]
+        or owes(bandit, REPLY)
+        or (answer.message and answer.message.tool_calls)
+    ):
+        return []
+    usable = (t for t in declared_tools(context.agent, state) if not why_unavailable(t, state))
+    named = [tool.name for tool in usable if _is_named(declared_name(tool.name), answer.said)]
+    others = [name for name in named if not owes(bandit, name)]
+    return others or (named if obligation["effort"]["seen"] else [])
+
+
+def _is_named(name: str, text: str) -> bool:
+    """A name that is an ordinary word, such as `refund`, must be written as code."""
+    word = re.escape(name)
+    return bool(
+        re.search(rf"\b{word}\b" if "_" in name else rf"[`'\"]{word}[`'\"]|\b{word}\(", text)
+    )
 
 
 def _pending(call: Json, state: State, context: Context) -> Call:

@@ -15,7 +15,6 @@ from memory_bandit.models.request import Request
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, Obligation, State
-from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.offer import owed_tools, why_unavailable
 from memory_bandit.tools.tool import Tool, localized
 from memory_bandit.tools.toolbox import declared_name
@@ -33,7 +32,7 @@ def prepare(update: StateUpdate, context: Context) -> Dialect:
     model = f"{dialect.origin} {given or ''}".strip()
     if not state["model_facts"] or state["model_facts"]["model"] != model:
         if state["model_facts"] and state["obligation"]:  # the pressure was meant for another
-            update.set(obligation={**state["obligation"], "rung": "instruction", "any_call": False})
+            update.set(obligation={**state["obligation"], "rung": "instruction", "announced": []})
         update.set(
             model_facts=fresh_facts(model, dialect.window),
             pressure={**state["pressure"], "fitted": 0},
@@ -88,14 +87,16 @@ def request_for(
     if not may_reply and not owed:
         raise InputError(f"This thread owes {bandit['tool_name']}, which the agent no longer has.")
 
-    if obligation["any_call"]:
-        standing = declared_tools(context.agent, state)
-        own = [one for one in standing if one.name not in BUILT_IN_NAMES or one in owed]
-        owed = [tool for tool in own if not why_unavailable(tool, state)]
-
     def with_tools(tools: Sequence[Tool] | None) -> Request:
         return plain_request(state, context, dialect, state["history"], tools)
 
+    if named := [
+        tool
+        for tool in declared_tools(context.agent, state)
+        if tool.name in obligation["announced"]
+    ]:
+        constrained = "json" not in facts["refused"]
+        return replace(with_tools(named), protocol="json", forced=constrained, may_decline=True)
     protocol = "json" if rung == "json" else state["settings"]["protocol"]
     if protocol == "json":  # with no tools to call, text is all that a model can give
         request = with_tools([] if may_reply else owed)

@@ -6,7 +6,7 @@ from memory_bandit.runtime.context import wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Frame, Obligation
 from memory_bandit.workflows.editing import use_up
-from memory_bandit.workflows.enforcement import after_progress, is_cornered, still_owed
+from memory_bandit.workflows.enforcement import FORCING, after_progress, still_owed
 from memory_bandit.workflows.entries import is_mandatory
 
 
@@ -14,7 +14,7 @@ def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) ->
     """Each of `tools` met one draw."""
     state, bandit = update.state, obligation["bandit"]
     tally, facts = state["obligations"], state["model_facts"]
-    forced = is_cornered(obligation)
+    forced = obligation["rung"] in FORCING
     update.set(
         obligation=after_progress(obligation, len(tools), facts),
         obligations={**tally, "met": tally["met"] + len(tools)},

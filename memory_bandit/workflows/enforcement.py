@@ -24,7 +24,7 @@ def new_obligation(bandit: Bandit, drawn: int, facts: ModelFacts | None = None) 
         rung=_first_rung(bandit, facts),
         told=False,
         effort={"seen": [], "fruitless": 0},
-        any_call=False,
+        announced=[],
         said="",
         beside="",
         problem=None,
@@ -42,11 +42,6 @@ def _needs_a_call(bandit: Bandit) -> bool:
     return not owes(bandit, REPLY) and bandit["arg"] is None
 
 
-def is_cornered(obligation: Obligation) -> bool:
-    """Whether the model is left no choice but to finish."""
-    return obligation["rung"] in FORCING and not obligation["any_call"]
-
-
 def remembering_rung(
     facts: ModelFacts, obligation: Obligation, receipts: Sequence[Receipt]
 ) -> ModelFacts:
@@ -56,8 +51,6 @@ def remembering_rung(
     if obligation["rung"] not in FORCING:
         rung = "instruction" if meeting(obligation, receipts) else facts["rung"]
         return {**facts, "rung": rung, "rung_streak": 0}
-    if obligation["any_call"]:
-        return {**facts, "rung": obligation["rung"]}
     if obligation["effort"]["seen"]:  # it was slow to finish, not unable to call
         return facts
     return {**facts, "rung": obligation["rung"], "rung_streak": facts["rung_streak"] + 1}
@@ -105,28 +98,22 @@ def after_no_progress(
     """The obligation under the pressure that is now due, or None when it is time to give up."""
     bandit = obligation["bandit"]
     effort, working = after_reply(obligation["effort"], receipts)
-    talked = _needs_a_call(bandit) and not _has_calls(receipts)
-    # A model that only talks of its next step is made to take one, and keeps its tools.
-    any_call = talked and bool(effort["seen"]) and obligation["rung"] != "json"
     if working:
         level = RUNGS.index(_first_rung(bandit, facts))
-    elif obligation["any_call"] and not any_call:
+    elif obligation["announced"]:  # it is asked for that call first, under the same pressure
         level = RUNGS.index(obligation["rung"])
     else:
         level = RUNGS.index(obligation["rung"]) + 1
-        if any_call and level > RUNGS.index("reminder"):  # some servers let a forced model talk on
-            level = RUNGS.index("json")
-        if facts and talked:
+        if facts and _needs_a_call(bandit) and not effort["seen"]:
             level = max(level, RUNGS.index(facts["rung"]))
-    # An entry's own limit keeps its last calls for the highest rungs.
-    if bandit["max_calls"] and (due := len(RUNGS) - bandit["max_calls"] + obligation["calls"]) > 0:
-        level, any_call = max(level, due), False
+    if bandit["max_calls"]:  # an entry's own limit keeps its last calls for the highest rungs
+        level = max(level, len(RUNGS) - (bandit["max_calls"] - obligation["calls"]))
     if level >= len(RUNGS):
         return None
     return {
         **obligation,
         "effort": effort,
         "rung": RUNGS[level],
-        "any_call": any_call and RUNGS[level] == "json",
+        "announced": [] if RUNGS[level] in FORCING else obligation["announced"],
         "told": working and (level == 0 or RUNGS[level] == obligation["rung"]),
     }

@@ -162,22 +162,17 @@ def test_after_anything_the_next_plain_message_is_answered_and_no_cut_off_call_h
     assert 12 not in ran
 
 
-def test_a_model_that_only_announces_its_next_step_is_made_to_take_it_with_its_tools():
+def test_a_model_that_only_announces_a_call_is_asked_for_it_and_may_decline():
     agent = Agent(tools=[read, edit], workflows={"main": ["edit", "reply"]})
+    talk, declined = "Let me call `read` next.", '{"tool": "no_call", "arguments": {}}'
     chosen = json.dumps({"call": {"tool": "read", "arguments": {"number": 2}}})
-    talk = "Let me read on."
     model = Scripted(
-        call("read", number=1),
-        *[talk] * 2,
-        chosen,
-        talk,
-        '{"tool": "edit", "arguments": {"text": "a"}}',
-        "Done.",
+        talk, chosen, talk, declined, "I could not read it.", call("edit", text="a"), "Done."
     )
-    result = agent.run("Go.", thread="t", model=model)
-    assert model.seen[3].text.count(talk) == 1 and '"enum": ["read"]' in model.seen[3].text
-    assert rungs(agent) == ["instruction", "reminder", "json", "json", "instruction"]
-    assert (result.reply, result.forced) == ("Done.", [])
+    assert agent.run("Go.", thread="t", model=model).reply == "Done."
+    assert '"enum": ["read"]' in model.seen[1].text and '["edit"]' not in model.seen[1].text
+    assert [event["name"] for event in of_type(agent.ledger("t"), "tool")] == ["read", "edit"]
+    assert rungs(agent) == ["instruction"] * 3 + ["reminder", "forced", "instruction"]
 
 
 def test_a_request_that_can_never_fit_fails_with_the_cause_and_a_larger_model_goes_on():

@@ -15,6 +15,8 @@ from memory_bandit.models.protocols.written_calls import written_calls
 from memory_bandit.models.request import Exchange, Request
 from memory_bandit.state import Json
 
+_NO_CALL = "no_call"
+
 
 def json_exchange(model: BaseChatModel, request: Request) -> Exchange:
     """With no tools, a text answer is owed, and that needs no schema."""
@@ -22,12 +24,18 @@ def json_exchange(model: BaseChatModel, request: Request) -> Exchange:
         told = as_plain_text([*map(_narrated, request.messages)], request.say)
         return Exchange(model, told, partial(read_text_reply, tools=()))
     *earlier, last = as_plain_text(request.messages, request.say)
-    schema = _schema(request.tools)
+    nothing = {
+        "name": _NO_CALL,
+        "description": request.say("protocols.no_call"),
+        "parameters": _object(),
+    }
+    tools = [*request.tools, *[nothing] * request.may_decline]
+    schema = _schema(tools)
     written = json.dumps(schema, ensure_ascii=False)
-    demand = request.say("protocols.json", tools=request.tools, schema=written)
+    demand = request.say("protocols.json", tools=tools, schema=written)
     # The demand goes first: a small model fills the arguments with whatever it read last.
     text = f"{demand}\n\n{last.text}"
-    read = partial(_read, tools=request.tools)
+    read = partial(_read, tools=tools)
     return Exchange(
         _constrained(model, schema) if request.forced else model,
         [*earlier, HumanMessage(text)],
@@ -95,6 +103,6 @@ def _read(reply: AIMessage, tools: Sequence[Json]) -> AIMessage:
     if len(tools) > 1 and found is not None:
         choice = found["call"] if isinstance(found.get("call"), dict) else found
         name, found = choice.get("tool"), choice.get("arguments")
-    if not isinstance(name, str) or not isinstance(found, dict):
+    if name == _NO_CALL or not isinstance(name, str) or not isinstance(found, dict):
         return AIMessage(reply.text)
     return AIMessage("", tool_calls=[{"name": name, "args": found, "id": None}])

@@ -30,10 +30,10 @@ instruction: |
   {% set calls = names | join(" or ") ~ (", " ~ count ~ " times in all" if count > 1 else "") %}
   {% if may_reply %}
   Now give your answer as text{{ ", or call " ~ names | join(" or ") if names else "" }}.
+  {% elif announced %}
+  You spoke of {{ announced | join(" or ") }}, but made no call. Make that call now.
   {% elif at_once %}
   Now call {{ calls }}.
-  {% elif announced %}
-  Make the call that you have just described.
   {% elif again %}
   Make your next tool call now, and write nothing else. Call {{ calls }} last.
   {% else %}

@@ -30,10 +30,10 @@ instruction: |
   {% set calls = names | join(" か ") ~ " を" ~ ("合計" ~ count ~ "回" if count > 1 else "") %}
   {% if may_reply %}
   文章で答えて{{ "、または " ~ names | join(" か ") ~ " を呼んで" if names else "" }}ください。
+  {% elif announced %}
+  {{ announced | join(" か ") }} に触れましたが、呼び出していません。いま呼んでください。
   {% elif at_once %}
   {{ calls }}呼んでください。
-  {% elif announced %}
-  いま述べた呼び出しを実行してください。
   {% elif again %}
   説明は書かず、次のツールをいま呼んでください。最後に {{ calls }}呼びます。
   {% else %}
