@@ -34,7 +34,7 @@ real-model: .venv/.dev
 	for runner in create_agent harness grounded; do \
 		SMOLLM_TEMPLATE=patched benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.tool_use $$runner || exit; \
 	done
-	SMOLLM_TEMPLATE=patched benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.assistant
+	benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.assistant
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

@@ -63,10 +63,7 @@ def take_problem(update: StateUpdate, answer: Answer) -> None:
 
 
 def announced(answer: Answer, obligation: Obligation, state: State, context: Context) -> list[str]:
-    """Small models say which tool they will call next, and stop. They are then asked for that call.
-
-    It is asked for once, and the owed tool only of a model that is at work: the rungs do the rest.
-    """
+    """Small models say which tool they will call next, and stop. They are asked for it, once."""
     bandit = obligation["bandit"]
     if (
         obligation["announced"]
@@ -76,8 +73,8 @@ def announced(answer: Answer, obligation: Obligation, state: State, context: Con
         return []
     usable = (t for t in declared_tools(context.agent, state) if not why_unavailable(t, state))
     named = [tool.name for tool in usable if _is_named(declared_name(tool.name), answer.said)]
-    others = [name for name in named if not owes(bandit, name)]
-    return others or (named if obligation["effort"]["seen"] else [])
+    # The owed tool is often named as the goal, and another as the next step.
+    return [name for name in named if not owes(bandit, name)] or named
 
 
 def _is_named(name: str, text: str) -> bool:

@@ -20,7 +20,6 @@ from memory_bandit.tools.tool import Tool, localized
 from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.enforcement import FORCING
 from memory_bandit.workflows.entries import REPLY, owes
-from memory_bandit.workflows.ids import FIRST_NUMBER, workflow_id
 
 
 def prepare(update: StateUpdate, context: Context) -> Dialect:
@@ -62,7 +61,6 @@ def plain_request(
         "harness.system",
         instructions=localized(context.agent.instructions, say),
         declared={tool.name for tool in standing},
-        scheduled=_owes_calls(state),
     )
     opening = system + json.dumps(declarations, ensure_ascii=False)
     whole_from, prefix = bound_prefix(history, opening) if dialect.binds_reasoning else (0, "")
@@ -118,10 +116,3 @@ def request_for(
 
 def _names(tools: Sequence[Tool]) -> list[str]:
     return [declared_name(tool.name) for tool in tools]
-
-
-def _owes_calls(state: State) -> bool:
-    """A plain conversation is not taught a schedule that it will never see."""
-    workflows = state["schedule"]["workflows"]
-    own = (one for name, one in workflows.items() if name != workflow_id(FIRST_NUMBER))
-    return any(entry["tool_name"] != REPLY for workflow in own for entry in workflow["bandits"])

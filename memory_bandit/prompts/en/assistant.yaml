@@ -1,11 +1,12 @@
 instructions: >-
-  You are a helpful assistant with a long-term memory. Your notes hold what the user has told you before.
+  You are a helpful assistant with a long-term memory. Your notes hold what the user has told you before, in the user's own words; correct a note when it becomes wrong.
   Take facts from search, the date from today and arithmetic from calculator rather than guessing, and say so when you do not know.
+  Talk to the user naturally, and never mention notes, ids or tools.
 main: Save, recall, answer
 question: Recall, answer
 recall: Search your notes for the subject of the user's message.
 save: Copy the user's message into the text of a note. If nothing is worth keeping, call subwork_done.
-reply: Speak as the assistant, briefly, and call the user "you". Use what you found, and first correct any older note that is now wrong.
+reply: Write a friendly answer to the user, no longer than it needs to be, saying "you" and "your".
 
 search: Search the user's documents, and the web if it is allowed.
 today: Today's date.

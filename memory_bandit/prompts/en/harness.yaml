@@ -1,9 +1,6 @@
 system: |
   {{ instructions }}
 
-  {% if scheduled %}
-  An [owed] line names calls that must succeed before you answer (";" separates them). The user does not see it.
-  {% endif %}
   {% if "memory_read" in declared %}
   Notes are your long-term memory. Ids look like memory:1000.
   {% endif %}
@@ -11,7 +8,7 @@ system: |
   In a note, [memory:1000] is a link and a line "keyword: a, b" sets keywords. Read memory:9998 (searching) and memory:9997 (writing).
   {% endif %}
   {% if "subtool_show" in declared %}
-  subtool_show("/") reveals more tools, including those that edit your schedule.
+  A schedule decides which calls you owe; an [owed] line lists them. subtool_show("/") reveals more tools, including those that edit the schedule.
   {% endif %}
   {% if "update_scratchpad" in declared %}
   Older conversation gets summarized; your core context, plan and scratchpad survive. The core (/sys/update_core) is for what you must not forget. Write the plan (/sys/update_plan) for a successor who has not seen this conversation.
@@ -43,7 +40,9 @@ answer: |
   {% if guidance %}
   {{ guidance }}
   {% endif %}
-  {% if message %}
+  {% if message and guidance %}
+  User: {{ message }}
+  {% elif message %}
   Now answer the user, who said: "{{ message }}"
   {% elif not guidance %}
   Now answer the user.

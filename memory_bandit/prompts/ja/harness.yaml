@@ -1,9 +1,6 @@
 system: |
   {{ instructions }}
 
-  {% if scheduled %}
-  [owed] の行は、答える前に成功させる呼び出しです（「;」は区切り）。ユーザーには見えません。
-  {% endif %}
   {% if "memory_read" in declared %}
   メモは長期記憶です。IDは memory:1000 の形です。
   {% endif %}
@@ -11,7 +8,7 @@ system: |
   本文の [memory:1000] はリンク、「keyword: a, b」の行はキーワードです。memory:9998（探し方）と memory:9997（書き方）を読んでください。
   {% endif %}
   {% if "subtool_show" in declared %}
-  subtool_show("/") で、スケジュール編集など他のツールが見つかります。
+  果たすべき呼び出しはスケジュールで決まり、[owed] の行に並びます。subtool_show("/") で、スケジュール編集など他のツールが見つかります。
   {% endif %}
   {% if "update_scratchpad" in declared %}
   古い会話は要約されますが、コア・計画・下書きは残ります。コア（/sys/update_core）には忘れてはならないことを、計画（/sys/update_plan）にはこの会話を知らない後任向けの方針を書きます。
@@ -43,7 +40,9 @@ answer: |
   {% if guidance %}
   {{ guidance }}
   {% endif %}
-  {% if message %}
+  {% if message and guidance %}
+  ユーザー: {{ message }}
+  {% elif message %}
   ユーザーの発言「{{ message }}」に答えてください。
   {% elif not guidance %}
   ユーザーに答えてください。
