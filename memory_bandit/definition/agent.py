@@ -94,7 +94,10 @@ class Definition:
         for index, name in enumerate(self.builtin_tools):
             if name.lower() == "all":
                 names |= TOP_LEVEL_NAMES
-            else:
+            elif name in self.toolbox.tools and name not in built_in.tools:
+                problem = f"{name} is not built in, and needs no listing"
+                raise DefinitionError(("builtin_tools", index), problem)
+            elif name.lower() != "none":
                 names.add(known_tool(name, built_in, ("builtin_tools", index)))
         return frozenset(names)
 

@@ -6,6 +6,8 @@ import pytest
 from langchain.agents import create_agent
 
 from memory_bandit import Agent, InputError
+from memory_bandit.agents.agent import definition_of
+from memory_bandit.cli.ui.outline import outline, outline_lines
 from tests.support.scripted import Scripted, call, obediently
 from tests.support.standins.base import Reply
 from tests.support.standins.openai_chat import OpenAIChatStandin
@@ -81,3 +83,15 @@ def test_a_two_tool_agents_first_request_is_at_most_twice_create_agents(monkeypa
     peer, ours = (len(json.dumps(request.body)) for request in server.requests)
     print(f"first request: {ours} bytes, create_agent's {peer}")
     assert ours <= 2 * peer
+
+
+def test_none_is_no_tool_and_an_own_tool_is_told_apart():
+    assert declared(builtin_tools="none", bank="b") == set()
+    with pytest.raises(InputError, match="refund is not built in"):
+        Agent(tools=[refund], builtin_tools=["refund"])
+
+
+def test_check_shows_what_is_declared_and_grounded():
+    agent = definition_of(Agent(tools=[refund], grounded=["refund"], builtin_tools=["memory_read"]))
+    lines = set(outline_lines(outline(agent)))
+    assert {"grounded: refund(order_id, amount)", "built-in tools declared: memory_read"} <= lines

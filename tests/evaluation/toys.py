@@ -59,9 +59,7 @@ def _parrot(seen):
     if seen.owed == ["memory_new"]:
         return call("memory_new", title="told", text="Rex" if "Rex" in seen.text else "nothing")
     return (
-        obediently(seen)
-        if seen.owed != ["reply"]
-        else "\n".join(message.text for message in seen.messages[1:])
+        obediently(seen) if seen.owed else "\n".join(message.text for message in seen.messages[1:])
     )
 
 

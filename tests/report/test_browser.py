@@ -72,7 +72,8 @@ def test_playing_stops_at_the_end(visit, game):
 
 def test_the_timeline_nests_workflows_and_shows_rungs(visit, chat):
     page = visit(chat)
-    assert texts(page, ".obligation .workflow .line .tag") == ["instruction", "forced"]
+    rungs_then_verdict = ["instruction", "forced", "forced"]
+    assert texts(page, ".obligation .workflow .line .tag") == rungs_then_verdict
     assert texts(page, "#timeline h4 .tag") == ["1 of 1 met"] * 3
     page.get_by_text('memory_read(memory_id="memory:1000")').click()
     page.locator("details pre", has_text="30日以内").wait_for()

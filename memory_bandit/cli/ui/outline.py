@@ -16,6 +16,10 @@ def outline(agent: Definition) -> Json:
         "name": agent.name,
         "tools": [tool.name for tool in [*agent.tools, *mounted]],
         "approve": sorted(agent.needs_approval),
+        "grounded": agent.grounded_arguments,
+        "builtin_tools": None
+        if agent.declared_builtins is None
+        else sorted(agent.declared_builtins),
         "notes": len(agent.notes),
         "workflows": workflows,
         "warnings": [] if replies else ["No workflow owes `reply`, so the agent never answers."],
@@ -25,6 +29,10 @@ def outline(agent: Definition) -> Json:
 def outline_lines(found: Json) -> Iterator[str]:
     yield f"tools: {', '.join(found['tools']) or 'only the built-in ones'}"
     yield f"asks before: {', '.join(found['approve']) or 'nothing'}"
+    for tool, arguments in found["grounded"].items():
+        yield f"grounded: {tool}({', '.join(arguments)})"
+    if found["builtin_tools"] is not None:
+        yield f"built-in tools declared: {', '.join(found['builtin_tools']) or 'none'}"
     yield f"starting notes of its own: {found['notes']}"
     for name, workflow in found["workflows"].items():
         yield name
