@@ -5,7 +5,7 @@ instructions: >-
 main: Save, recall, answer
 question: Recall, answer
 recall: Search your notes for the subject of the user's message.
-save: Copy the user's message into the text of a note. If nothing is worth keeping, call subwork_done.
+save: Copy the user's message into a note with memory_new, even if it seems a small thing. Only a bare greeting or thanks needs no note.
 reply: Write a friendly answer to the user, no longer than it needs to be, saying "you" and "your".
 
 search: Search the user's documents, and the web if it is allowed.
