@@ -107,7 +107,8 @@ def _exchange(dialect: Dialect, request: Request, streaming: bool) -> Exchange:
             bound = model.bind_tools(tools, **({"tool_choice": choice} if choice else {}))
         except NotImplementedError:
             raise ModelError("This model has no function calling; use --protocol text.") from None
-        exchange = Exchange(bound, request.messages, streams=True)
+        names = [tool["name"] for tool in request.tools]
+        exchange = Exchange(bound, request.messages, streams=True, on_offer=names)
     if request.protocol != "json" and (options := dialect.options(request)):
         exchange = replace(exchange, runnable=exchange.runnable.bind(**options))
     return replace(exchange, messages=dialect.messages(exchange.messages, request))
@@ -116,8 +117,11 @@ def _exchange(dialect: Dialect, request: Request, streaming: bool) -> Exchange:
 def _read(raw: AIMessage, exchange: Exchange, request: Request, usage: Usage) -> Answer:
     said, calls_were_text = without_reasoning(raw.text).strip(), False
     if not (problem := problem_of(raw)):
-        on_offer = [tool["name"] for tool in request.tools]
-        if exchange.streams and not raw.tool_calls and (found := written_calls(said, on_offer)):
+        if (
+            exchange.streams
+            and not raw.tool_calls
+            and (found := written_calls(said, exchange.on_offer))
+        ):
             raw, calls_were_text = found, True
         elif exchange.streams:
             raw = (

@@ -33,3 +33,4 @@ class Exchange:
     messages: Sequence[BaseMessage]
     read: Callable[[AIMessage], AIMessage] = lambda reply: reply
     streams: bool = False  # whether the raw text is fit to show as it comes
+    on_offer: Sequence[str] = ()  # the tools whose calls may come back as text

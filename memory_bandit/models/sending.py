@@ -13,7 +13,8 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config, merge_configs
 from langgraph.constants import TAG_NOSTREAM
 
-from memory_bandit.models.replies import finishes, fit_to_stream
+from memory_bandit.models.protocols.written_calls import written_calls
+from memory_bandit.models.replies import as_answer, finishes, fit_to_stream, problem_of
 from memory_bandit.models.request import Exchange
 
 # Gets the answer's text so far. A retry starts it again from nothing.
@@ -59,7 +60,16 @@ def _streamed(exchange: Exchange, config: RunnableConfig, on_text: OnText) -> AI
         ):
             on_text(shown := text)
     joined = message_chunk_to_message(whole) if whole is not None else None
-    return joined if isinstance(joined, AIMessage) else AIMessage("")
+    reply = joined if isinstance(joined, AIMessage) else AIMessage("")
+    # What was held back as a possible call has turned out to be the answer.
+    text = as_answer(reply.text)
+    if (
+        text not in ("", shown)
+        and not problem_of(reply)
+        and not written_calls(text, exchange.on_offer)
+    ):
+        on_text(text)
+    return reply
 
 
 def _with_strict_arguments(reply: AIMessage, chunks: list[AIMessageChunk]) -> AIMessage:

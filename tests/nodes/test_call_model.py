@@ -94,3 +94,13 @@ def test_a_request_that_is_sure_not_to_fit_is_not_sent():
     ctx = context(model=Scripted(), settings={"context_window": 2000})
     history = [{"kind": "user", "round": 1, "text": "word " * 2000}]
     assert call_model(state(ctx, obligation=owing(), history=history), ctx)["pressure"]["overflow"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_answer"), [('{"a": 1}', True), ('{"name": "subwork_done"}', False)]
+)
+def test_text_that_might_be_a_call_is_streamed_once_it_is_known_not_to_be(text, is_answer):
+    ctx, shown = context(model=Scripted(text)), []
+    ctx.on_text = shown.append
+    call_model(state(ctx, obligation=owing("reply"), history=ASKED), ctx)
+    assert shown == [text] * is_answer
