@@ -100,7 +100,7 @@ def after_no_progress(
     effort, working = after_reply(obligation["effort"], receipts)
     if working:
         level = RUNGS.index(_first_rung(bandit, facts))
-    elif obligation["announced"]:  # it is asked for that call first, under the same pressure
+    elif obligation["announced"] and obligation["rung"] not in FORCING:  # asked for that call first
         level = RUNGS.index(obligation["rung"])
     else:
         level = RUNGS.index(obligation["rung"]) + 1

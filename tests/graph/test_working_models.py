@@ -186,3 +186,20 @@ def test_an_answer_beside_the_call_that_meets_the_obligation_is_delivered():
     agent = Agent(tools=[edit], workflows={"main": ["reply OR edit"]})
     both = call("edit", text="a").model_copy(update={"content": "It is edited."})
     assert agent.run("Go.", model=Scripted(both)).reply == "It is edited."
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_mix_of_idle_replies_goes_on_for_long(seed):
+    rng = random.Random(seed)
+    rambling = AIMessage("I will call `read`", response_metadata={"finish_reason": "length"})
+    idle = [
+        "Let me call `read`.",
+        "I have called `edit`.",
+        "Done.",
+        rambling,
+        call("read", number=1),
+    ]
+    habits = rng.sample(idle, rng.randint(1, 3))
+    model = Scripted(otherwise=lambda seen: rng.choice(habits))
+    agent = Agent(tools=[read, edit], workflows={"main": ["edit", "reply"]})
+    assert "gave up" in agent.run("Go.", model=model, max_calls=20).reason
