@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, convert_to_messages
+from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import StructuredTool
 
@@ -53,17 +53,26 @@ def recorded_tools(schemas: list[Json], results: deque[str]) -> list[StructuredT
     ]
 
 
-def differences(messages: list[Json], data: Path, db: Path, thread: str) -> list[str]:
-    said = convert_to_messages([{**one, "content": one["content"] or ""} for one in messages])
-    replies = [one for one in said if isinstance(one, AIMessage)]
-    agent = Agent(
+def as_messages(messages: list[Json]) -> list[BaseMessage]:
+    return convert_to_messages([{**one, "content": one["content"] or ""} for one in messages])
+
+
+def airline_agent(said: list[BaseMessage], data: Path, **more: Any) -> Agent:
+    return Agent(
         instructions=(data / "policy.md").read_text("utf-8"),
         tools=recorded_tools(
             json.loads((data / "tools.json").read_text("utf-8")),
             deque(one.text for one in said if one.type == "tool"),
         ),
         workflows={"main": ["reply"]},
+        **more,
     )
+
+
+def differences(messages: list[Json], data: Path, db: Path, thread: str) -> list[str]:
+    said = as_messages(messages)
+    replies = [one for one in said if isinstance(one, AIMessage)]
+    agent = airline_agent(said, data)
     model, found = Recording(replies=deque(replies)), []
     for message in (one.text for one in said if one.type == "human"):
         if model.replies and not agent.run(message, thread=thread, model=model, db=db).reply:
@@ -74,7 +83,7 @@ def differences(messages: list[Json], data: Path, db: Path, thread: str) -> list
         found.append("the calls differ")
     results = [one["result"] for one in events if one["type"] == "tool"]
     recorded = [one.text for one in said if one.type == "tool"]
-    if not all(old in new for old, new in zip(recorded, results, strict=False)):
+    if not all(old in (new, "") for old, new in zip(recorded, results, strict=False)):
         found.append("the results differ")
     found += [
         f"pressed: {one['rung']}"

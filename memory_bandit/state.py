@@ -38,6 +38,8 @@ class Bandit(TypedDict):
     pin: Literal["stack", "write"] | None
     max_calls: Annotated[int, Field(ge=1, le=1000)] | None
     learn: Bounds | None
+    args: Json | None  # with these, the harness makes the call
+    when: str | None  # the name under which the agent keeps the entry's condition
 
 
 class Workflow(TypedDict):
@@ -72,6 +74,10 @@ class Obligation(TypedDict):
     said: str  # text that came beside successful calls, to be delivered with the answer
     beside: str  # the text beside the calls that are running
     problem: str | None  # why the latest reply was unusable
+    needs: list[str]  # tools that a rule wants before the owed call
+    vetoed: list[str]  # alternatives that a person has refused
+    misfit: bool  # the latest answer did not fit the agent's `output`
+    postponed: "Obligation | None"  # the reply that a rule has stopped until this is met
 
 
 class Frame(TypedDict):
@@ -94,7 +100,8 @@ class Call(TypedDict):
     args: Any
     approval: Literal["needed", "edited", "refused"] | None
     remark: NotRequired[str]  # what the person said when refusing
-    made_up: NotRequired[list[str]]  # grounded arguments with no source; the call will not run
+    stopped: NotRequired[str]  # what the model is told of a call that broke a rule
+    missing: NotRequired[str]  # the tool, or alternatives, that the rule wants first
 
 
 class Receipt(TypedDict):
@@ -107,6 +114,7 @@ class Receipt(TypedDict):
     vetoed: NotRequired[bool]  # a person refused the call, and gave nothing to work from
     fingerprint: NotRequired[str]  # of the call, a colon, and of its result
     idle: NotRequired[bool]  # the tool was not on offer, or does nothing
+    missing: NotRequired[str]  # a rule stopped it for want of this tool, or one of these
 
 
 class HistoryItem(TypedDict):
@@ -263,12 +271,15 @@ class State(Output, total=False):
     heard: str | None  # the id of the last message taken from `messages`
 
     schedule: Schedule
+    authored: str | None  # a digest of the agent's workflows, as the schedule last took them up
     turn: Turn
     turn_end: Count  # written only at the checkpoints that forks start from
     stack: list[Frame]
     entering: str | None  # the workflow to push next
     obligation: Obligation | None
     calls: list[Call]
+    rule_check: Literal["due", "done"] | None  # of the next call, or else of the answer
+    undecided: bool  # a call was dropped while it waited for approval, and none was decided since
     receipts: list[Receipt]
     counters: Counters
     learning: Learning | None  # None until a learning entry is drawn

@@ -3,7 +3,7 @@
 Old checkpoints are never rewritten. Readers migrate a copy, and a thread's next step saves it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from itertools import chain
 from typing import Any
@@ -15,16 +15,25 @@ from memory_bandit.errors import StorageError
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
 
+def _obligations(state: dict[str, Any]) -> list[dict[str, Any]]:
+    suspended = (frame["suspended"] for frame in state["stack"])
+    return list(filter(None, [state["obligation"], *suspended]))
+
+
+def _bandits(state: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    return chain(
+        *(workflow["bandits"] for workflow in state["schedule"]["workflows"].values()),
+        *(frame["remaining"] for frame in state["stack"]),
+        (obligation["bandit"] for obligation in _obligations(state)),
+    )
+
+
 def _to_format_2(state: dict[str, Any]) -> dict[str, Any]:
     """Cached tokens are counted, work is told from idling, and the model's limits are known."""
-    frames = state["stack"]
-    obligations = list(filter(None, [state["obligation"], *(f["suspended"] for f in frames)]))
-    for obligation in obligations:
+    for obligation in _obligations(state):
         obligation |= {"effort": {"seen": [], "fruitless": 0}, "said": "", "beside": ""}
         obligation |= {"announced": [], "problem": None}
-    workflows = state["schedule"]["workflows"].values()
-    lists = [*(w["bandits"] for w in workflows), *(frame["remaining"] for frame in frames)]
-    for bandit in chain(*lists, (obligation["bandit"] for obligation in obligations)):
+    for bandit in _bandits(state):
         if bandit["max_calls"] == 12:  # format 1's default, which cut honest work short
             bandit["max_calls"] = None
     return {
@@ -38,8 +47,24 @@ def _to_format_2(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _to_format_3(state: dict[str, Any]) -> dict[str, Any]:
+    """Rules, conditions and fixed arguments; approvals that name their call."""
+    for obligation in _obligations(state):
+        obligation |= {"needs": [], "vetoed": [], "misfit": False, "postponed": None}
+    for bandit in _bandits(state):
+        bandit |= {"args": None, "when": None}
+    for call in state["calls"]:
+        call.pop("made_up", None)  # it is checked again before it runs
+    return {
+        **{key: state[key] for key in ("schedule", "stack", "obligation", "calls")},
+        "authored": None,
+        "rule_check": None,
+        "undecided": False,
+    }
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
-MIGRATIONS: list[Migration] = [_to_format_2]
+MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3]
 
 
 def current_format() -> int:

@@ -1,5 +1,7 @@
 """Validates outside data with pydantic, and words the first mistake for a person."""
 
+import inspect
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -27,6 +29,15 @@ def validated(kind: type[T], value: Any, place: KeyPath = (), *, strict: bool = 
             problem = "must be a mapping of keys to values"
         raise DefinitionError(where, problem) from None
     return found
+
+
+def check_parameters(function: Callable[..., Any], names: Sequence[str], place: KeyPath) -> None:
+    try:
+        inspect.signature(function).bind(*names)
+    except TypeError:
+        raise DefinitionError(place, f"must be a function of ({', '.join(names)})") from None
+    except ValueError:  # some built-in functions do not tell
+        pass
 
 
 @cache

@@ -2,7 +2,7 @@
 name: support
 instructions: |
   You answer questions about orders at a small candle shop. Say only what the order record and
-  the handbook support. To give money back, use /shop/refund; a person approves each refund.
+  the handbook support. A person approves each refund.
 tools: [orders.py:lookup_order]
 subtools:
   /shop:
@@ -11,11 +11,13 @@ subtools:
 skills: [skills/]
 notes: handbook/
 approve: [/shop/refund]
+requires:
+  /shop/refund: {after: lookup_order, same: order_id, check: policy.py:refundable}
+update_threads: true
 workflows:
   main:
-    - tool_name: memory_semantic_search
-      aux_prompt: Look for the handbook's rule on this, and for earlier notes on this customer.
-    # Certain, and so mandatory: no answer leaves before this call has succeeded.
-    - tool_name: lookup_order
-    - {tool_name: memory_new OR memory_append_string, prob: 0.4}
-    - tool_name: reply
+    # The harness makes this call itself, so it costs no model call.
+    - {tool_name: memory_semantic_search, args: {search_str: "{message}"}}
+    - {tool_name: lookup_order, when: policy.py:is_about_an_order}
+    - {tool_name: memory_new OR memory_append_string, prob: 0.4, when: policy.py:is_about_an_order}
+    - reply

@@ -8,11 +8,13 @@ from typing import Any, Self, Unpack
 from langchain_core.tools import BaseTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
+from pydantic import BaseModel
 
 from memory_bandit.agents.assembly import Assembler, starting_notes
 from memory_bandit.agents.running import GraphChoices, Invocation, RunChoices, make_context
 from memory_bandit.agents.threads import Result, thread_events
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.memory.associative.attention import Associative
@@ -49,6 +51,9 @@ class Agent:
         max_result: int = MAX_RESULT,
         builtin_tools: str | Sequence[str] | None = None,
         grounded: Sequence[str] | Mapping[str, Sequence[str] | None] = (),
+        requires: Mapping[str, Any] | None = None,
+        output: type[BaseModel] | None = None,
+        update_threads: bool = False,
     ) -> None:
         assembler = Assembler(tool_timeout, max_result, privileged)
         self._definition = definition = Definition(
@@ -67,12 +72,17 @@ class Agent:
             associative=_associative(associative),
             builtin_tools=None if builtin_tools is None else _names(builtin_tools, "builtin_tools"),
             grounded=_grounded(grounded),
+            requires={} if requires is None else requires,
+            output=None if output is None else OutputType.of(output),
+            update_threads=validated(bool, update_threads, ("update_threads",)),
+            check_timeout=tool_timeout,
         )
         assembler.check_privileged(definition.toolbox.tools)
         schedule = definition.schedule(Wording("en"))
         if definition.task.brief is Task().brief:
             check_main_is_meant(definition.workflows, schedule)
         _ = definition.needs_approval, definition.declared_builtins, definition.grounded_arguments
+        _ = definition.rules
 
     @classmethod
     def _of(cls, definition: Definition) -> Self:

@@ -19,6 +19,7 @@ from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.validation import validated
 
 FILE_FORMAT = 1
+_AUTHORS_KEYS = ("args", "same")  # under these stand the names of a tool's arguments
 
 Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
 
@@ -43,6 +44,9 @@ class AgentFile(BaseModel):
     max_result: int = Field(MAX_RESULT, ge=100, le=10_000_000)
     builtin_tools: Names | None = None
     grounded: Any = ()
+    requires: Json = {}
+    output: str | None = None
+    update_threads: bool = False
 
 
 # The settings are checked apart, as they are for a run.
@@ -77,7 +81,7 @@ def _definition(data: Any, path: Path) -> Definition:
         skills=[folder / skill for skill in spec.skills],
         mcp={name: _from_folder(connection, folder) for name, connection in spec.mcp.items()},
         notes=_notes(spec.notes, folder),
-        workflows={name: _all_lowered(given) for name, given in spec.workflows.items()},
+        workflows=_with_functions(spec.workflows, "when", "workflows", folder),
         approve=spec.approve,
         privileged=spec.privileged,
         task=_task(spec.task, folder),
@@ -86,6 +90,9 @@ def _definition(data: Any, path: Path) -> Definition:
         max_result=spec.max_result,
         builtin_tools=spec.builtin_tools,
         grounded=spec.grounded,
+        requires=_with_functions(spec.requires, "check", "requires", folder),
+        output=_object(spec.output, ("output",), folder) if spec.output else None,
+        update_threads=spec.update_threads,
     )
     return replace(definition_of(agent), defaults=defaults, source=str(path))
 
@@ -100,16 +107,33 @@ def _lowered(mapping: Json) -> Json:
 
 def _all_lowered(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _all_lowered(item) for key, item in _lowered(value).items()}
+        items = _lowered(value).items()
+        return {key: item if key in _AUTHORS_KEYS else _all_lowered(item) for key, item in items}
     return [_all_lowered(item) for item in value] if isinstance(value, list) else value
 
 
+def _with_functions(named: Json, key: str, section: str, folder: Path) -> Json:
+    """With the function in place of each reference under `key`."""
+
+    def walk(value: Any, place: KeyPath) -> Any:
+        if isinstance(value, list):
+            return [walk(item, (*place, index)) for index, item in enumerate(value)]
+        if isinstance(value, dict) and place[-1] not in _AUTHORS_KEYS:
+            return {name: walk(item, (*place, name)) for name, item in value.items()}
+        is_reference = len(place) > 2 and place[-1] == key and isinstance(value, str)
+        return _object(value, place, folder) if is_reference else value
+
+    return {name: walk(_all_lowered(given), (section, name)) for name, given in named.items()}
+
+
+def _object(reference: str, place: KeyPath, folder: Path) -> Any:
+    with at(*place):
+        return resolve(reference, folder)
+
+
 def _objects(references: Any, place: KeyPath, folder: Path) -> list[Any]:
-    found = []
-    for index, reference in enumerate(validated(list[str], references, place)):
-        with at(*place, index):
-            found.append(resolve(reference, folder))
-    return found
+    listed = enumerate(validated(list[str], references, place))
+    return [_object(reference, (*place, index), folder) for index, reference in listed]
 
 
 def _subtools(name: str, given: Any, folder: Path) -> Any:

@@ -13,12 +13,12 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
 from langgraph.types import Command
 
-from memory_bandit.agents.threads import Result, thread_config, thread_result
+from memory_bandit.agents.threads import Result, thread_config, thread_result, thread_state
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.decisions import read_decision
+from memory_bandit.runtime.decisions import read_decision, waiting_call
 from memory_bandit.settings import Choices, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.storage.threads import find_thread, thread_id, thread_record
@@ -72,7 +72,7 @@ class Invocation:
             on_event=choices.get("on_event"),
             on_text=choices.get("on_text"),
         )
-        self._db = context.db
+        self._db, self._output = context.db, agent.output
         # A thread begun through the graph itself may have an id that is no UUID.
         record = thread_record(self._db, thread_id(self._name)) or thread_record(
             self._db, self._name
@@ -88,10 +88,11 @@ class Invocation:
         if (decision := choices.get("decision")) is not None:
             if message is not None:
                 raise InputError("Give a message or a decision, not both.")
-            if not (waiting := record and self._result().approval):
+            if not (record and self._result().approval):
                 raise InputError(f"No call of the thread {self._name!r} is waiting for a decision.")
-            read = read_decision(decision, agent.toolbox.tools.get(waiting["tool"]))
-            self._input = Command(resume=read.model_dump())
+            state = thread_state(self._db, record)
+            read = read_decision(decision, state, agent)
+            self._input = Command(resume=read.model_dump() | {"id": waiting_call(state)["id"]})
 
     def run(self) -> Result:
         self._graph.invoke(self._input, self._config)
@@ -102,4 +103,5 @@ class Invocation:
         return await asyncio.to_thread(self._result)
 
     def _result(self) -> Result:
-        return thread_result(self._db, find_thread(self._db, self._name))
+        result = thread_result(self._db, find_thread(self._db, self._name))
+        return replace(result, output=self._output.parsed(result.reply)) if self._output else result

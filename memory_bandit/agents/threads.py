@@ -1,6 +1,6 @@
 """Reads stored threads. None of this needs the thread's agent, or a model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal
 
@@ -13,9 +13,14 @@ from langgraph.types import StateSnapshot
 from memory_bandit.errors import InputError
 from memory_bandit.graph.input_checks import state_in
 from memory_bandit.graph.machine import state_machine
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.decisions import waiting_call
+from memory_bandit.runtime.following import take_up_changes
+from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Tally, Usage, no_usage
+from memory_bandit.state_migrations import migration_of
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.ledger import read_events
+from memory_bandit.storage.ledger import append_events, read_events
 from memory_bandit.storage.threads import ThreadRecord
 
 ResultStatus = Literal["done", "waiting", "stopped", "failed"]
@@ -33,16 +38,18 @@ class Result:
     usage: Usage
     obligations: Tally
     reason: str | None  # why it stopped or failed
-    approval: dict[str, Any] | None  # the `tool` and `args` that wait for a decision
+    approval: dict[str, Any] | None  # the `tool`, `args` and `id` of the call that waits
     model: str | None
     seed: int | None
     world: dict[str, Any]
     # The last turn's obligations that the model met only when it was left no other choice.
     forced: list[str] = field(default_factory=list)
+    output: Any = None  # the reply as an instance of the agent's `output`
 
     def summary(self) -> Json:
         """What `--json` prints."""
-        return {key: value for key, value in vars(self).items() if key != "world"}
+        shown = {key: value for key, value in vars(self).items() if key != "world"}
+        return shown | {"output": self.output and self.output.model_dump(mode="json")}
 
 
 def thread_config(thread_id: str) -> RunnableConfig:
@@ -107,8 +114,7 @@ def _standing(
         if task.error and not str(task.error).startswith(("KeyboardInterrupt", "CancelledError")):
             return "failed", str(task.error), None
         if task.name == "approve" and task.result is None:
-            call = state["calls"][0]
-            return "waiting", None, {"tool": call["name"], "args": call["args"]}
+            return "waiting", None, waiting_call(state)
         if task.interrupts and task.result is None:
             return "stopped", task.interrupts[0].value["reason"], None
     status = state.get("status", "running")
@@ -117,8 +123,22 @@ def _standing(
     return status, state["reason"], None
 
 
-def set_notes_head(db: Database, record: ThreadRecord, head: str | None) -> None:
-    """Point a thread, whose lock the caller holds, at other notes. Its next step stays the same.
+def update_thread(context: Context, record: ThreadRecord) -> int:
+    """Take up the agent's workflows now, wherever the thread stands. Gives the changes made."""
+    db, context = context.db, replace(context, thread_id=record.id)
+    with db.lock_thread(record.id):
+        snapshot = snapshot_of(db, record.id)
+        update = StateUpdate(thread_state(db, record))
+        take_up_changes(update, context)
+        changes: Json = {**migration_of(snapshot.values), **update.changes}
+        if events := changes.pop("events", []):
+            changes["ledger"] = append_events(db, record.id, update.state["ledger"], events)
+            set_values(db, record, changes)
+    return len(events)
+
+
+def set_values(db: Database, record: ThreadRecord, values: Json) -> None:
+    """Change the state of a thread whose lock the caller holds. Its next step stays the same.
 
     `update_state` would not do: it acts as some node, and so chooses the next step afresh.
     """
@@ -128,12 +148,10 @@ def set_notes_head(db: Database, record: ThreadRecord, head: str | None) -> None
     step = latest.metadata["step"] + 1
     checkpoint = copy_checkpoint(latest.checkpoint)
     checkpoint["id"] = str(uuid6(clock_seq=step))
-    checkpoint["channel_values"]["notes"] = head
-    current: Any = checkpoint["channel_versions"]["notes"]
-    version = checkpoint["channel_versions"]["notes"] = saver.get_next_version(current, None)
+    current: Any = checkpoint["channel_versions"]
+    versions: Any = {key: saver.get_next_version(current.get(key), None) for key in values}
+    checkpoint["channel_values"] |= values
+    checkpoint["channel_versions"] |= versions
     saver.put(
-        latest.config,
-        checkpoint,
-        {"source": "update", "step": step, "parents": {}},
-        {"notes": version},
+        latest.config, checkpoint, {"source": "update", "step": step, "parents": {}}, versions
     )

@@ -34,7 +34,7 @@ def opened_memory(
             yield memory, lambda: None
             return
 
-        from memory_bandit.agents.threads import set_notes_head, thread_state
+        from memory_bandit.agents.threads import set_values, thread_state
 
         record = find_thread(db, thread)
         if writing:
@@ -51,7 +51,7 @@ def opened_memory(
 
         def keep() -> None:
             if memory.head and memory.head != state.get("notes"):
-                set_notes_head(db, record, memory.head)
+                set_values(db, record, {"notes": memory.head})
 
         yield memory, keep
 

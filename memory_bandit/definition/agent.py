@@ -2,25 +2,30 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
-from memory_bandit.errors import DefinitionError, closest
+from memory_bandit.errors import DefinitionError
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json, Schedule, State
+from memory_bandit.tools.adapters.limits import TIMEOUT
 from memory_bandit.tools.builtin.associative import associative_directory
 from memory_bandit.tools.builtin.standard import HARNESS_TOOLS, SYS, TOP_LEVEL_NAMES
 from memory_bandit.tools.schemas import portable
 from memory_bandit.tools.tool import Directory, Text, Tool
 from memory_bandit.tools.toolbox import Toolbox
-from memory_bandit.workflows.parsing import starting_schedule
+from memory_bandit.workflows.entries import REPLY
+from memory_bandit.workflows.parsing import Conditions, parsed_workflows
 from memory_bandit.workflows.reflection import reflection_workflows
-from memory_bandit.workflows.resolving import known_tool
+from memory_bandit.workflows.resolving import known_argument, known_tool
+from memory_bandit.workflows.rules.parsing import parsed_rules
+from memory_bandit.workflows.rules.rule import Rules
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +45,10 @@ class Definition:
     grounded: Mapping[str, Sequence[str] | None] = field(
         default_factory=dict
     )  # None: all arguments
+    requires: Mapping[str, Any] = field(default_factory=dict)
+    output: OutputType | None = None
+    update_threads: bool = False
+    check_timeout: float = TIMEOUT
     task: Task = field(default_factory=Task)
     associative: Associative | None = None
     associative_switch: str | None = None  # a task option, without which a thread goes without
@@ -73,15 +82,26 @@ class Definition:
         return frozenset(known_tool(name, self.toolbox, ("approve", i)) for i, name in places)
 
     @cached_property
+    def rules(self) -> Rules:
+        return parsed_rules(self.requires, self.toolbox)
+
+    def has_rules_for(self, name: str) -> bool:
+        typed = name == REPLY and self.output is not None
+        return typed or name in self.rules or name in self.grounded_arguments
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return self._parsed("en", self.associative is not None)[1]
+
+    @cached_property
     def grounded_arguments(self) -> dict[str, list[str]]:
         """By tool. A choice among listed values needs no source."""
         found = {}
         for given, names in self.grounded.items():
             tool = self.toolbox.tools.get(known_tool(given, self.toolbox, ("grounded", given)))
             known = portable(tool.parameters)["properties"] if tool else {}
-            for name in set(names or ()) - known.keys():
-                problem = f"no argument is named {name!r}; the nearest is {closest(name, known)!r}"
-                raise DefinitionError(("grounded", given), problem)
+            for name in names or ():
+                known_argument(name, known, given, ("grounded", given))
             if tool:
                 found[tool.name] = [name for name in names or known if "enum" not in known[name]]
         return found
@@ -107,5 +127,14 @@ class Definition:
         return self.associative is not None and (switch is None or bool(options.get(switch)))
 
     def schedule(self, say: Wording, options: Json | None = None) -> Schedule:
-        reflection = reflection_workflows() if self.is_associative(options or {}) else {}
-        return starting_schedule({**reflection, **self.workflows}, self.toolbox, say)
+        """As a new thread gets it. It is shared, so it must not be changed in place."""
+        return self._parsed(say.lang, self.is_associative(options or {}))[0]
+
+    @cached_property
+    def _parsed(self) -> Callable[[str, bool], tuple[Schedule, Conditions]]:
+        @cache
+        def parsed(lang: str, reflects: bool) -> tuple[Schedule, Conditions]:
+            workflows = {**(reflection_workflows() if reflects else {}), **self.workflows}
+            return parsed_workflows(workflows, self.toolbox, Wording(lang))
+
+        return parsed

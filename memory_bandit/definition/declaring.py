@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from memory_bandit.definition.agent import Definition
 from memory_bandit.state import Bandit, State
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, TOP_LEVEL_NAMES
+from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.tool import Tool
 from memory_bandit.tools.toolbox import is_subtool
-from memory_bandit.workflows.entries import alternatives
+from memory_bandit.workflows.entries import alternatives, is_fixed
 from memory_bandit.workflows.ids import FIRST_NUMBER, MAIN, workflow_id
 
 _UPKEEP = workflow_id(FIRST_NUMBER)
@@ -17,11 +18,12 @@ _DISCOVERY = {"subtool_show", "subtool_do"}
 
 
 def to_declare(agent: Definition, state: State) -> list[str]:
-    """Whatever the schedule can owe, so that the list holds until the next summary."""
+    """Whatever the schedule or a rule can ask for, so the list holds until a summary."""
     entries = list(_entries_that_can_run(agent, state))
-    owed = {name for one in entries if not one["arg"] for name in alternatives(one["tool_name"])}
+    owed = {name for one in entries if not is_fixed(one) for name in alternatives(one["tool_name"])}
     wanted = agent.declared_builtins
     names = owed | (_called_for(agent, state, entries, owed) if wanted is None else wanted)
+    names |= {n for own in agent.rules.values() for r in own for group in r.after for n in group}
     if state["counters"]["set_aside"]:
         names.add("/sys/read_part")
     return [name for name in agent.toolbox_of(state).tools if name in names and _is_optional(name)]
@@ -32,6 +34,10 @@ def declared_tools(agent: Definition, state: State) -> list[Tool]:
     chosen = set(state["declared"] or ())
     tools = agent.toolbox_of(state).tools
     return [tool for name, tool in tools.items() if name in chosen or not _is_optional(name)]
+
+
+def usable_tools(agent: Definition, state: State) -> list[Tool]:
+    return [tool for tool in declared_tools(agent, state) if not why_unavailable(tool, state)]
 
 
 def _is_optional(name: str) -> bool:

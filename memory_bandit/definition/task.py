@@ -1,14 +1,19 @@
 """A task is an agent's world: a value made of a few pure functions."""
 
-from collections.abc import Callable, Mapping, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from langgraph.errors import GraphBubbleUp
 from pydantic import BaseModel
 
-from memory_bandit.errors import InputError
+from memory_bandit.errors import InputError, MemoryBanditError
 from memory_bandit.memory.associative.spatial import MAX_EVENT_TEXT, Event, Tile
 from memory_bandit.memory.note import StartingNote
+from memory_bandit.redaction import redact
 from memory_bandit.tools.tool import View
 
 World = dict[str, Any]
@@ -63,8 +68,9 @@ class Task:
     world_type: Any = None  # a TypedDict, which edits of the world made in Studio must fit
 
     def __post_init__(self) -> None:
-        kinds = {"start": dict, "take_reply": dict, "end_turn": dict}
-        for name, kind in (kinds | {"brief": Briefing, "progress": Progress}).items():
+        kinds = {"start": dict, "take_reply": dict, "end_turn": dict, "brief": Briefing}
+        kinds |= {"progress": Progress, "notes": object, "perceive": object}
+        for name, kind in kinds.items():
             if (function := getattr(self, name)) is not getattr(Task, name):
                 object.__setattr__(self, name, _returning(kind, function, name))
 
@@ -73,9 +79,27 @@ def _returning(kind: type[T], function: Callable[..., object], name: str) -> Cal
     """A forgotten `return` is named here, before it is saved or fails somewhere else."""
 
     def checked(*arguments: object) -> T:
-        if not isinstance(value := function(*arguments), kind):
+        with authors_code(f"The task's {name}"):
+            value = function(*arguments)
+        if not isinstance(value, kind):
             given = type(value).__name__
             raise InputError(f"The task's {name} must return a {kind.__name__}, not {given}.")
         return value
 
     return checked
+
+
+@contextmanager
+def authors_code(what: str) -> Iterator[None]:
+    """The step is not saved, so it runs again, on the corrected code, when the thread resumes."""
+    try:
+        yield
+    except (MemoryBanditError, GraphBubbleUp):
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        said = f"{type(error).__name__}: {error}"
+        where = f"{Path(frame.filename).name}, line {frame.lineno}"
+        raise MemoryBanditError(
+            f"{what} raised {redact(said)[:2000]} ({where}). Correct it, and resume the thread."
+        ) from (error if redact(said) == said else None)

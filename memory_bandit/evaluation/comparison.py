@@ -15,7 +15,7 @@ from memory_bandit.evaluation.statistics import (
     paired_difference,
     share_interval,
 )
-from memory_bandit.evaluation.trials import Rules, Standing, Trial
+from memory_bandit.evaluation.trials import Standing, Terms, Trial
 from memory_bandit.evaluation.variants import Variant
 from memory_bandit.state import Json
 
@@ -30,7 +30,7 @@ Values = dict[str, list[float]]  # by metric, a value for each unit
 
 @dataclass(frozen=True)
 class Design:
-    rules: Rules
+    terms: Terms
     variants: Sequence[Variant]
     seeds: range
     cases: Sequence[Case]
@@ -51,7 +51,7 @@ class Design:
         groups = [self.seeds] if self.unit == "case" else [[seed] for seed in self.seeds]
         return [
             [
-                [Trial(self.rules, variant, seed, case) for seed in seeds]
+                [Trial(self.terms, variant, seed, case) for seed in seeds]
                 for variant in self.variants
             ]
             for case in self.cases
@@ -122,6 +122,7 @@ def _run(trial: Trial, standing: Standing, design: Design) -> Json:
         "success": result.status != "stopped" and enough and trial.case.accepts(result.reply),
         "score": score,
         "turns": result.turns,
+        "stopped_by_rules": trial.rule_stops(),
         **standing.cost._asdict(),
     }
 

@@ -1,5 +1,6 @@
 """An evaluation's figures in words, for the terminal and for the plot."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import floor, log10
 
@@ -76,6 +77,11 @@ def remarks(report: Json) -> Iterator[str]:
             yield f"Too few {unit}s: it takes {report['needed']} to show any difference."
     if stopped := sum(run.get("status") == "stopped" for run in report["runs"]):
         yield f"Runs ended by --max-turns or by missed turns count as failures: {stopped:,} here."
+    stops = Counter[str]()
+    for run in report["runs"]:
+        stops[run["variant"]] += run.get("stopped_by_rules", 0)
+    for variant, count in (+stops).items():
+        yield f"Calls and replies that rules stopped under `{variant}`: {count:,}."
     scored = {run["score"] is not None for run in report["runs"] if run["finished"]}
     if len(scored) > 1:
         yield "Some runs have no score. A variant with such a run shows none."

@@ -12,7 +12,7 @@ from memory_bandit.evaluation.cases import Case
 from memory_bandit.evaluation.variants import Variant, agent_of, digest
 from memory_bandit.redaction import redact
 from memory_bandit.storage.connect import shared_database
-from memory_bandit.storage.threads import thread_id, thread_record
+from memory_bandit.storage.threads import find_thread, thread_id, thread_record
 
 
 class Cost(NamedTuple):
@@ -31,7 +31,7 @@ class Cost(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class Terms:
     """What all the runs of an evaluation share."""
 
     name: str = "eval"
@@ -56,7 +56,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Trial:
-    rules: Rules
+    terms: Terms
     variant: Variant
     seed: int
     case: Case
@@ -64,9 +64,9 @@ class Trial:
     @property
     def thread(self) -> str:
         """The same run has the same name in every evaluation, and so is never paid for twice."""
-        rules, variant = self.rules, self.variant
-        mark = digest([variant.id, self.case.messages, rules.max_turns, rules.allow])
-        return f"{rules.name}-{variant.stem}-{mark[:10]}-{self.seed}"
+        terms, variant = self.terms, self.variant
+        mark = digest([variant.id, self.case.messages, terms.max_turns, terms.allow])
+        return f"{terms.name}-{variant.stem}-{mark[:10]}-{self.seed}"
 
     @property
     def thread_seed(self) -> int:
@@ -74,8 +74,13 @@ class Trial:
         offset = int(digest(self.case.messages)[:8], 16) if self.case.line else 0
         return self.seed + offset
 
+    def rule_stops(self) -> int:
+        db = shared_database(self.terms.db)
+        events = thread_events(db, find_thread(db, self.thread))
+        return sum(event["type"] == "rule" for event in events)
+
     def standing(self) -> Standing:
-        db, messages = shared_database(self.rules.db), self.case.messages
+        db, messages = shared_database(self.terms.db), self.case.messages
         record = thread_record(db, thread_id(self.thread))
         snapshot = record and snapshot_of(db, record.id)
         if not (record and snapshot and (snapshot.tasks or snapshot.values)):
@@ -107,20 +112,21 @@ def advance(trial: Trial, allowance: Cost) -> str | None:
 
 
 def _advance(trial: Trial, allowance: Cost) -> None:
-    rules, variant, standing = trial.rules, trial.variant, trial.standing()
+    terms, variant, standing = trial.terms, trial.variant, trial.standing()
     limit = standing.cost.plus(allowance)
     while not standing.finished and not (left := limit.less(standing.cost)).used_up:
         result = standing.result
         choices: Any = variant.settings | {
-            "db": rules.db,
+            "db": terms.db,
             "thread": trial.thread,
             "seed": trial.thread_seed,
             "options": variant.options,
-            "max_turns": max(rules.max_turns - (result.turns if result else 0), 1),
+            "max_turns": max(terms.max_turns - (result.turns if result else 0), 1),
             "max_calls": left.calls,
             "max_tokens": left.tokens,
         }
         if result and result.approval:
-            choices["decision"] = "allow" if rules.allow else "refuse"
+            decision = "allow" if terms.allow else "refuse"
+            choices["decision"] = {"decision": decision, "id": result.approval["id"]}
         Invocation(agent_of(variant), standing.message, choices).run()
         standing = trial.standing()

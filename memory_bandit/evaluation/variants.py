@@ -15,6 +15,7 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.input_checks import admit
 from memory_bandit.prompts import Wording
+from memory_bandit.runtime.rules.telling import rules_in_words
 from memory_bandit.settings import IN_EVAL, Language
 from memory_bandit.state import Json, Workflow
 from memory_bandit.workflows.learning.thompson import is_optional
@@ -25,6 +26,7 @@ MAX_VARIANTS = 20
 _WORDS: dict[str, Json] = {
     "configured": {},
     "off": {"off": True},
+    "no-rules": {"no_rules": True},
     "learn": {"learn": True},
     "no-learn": {"learn": False},
 }
@@ -40,6 +42,7 @@ class Variant:
     id: str  # changes with anything that would make its runs differ
     source: str
     off: bool
+    no_rules: bool
     settings: Json
     options: Json
     rule_based: bool
@@ -52,7 +55,9 @@ def agent_of(variant: Variant) -> Definition:
     """Loaded once in each process."""
     if variant.id not in _loaded:
         agent = load_definition(variant.source)
-        _loaded[variant.id] = _adapted(agent, variant.off, variant.settings["lang"])
+        _loaded[variant.id] = _adapted(
+            agent, variant.off, variant.no_rules, variant.settings["lang"]
+        )
     return _loaded[variant.id]
 
 
@@ -108,6 +113,7 @@ def _variant(
     warn: Callable[[str], None],
 ) -> Variant:
     loaded, off = load_definition(changes.pop("agent")), changes.pop("off", False)
+    no_rules = changes.pop("no_rules", False)
     if bank := loaded.defaults.get("bank"):
         warn(f"`{label}` runs without its bank {bank!r}, so that no run sees another's notes.")
     request = {"messages": ["?"] if has_input else [], "options": options_for(loaded)}
@@ -116,7 +122,7 @@ def _variant(
     except InputError as error:
         raise InputError(f"{label}: {error}".replace("(--input)", "(--cases or --input)")) from None
     settings = {k: v for k, v in admitted["settings"].items() if k in IN_EVAL}
-    agent = _adapted(loaded, off, settings["lang"])
+    agent = _adapted(loaded, off, no_rules, settings["lang"])
     identity = digest([_fingerprint(agent, settings["lang"]), settings, admitted["options"], copy])
     _loaded[identity] = agent
     return Variant(
@@ -125,22 +131,35 @@ def _variant(
         id=identity,
         source=agent.source or "",
         off=off,
+        no_rules=no_rules,
         settings=settings,
         options=admitted["options"],
         rule_based=settings["model"] in agent.players,
     )
 
 
-def _adapted(agent: Definition, off: bool, lang: Language) -> Definition:
+def _adapted(agent: Definition, off: bool, no_rules: bool, lang: Language) -> Definition:
     agent = replace(agent, defaults={k: v for k, v in agent.defaults.items() if k != "bank"})
+    if no_rules:
+        agent = replace(agent, requires={}, grounded={})
     if not off:
         return agent
     workflows = agent.schedule(Wording(lang))["workflows"]
-    return replace(agent, workflows={name: _certain(one) for name, one in workflows.items()})
+    return replace(agent, workflows={name: _certain(one, agent) for name, one in workflows.items()})
 
 
-def _certain(workflow: Workflow) -> Json:
-    return {**workflow, "bandits": [one for one in workflow["bandits"] if not is_optional(one)]}
+def _certain(workflow: Workflow, agent: Definition) -> Json:
+    """In the form that an author writes."""
+    bandits = [
+        {
+            **one,
+            "when": agent.conditions.get(one["when"] or ""),
+            "arg": one["arg"] if one["args"] is None else None,
+        }
+        for one in workflow["bandits"]
+        if not is_optional(one)
+    ]
+    return {**workflow, "bandits": bandits}
 
 
 def _fingerprint(agent: Definition, lang: Language) -> list[Any]:
@@ -151,6 +170,7 @@ def _fingerprint(agent: Definition, lang: Language) -> list[Any]:
         sha256(file.read_bytes()).hexdigest() if file.is_absolute() else None,
         agent.schedule(say),
         agent.builtin_tools,
+        [*rules_in_words(agent, say), agent.grounded_arguments],
         [toolbox.declaration(tool, say) for tool in toolbox.tools.values()],
         [(note.title, note.text) for note in agent.notes],
     ]

@@ -96,7 +96,9 @@ def _admit_command(
 def admit_edit(values: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
     """An edit is in the current format, so an older thread is migrated along with it."""
     check_edit(values, state_in(snapshot), context)
-    return migration_of(snapshot.values if snapshot else {}) | values
+    # An edited call or answer has not been checked, whatever the state said of the old one.
+    unchecked = {"rule_check": None} if values.keys() & {"calls", "receipts", "obligation"} else {}
+    return migration_of(snapshot.values if snapshot else {}) | values | unchecked
 
 
 def _read_input(given: Any) -> Input:

@@ -9,6 +9,7 @@ from memory_bandit.graph.step import as_step
 from memory_bandit.nodes.approve import approve
 from memory_bandit.nodes.begin_turn import begin_turn
 from memory_bandit.nodes.call_model import call_model
+from memory_bandit.nodes.check_rules import check_rules
 from memory_bandit.nodes.end_turn import end_turn
 from memory_bandit.nodes.enforce import enforce
 from memory_bandit.nodes.instruct import instruct
@@ -27,6 +28,7 @@ NODES = (
     instruct,
     summarize,
     call_model,
+    check_rules,
     approve,
     run_tool,
     enforce,
@@ -47,7 +49,8 @@ def state_machine() -> StateGraph[Any, Any, Any, Any]:
     graph.add_conditional_edges("instruct", routers.to_model)
     graph.add_edge("summarize", "call_model")
     graph.add_conditional_edges("call_model", routers.to_next_call)
-    graph.add_edge("approve", "run_tool")
+    graph.add_conditional_edges("check_rules", routers.after_check_rules)
+    graph.add_conditional_edges("approve", routers.after_approve)
     graph.add_conditional_edges("run_tool", routers.to_next_call)
     graph.add_conditional_edges("enforce", routers.after_enforce)
     graph.add_conditional_edges("pop_workflow", routers.after_pop_workflow)

@@ -6,11 +6,14 @@ from memory_bandit.history.items import tokens
 from memory_bandit.history.trimming import summary_is_due
 from memory_bandit.history.window import summary_threshold
 from memory_bandit.state import State
+from memory_bandit.workflows.entries import is_fixed
 
 
-def after_sample_bandit(state: State) -> Literal["instruct", "run_tool", "pop_workflow"]:
+def after_sample_bandit(
+    state: State,
+) -> Literal["instruct", "check_rules", "approve", "run_tool", "pop_workflow"]:
     if state["calls"]:
-        return "run_tool"
+        return "check_rules" if state["rule_check"] == "due" else _to_call(state)
     return "instruct" if state["obligation"] else "pop_workflow"
 
 
@@ -22,21 +25,42 @@ def to_model(state: State) -> Literal["summarize", "call_model"]:
     return "call_model"
 
 
-def to_next_call(state: State) -> Literal["approve", "run_tool", "enforce"]:
-    if not state["calls"]:
-        return "enforce"
-    return "approve" if state["calls"][0]["approval"] == "needed" else "run_tool"
+def to_next_call(state: State) -> Literal["check_rules", "approve", "run_tool", "enforce"]:
+    return "check_rules" if state["rule_check"] == "due" else after_check_rules(state)
+
+
+def after_check_rules(state: State) -> Literal["approve", "run_tool", "enforce"]:
+    return _to_call(state) if state["calls"] else "enforce"
+
+
+def _to_call(state: State) -> Literal["approve", "run_tool"]:
+    call = state["calls"][0]
+    return "approve" if call["approval"] == "needed" and "stopped" not in call else "run_tool"
+
+
+def after_approve(state: State) -> Literal["check_rules", "run_tool"]:
+    return "check_rules" if state["rule_check"] == "due" else "run_tool"
 
 
 def after_enforce(
     state: State,
-) -> Literal["summarize", "call_model", "instruct", "sample_bandit", "push_workflow", "end_turn"]:
+) -> Literal[
+    "check_rules",
+    "summarize",
+    "call_model",
+    "instruct",
+    "sample_bandit",
+    "push_workflow",
+    "end_turn",
+]:
+    if state["rule_check"] == "due":
+        return "check_rules"
     obligation = state["obligation"]
     if state["turn"]["missed"]:
         return "end_turn"
     if state["entering"]:
         return "push_workflow"
-    if obligation is None or obligation["bandit"]["arg"]:
+    if obligation is None or is_fixed(obligation["bandit"]):
         return "sample_bandit"
     return to_model(state) if obligation["told"] else "instruct"
 
@@ -45,7 +69,7 @@ def after_pop_workflow(state: State) -> Literal["instruct", "sample_bandit", "en
     obligation = state["obligation"]
     if not state["stack"] or state["turn"]["missed"]:
         return "end_turn"
-    return "instruct" if obligation and not obligation["bandit"]["arg"] else "sample_bandit"
+    return "instruct" if obligation and not is_fixed(obligation["bandit"]) else "sample_bandit"
 
 
 def after_end_turn(state: State) -> Literal["begin_turn", "__end__"]:

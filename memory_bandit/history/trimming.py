@@ -33,7 +33,7 @@ def choose_cut(
     Only a round that does not fit the model's `room` is cut itself, to what fits in half of that.
     """
     # A cut never falls after the reply whose results are still unseen.
-    places = _places(history[: _last_reply(history) + 1]) or [0]
+    places = _places(history[: last_reply(history) + 1]) or [0]
 
     def start_of(number: int) -> int:
         return next((i for i in places if history[i]["round"] >= number), places[-1])
@@ -53,7 +53,7 @@ def choose_cut(
 
 def shortened(history: Sequence[HistoryItem], round_: int) -> list[HistoryItem]:
     """Without spent briefings and instructions. Results that can be had again shrink once old."""
-    unseen, in_force = _last_reply(history), _in_force(history, round_)
+    unseen, in_force = last_reply(history), _in_force(history, round_)
     kept: list[HistoryItem] = []
     for start, end in pairwise(sorted({0, *_places(history), len(history)})):
         first = history[start]
@@ -91,6 +91,6 @@ def _places(history: Sequence[HistoryItem]) -> list[int]:
     return [index for index, item in enumerate(history) if item["kind"] != "result"]
 
 
-def _last_reply(history: Sequence[HistoryItem]) -> int:
+def last_reply(history: Sequence[HistoryItem]) -> int:
     """The model has seen everything before this index."""
     return max((i for i, item in enumerate(history) if item["kind"] == "model"), default=0)

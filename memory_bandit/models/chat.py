@@ -71,23 +71,21 @@ def ask(
         except RejectedRequestError as error:
             if request.protocol == "text" or not (request.forced or request.allowed is not None):
                 raise
-            return Answer(
-                usage, problem="rejected", detail=error.said
-            )  # not every server can force
+            return Answer(usage, problem="rejected", detail=error.said)  # not all can force
         if spent := raw.usage_metadata:
             usage["input_tokens"] += spent["input_tokens"]
             usage["output_tokens"] += spent["output_tokens"]
             usage["cached_tokens"] += spent.get("input_token_details", {}).get("cache_read") or 0
-        answer = _read(raw, exchange, request, usage)
-        by_chance = answer.problem in ("empty", "blocked") or (
-            answer.problem == "malformed_function_call" and not answer.detail
-        )
-        if (
-            not by_chance
-            or (answer.problem == "empty" and answer.said)
-            or usage["model_calls"] >= attempts
-        ):
+        answer = _read(raw, exchange, usage)
+        if not _spoiled_by_chance(answer) or usage["model_calls"] >= attempts:
             return answer
+
+
+def _spoiled_by_chance(answer: Answer) -> bool:
+    """Otherwise the model has to be told something before it can do better."""
+    if answer.problem == "malformed_function_call":
+        return not answer.detail
+    return answer.problem == "blocked" or (answer.problem == "empty" and not answer.said)
 
 
 def _exchange(dialect: Dialect, request: Request, streaming: bool) -> Exchange:
@@ -114,23 +112,21 @@ def _exchange(dialect: Dialect, request: Request, streaming: bool) -> Exchange:
     return replace(exchange, messages=dialect.messages(exchange.messages, request))
 
 
-def _read(raw: AIMessage, exchange: Exchange, request: Request, usage: Usage) -> Answer:
+def _as_meant(raw: AIMessage, said: str, exchange: Exchange) -> tuple[AIMessage, bool]:
+    """The reply with its protocol undone, and whether its calls were written as text."""
+    if not exchange.streams:
+        return exchange.read(raw.model_copy(update={"content": said})), False
+    if not raw.tool_calls and (found := written_calls(said, exchange.on_offer)):
+        return found, True
+    if isinstance(raw.content, str):
+        return raw.model_copy(update={"content": as_answer(said)}), False
+    return raw, False
+
+
+def _read(raw: AIMessage, exchange: Exchange, usage: Usage) -> Answer:
     said, calls_were_text = without_reasoning(raw.text).strip(), False
     if not (problem := problem_of(raw)):
-        if (
-            exchange.streams
-            and not raw.tool_calls
-            and (found := written_calls(said, exchange.on_offer))
-        ):
-            raw, calls_were_text = found, True
-        elif exchange.streams:
-            raw = (
-                raw.model_copy(update={"content": as_answer(said)})
-                if isinstance(raw.content, str)
-                else raw
-            )
-        else:
-            raw = exchange.read(raw.model_copy(update={"content": said}))
+        raw, calls_were_text = _as_meant(raw, said, exchange)
         problem = problem_of(raw)
     if problem:
         return Answer(usage, said=said, problem=problem[0], detail=storable(problem[1][:500]))

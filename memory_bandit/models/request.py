@@ -20,6 +20,7 @@ class Request:
     protocol: ModelProtocol = "native"
     forced: bool = False  # the server is to allow nothing but a call
     may_decline: bool = False  # in the JSON protocol, making no call is one of the choices
+    answer_schema: Json | None = None  # in the JSON protocol, the answer is to fit this
     allowed: Sequence[str] | None = None  # narrows the tools, where the dialect can
     prefix: str = ""  # a digest of all of the above, for a model that binds its reasoning to it
     fixed_size: int = 0  # estimated tokens of the system prompt and the tools

@@ -4,19 +4,20 @@ from langgraph.types import interrupt
 
 from memory_bandit.errors import InputError
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.decisions import HOW_TO_ANSWER, read_decision
+from memory_bandit.runtime.decisions import HOW_TO_ANSWER, read_decision, waiting_call
+from memory_bandit.runtime.rules.due import mark_for_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, State, Update
 
 
 def approve(state: State, context: Context) -> Update:
     call, *rest = state["calls"]
-    question = {"type": "approval", "tool": call["name"], "args": call["args"]}
+    question = {"type": "approval", **waiting_call(state)}
     decision, help_ = None, HOW_TO_ANSWER
     while decision is None:
         try:
             answer = interrupt({**question, "help": help_})
-            decision = read_decision(answer, context.agent.toolbox.tools.get(call["name"]))
+            decision = read_decision(answer, state, context.agent)
         except InputError as error:
             help_ = str(error)
 
@@ -26,6 +27,14 @@ def approve(state: State, context: Context) -> Update:
     elif decision.decision == "refuse":
         decided = {**call, "approval": "refused", "remark": decision.reason}
     update = StateUpdate(state)
-    update.set(calls=[decided, *rest])
-    update.record("approval", name=call["name"], decision=decision.decision, args=decided["args"])
+    update.set(calls=[decided, *rest], undecided=False)
+    update.record(
+        "approval",
+        id=question["id"],
+        name=call["name"],
+        decision=decision.decision,
+        args=decided["args"],
+        asked=call["args"],
+    )
+    mark_for_rules(update, context)  # the arguments, or the world outside, may have changed
     return update.changes

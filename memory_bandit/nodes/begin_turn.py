@@ -5,6 +5,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
 from memory_bandit.runtime.context import Context, next_briefing
+from memory_bandit.runtime.following import follow_agent
 from memory_bandit.runtime.new_thread import initial_state, write_starting_notes
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.perception import perceive
@@ -36,8 +37,10 @@ def begin_turn(state: State, context: Context) -> Update:
         missed=None,
     )
     briefing = next_briefing(update.state, context)
-    workflow = _known_workflow(briefing.workflow, update.state)
     update.set_turn(number=last["number"] + briefing.counts, counts=briefing.counts)
+    if "format" in state:
+        follow_agent(update, context)
+    workflow = _known_workflow(briefing.workflow, update.state)
     update.set(status="running", reason=None, reply=None, entering=workflow)
     briefing, perceived = perceive(update, context, briefing)
     text = _brief(update, briefing)

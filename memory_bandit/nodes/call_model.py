@@ -6,9 +6,11 @@ from memory_bandit.history.window import after_answer, after_overflow, capacity
 from memory_bandit.models.chat import ATTEMPTS, ask
 from memory_bandit.models.failures import ContextFullError
 from memory_bandit.models.sending import OnText
-from memory_bandit.runtime.answers import announced, take_problem, take_reply
+from memory_bandit.runtime.asking.answers import announced, take_problem, take_reply
+from memory_bandit.runtime.asking.requests import prepare, request_for
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.requests import prepare, request_for
+from memory_bandit.runtime.following import replace_lost_entry
+from memory_bandit.runtime.rules.due import mark_for_rules, may_stream
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Obligation, Pressure, Rung, State, Update
 from memory_bandit.workflows.entries import REPLY, owes
@@ -18,15 +20,17 @@ _SMALLEST_HISTORY = 400
 
 
 def call_model(state: State, context: Context) -> Update:
-    affordable = context.budget.before_request(state)
     update = StateUpdate(state)
+    if replace_lost_entry(update, context):
+        return update.changes
+    affordable = context.budget.before_request(state)
     dialect = prepare(update, context)
     obligation, facts = update.state["obligation"], update.state["model_facts"]
     assert obligation is not None and facts is not None
     request = request_for(obligation, update.state, context, dialect)
     size = request.fixed_size + tokens(state["history"])
-    overflow: Pressure = {**state["pressure"], "overflow": True}
-    if size > capacity(facts) and not _cannot_shrink(state):
+    overflow: Pressure = {**update.state["pressure"], "overflow": True}
+    if size > capacity(facts) and not _cannot_shrink(update.state):
         update.set(pressure=overflow)
         return update.changes
     try:
@@ -34,7 +38,7 @@ def call_model(state: State, context: Context) -> Update:
             dialect,
             request,
             attempts=_attempts(obligation, affordable),
-            for_user=owes(obligation["bandit"], REPLY),
+            for_user=owes(obligation["bandit"], REPLY) and may_stream(state, context),
             on_text=_after(obligation["said"], context.on_text),
         )
     except ContextFullError as error:
@@ -55,11 +59,13 @@ def call_model(state: State, context: Context) -> Update:
         update.set(model_facts=learned)
     calls = obligation["calls"] + answer.usage["model_calls"]
     spoken_of = announced(answer, obligation, update.state, context)
-    update.set(obligation={**obligation, "calls": calls, "problem": None, "announced": spoken_of})
+    asked: Obligation = {**obligation, "calls": calls, "problem": None, "misfit": False}
+    update.set(obligation={**asked, "announced": spoken_of})
     if answer.message:
         take_reply(update, context, answer, request, dialect.origin)
     else:
         take_problem(update, answer)
+    mark_for_rules(update, context)
     return update.changes
 
 

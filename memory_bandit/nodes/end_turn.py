@@ -15,7 +15,7 @@ def end_turn(state: State, context: Context) -> Update:
     update = StateUpdate(state)
     for frame in state["stack"]:  # a missed turn leaves its workflow open
         update.record("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
-    world = storable(task.end_turn(view_of(state)))
+    world = storable(task.end_turn(view_of(state, context)))
     progress = task.progress(storable(world))
     learn_from_turn(update, context, progress)
     missed = turn["missed"] and f"The turn was missed: gave up on the mandatory {turn['missed']}."

@@ -2,66 +2,62 @@
 
 from langchain_core.messages import AIMessage
 
-from memory_bandit.history.items import joined
 from memory_bandit.runtime.context import Context, view_of
+from memory_bandit.runtime.rules.due import is_unchecked
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.runtime.verdicts import credit, give_up
+from memory_bandit.runtime.verdicts import credit, give_up, owe_first
 from memory_bandit.state import Obligation, Receipt, State, Update
 from memory_bandit.storable import storable
+from memory_bandit.workflows.answering import answer_in, with_text_beside_calls
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
+    after_vetoes,
     meeting,
+    needs_after,
+    open_alternatives,
     remembering_rung,
     still_owed,
 )
-from memory_bandit.workflows.entries import REPLY
+from memory_bandit.workflows.entries import REPLY, is_fixed
 
 
 def enforce(state: State, context: Context) -> Update:
-    obligation, receipts = state["obligation"], state["receipts"]
-    assert obligation is not None
-    if state["pressure"]["overflow"]:  # the model was never asked
+    if state["obligation"] is None or state["pressure"]["overflow"]:  # the model was never asked
         return {}
+    if is_unchecked(state, context):
+        return {"rule_check": "due"}
     update = StateUpdate(state)
-    update.set(receipts=[])
-    obligation, receipts = _with_text_beside_calls(obligation, receipts)
+    update.set(receipts=[], rule_check=None)
+    obligation, receipts = with_text_beside_calls(state["obligation"], state["receipts"])
     facts = state["model_facts"]
     if facts and (facts := remembering_rung(facts, obligation, receipts)) != state["model_facts"]:
         update.set(model_facts=facts)
     matching = meeting(obligation, receipts)
     # A child workflow meets its obligation by finishing, which `pop_workflow` sees.
-    met = [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]
-    if met:
-        # Under `reply OR a_tool`, the call may meet it with the answer beside it.
-        if text := met[0].get("text") or obligation["said"]:
+    if met := [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]:
+        if text := answer_in(state["obligation"], state["receipts"]):
             _deliver(update, text, context)
         credit(update, obligation, [receipt["name"] for receipt in met])
-    elif matching:
-        pass
-    elif obligation["bandit"]["arg"]:
-        give_up(update, obligation, "the scheduled call failed")
-    elif any(r.get("vetoed") and r["name"] == obligation["bandit"]["tool_name"] for r in receipts):
-        give_up(update, obligation, "the user refused it")
-    elif pressed := after_no_progress(obligation, receipts, facts):
-        update.set(obligation=pressed)
-    else:
-        tried = f"not met in {obligation['calls']} model calls"
-        give_up(update, obligation, f"{tried}; {obligation['problem'] or _last(receipts)}")
+    elif not matching:
+        _press(update, after_vetoes(obligation, receipts), receipts, context)
     return update.changes
 
 
-def _with_text_beside_calls(
-    obligation: Obligation, receipts: list[Receipt]
-) -> tuple[Obligation, list[Receipt]]:
-    """Such text waits for the answer and opens it, unless a call that it spoke of has failed."""
-    said = obligation["said"]
-    if obligation["beside"] and all(receipt["ok"] for receipt in receipts):
-        said = joined(said, obligation["beside"])
-    whole: list[Receipt] = [
-        {**receipt, "text": joined(said, receipt["text"])} if "text" in receipt else receipt
-        for receipt in receipts
-    ]
-    return {**obligation, "said": said, "beside": ""}, whole
+def _press(
+    update: StateUpdate, obligation: Obligation, receipts: list[Receipt], context: Context
+) -> None:
+    # An alternative that needs approval too would put the same question a second time.
+    if obligation["vetoed"] and context.agent.needs_approval >= set(open_alternatives(obligation)):
+        give_up(update, obligation, "the user refused it")
+    elif is_fixed(obligation["bandit"]):
+        give_up(update, obligation, "the scheduled call failed")
+    elif not (pressed := after_no_progress(obligation, receipts, update.state["model_facts"])):
+        tried = f"not met in {obligation['calls']} model calls"
+        give_up(update, obligation, f"{tried}; {obligation['problem'] or _last(receipts)}")
+    elif receipts and receipts[-1]["name"] == REPLY and "missing" in receipts[-1]:
+        owe_first(update, pressed, receipts[-1]["missing"])
+    else:
+        update.set(obligation={**pressed, "needs": needs_after(obligation, receipts)})
 
 
 def _last(receipts: list[Receipt]) -> str:
@@ -73,9 +69,11 @@ def _last(receipts: list[Receipt]) -> str:
 
 
 def _deliver(update: StateUpdate, text: str, context: Context) -> None:
-    turn = update.state["turn"]
-    update.set(world=storable(context.agent.task.take_reply(view_of(update.state), text)))
+    turn, task = update.state["turn"], context.agent.task
+    update.set(world=storable(task.take_reply(view_of(update.state, context), text)))
     update.record("reply", text=text)
+    if context.on_text and context.agent.has_rules_for(REPLY):  # it may have been held back
+        context.on_text(text)
     # An exchange that is no turn, and that the user did not start, is for the task alone.
     if turn["counts"] or turn["message"]:
         update.set(reply=text, messages=[AIMessage(text)])

@@ -6,8 +6,8 @@ from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, State, Update
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.toolbox import declared_name
-from memory_bandit.workflows.enforcement import FORCING, owed_list
-from memory_bandit.workflows.entries import REPLY, alternatives
+from memory_bandit.workflows.enforcement import FORCING, open_alternatives, owed_list
+from memory_bandit.workflows.entries import REPLY
 
 _LONGEST_QUOTE = 300
 
@@ -16,7 +16,7 @@ def instruct(state: State, context: Context) -> Update:
     obligation = state["obligation"]
     assert obligation is not None
     bandit, rung = obligation["bandit"], obligation["rung"]
-    names, owed = alternatives(bandit["tool_name"]), owed_list(obligation)
+    names, owed = open_alternatives(obligation), owed_list(obligation)
     update = StateUpdate(state)
     if rung == "json":  # a small model would copy its failures, not the request
         update.set(history=without_failed_tries(state["history"]))
@@ -30,7 +30,8 @@ def instruct(state: State, context: Context) -> Update:
             guidance=bandit["aux_prompt"],
             names=[declared_name(name) for name in names if name != REPLY],
             may_reply=REPLY in names,
-            at_once=rung in FORCING or _is_a_chore(names),
+            needs=[declared_name(name) for name in obligation["needs"]],
+            at_once=rung in FORCING or _is_a_chore(names) or bool(obligation["postponed"]),
             count=len(owed),
         )
         text = f"{body}\n[owed] {'; '.join(owed)}"

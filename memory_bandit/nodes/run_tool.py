@@ -6,32 +6,30 @@ from functools import cache
 
 from memory_bandit.history.items import result_item
 from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.runtime.rules.due import is_unchecked, mark_for_rules
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Call, Receipt, State, Update
+from memory_bandit.state import Call, Json, Receipt, State, Update
 from memory_bandit.storable import storable
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.tools.calling import run_call
 from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.tool import Outcome, ToolResult, Workbench
-from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.sampling import Stream, generator
 
+_LONGEST_SHOWN = 200  # characters of a scheduled call's arguments
+
 
 def run_tool(state: State, context: Context) -> Update:
+    if is_unchecked(state, context):
+        return {"rule_check": "due"}
     call, *rest = state["calls"]
     update = StateUpdate(state)
     if call["approval"] == "refused":
         text = wording(state)("harness.refused", remark=call.get("remark", ""))
         result = ToolResult(text, ok=False)
-    elif names := call.get("made_up"):
-        others = [
-            declared_name(one.name) for one in context.agent.tools if one.name != call["name"]
-        ]
-        text = wording(state)(
-            "errors.made_up", names=names, tools=others if len(others) <= 5 else []
-        )
-        result = ToolResult(text, ok=False)
+    elif "stopped" in call:
+        result = ToolResult(call["stopped"], ok=False)
     else:
         result = _run(call, update, context)
     outcome = result if isinstance(result, Outcome) else Outcome(result.text, result.ok)
@@ -55,11 +53,14 @@ def run_tool(state: State, context: Context) -> Update:
         receipt["idle"] = True
     if call["approval"] == "refused" and not call.get("remark"):
         receipt["vetoed"] = True
+    if "missing" in call:
+        receipt["missing"] = call["missing"]
     update.set(
         calls=rest,
         receipts=[*state["receipts"], receipt],
         counters={**state["counters"], "tool_calls": state["counters"]["tool_calls"] + 1},
     )
+    mark_for_rules(update, context)
     return update.changes
 
 
@@ -68,7 +69,7 @@ def _run(call: Call, update: StateUpdate, context: Context) -> ToolResult:
     memory = cache(lambda: context.memory(state))
     seed, counter = state["settings"]["seed"], state["counters"]["tool_calls"]
     bench = Workbench(
-        **vars(view_of(state)),
+        **vars(view_of(state, context)),
         state=state,
         toolbox=agent.toolbox_of(state),
         memory=memory,
@@ -89,7 +90,7 @@ def _run(call: Call, update: StateUpdate, context: Context) -> ToolResult:
 
 def _show(update: StateUpdate, call: Call, outcome: Outcome) -> None:
     if call["id"] is None:
-        (target,) = call["args"].values()
+        target = _written(call["args"])
         say = wording(update.state)
         text = say("harness.scheduled_result", tool=call["name"], target=target, text=outcome.text)
         update.notify(text)
@@ -98,3 +99,11 @@ def _show(update: StateUpdate, call: Call, outcome: Outcome) -> None:
     if outcome.short and len(outcome.short) < len(outcome.text):
         item["short"] = outcome.short
     update.add(item)
+
+
+def _written(args: Json) -> str:
+    """A lone text stands bare, as an id does. The model has seen a long one as the message."""
+    values = list(args.values())
+    bare = len(values) == 1 and isinstance(values[0], str)
+    text = values[0] if bare else json.dumps(args, ensure_ascii=False)[1:-1]
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"

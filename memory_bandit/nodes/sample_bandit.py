@@ -1,12 +1,15 @@
 """Draws the running workflow's entries in order, until one comes up or none is left."""
 
-from memory_bandit.runtime.context import Context
+from memory_bandit.definition.task import authors_code
+from memory_bandit.runtime.context import Context, view_of
+from memory_bandit.runtime.decisions import with_approval
 from memory_bandit.runtime.learning import draw_entry
+from memory_bandit.runtime.rules.due import mark_for_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Bandit, Call, State, Update
-from memory_bandit.tools.offer import owed_tools
+from memory_bandit.tools.offer import is_lost
 from memory_bandit.workflows.enforcement import new_obligation
-from memory_bandit.workflows.entries import FIXED_ARGUMENT, REPLY, is_mandatory, owes
+from memory_bandit.workflows.entries import fixed_arguments, is_fixed, is_mandatory
 
 
 def sample_bandit(state: State, context: Context) -> Update:
@@ -15,10 +18,13 @@ def sample_bandit(state: State, context: Context) -> Update:
     while update.state["obligation"] is None and update.state["stack"][-1]["remaining"]:
         _draw_next(update, context)
     obligation = update.state["obligation"]
-    if obligation and (target := obligation["bandit"]["arg"]):
-        name = obligation["bandit"]["tool_name"]
-        args = {FIXED_ARGUMENT[name]: target}
-        update.set(calls=[Call(id=None, called=name, name=name, args=args, approval=None)])
+    if obligation and is_fixed(bandit := obligation["bandit"]):
+        name, args = bandit["tool_name"], fixed_arguments(bandit, state["turn"]["message"])
+        call = Call(id=None, called=name, name=name, args=args, approval=None)
+        if bandit["args"] is not None:
+            call = with_approval(call, update.state, context.agent)
+        update.set(calls=[call])
+        mark_for_rules(update, context)
     return update.changes
 
 
@@ -27,8 +33,12 @@ def _draw_next(update: StateUpdate, context: Context) -> None:
     *outer, frame = state["stack"]
     bandit, *remaining = frame["remaining"]
     counter = state["counters"]["draws"]
-    hits, odds = draw_entry(update, context, frame["workflow_id"], bandit)
-    skipped = bool(hits) and not _target_exists(bandit, state, context)
+    holds = _condition_holds(bandit, state, context)
+    hits, odds = 0, {"prob": bandit["prob"]}
+    if holds:
+        hits, odds = draw_entry(update, context, frame["workflow_id"], bandit)
+    # A mandatory entry is never skipped: it fails, and the turn is missed.
+    skipped = bool(hits) and not is_mandatory(bandit) and not _target_exists(bandit, state, context)
     update.set(
         stack=[*outer, {**frame, "remaining": remaining}],
         counters={**state["counters"], "draws": counter + 1},
@@ -43,6 +53,8 @@ def _draw_next(update: StateUpdate, context: Context) -> None:
         times=bandit["times"],
         hits=hits,
         skipped=skipped,
+        **({} if bandit["args"] is None else {"args": bandit["args"]}),
+        **({} if bandit["when"] is None else {"when": bandit["when"], "holds": holds}),
     )
     if hits and not skipped:
         tally = state["obligations"]
@@ -52,11 +64,18 @@ def _draw_next(update: StateUpdate, context: Context) -> None:
         )
 
 
+def _condition_holds(bandit: Bandit, state: State, context: Context) -> bool:
+    """If the agent no longer has the condition, the entry is drawn: a check must not vanish."""
+    if (condition := context.agent.conditions.get(bandit["when"] or "")) is None:
+        return True
+    with authors_code(f"The condition {bandit['when']}"):
+        return bool(condition(view_of(state, context)))
+
+
 def _target_exists(bandit: Bandit, state: State, context: Context) -> bool:
     target, toolbox = bandit["arg"], context.agent.toolbox_of(state)
     if target is None:
-        # The agent may have lost a tool since the thread began. A mandatory one is never skipped.
-        return is_mandatory(bandit) or owes(bandit, REPLY) or bool(owed_tools(toolbox, bandit))
+        return not is_lost(bandit, toolbox)
     if bandit["tool_name"] == "workflow_do":
         return target in state["schedule"]["workflows"]
     if bandit["tool_name"] == "subtool_show":

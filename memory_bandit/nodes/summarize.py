@@ -10,11 +10,11 @@ from memory_bandit.history.fitting import first_bytes, fitted
 from memory_bandit.history.items import tokens, transcript
 from memory_bandit.history.trimming import choose_cut, shortened
 from memory_bandit.history.window import capacity, summary_threshold
+from memory_bandit.runtime.asking.requests import plain_request, prepare
+from memory_bandit.runtime.asking.summaries import summary_of
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.pad import pad_items
-from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.runtime.summaries import summary_of
 from memory_bandit.state import HistoryItem, State, Update
 
 # Of the room, the share that a history may fill after it was made to fit; the rest is for growth.

@@ -8,6 +8,8 @@ from memory_bandit.report.rounds import Round
 from memory_bandit.state import Json
 from memory_bandit.workflows.entries import identity
 
+_NAMING = ("workflow", "tool_name", "arg", "aux_prompt", "args", "when")
+
 
 @dataclass
 class EntryRecord:
@@ -15,6 +17,8 @@ class EntryRecord:
     tool_name: str
     arg: str | None
     aux_prompt: str
+    args: Json | None = None
+    when: str | None = None
     prob: float = 0  # of the latest draw, as are `times` and `learning`
     times: int = 0
     learning: Json | None = None
@@ -23,6 +27,7 @@ class EntryRecord:
     skipped: int = 0
     met: int = 0
     given_up: int = 0
+    stopped: int = 0  # calls and replies that broke a rule
     model_calls: int = 0
     tokens: int = 0
     owed_in: list[int] = field(default_factory=list)  # steps: places in the list of rounds
@@ -31,7 +36,7 @@ class EntryRecord:
 
     def count_draw(self, event: Json, step: int) -> None:
         self.prob, self.times = event["prob"], event["times"]
-        self.draws += event["times"]
+        self.draws += event["times"] if event.get("holds", True) else 0
         self.hits += event["hits"]
         if event["skipped"]:
             self.skipped += event["hits"]
@@ -43,6 +48,10 @@ class EntryRecord:
 
     def count_outcome(self, event: Json, step: int) -> None:
         match event:
+            case {"type": "verdict", "for_rule": True}:
+                pass
+            case {"type": "rule"}:
+                self.stopped += 1
             case {"type": "verdict", "verdict": "met"}:
                 self.met += event["count"]
             case {"type": "verdict", "verdict": "given_up"}:
@@ -64,9 +73,7 @@ def entry_records(rounds: Sequence[Round]) -> list[EntryRecord]:
             elif event["type"] == "workflow_pop":
                 del latest[event["depth"] :]
             elif event["type"] == "draw":
-                new = EntryRecord(
-                    event["workflow"], event["tool_name"], event["arg"], event["aux_prompt"]
-                )
+                new = EntryRecord(**{key: event[key] for key in _NAMING if key in event})
                 latest[-1] = record = records.setdefault((new.workflow, *identity(event)), new)
                 record.count_draw(event, step)
             elif latest[-1]:

@@ -2,8 +2,9 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,14 @@ from memory_bandit.models.embeddings import Embedder, default_embeddings, load_e
 from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.budget import Budget
+from memory_bandit.runtime.past_calls import PastCalls, call_log
 from memory_bandit.settings import KEPT, chosen
 from memory_bandit.state import Json, State, ThreadSettings
 from memory_bandit.storable import storable
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
 from memory_bandit.tools.tool import View
+from memory_bandit.workflows.rules.call_log import CallLog
 
 # Stored in place of a spec when a Python object was given.
 CUSTOM = "custom"
@@ -42,6 +45,7 @@ class Context:
     embeddings: Embeddings | None = None
     on_event: Callable[[Json], None] | None = None
     on_text: Callable[[str], None] | None = None
+    warned_of_changes: bool = False  # the thread's schedule was compared with the agent's
     concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
 
     @cached_property
@@ -105,6 +109,11 @@ class Context:
             raise InputError("This thread used embeddings made in Python; name --embeddings.")
         return load_embedder(self.embeddings or settings["embeddings"])
 
+    def call_log(self, head: str | None) -> AbstractContextManager[CallLog]:
+        if head is None:
+            return nullcontext(CallLog())
+        return call_log(self.db, self.thread_id, head, self.agent.toolbox)
+
     def memory(self, state: State) -> Memory:
         return Memory(
             self.db,
@@ -120,7 +129,7 @@ def wording(state: State) -> Wording:
     return Wording(state["settings"]["lang"])
 
 
-def view_of(state: State) -> View:
+def view_of(state: State, context: Context) -> View:
     turn = state["turn"]
     return View(
         world=storable(state["world"]),
@@ -130,8 +139,11 @@ def view_of(state: State) -> View:
         message=turn["message"],
         met=tuple(turn["met"]),
         missed=turn["missed"] is not None,
+        calls=PastCalls(partial(context.call_log, state.get("ledger"))),
     )
 
 
 def next_briefing(state: State, context: Context) -> Briefing:
-    return context.agent.task.brief(replace(view_of(state), turn=state["turn"]["number"] + 1))
+    return context.agent.task.brief(
+        replace(view_of(state, context), turn=state["turn"]["number"] + 1)
+    )

@@ -1,20 +1,24 @@
 """A person's decision on a call that waits for approval."""
 
+import json
+from hashlib import sha256
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
-from memory_bandit.state import Json
+from memory_bandit.state import Call, Json, State
 from memory_bandit.storable import storable
 from memory_bandit.tools.manuals import manual
+from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.tool import Tool
 from memory_bandit.validation import validated
 
 HOW_TO_ANSWER = (
     'Answer "allow", "refuse", {"decision": "refuse", "reason": "..."} '
-    'or {"decision": "edit", "args": {...}}.'
+    'or {"decision": "edit", "args": {...}}. Add "id" to name the call that you mean.'
 )
 
 
@@ -22,6 +26,7 @@ class Decision(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     decision: Literal["allow", "edit", "refuse"]
+    id: str | None = Field(None, max_length=200)
     args: Json | None = None
     reason: str = Field("", max_length=10_000)
 
@@ -32,21 +37,50 @@ class Decision(BaseModel):
         return self
 
 
-def read_decision(answer: Any, tool: Tool | None) -> Decision:
+def with_approval(call: Call, state: State, agent: Definition) -> Call:
+    """Nobody is asked about a call that would be refused anyway, or twice for one obligation."""
+    name, obligation = call["name"], state["obligation"]
+    if obligation and name in obligation["vetoed"]:
+        return {**call, "approval": "refused"}
+    if name in agent.needs_approval and not why_unavailable(agent.toolbox.tools[name], state):
+        return {**call, "approval": "needed"}
+    return call
+
+
+def waiting_call(state: State) -> Json:
+    """What a person is shown. No other call of the thread has the same id."""
+    call, place = state["calls"][0], [state["turn"]["round"], state["counters"]["tool_calls"]]
+    named = json.dumps([place, call["name"], call["args"]], sort_keys=True)
+    return {
+        "tool": call["name"],
+        "args": call["args"],
+        "id": sha256(named.encode()).hexdigest()[:12],
+    }
+
+
+def read_decision(answer: Any, state: State, agent: Definition) -> Decision:
+    """Raises `InputError` unless it is a decision on the very call that waits."""
     given = {"decision": answer.strip().lower()} if isinstance(answer, str) else answer
     try:
         decision = validated(Decision, storable(given, depth=8))
     except ValueError as error:
         raise InputError(f"That is no decision ({error}). {HOW_TO_ANSWER}") from None
-    if tool and decision.args is not None:
-        check_edited_arguments(decision.args, tool)
+    waiting = waiting_call(state)
+    if decision.id != waiting["id"] and (decision.id is not None or state["undecided"]):
+        cause = (
+            "An earlier call was dropped undecided, so the decision must give the call's id"
+            if decision.id is None
+            else "That id is not the waiting call's"
+        )
+        args = json.dumps(waiting["args"], ensure_ascii=False)[:500]
+        raise InputError(f"{cause}. Now {waiting['tool']} {args} waits, with id {waiting['id']}.")
+    if decision.args is not None:
+        check_edited_arguments(decision.args, agent.toolbox.tools.get(waiting["tool"]))
     return decision
 
 
-def check_edited_arguments(args: Json, tool: Tool) -> None:
+def check_edited_arguments(args: Json, tool: Tool | None) -> None:
     """A slip in an edit must not use the approval up."""
-    from jsonschema import Draft202012Validator
-
-    for error in Draft202012Validator(tool.parameters).iter_errors(args):
+    if tool and (problem := tool.problem_with(args)):
         right = manual(tool, Wording("en")).partition("\n")[0]
-        raise InputError(f"The edit does not fit {right}: {error.message[:300]}")
+        raise InputError(f"The edit does not fit {right}: {problem}")

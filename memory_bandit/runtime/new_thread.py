@@ -1,5 +1,7 @@
 """The state of a new thread."""
 
+from copy import deepcopy
+
 from memory_bandit.definition.agent import Definition
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import harness_notes
@@ -27,7 +29,8 @@ def initial_state(agent: Definition, settings: ThreadSettings, options: Json) ->
         turns=0,
         usage=no_usage(),
         obligations={"drawn": 0, "met": 0, "given_up": 0},
-        schedule=agent.schedule(Wording(settings["lang"]), options),
+        schedule=deepcopy(agent.schedule(Wording(settings["lang"]), options)),
+        authored=None,
         turn=Turn(
             number=0,
             round=0,
@@ -47,6 +50,8 @@ def initial_state(agent: Definition, settings: ThreadSettings, options: Json) ->
         entering=None,
         obligation=None,
         calls=[],
+        rule_check=None,
+        undecided=False,
         receipts=[],
         counters={"draws": 0, "tool_calls": 0, "set_aside": 0},
         learning=None,
@@ -67,7 +72,7 @@ def write_starting_notes(state: State, context: Context) -> str | None:
     memory = context.memory(state)
     of_task = [
         note if isinstance(note, StartingNote) else StartingNote(note["title"], note["text"])
-        for note in agent.task.notes(view_of(state))
+        for note in agent.task.notes(view_of(state, context))
     ]
     memory.seed([*harness_notes(say), *of_task, *agent.notes], agent.keywords(say))
     return memory.head

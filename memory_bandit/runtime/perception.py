@@ -40,7 +40,7 @@ def perceive(
     if options is None or not briefing.counts:
         return briefing, None
 
-    tiles, sightings = _checked(context.agent.task.perceive(view_of(state)))
+    tiles, sightings = _checked(context.agent.task.perceive(view_of(state, context)))
     noticed, seen = attend(sightings, before["seen"], state["turn"]["number"], options)
     memory = context.memory(state)
     new = {write_event(memory, sighting, options): sighting.event for sighting in noticed}

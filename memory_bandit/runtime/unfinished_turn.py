@@ -13,10 +13,14 @@ def close_unfinished_turn(update: StateUpdate, context: Context) -> None:
     _answer_open_calls(update)
     _settle_obligations(update)
     state, turn = update.state, update.state["turn"]
+    if state["calls"] and state["calls"][0]["approval"] == "needed":
+        update.set(undecided=True)
+    update.set(rule_check=None)
     update.set(stack=[], calls=[], receipts=[], pressure={**state["pressure"], "overflow": False})
     if turn["privileged_used"] or REPLY in turn["met"]:  # its closing action was taken
         update.set(
-            world=storable(context.agent.task.end_turn(view_of(state))), turns=turn["number"]
+            world=storable(context.agent.task.end_turn(view_of(state, context))),
+            turns=turn["number"],
         )
     else:
         update.set_turn(number=turn["number"] - turn["counts"])
@@ -26,14 +30,14 @@ def _answer_open_calls(update: StateUpdate) -> None:
     """Providers refuse a history with unanswered calls."""
     say = wording(update.state)
     for place, call in enumerate(update.state["calls"]):
+        # Calls run one a step, so only the first can have been under way.
+        cleared = update.state["rule_check"] != "due" and "stopped" not in call
+        begun = place == 0 and cleared and call["approval"] in (None, "edited")
+        text = say("harness.may_have_run" if begun else "harness.not_run")
         if call["id"] is not None:
-            # Calls run one a step, so only the first can have been under way.
-            begun = place == 0 and call["approval"] in (None, "edited") and "made_up" not in call
-            text = say("harness.may_have_run" if begun else "harness.not_run")
             update.add(result_item(call, text, False, update.state["turn"]["round"]))
-            update.record(
-                "tool", name=call["name"], args=call["args"], ok=False, result=text, by="model"
-            )
+        by = "model" if call["id"] else "harness"
+        update.record("tool", name=call["name"], args=call["args"], ok=False, result=text, by=by)
 
 
 def _settle_obligations(update: StateUpdate) -> None:
@@ -43,7 +47,7 @@ def _settle_obligations(update: StateUpdate) -> None:
         if done := [name for name in names if name not in (REPLY, "workflow_do")]:
             credit(update, obligation, done[: still_owed(obligation)])
     for depth, frame in reversed(list(enumerate(update.state["stack"], 1))):
-        if obligation := update.state["obligation"]:
+        while obligation := update.state["obligation"]:
             write_off(update, obligation, "a new message arrived")
         update.record("workflow_pop", workflow=frame["workflow_id"], depth=depth, ok=False)
         update.set(obligation=frame["suspended"])

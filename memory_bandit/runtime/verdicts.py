@@ -6,8 +6,8 @@ from memory_bandit.runtime.context import wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Frame, Obligation
 from memory_bandit.workflows.editing import use_up
-from memory_bandit.workflows.enforcement import FORCING, after_progress, still_owed
-from memory_bandit.workflows.entries import is_mandatory
+from memory_bandit.workflows.enforcement import FORCING, after_progress, new_obligation, still_owed
+from memory_bandit.workflows.entries import EntrySpec, as_stored, is_fixed, is_mandatory
 
 
 def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) -> None:
@@ -16,7 +16,7 @@ def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) ->
     tally, facts = state["obligations"], state["model_facts"]
     forced = obligation["rung"] in FORCING
     update.set(
-        obligation=after_progress(obligation, len(tools), facts),
+        obligation=after_progress(obligation, len(tools), facts) or obligation["postponed"],
         obligations={**tally, "met": tally["met"] + len(tools)},
     )
     turn = state["turn"]
@@ -27,11 +27,25 @@ def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) ->
     _record(update, obligation, "met", len(tools), by=list(tools), reason=None, forced=forced)
 
 
+def owe_first(update: StateUpdate, reply: Obligation, tool_name: str) -> None:
+    """Postpone a reply that a rule has stopped, until the tool that it wants has succeeded."""
+    spec = EntrySpec(tool_name=tool_name, tools_name=reply["bandit"]["tools_name"], pin="write")
+    first = new_obligation(as_stored(spec), 1, update.state["model_facts"])
+    tally = update.state["obligations"]
+    update.set(
+        obligation={**first, "postponed": {**reply, "told": False}},
+        obligations={**tally, "drawn": tally["drawn"] + 1},
+    )
+
+
 def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
     """Drop what is still owed. A mandatory entry takes its workflow with it."""
     write_off(update, obligation, reason)
     bandit = obligation["bandit"]
-    if bandit["arg"] is None:
+    if reply := obligation["postponed"]:
+        give_up(update, reply, f"a rule requires {bandit['tool_name']}: {reason}")
+        return
+    if not is_fixed(bandit):
         update.notify(wording(update.state)("harness.given_up", tool=bandit["tool_name"]))
     if is_mandatory(bandit):
         *outer, frame = update.state["stack"]
@@ -44,7 +58,10 @@ def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
 
 def write_off(update: StateUpdate, obligation: Obligation, reason: str) -> None:
     tally, count = update.state["obligations"], still_owed(obligation)
-    update.set(obligation=None, obligations={**tally, "given_up": tally["given_up"] + count})
+    update.set(
+        obligation=obligation["postponed"],
+        obligations={**tally, "given_up": tally["given_up"] + count},
+    )
     _record(update, obligation, "given_up", count, by=[], reason=reason, forced=False)
 
 
@@ -52,4 +69,5 @@ def _record(
     update: StateUpdate, obligation: Obligation, verdict: str, count: int, **rest: object
 ) -> None:
     tool_name = obligation["bandit"]["tool_name"]
+    rest |= {"for_rule": True} if obligation["postponed"] else {}
     update.record("verdict", tool_name=tool_name, verdict=verdict, count=count, **rest)

@@ -14,6 +14,13 @@ from memory_bandit.storage.schema import damaged
 LedgerEvent = dict[str, Any]
 
 _INSERT = "INSERT INTO ledger VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+_BACK_TO = """
+    WITH RECURSIVE chain AS (
+        SELECT id, parent, events FROM ledger WHERE thread_id = ? AND id = ?
+        UNION ALL
+        SELECT link.id, link.parent, link.events FROM chain JOIN ledger AS link
+        ON link.thread_id = ? AND link.id = chain.parent WHERE chain.parent <> ?)
+    SELECT id, parent, events FROM chain"""
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -33,6 +40,18 @@ def read_events(db: Database, thread_id: str, head: str | None) -> list[LedgerEv
     return [event for _, _, data in links for event in json.loads(decompress(data))]
 
 
+def events_after(
+    db: Database, thread_id: str, known: str | None, head: str
+) -> tuple[list[LedgerEvent], bool]:
+    """The events since the head `known`, and True; or all, if that is no ancestor of `head`."""
+    if known is None:
+        return read_events(db, thread_id, head), False
+    links = {row[0]: row for row in db.rows(_BACK_TO, (thread_id, head, thread_id, known))}
+    chain = _walked(db, thread_id, links, head, known)
+    events = [event for _, _, data in chain for event in json.loads(decompress(data))]
+    return events, not chain or chain[0][1] == known
+
+
 def has_head(db: Database, thread_id: str, head: str) -> bool:
     return bool(db.rows("SELECT 1 FROM ledger WHERE thread_id = ? AND id = ?", (thread_id, head)))
 
@@ -44,9 +63,14 @@ def copy_events(db: Database, source: str, target: str, head: str | None) -> Non
 
 def _chain(db: Database, thread_id: str, head: str | None) -> list[Row]:
     rows = db.rows("SELECT id, parent, events FROM ledger WHERE thread_id = ?", [thread_id])
-    links = {row[0]: row for row in rows}
+    return _walked(db, thread_id, {row[0]: row for row in rows}, head, None)
+
+
+def _walked(
+    db: Database, thread_id: str, links: dict[str, Row], head: str | None, until: str | None
+) -> list[Row]:
     chain = []
-    while head is not None:
+    while head is not None and head != until:
         if head not in links:
             raise damaged(db, f"the ledger of thread {thread_id} lacks the entry {head}")
         chain.append(links.pop(head))

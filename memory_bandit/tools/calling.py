@@ -1,25 +1,28 @@
 """Reads a model's call, runs it, and turns whatever goes wrong into a result that helps."""
 
-import sys
+import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp
-from pydantic import ValidationError
 
-from memory_bandit.errors import ModelError, Refusal, StorageError, closest
+from memory_bandit.errors import ModelError, Refusal, StorageError
 from memory_bandit.prompts import Wording
 from memory_bandit.redaction import redact
 from memory_bandit.state import Json
 from memory_bandit.storable import storable
 from memory_bandit.tools.manuals import manual
+from memory_bandit.tools.mistakes import argument_errors, argument_problems
 from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.schemas import resolved, unpacked
 from memory_bandit.tools.tool import Tool, ToolResult, Workbench
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.entries import REPLY, SUBTOOL_DO
 
-_MOST_PROBLEMS = 5
+log = logging.getLogger(__name__)
 
 
 def meant(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
@@ -43,16 +46,22 @@ def meant(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
 def run_call(name: str, args: Any, bench: Workbench) -> ToolResult:
     """Only a failure of the database or of a provider escapes: the run then stops, resumably."""
     try:
-        result = _run(_usable_tool(name, bench), args, bench)
+        tool = _usable_tool(name, bench)
+        with _mistakes_refused(tool, args, bench.say):
+            result = tool.run(args, bench)
         result = replace(result, text=storable(result.text), world=storable(result.world))
     except Refusal as refusal:
         result = ToolResult(storable(bench.say(refusal.key, **refusal.values)), ok=False)
     except (StorageError, ModelError, GraphBubbleUp):
         raise
     except Exception as error:
-        cause = storable(f"{type(error).__name__}: {error}")[:2000]
-        result = ToolResult(bench.say("errors.crashed", tool=name, cause=cause), ok=False)
+        log.error("%s crashed:\n%s", name, redact(traceback.format_exc()))
+        result = ToolResult(bench.say("errors.crashed", tool=name, cause=_cause(error)), ok=False)
     return replace(result, text=redact(result.text) or bench.say("tools.no_output"))
+
+
+def _cause(error: Exception) -> str:
+    return str(storable(redact(f"{type(error).__name__}: {error}")[:2000]))
 
 
 def unknown_tool(name: str, toolbox: Toolbox, say: Wording) -> Refusal:
@@ -75,30 +84,26 @@ def _usable_tool(name: str, bench: Workbench) -> Tool:
     return tool
 
 
-def _run(tool: Tool, args: Any, bench: Workbench) -> ToolResult:
+def checked_arguments(tool: Tool, args: Any, say: Wording) -> Json:
+    """As JSON values. Raises the `Refusal` that running the call would."""
+    try:
+        with _mistakes_refused(tool, args, say):
+            checked: Json = storable(tool.validate(args))
+    except Refusal:
+        raise
+    except Exception as error:  # a validator of the author's
+        raise Refusal("errors.crashed", tool=tool.name, cause=_cause(error)) from None
+    return checked
+
+
+@contextmanager
+def _mistakes_refused(tool: Tool, args: Any, say: Wording) -> Iterator[None]:
     if not isinstance(args, dict):
-        problems = [bench.say("errors.not_an_object")]
+        problems = [say("errors.not_an_object")]
     else:
         try:
-            return tool.run(args, bench)
-        except ValidationError as error:
-            problems = [_problem(dict(found), tool, bench.say) for found in error.errors()]
-        except _schema_errors() as error:
-            problems = [str(getattr(error, "message", error))[:300]]
-    help_ = manual(tool, bench.say)
-    raise Refusal("errors.arguments", problems=problems[:_MOST_PROBLEMS], manual=help_)
-
-
-def _schema_errors() -> tuple[type[Exception], ...]:
-    """jsonschema is slow to import, and can only have raised if a tool has imported it."""
-    return (sys.modules["jsonschema"].ValidationError,) if "jsonschema" in sys.modules else ()
-
-
-def _problem(found: Json, tool: Tool, say: Wording) -> str:
-    name = ".".join(map(str, found["loc"]))[:100]
-    if found["type"] == "missing":
-        return say("errors.missing_argument", name=name)
-    if found["type"] == "extra_forbidden":
-        nearest = closest(name, tool.parameters.get("properties", {}))
-        return say("errors.unknown_argument", name=name, nearest=nearest)
-    return say("errors.bad_argument", name=name, detail=found["msg"])
+            yield
+            return
+        except argument_errors() as error:
+            problems = argument_problems(error, tool.parameters, say)
+    raise Refusal("errors.arguments", problems=problems, manual=manual(tool, say))

@@ -1,15 +1,22 @@
 """Which tools may be used under the obligation in force."""
 
-from memory_bandit.state import Bandit, State
+from memory_bandit.state import Bandit, Obligation, State
 from memory_bandit.tools.tool import Tool
 from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.workflows.enforcement import open_alternatives
 from memory_bandit.workflows.entries import REPLY, alternatives, owes
 
 
-def owed_tools(toolbox: Toolbox, bandit: Bandit) -> list[Tool]:
-    """An agent may have lost a tool since the thread began; nothing is declared for that one."""
-    names = alternatives(bandit["tool_name"])
-    return [toolbox.tools[name] for name in names if name != REPLY and name in toolbox.tools]
+def is_lost(bandit: Bandit, toolbox: Toolbox) -> bool:
+    """Whether the agent has lost, since the thread began, every tool that would meet the entry."""
+    return not any(n == REPLY or n in toolbox.tools for n in alternatives(bandit["tool_name"]))
+
+
+def tools_to_call(obligation: Obligation, toolbox: Toolbox) -> list[Tool]:
+    """Those that a rule wants first, or else the owed ones."""
+    needed = [toolbox.tools[name] for name in obligation["needs"] if name in toolbox.tools]
+    names = open_alternatives(obligation)
+    return needed or [toolbox.tools[name] for name in names if name in toolbox.tools]
 
 
 def why_unavailable(tool: Tool, state: State) -> str | None:
@@ -21,7 +28,7 @@ def why_unavailable(tool: Tool, state: State) -> str | None:
         return None
     if tool.privileged:
         return "errors.privileged_not_owed"
-    if not _in_tool_set(tool, obligation["bandit"]):
+    if tool.name not in obligation["needs"] and not _in_tool_set(tool, obligation["bandit"]):
         return f"errors.outside_{obligation['bandit']['tools_name']}"
     return None
 

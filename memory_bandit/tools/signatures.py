@@ -37,8 +37,11 @@ def builtin(
     def decorate(function: Callable[..., ToolResult | str]) -> Tool:
         arguments, _ = split_signature(function)
 
+        def validate(args: Json) -> Json:
+            return dict(arguments.model_validate(args))
+
         def run(args: Json, bench: Workbench) -> ToolResult:
-            answer = function(bench, **dict(arguments.model_validate(args)))
+            answer = function(bench, **validate(args))
             return ToolResult(answer) if isinstance(answer, str) else answer
 
         return Tool(
@@ -46,6 +49,7 @@ def builtin(
             description=worded(wording),
             parameters=arguments.model_json_schema(),
             run=run,
+            validate=validate,
             **traits,
         )
 

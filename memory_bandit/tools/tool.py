@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from langchain_core.messages.tool import ToolOutputMixin
+
 from memory_bandit.prompts import Wording
+from memory_bandit.tools.mistakes import argument_errors, argument_problems
+from memory_bandit.tools.schemas import portable
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
     from memory_bandit.memory.store import Memory
     from memory_bandit.state import Json, State, Update
     from memory_bandit.tools.toolbox import Toolbox
+    from memory_bandit.workflows.rules.call_log import PastCall
 
 # Fixed text, or text that depends on the thread's language.
 Text = str | Callable[[Wording], str]
@@ -37,10 +42,12 @@ class View:
     message: str | None = None  # the user's, if one began this turn
     met: tuple[str, ...] = ()  # the tools that have met this turn's obligations, in order
     missed: bool = False  # whether a mandatory entry of this turn was given up
+    # The thread's successful calls, oldest first. They are read when first used.
+    calls: Sequence[PastCall] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
-class ToolResult:
+class ToolResult(ToolOutputMixin):  # which LangChain's tools hand on, and do not turn into text
     """A tool's answer. A call meets an obligation only if `ok`; `world` replaces the task's."""
 
     text: str
@@ -78,17 +85,31 @@ class Workbench(View):
 class Tool:
     """A declared tool (`name`) or a subtool (`/directory/name`).
 
-    `run` may raise `Refusal` for a mistake of the model's, and pydantic's or jsonschema's
-    `ValidationError` for bad arguments; both are answered with the right call.
+    `run` may raise `Refusal` for a mistake of the model's. It and `validate` raise pydantic's or
+    jsonschema's `ValidationError` for bad arguments. Both are answered with the right call.
     """
 
     name: str
     description: Text
     parameters: Json  # a JSON schema of type object
     run: Callable[[Json, Workbench], ToolResult]
+    validate: Callable[[Json], Json]  # the arguments as `run` would take them, with the defaults
     writes: bool = False  # left out of `read_tools`
     privileged: bool = False  # usable only while owed, once a turn
     inert: bool = False  # does nothing, so calling it is no progress
+
+    @property
+    def argument_names(self) -> list[str]:
+        return list(portable(self.parameters)["properties"])
+
+    def problem_with(self, args: Json, unchecked: Collection[str] = ()) -> str | None:
+        """For an author or an approver. The values of `unchecked` are not known yet."""
+        try:
+            self.validate(args)
+        except argument_errors() as error:
+            problems = argument_problems(error, self.parameters, Wording("en"), unchecked)
+            return " ".join(problems) or None
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -81,6 +81,12 @@ def delete_workflow(schedule: Schedule, workflow_id: str, running: Sequence[str]
 def find_entry(bandits: Sequence[Bandit], wanted: Bandit) -> int | None:
     """Of twins, one that still has draws comes first."""
     places = [place for place, bandit in enumerate(bandits) if same_entry(bandit, wanted)]
+    # The model cannot write `args` or `when`, so it names such an entry by the rest.
+    places = places or [
+        place
+        for place, bandit in enumerate(bandits)
+        if bandit["pin"] != "write" and same_entry({**bandit, "args": None, "when": None}, wanted)
+    ]
     return min(places, key=lambda place: not bandits[place]["times"], default=None)
 
 

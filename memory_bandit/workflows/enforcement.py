@@ -5,7 +5,7 @@ from typing import get_args
 
 from memory_bandit.state import Bandit, ModelFacts, Obligation, Receipt, Rung
 from memory_bandit.workflows.effort import after_reply
-from memory_bandit.workflows.entries import REPLY, owes
+from memory_bandit.workflows.entries import REPLY, alternatives, is_fixed, owes
 
 RUNGS: tuple[Rung, ...] = get_args(Rung)
 FORCING: tuple[Rung, ...] = ("forced", "json")
@@ -28,6 +28,10 @@ def new_obligation(bandit: Bandit, drawn: int, facts: ModelFacts | None = None) 
         said="",
         beside="",
         problem=None,
+        needs=[],
+        vetoed=[],
+        misfit=False,
+        postponed=None,
     )
 
 
@@ -39,7 +43,7 @@ def _first_rung(bandit: Bandit, facts: ModelFacts | None) -> Rung:
 
 
 def _needs_a_call(bandit: Bandit) -> bool:
-    return not owes(bandit, REPLY) and bandit["arg"] is None
+    return not owes(bandit, REPLY) and not is_fixed(bandit)
 
 
 def remembering_rung(
@@ -65,7 +69,29 @@ def still_owed(obligation: Obligation) -> int:
 
 
 def owed_list(obligation: Obligation) -> list[str]:
-    return [obligation["bandit"]["tool_name"]] * still_owed(obligation)
+    return [" OR ".join(open_alternatives(obligation))] * still_owed(obligation)
+
+
+def open_alternatives(obligation: Obligation) -> list[str]:
+    names = alternatives(obligation["bandit"]["tool_name"])
+    return [name for name in names if name not in obligation["vetoed"]]
+
+
+def after_vetoes(obligation: Obligation, receipts: Sequence[Receipt]) -> Obligation:
+    refused = {receipt["name"] for receipt in receipts if receipt.get("vetoed")}
+    new = [name for name in open_alternatives(obligation) if name in refused]
+    return {**obligation, "vetoed": [*obligation["vetoed"], *new]}
+
+
+def needs_after(obligation: Obligation, receipts: Sequence[Receipt]) -> list[str]:
+    """What a rule wants before the owed call, until a call supplies it."""
+    bandit, needs = obligation["bandit"], obligation["needs"]
+    for receipt in receipts:
+        if "missing" in receipt and owes(bandit, receipt["name"]) and not owes(bandit, REPLY):
+            needs = alternatives(receipt["missing"])
+        elif receipt["ok"] and receipt["name"] in needs:
+            needs = []
+    return needs
 
 
 def meeting(obligation: Obligation, receipts: Sequence[Receipt]) -> list[Receipt]:
@@ -88,8 +114,9 @@ def after_progress(
     if met >= obligation["drawn"]:
         return None
     fresh = new_obligation(obligation["bandit"], obligation["drawn"], facts)
-    rung = "forced" if obligation["rung"] == "json" else obligation["rung"]
-    return {**fresh, "met": met, "rung": max(rung, fresh["rung"], key=RUNGS.index)}
+    rung: Rung = "forced" if obligation["rung"] == "json" else obligation["rung"]
+    rung = max(rung, fresh["rung"], key=RUNGS.index)
+    return {**fresh, "met": met, "rung": rung, "vetoed": obligation["vetoed"]}
 
 
 def after_no_progress(

@@ -1,15 +1,17 @@
 """What a bandit is, and the checks that need no knowledge of the tools."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from memory_bandit.state import Bandit, Probability, ToolSet
+from memory_bandit.state import Bandit, Json, Probability, ToolSet
 
 REPLY = "reply"
 SUBTOOL_DO = "subtool_do"
+MESSAGE = "{message}"  # in an entry's `args`, stands for the user's message
 # The tools that take a fixed `arg`, and the argument that it fills.
 FIXED_ARGUMENT = {
     "memory_read": "memory_id",
@@ -60,6 +62,8 @@ class AuthoredEntrySpec(EntrySpec):
 
     max_calls: int | None = Field(None, ge=1, le=1000)
     learn: Annotated[LearningBounds | None, BeforeValidator(_bounds_for_true)] = None
+    args: Json | None = None
+    when: Callable[..., Any] | None = None
 
     @model_validator(mode="after")
     def _defaults(self) -> Self:
@@ -84,10 +88,32 @@ def is_mandatory(bandit: Bandit) -> bool:
     return bandit["prob"] == 1 and bandit["pin"] == "write"
 
 
+def is_fixed(bandit: Bandit) -> bool:
+    """Whether the harness makes the call itself."""
+    return bandit["arg"] is not None or bandit["args"] is not None
+
+
+def fixed_arguments(bandit: Bandit, message: str | None) -> Json:
+    if bandit["args"] is None:
+        return {FIXED_ARGUMENT[bandit["tool_name"]]: bandit["arg"]}
+    return {name: _filled(value, message or "") for name, value in bandit["args"].items()}
+
+
+def _filled(value: Any, message: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _filled(item, message) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, message) for item in value]
+    return value.replace(MESSAGE, message) if isinstance(value, str) else value
+
+
 def identity(entry: Mapping[str, Any]) -> tuple[Any, ...]:
     """What tells entries apart, for scheduling, learning and reports. Stored keys hash it."""
     tools = tuple(sorted(alternatives(entry["tool_name"])))
-    return tools, entry.get("exec_mode"), entry["aux_prompt"], entry["arg"]
+    known = tools, entry.get("exec_mode"), entry["aux_prompt"], entry["arg"]
+    if entry.get("args") is None and entry.get("when") is None:
+        return known
+    return *known, json.dumps(entry.get("args"), sort_keys=True), entry.get("when")
 
 
 def same_entry(one: Bandit, other: Bandit) -> bool:

@@ -1,10 +1,13 @@
 """Turns an author's workflows into the schedule that a thread starts with."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
+from inspect import iscoroutinefunction
+from itertools import chain, count
 from typing import Any
 
 import yaml
@@ -12,12 +15,16 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from memory_bandit.errors import DefinitionError, KeyPath, Refusal, closest
 from memory_bandit.prompts import Wording
-from memory_bandit.state import Bandit, Schedule, Workflow
-from memory_bandit.validation import validated
+from memory_bandit.state import Bandit, Json, Schedule, Workflow
+from memory_bandit.storable import storable
+from memory_bandit.validation import check_parameters, validated
 from memory_bandit.workflows.editing import MAX_ENTRIES, MAX_WORKFLOWS
-from memory_bandit.workflows.entries import REPLY, AuthoredEntrySpec, alternatives, owes
+from memory_bandit.workflows.entries import MESSAGE, REPLY, AuthoredEntrySpec, alternatives, owes
 from memory_bandit.workflows.ids import CURRENT, FIRST_NUMBER, MAIN, workflow_id
 from memory_bandit.workflows.resolving import KnownTools, known_tool, make_bandit
+
+Condition = Callable[..., Any]
+Conditions = dict[str, Condition]  # the entries' `when`, by the names that threads store
 
 
 class WorkflowSpec(BaseModel):
@@ -28,18 +35,20 @@ class WorkflowSpec(BaseModel):
     bandits: list[Any] = Field(max_length=MAX_ENTRIES)
 
 
-def starting_schedule(authored: Mapping[str, Any], toolbox: KnownTools, say: Wording) -> Schedule:
+def parsed_workflows(
+    authored: Mapping[str, Any], toolbox: KnownTools, say: Wording
+) -> tuple[Schedule, Conditions]:
     """The built-in workflows, then the author's. Raises `DefinitionError` with the place."""
     if len(authored) > MAX_WORKFLOWS:
         raise DefinitionError(("workflows",), f"more than {MAX_WORKFLOWS} workflows")
     given = {**_builtin(), **authored}
-    ids = {workflow_id(name) for name in given}
+    parser = _Parser({workflow_id(name) for name in given}, toolbox, say)
     workflows = {
-        workflow_id(name): _workflow(str(name), spec, ids, toolbox, say)
-        for name, spec in given.items()
+        workflow_id(name): parser.workflow(str(name), spec) for name, spec in given.items()
     }
-    numbers = [int(name[9:]) for name in ids if re.fullmatch(r"workflow:\d{1,9}", name)]
-    return Schedule(workflows=workflows, next_id=max([FIRST_NUMBER, *numbers]) + 1)
+    numbers = [int(name[9:]) for name in workflows if re.fullmatch(r"workflow:\d{1,9}", name)]
+    schedule = Schedule(workflows=workflows, next_id=max([FIRST_NUMBER, *numbers]) + 1)
+    return schedule, parser.conditions
 
 
 def check_main_is_meant(authored: Mapping[str, Any], schedule: Schedule) -> None:
@@ -62,41 +71,76 @@ def _builtin() -> dict[str, Any]:
     return workflows
 
 
-def _workflow(name: str, given: Any, ids: set[str], toolbox: KnownTools, say: Wording) -> Workflow:
-    place: KeyPath = ("workflows", name)
-    if workflow_id(name) == CURRENT:
-        raise DefinitionError(place, "`current` always means the running workflow; rename it")
-    if not isinstance(given, list | tuple | Mapping):
-        raise DefinitionError(place, "must be a list of entries")
-    listed = not isinstance(given, Mapping)
-    spec = validated(WorkflowSpec, {"bandits": given} if listed else given, place)
-    bandits = []
-    for index, entry in enumerate(spec.bandits):
-        here = (*place, index) if listed else (*place, "bandits", index)
-        bandits.append(_bandit(entry, here, ids, toolbox, say))
-    default_pin = "de" if workflow_id(name) == MAIN else "d"
-    pin = default_pin if spec.pin is None else spec.pin
-    return Workflow(title=_worded(spec.title, say) or name, pin=pin, bandits=bandits)
+@dataclass
+class _Parser:
+    ids: set[str]
+    toolbox: KnownTools
+    say: Wording
+    conditions: Conditions = field(default_factory=dict)
 
+    def workflow(self, name: str, given: Any) -> Workflow:
+        place: KeyPath = ("workflows", name)
+        if workflow_id(name) == CURRENT:
+            raise DefinitionError(place, "`current` always means the running workflow; rename it")
+        if not isinstance(given, list | tuple | Mapping):
+            raise DefinitionError(place, "must be a list of entries")
+        listed = not isinstance(given, Mapping)
+        spec = validated(WorkflowSpec, {"bandits": given} if listed else given, place)
+        bandits = [
+            self._bandit(entry, (*place, index) if listed else (*place, "bandits", index))
+            for index, entry in enumerate(spec.bandits)
+        ]
+        default_pin = "de" if workflow_id(name) == MAIN else "d"
+        pin = default_pin if spec.pin is None else spec.pin
+        return Workflow(title=_worded(spec.title, self.say) or name, pin=pin, bandits=bandits)
 
-def _bandit(entry: Any, place: KeyPath, ids: set[str], toolbox: KnownTools, say: Wording) -> Bandit:
-    if callable(entry):
-        raise DefinitionError(place, "name the tool in quotes, and list the function under tools")
-    fields = {"tool_name": entry} if isinstance(entry, str) else entry
-    spec = validated(AuthoredEntrySpec, fields, place)
-    names = [
-        known_tool(name, toolbox, (*place, "tool_name")) for name in alternatives(spec.tool_name)
-    ]
-    with _refusals_at((*place, "arg")):
-        bandit = make_bandit(spec, names, toolbox)
-    if names == ["workflow_do"] and bandit["arg"] and bandit["arg"] not in ids - {MAIN}:
-        nearest = closest(bandit["arg"], ids - {MAIN})
-        problem = f"no child workflow is named {spec.arg!r}; the nearest is {nearest!r}"
-        raise DefinitionError((*place, "arg"), problem)
-    privileged = any(name != REPLY and toolbox.tools[name].privileged for name in names)
-    if privileged and bandit["times"] > 1:
-        raise DefinitionError((*place, "times"), "a privileged tool can be used once a turn")
-    return {**bandit, "aux_prompt": _worded(bandit["aux_prompt"], say)}
+    def _bandit(self, entry: Any, place: KeyPath) -> Bandit:
+        if callable(entry):
+            problem = "name the tool in quotes, and list the function under tools"
+            raise DefinitionError(place, problem)
+        toolbox, fields = self.toolbox, {"tool_name": entry} if isinstance(entry, str) else entry
+        spec = validated(AuthoredEntrySpec, fields, place)
+        names = [
+            known_tool(name, toolbox, (*place, "tool_name"))
+            for name in alternatives(spec.tool_name)
+        ]
+        if spec.args is not None:
+            spec.args = self._checked_args(spec, names, (*place, "args"))
+            if names == ["workflow_do"]:  # its child is what meets it
+                spec.arg = str(spec.args["workflow_id"])
+        with _refusals_at((*place, "arg")):
+            bandit = make_bandit(spec, names, toolbox)
+        if names == ["workflow_do"] and bandit["arg"] and bandit["arg"] not in self.ids - {MAIN}:
+            nearest = closest(bandit["arg"], self.ids - {MAIN})
+            problem = f"no child workflow is named {spec.arg!r}; the nearest is {nearest!r}"
+            raise DefinitionError((*place, "arg"), problem)
+        privileged = any(name != REPLY and toolbox.tools[name].privileged for name in names)
+        if privileged and bandit["times"] > 1:
+            raise DefinitionError((*place, "times"), "a privileged tool can be used once a turn")
+        when = self._name_of(spec.when, bandit, place) if spec.when else None
+        return {**bandit, "aux_prompt": _worded(bandit["aux_prompt"], self.say), "when": when}
+
+    def _checked_args(self, spec: AuthoredEntrySpec, names: list[str], place: KeyPath) -> Json:
+        if len(names) > 1 or names == [REPLY] or spec.arg:
+            raise DefinitionError(place, "is for an entry with one tool, and no `arg`")
+        try:
+            args: Json = storable(spec.args, depth=16)
+        except ValueError as error:
+            raise DefinitionError(place, str(error)) from None
+        open_ended = [name for name, value in args.items() if MESSAGE in str(value)]
+        if problem := self.toolbox.tools[names[0]].problem_with(args, open_ended):
+            raise DefinitionError(place, problem)
+        return args
+
+    def _name_of(self, condition: Condition, bandit: Bandit, place: KeyPath) -> str:
+        """Threads store the name, so it must not depend on where the entry stands."""
+        check_parameters(condition, ("view",), (*place, "when"))
+        if iscoroutinefunction(condition):
+            raise DefinitionError((*place, "when"), "must be a plain function, not an async one")
+        own = getattr(condition, "__name__", "<lambda>")
+        stem = f"{own} of {bandit['tool_name']} in {place[1]}" if own == "<lambda>" else own
+        names = chain([stem], (f"{stem} #{number}" for number in count(2)))
+        return next(n for n in names if self.conditions.setdefault(n, condition) == condition)
 
 
 @contextmanager

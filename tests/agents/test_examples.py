@@ -1,6 +1,7 @@
 """The examples, played by scripts."""
 
 import runpy
+import shutil
 import sys
 
 from memory_bandit import load_agent
@@ -10,26 +11,51 @@ from tests.support.processes import ROOT
 from tests.support.scripted import Scripted, call, obediently
 from tests.support.states import of_type
 
+SUPPORT = load_agent(ROOT / "examples/support/agent.yaml")
 
-def test_the_support_agent_checks_first_and_waits_for_approval():
-    refunds = [
-        call("subtool_do", subtool_name="/shop/refund", args_dict={"order_id": 7, "amount": 9})
-    ]
 
-    def clerk(seen):
-        return refunds.pop() if not seen.owed and refunds else obediently(seen)
+def test_the_support_agent_answers_hello_with_one_model_call():
+    for seed in range(5):
+        result = SUPPORT.run("Hello", model=Scripted("Hello there."), seed=seed)
+        assert (result.reply, result.usage["model_calls"]) == ("Hello there.", 1)
 
-    agent, model = (
-        load_agent(ROOT / "examples/support/agent.yaml"),
-        Scripted("Done!", otherwise=clerk),
+
+def test_the_support_agent_refunds_a_delivered_order_that_it_looked_up_once():
+    def refund(number):
+        args = {"order_id": number, "amount": 9}
+        return call("subtool_do", subtool_name="/shop/refund", args_dict=args)
+
+    steps = [refund(7), call("lookup_order", order_id=8), refund(8)]
+    steps += [call("lookup_order", order_id=7), refund(7), refund(7)]
+    model = Scripted(
+        "Done!", otherwise=lambda s: obediently(s) if s.owed or not steps else steps.pop(0)
     )
-    assert (
-        agent.run("Order 7 is broken.", thread="t", model=model).approval["tool"] == "/shop/refund"
+    waiting = SUPPORT.run("Order 7 is broken.", thread="t", model=model).approval
+    assert (waiting["tool"], waiting["args"]["order_id"]) == ("/shop/refund", 7)
+    assert SUPPORT.run(thread="t", model=model, decision="allow").reply == "The answer."
+    reasons = [event["reasons"][0] for event in of_type(SUPPORT.ledger("t"), "rule")]
+    assert ["order_id=7" in reasons[0], "not been delivered" in reasons[1]] == [True, True]
+    assert "refunded already" in reasons[2]
+
+
+def test_the_coder_cannot_say_done_on_stale_or_failing_tests(tmp_path):
+    folder = shutil.copytree(ROOT / "examples/coder/project", tmp_path / "project")
+    agent = runpy.run_path(str(ROOT / "examples/coder/coder.py"))["coder"](folder)
+    tests = call("run_tests")
+
+    def edit(old, new, name="prices.py"):
+        return call("edit_file", name=name, old=old, new=new)
+
+    cheat = [call("read_file", name="test_prices.py"), edit("2400", "803", "test_prices.py")]
+    fix = [call("read_file", name="prices.py"), edit("+", "*"), tests]
+    model = Scripted(
+        "Done.", tests, *cheat, *fix, edit("*", "-"), "Done.", tests, edit("e -", "e *")
     )
-    assert agent.run(thread="t", model=model, decision="allow").reply == "The answer."
-    results = {event["name"]: event["result"] for event in of_type(agent.ledger("t"), "tool")}
-    assert "beeswax" in results["lookup_order"]
-    assert results["/shop/refund"] == "Refunded 9 yen for order 7."
+    model.replies += [tests, "Fixed."]
+    result = agent.run("Fix it.", model=model)
+    stopped = [event["name"] for event in of_type(agent.ledger(result.thread), "rule")]
+    assert (result.reply, stopped) == ("Fixed.", ["reply", "edit_file", "reply"])
+    assert "price * count" in (folder / "prices.py").read_text()
 
 
 def test_the_writer_goes_back_once_and_writes_markdown(gemini, monkeypatch, tmp_path):

@@ -9,7 +9,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
 from memory_bandit import Agent, InputError, load_agent
-from memory_bandit.agents.threads import set_notes_head, snapshot_of, thread_config, thread_state
+from memory_bandit.agents.threads import set_values, snapshot_of, thread_config, thread_state
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread
@@ -85,7 +85,8 @@ def test_each_gated_call_waits_for_its_own_decision(shop):
     agent, paid = shop
     payments = together(*(call("pay", amount=amount) for amount in (1, 2, 3)))
     result = agent.run("Pay.", thread="t", model=obedient(payments))
-    assert (result.status, result.approval) == ("waiting", {"tool": "pay", "args": {"amount": 1}})
+    assert result.status == "waiting"
+    assert result.approval == {"tool": "pay", "args": {"amount": 1}, "id": result.approval["id"]}
     assert agent.run(thread="t", model=obedient()).approval == result.approval
     for decision in ("allow", "refuse", {"decision": "edit", "args": {"amount": 30}}):
         result = agent.run(thread="t", model=obedient(), decision=decision)
@@ -125,7 +126,7 @@ def test_moving_the_notes_head_keeps_a_waiting_call(shop):
     agent.run("Pay.", thread="t", model=obedient(call("pay", amount=1)))
     db = shared_database()
     record = find_thread(db, "t")
-    set_notes_head(db, record, thread_state(db, record)["notes"])
+    set_values(db, record, {"notes": thread_state(db, record)["notes"]})
     assert [task.name for task in snapshot_of(db, record.id).tasks] == ["approve"]
     agent.run(thread="t", model=obedient(), decision="allow")
     assert paid == [1]

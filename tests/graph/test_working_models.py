@@ -203,3 +203,14 @@ def test_no_mix_of_idle_replies_goes_on_for_long(seed):
     model = Scripted(otherwise=lambda seen: rng.choice(habits))
     agent = Agent(tools=[read, edit], workflows={"main": ["edit", "reply"]})
     assert "gave up" in agent.run("Go.", model=model, max_calls=20).reason
+
+
+def test_of_a_plan_in_prose_the_first_step_not_yet_taken_is_asked_for():
+    def tidy() -> str:
+        return "Tidied."
+
+    agent = Agent(tools=[read, tidy, edit], workflows={"main": ["edit", "reply"]})
+    plan = "To reach `edit`: I did `read`, so `tidy` is next, and then `edit`."
+    model = Scripted(call("read", number=1), plan, "{}", call("edit", text="a"), "Done.")
+    agent.run("Go.", model=model)
+    assert "You spoke of tidy, but" in model.seen[2].text

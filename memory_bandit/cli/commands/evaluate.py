@@ -27,8 +27,8 @@ Variants = Annotated[
     list[str] | None,
     Option(
         metavar="SPEC",
-        help="configured, off, learn, no-learn, model=SPEC, agent=FILE, lang=ja and so on, or "
-        "several joined by commas. Repeat it; the rest are compared with the first. "
+        help="configured, off, no-rules, learn, no-learn, model=SPEC, agent=FILE, lang=ja and so "
+        "on, or several joined by commas. Repeat it; the rest are compared with the first. "
         "Default: configured and off.",
     ),
 ]
@@ -106,7 +106,7 @@ def _design(given: Mapping[str, Any]) -> "Design":
     from memory_bandit.cli.choices import run_choices, task_options
     from memory_bandit.evaluation.cases import Case, read_cases
     from memory_bandit.evaluation.comparison import Design
-    from memory_bandit.evaluation.trials import Rules
+    from memory_bandit.evaluation.trials import Terms
     from memory_bandit.evaluation.variants import DEFAULT_VARIANTS, make_variants
 
     _check_numbers(given)
@@ -128,7 +128,7 @@ def _design(given: Mapping[str, Any]) -> "Design":
     )
     count = given["seeds"] or (1 if len(cases) > 1 else DEFAULT_SEEDS)
     return Design(
-        Rules(name, given["db"], given["max_turns"], given["allow"]),
+        Terms(name, given["db"], given["max_turns"], given["allow"]),
         variants,
         range(given["seed"], given["seed"] + count),
         cases,

@@ -1,11 +1,12 @@
 """`mbw run`, `resume`, `chat` and `check`."""
 
+from functools import cache
 from typing import Annotated
 
 from typer import Context, Option
 
 from memory_bandit.cli import options as opt
-from memory_bandit.cli.ui.terminal import print_json, printable
+from memory_bandit.cli.ui.terminal import counted, print_json, printable, tell
 from memory_bandit.errors import InputError
 
 OtherAgent = Annotated[
@@ -50,12 +51,19 @@ def resume(
     edit: Annotated[
         str | None, Option(metavar="JSON", help="Allow the call with these arguments.")
     ] = None,
+    call_id: Annotated[
+        str | None, Option("--id", metavar="ID", help="The call that the decision is for.")
+    ] = None,
+    update: Annotated[
+        bool, Option("--update", help="Take up the agent's changed workflows first.")
+    ] = False,
     agent: OtherAgent = None,
     db: opt.Db = None,
     as_json: opt.Json = False,
 ) -> None:
     """Go on from a thread's last checkpoint, with its own agent and settings."""
-    from memory_bandit.agents.threads import thread_result
+    from memory_bandit.agents.running import make_context
+    from memory_bandit.agents.threads import thread_result, update_thread
     from memory_bandit.cli.choices import agent_of, begun_thread, run_choices
     from memory_bandit.cli.ui.run_loop import drive, edit_decision, report
 
@@ -65,15 +73,22 @@ def resume(
     if allow + refuse + (edit is not None) > 1:
         raise InputError("Give only one of --allow, --refuse and --edit.")
     if edit is not None:
-        choices["decision"] = edit_decision(edit)
+        choices["decision"] = edit_decision(edit) | {"id": call_id}
     elif allow or refuse:
-        choices["decision"] = {"decision": "allow" if allow else "refuse", "reason": reason}
+        decision = "allow" if allow else "refuse"
+        choices["decision"] = {"decision": decision, "reason": reason, "id": call_id}
+    elif call_id is not None:
+        raise InputError("--id goes with --allow, --refuse or --edit.")
+    definition = cache(lambda: agent_of(record, agent))
+    if update:
+        changes = update_thread(make_context(definition(), {"db": db}), record)
+        tell(f"Took up the agent's workflows: {counted(changes, 'change')}.")
     result = thread_result(database, record)
     at_rest = result.status in ("done", "waiting") and not result.approval
     if at_rest and message is None and "decision" not in choices:
         report(result, choices, as_json)
     else:
-        drive(agent_of(record, agent), message, choices, as_json)
+        drive(definition(), message, choices, as_json)
 
 
 @opt.with_options(opt.setting_options(), opt.TASK_OPTIONS)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from memory_bandit.cli.options import Db, Json, Thread
+from memory_bandit.cli.ui.terminal import counted
 
 
 def prune(
@@ -37,7 +38,7 @@ def prune(
             "bytes_before": before,
             "bytes_after": after,
         },
-        f"Dropped {_count(total, 'checkpoint')} from {_count(len(dropped), 'thread')}. "
+        f"Dropped {counted(total, 'checkpoint')} from {counted(len(dropped), 'thread')}. "
         f"The database went from {before / 1e6:.1f} MB to {after / 1e6:.1f} MB.",
         *(f"Skipped {name!r}: it is running." for name in busy),
     )
@@ -76,7 +77,7 @@ def copy(
     _report(
         json,
         asdict(done),
-        f"Copied {_count(len(done.threads), 'thread')} and {_count(len(done.banks), 'bank')} "
+        f"Copied {counted(len(done.threads), 'thread')} and {counted(len(done.banks), 'bank')} "
         f"to {target.location}.",
         *(f"Skipped {name!r}: it is there already." for name in done.already_there),
     )
@@ -89,7 +90,3 @@ def _report(as_json: bool, facts: dict[str, object], *lines: str) -> None:
         print_json(facts)
     else:
         print(printable("\n".join(lines)))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

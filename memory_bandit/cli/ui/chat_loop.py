@@ -30,7 +30,7 @@ class Speaker:
             if event["text"] != self._shown.strip():
                 self.on_text(event["text"])
             self._end_line()
-        elif is_news(event) and event["type"] in ("tool", "verdict", "summary"):
+        elif is_news(event) and event["type"] in ("tool", "rule", "verdict", "summary"):
             self._end_line()
             tell(f"  · {describe(event, 100)}")
 

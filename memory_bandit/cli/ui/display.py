@@ -82,7 +82,7 @@ class Board:
             _line(f"turn {self._turn}{score}", "bold"),
             _line(f"this run: {usage}", ""),
             _line(f"owed: {one_line(self._owed) or 'nothing'}", "yellow"),
-            *(_line(describe(e), "" if e.get("ok", True) else "red") for e in list(self._calls)),
+            *(_line(describe(e), "red" * _went_wrong(e)) for e in list(self._calls)),
         )
         body = Table.grid(padding=(0, 2), expand=True)
         if picture := self._drawn_picture():
@@ -97,6 +97,10 @@ class Board:
             return Text("\n".join(rows))
         rows = _around_player(rows, self._console.width // 4, max(self._console.height - 4, 5))
         return Text("\n").join(Text.assemble(*(_TILES[tile] for tile in row)) for row in rows)
+
+
+def _went_wrong(event: Json) -> bool:
+    return event["type"] == "rule" or not event.get("ok", True)
 
 
 def _around_player(rows: list[str], width: int, height: int) -> list[str]:

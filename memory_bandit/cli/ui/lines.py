@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from memory_bandit.cli.ui.terminal import one_line
+from memory_bandit.cli.ui.terminal import counted, one_line
 
 Json = dict[str, Any]
 
@@ -31,7 +31,8 @@ def totals(summary: Json) -> str:
     usage, owed = summary["usage"], summary["obligations"]
     score = "" if summary["score"] is None else f"score {summary['score']:g}, "
     return (
-        f"{score}{summary['turns']} turns, {usage['model_calls']:,} model calls, "
+        f"{score}{counted(summary['turns'], 'turn')}, "
+        f"{counted(usage['model_calls'], 'model call')}, "
         f"{usage['input_tokens']:,} tokens in{_cached(usage)} and {usage['output_tokens']:,} out; "
         f"{owed['met']} of {owed['drawn']} obligations met, {owed['given_up']} given up"
     )
@@ -48,17 +49,33 @@ def call_text(name: str, args: object) -> str:
     return f"{name}({', '.join(written)})"
 
 
+def entry_text(entry: Json) -> str:
+    if entry.get("args") is not None:
+        return call_text(entry["tool_name"], entry["args"])
+    return f"{entry['tool_name']}({entry['arg']})" if entry["arg"] else str(entry["tool_name"])
+
+
 def _tool(event: Json) -> str:
     call = one_line(call_text(event["name"], event["args"]), 80)
     return f"{'ok' if event['ok'] else 'FAILED'} {call} -> {event['result']}"
 
 
 def _draw(event: Json) -> str:
-    target = f"({event['arg']})" if event["arg"] else ""
     outcome = f"{event['hits']} of {event['times']} at {event['prob']:.2g}"
-    return f"draw {event['tool_name']}{target}: {outcome}" + (
-        ", skipped" if event["skipped"] else ""
-    )
+    if not event.get("holds", True):
+        outcome = f"not drawn, as {event['when']} is false"
+    return f"draw {entry_text(event)}: {outcome}" + ", skipped" * bool(event["skipped"])
+
+
+def _approval(event: Json) -> str:
+    edited = event["decision"] == "edit" and "asked" in event
+    asked = f", for {call_text(event['name'], event['asked'])}" if edited else ""
+    return f"{event['decision']} {call_text(event['name'], event['args'])}{asked}"
+
+
+def _rule(event: Json) -> str:
+    what = "the reply" if event["name"] == "reply" else call_text(event["name"], event["args"])
+    return f"STOPPED {one_line(what, 80)}: {' '.join(event['reasons'])}"
 
 
 def _turn_start(event: Json) -> str:
@@ -81,7 +98,8 @@ def _verdict(event: Json) -> str:
 def _schedule(event: Json) -> str:
     entry = event.get("bandit")
     what = f"{entry['tool_name']} {entry['prob']:g} × {entry['times']}" if entry else event["title"]
-    return f"schedule {event['workflow']} {event['change']}: {what}"
+    by = " by the author" * (event.get("by") == "author")
+    return f"schedule {event['workflow']} {event['change']}{by}: {what}"
 
 
 def _perception(event: Json) -> str:
@@ -106,7 +124,8 @@ _WORDING: dict[str, Any] = {
         f"owed {'; '.join(e['owed'])}" + ("" if e["rung"] == "instruction" else f" ({e['rung']})")
     ),
     "model": _model,
-    "approval": lambda e: f"{e['decision']} {call_text(e['name'], e['args'])}",
+    "rule": _rule,
+    "approval": _approval,
     "tool": _tool,
     "schedule": _schedule,
     "verdict": _verdict,

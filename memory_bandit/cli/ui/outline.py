@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from memory_bandit.cli.ui.lines import entry_text
 from memory_bandit.definition.agent import Definition
 from memory_bandit.prompts import Wording
+from memory_bandit.runtime.rules.telling import rules_in_words
 from memory_bandit.state import Json
 from memory_bandit.workflows.entries import REPLY, is_mandatory, owes
+from memory_bandit.workflows.ids import workflow_id
 
 
 def outline(agent: Definition) -> Json:
@@ -21,7 +24,9 @@ def outline(agent: Definition) -> Json:
         if agent.declared_builtins is None
         else sorted(agent.declared_builtins),
         "notes": len(agent.notes),
+        "rules": list(rules_in_words(agent, Wording("en"))),
         "workflows": workflows,
+        "built_in_workflows": sorted(workflows.keys() - map(workflow_id, agent.workflows)),
         "warnings": [] if replies else ["No workflow owes `reply`, so the agent never answers."],
     }
 
@@ -34,12 +39,13 @@ def outline_lines(found: Json) -> Iterator[str]:
     if found["builtin_tools"] is not None:
         yield f"built-in tools declared: {', '.join(found['builtin_tools']) or 'none'}"
     yield f"starting notes of its own: {found['notes']}"
+    yield from (f"rule: {rule}" for rule in found["rules"])
     for name, workflow in found["workflows"].items():
-        yield name
+        yield name + " (built in)" * (name in found["built_in_workflows"])
         for bandit in workflow["bandits"]:
-            target = f"({bandit['arg']})" if bandit["arg"] else ""
             odds = (
                 "mandatory" if is_mandatory(bandit) else f"{bandit['prob']:g} × {bandit['times']}"
             )
-            yield f"  {bandit['tool_name']}{target}: {odds}"
+            when = f", when {bandit['when']}" if bandit["when"] else ""
+            yield f"  {entry_text(bandit)}: {odds}{when}"
     yield from (f"warning: {warning}" for warning in found["warnings"])

@@ -19,7 +19,7 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
 from memory_bandit.graph.input_checks import state_in
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.decisions import read_decision
+from memory_bandit.runtime.decisions import check_edited_arguments
 from memory_bandit.state import ThreadSettings
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread, thread_id
@@ -112,7 +112,7 @@ def report(result: Result, choices: RunChoices, as_json: bool) -> None:
         )
     if result.approval:
         call = call_text(result.approval["tool"], result.approval["args"])
-        flags = " --allow (or --refuse, or --edit JSON)"
+        flags = f" --id {result.approval['id']} --allow (or --refuse, or --edit JSON)"
         tell(f"{call} waits for approval. {how_to_resume(choices, flags)}")
     elif EXIT_STATUS[result.status]:
         tell(how_to_resume(choices))
@@ -132,14 +132,15 @@ def ask_decision(agent: Definition, approval: dict[str, Any]) -> Any:
         while True:
             answer = input("[a]llow, [e]dit or [r]efuse? ").strip().lower()
             if answer in ("a", "allow", "y", "yes"):
-                return "allow"
+                return {"decision": "allow", "id": approval["id"]}
             if answer in ("r", "refuse", "n", "no"):
-                return {"decision": "refuse", "reason": input("Reason (optional): ").strip()}
+                reason = input("Reason (optional): ").strip()
+                return {"decision": "refuse", "reason": reason, "id": approval["id"]}
             if answer in ("e", "edit"):
                 try:
                     edit = edit_decision(input("Arguments, as a JSON object: "))
-                    read_decision(edit, agent.toolbox.tools.get(approval["tool"]))
-                    return edit
+                    check_edited_arguments(edit["args"], agent.toolbox.tools.get(approval["tool"]))
+                    return edit | {"id": approval["id"]}
                 except InputError as error:
                     tell(str(error))
     except EOFError:

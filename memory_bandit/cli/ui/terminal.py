@@ -20,6 +20,10 @@ def one_line(text: str, width: int = 100) -> str:
     return flat if len(flat) <= width else flat[: width - 1] + "…"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def print_json(value: object) -> None:
     """One line of JSON. The escapes that `printable` adds are JSON's own."""
     is_utf8 = (sys.stdout.encoding or "utf8").lower().replace("-", "") == "utf8"

@@ -19,9 +19,11 @@ _NO_CALL = "no_call"
 
 
 def json_exchange(model: BaseChatModel, request: Request) -> Exchange:
-    """With no tools, a text answer is owed, and that needs no schema."""
+    """With no tools, an answer is owed."""
     if not request.tools:
         told = as_plain_text([*map(_narrated, request.messages)], request.say)
+        if request.answer_schema:
+            return _typed_answer(model, told, request.answer_schema, request)
         return Exchange(model, told, partial(read_text_reply, tools=()))
     *earlier, last = as_plain_text(request.messages, request.say)
     nothing = {
@@ -41,6 +43,19 @@ def json_exchange(model: BaseChatModel, request: Request) -> Exchange:
         [*earlier, HumanMessage(text)],
         read,
     )
+
+
+def _typed_answer(
+    model: BaseChatModel, messages: Sequence[BaseMessage], schema: Json, request: Request
+) -> Exchange:
+    def read(reply: AIMessage) -> AIMessage:
+        calls = reply.tool_calls  # some providers deliver structured output as a call
+        return AIMessage(json.dumps(calls[0]["args"], ensure_ascii=False) if calls else reply.text)
+
+    *earlier, last = messages
+    demand = request.say("protocols.answer_as_json", schema=json.dumps(schema, ensure_ascii=False))
+    runnable = _constrained(model, schema) if request.forced else model
+    return Exchange(runnable, [*earlier, HumanMessage(f"{last.text}\n\n{demand}")], read)
 
 
 def _narrated(message: BaseMessage) -> BaseMessage:

@@ -35,4 +35,3 @@ too_deep: Workflows nest at most {{ limit }} deep, so this one was not started.
 too_many_children: A turn starts at most {{ limit }} workflows, so this one was not started.
 unknown_text: There is no text {{ id }}.{% if known %} The latest are {{ known | join(", ") }}.{% endif %}
 reply_called: reply is not a tool. When it is time to answer, write the answer as plain text.
-made_up: "Not run: {{ names | join(' and ') }} did not come from the user or from a result. Call {{ tools | join(' or ') or 'another tool' }} now to get the real value, and write nothing else."

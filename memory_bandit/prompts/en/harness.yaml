@@ -1,6 +1,13 @@
 system: |
   {{ instructions }}
 
+  {% if rules %}
+  These rules are enforced:
+  {% for rule in rules %}
+  - {{ rule }}
+  {% endfor %}
+
+  {% endif %}
   {% if "memory_read" in declared %}
   Notes are your long-term memory. Ids look like memory:1000.
   {% endif %}
@@ -29,6 +36,8 @@ instruction: |
   Now give your answer as text{{ ", or call " ~ names | join(" or ") if names else "" }}.
   {% elif announced %}
   You spoke of {{ announced | join(" or ") }}, but made no call. Make that call now.
+  {% elif needs %}
+  Now call {{ needs | join(" or ") }}, and after it {{ calls }}.
   {% elif at_once %}
   Now call {{ calls }}.
   {% elif again %}

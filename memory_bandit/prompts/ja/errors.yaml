@@ -35,4 +35,3 @@ too_deep: ワークフローの入れ子は {{ limit }} 段までのため、開
 too_many_children: 1ターンに開始できるワークフローは {{ limit }} 個までのため、開始しませんでした。
 unknown_text: テキスト {{ id }} はありません。{% if known %}最近のものは {{ known | join("、") }} です。{% endif %}
 reply_called: reply はツールではありません。答えるときは、そのまま文章で書いてください。
-made_up: "{{ names | join('、') }} の値はユーザーの発言にも結果にもないため、実行しませんでした。{{ tools | join(' か ') or '他のツール' }} で正しい値を調べてください。"

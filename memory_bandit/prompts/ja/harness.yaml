@@ -1,6 +1,13 @@
 system: |
   {{ instructions }}
 
+  {% if rules %}
+  次のルールは強制されます:
+  {% for rule in rules %}
+  - {{ rule }}
+  {% endfor %}
+
+  {% endif %}
   {% if "memory_read" in declared %}
   メモは長期記憶です。IDは memory:1000 の形です。
   {% endif %}
@@ -29,6 +36,8 @@ instruction: |
   文章で答えて{{ "、または " ~ names | join(" か ") ~ " を呼んで" if names else "" }}ください。
   {% elif announced %}
   {{ announced | join(" か ") }} に触れましたが、呼び出していません。いま呼んでください。
+  {% elif needs %}
+  いま {{ needs | join(" か ") }} を呼び、その後で {{ calls }}呼んでください。
   {% elif at_once %}
   {{ calls }}呼んでください。
   {% elif again %}

@@ -23,11 +23,11 @@ function line(label, summary, ...texts) {
 
 const textLine = (label, text) => text && line(label, preview(text), text);
 
-function scheduleChange({ change, workflow, bandit, title }) {
+function scheduleChange({ change, workflow, bandit, title, by }) {
   const what = bandit
     ? [code(entryName(bandit)), muted(` ${odds(bandit)} in ${workflow}`)]
     : [code(workflow), " ", content("span", title)];
-  return [tag(change, "accent"), what];
+  return [tag(by ? `${change} by the ${by}` : change, "accent"), what];
 }
 
 const LINES = {
@@ -51,6 +51,18 @@ const LINES = {
       "approval",
       [tag(e.decision, e.decision === "refuse" ? "bad" : "good"), code(callText(e.name, e.args))],
       indented(e.args),
+      e.decision === "edit" && e.asked && `The model had asked for:\n${indented(e.asked)}`,
+    ),
+  rule: (e) =>
+    line(
+      "rule",
+      [
+        tag("stopped", "bad"),
+        code(e.name === "reply" ? "the reply" : callText(e.name, e.args)),
+        muted(" ", preview(e.reasons.join(" "))),
+      ],
+      e.reasons.join("\n"),
+      e.name === "reply" ? e.args.text : indented(e.args),
     ),
   tool: (e) =>
     line(

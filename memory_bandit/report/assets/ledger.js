@@ -26,7 +26,8 @@ function stepName({ turn, counts }) {
 
 const stepOfTurn = (turn) => steps.findIndex((step) => step.counts && step.turn === turn);
 
-function entryName({ tool_name, arg }) {
+function entryName({ tool_name, arg, args }) {
+  if (args) return callText(tool_name, args);
   return tool_name.replaceAll(" OR ", " or ") + (arg ? `(${arg})` : "");
 }
 

@@ -35,6 +35,8 @@ function entryRow(entry) {
       code(name),
       entry.learning && tag("learns", "accent"),
       entry.skipped > 0 && tag(`${grouped(entry.skipped)} skipped`, "warn"),
+      entry.stopped > 0 && tag(`${grouped(entry.stopped)} stopped by rules`, "warn"),
+      entry.when && tag(`when ${entry.when}`),
       entry.aux_prompt && html("small", {}, preview(entry.aux_prompt)),
     ),
     html("td", {}, rounded(entry.prob), entry.times !== 1 && ` × ${entry.times}`),

@@ -45,7 +45,7 @@ function addEvent(event, frames) {
     if (owed) frame.body.append(frame.obligation.element);
     else addMiss(event, frame.body);
   } else {
-    if (event.type === "verdict") frame.obligation?.settle(event);
+    if (event.type === "verdict" && !event.for_rule) frame.obligation?.settle(event);
     filled(parent, {}, [eventLine(event)]);
   }
 }
@@ -75,6 +75,7 @@ function addMiss(draw, body) {
   if (!body.lastElementChild?.matches(".misses")) {
     body.append(html("p", { class: "misses" }, html("span", { class: "label" }, "no hit")));
   }
-  const remark = draw.skipped ? " hit, but skipped: its target is gone" : "";
+  let remark = draw.skipped ? " hit, but skipped: its target is gone" : "";
+  if (draw.holds === false) remark = ` not drawn: ${draw.when} is false`;
   body.lastElementChild.append(html("code", { title: odds(draw) }, entryName(draw), remark));
 }

@@ -47,6 +47,7 @@ def user_tool(
         description=adapted.description or name.replace("_", " "),
         parameters=adapted.parameters,
         run=run,
+        validate=adapted.validate,
     )
 
 
@@ -98,8 +99,11 @@ class _Function:
             raise InputError(f"Tool {name}: its signature cannot be read: {error}") from None
         self.description = _document(self.parameters, inspect.getdoc(original) or "")
 
+    def validate(self, args: Json) -> Json:
+        return dict(self._arguments.model_validate(args))
+
     def checked_call(self, args: Json, view: View) -> Callable[[], Any]:
-        values = dict(self._arguments.model_validate(args))
+        values = self.validate(args)
         if self._view_parameter:
             values[self._view_parameter] = view
         by_position = [

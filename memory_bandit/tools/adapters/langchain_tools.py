@@ -22,12 +22,15 @@ class LangChainTool:
         self.description = tool.description
         self.parameters = _parameters_of(tool)
 
-    def check(self, args: Json) -> None:
+    def validate(self, args: Json) -> Json:
         """Raise pydantic's or jsonschema's `ValidationError` now, rather than from the call."""
         model = self._tool.tool_call_schema if self._tool.args_schema else None
         if not (isinstance(model, type) and issubclass(model, BaseModel)):
             _validate(args, self.parameters)
-            return
+            given = self.parameters["properties"].items()
+            return {
+                k: v["default"] for k, v in given if isinstance(v, dict) and "default" in v
+            } | args
         # LangChain would drop a misspelt argument in silence.
         names = dict.fromkeys(self.parameters["properties"], True)
         takes_others = self.parameters.get("additionalProperties", False)
@@ -36,10 +39,10 @@ class LangChainTool:
         full = self._tool.get_input_schema()
         if issubclass(full, BaseModel) and full.model_fields.keys() == model.model_fields.keys():
             model = full
-        model.model_validate(args)
+        return dict(model.model_validate(args))
 
     def checked_call(self, args: Json, view: View) -> Callable[[], Any]:
-        self.check(args)
+        self.validate(args)
         return partial(self._invoke, args)
 
     def _invoke(self, args: Json) -> Any:
@@ -78,7 +81,7 @@ def tool_call(tool: BaseTool, args: Json) -> ToolCall:
 
 def answer_of(output: Any) -> ToolResult:
     if not isinstance(output, ToolMessage):
-        return ToolResult(output)
+        return output if isinstance(output, ToolResult) else ToolResult(output)
     blocks = [output.content] if isinstance(output.content, str) else output.content
     return ToolResult("\n".join(map(_block_text, blocks)), ok=output.status != "error")
 

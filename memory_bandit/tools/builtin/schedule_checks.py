@@ -45,11 +45,11 @@ def check_child(child: str, bench: Workbench) -> None:
     schedule = bench.state["schedule"]
     if "e" in schedule["workflows"][child]["pin"]:
         raise Refusal("errors.workflow_top_level", workflow=child)
-    if not bench.scheduled and _closes_turn(child, schedule, bench.toolbox):
+    if not bench.scheduled and closes_turn(child, schedule, bench.toolbox):
         raise Refusal("errors.workflow_top_level", workflow=child)
 
 
-def _closes_turn(start: str, schedule: Schedule, toolbox: Toolbox) -> bool:
+def closes_turn(start: str, schedule: Schedule, toolbox: Toolbox) -> bool:
     closing = {REPLY, *(name for name, tool in toolbox.tools.items() if tool.privileged)}
     reached = [start]
     for name in reached:

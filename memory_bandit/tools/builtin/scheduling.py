@@ -12,7 +12,7 @@ from memory_bandit.workflows.entries import EntrySpec, ExecMode, Guidance, Times
 from memory_bandit.workflows.ids import CURRENT, existing_workflow
 from memory_bandit.workflows.learning.thompson import learning_statistics
 
-_SHOWN_FIELDS = ("tool_name", "arg", "aux_prompt", "prob", "times", "exec_mode", "pin", "learn")
+_HIDDEN_FIELDS = ("tools_name", "max_calls")
 
 
 def named_workflow(bench: Workbench, name: str) -> str:
@@ -21,7 +21,7 @@ def named_workflow(bench: Workbench, name: str) -> str:
 
 
 def described(bandit: Bandit) -> str:
-    shown = {key: bandit.get(key) for key in _SHOWN_FIELDS if bandit.get(key) not in (None, "")}
+    shown = {k: v for k, v in bandit.items() if k not in _HIDDEN_FIELDS and v not in (None, "")}
     return json.dumps(shown, ensure_ascii=False)
 
 

@@ -99,7 +99,7 @@ class _Mount:
         adapted = LangChainTool(remote)
 
         def run(args: Json, bench: Workbench) -> ToolResult:
-            adapted.check(args)
+            adapted.validate(args)
             return self.limits.run(lambda: self._call(remote.name, args, bench.say), bench.say)
 
         return Tool(
@@ -107,6 +107,7 @@ class _Mount:
             description=self.secrets.hide(adapted.description or remote.name),
             parameters=self.secrets.hide_within(adapted.parameters),
             run=run,
+            validate=adapted.validate,
         )
 
     async def _call(self, tool: str, args: Json, say: Wording) -> ToolResult:

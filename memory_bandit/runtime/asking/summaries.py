@@ -13,8 +13,8 @@ from memory_bandit.models.chat import ask
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.failures import ContextFullError, FatalModelError
 from memory_bandit.models.request import Request
+from memory_bandit.runtime.asking.requests import plain_request
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.requests import plain_request
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, State
 

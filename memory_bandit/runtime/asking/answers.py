@@ -2,18 +2,16 @@
 
 import re
 
-from memory_bandit.definition.declaring import declared_tools
+from memory_bandit.definition.declaring import usable_tools
 from memory_bandit.history.items import calls_of, model_item
-from memory_bandit.history.sources import made_up
 from memory_bandit.models.chat import Answer
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.decisions import with_approval
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Obligation, Receipt, State
 from memory_bandit.storable import storable
 from memory_bandit.tools.calling import meant
-from memory_bandit.tools.offer import why_unavailable
-from memory_bandit.tools.tool import localized
 from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.entries import REPLY, owes
 
@@ -36,7 +34,8 @@ def take_reply(
         item["written"] = storable(answer.said)
     if calls := calls_of(item):
         # In the text protocol, what comes before an action is a thought.
-        beside = answer.text if may_reply and request.protocol == "native" else ""
+        is_answer = may_reply and request.protocol == "native" and not context.agent.output
+        beside = answer.text if is_answer else ""
         update.add(item)
         update.set(
             calls=[_pending(call, state, context) for call in calls],
@@ -71,29 +70,29 @@ def announced(answer: Answer, obligation: Obligation, state: State, context: Con
         or (answer.message and answer.message.tool_calls)
     ):
         return []
-    usable = (t for t in declared_tools(context.agent, state) if not why_unavailable(t, state))
-    named = [tool.name for tool in usable if _is_named(declared_name(tool.name), answer.said)]
-    # The owed tool is often named as the goal, and another as the next step.
-    return [name for name in named if not owes(bandit, name)] or named
+    places = {
+        tool.name: found.start()
+        for tool in usable_tools(context.agent, state)
+        if (found := _mention(declared_name(tool.name), answer.said))
+    }
+    this_turn = [item for item in state["history"] if item["round"] == state["turn"]["round"]]
+    results = (item["message"] for item in this_turn if item["kind"] == "result")
+    done = {result["name"] for result in results if result["status"] == "success"}
+    # A reply often retells what is done, names the owed tool as the goal, and plans every step.
+    # Offered several, a small model takes the one that it read last.
+    steps = sorted(
+        places, key=lambda name: (declared_name(name) in done, owes(bandit, name), places[name])
+    )
+    return steps[:1]
 
 
-def _is_named(name: str, text: str) -> bool:
+def _mention(name: str, text: str) -> re.Match[str] | None:
     """A name that is an ordinary word, such as `refund`, must be written as code."""
     word = re.escape(name)
-    return bool(
-        re.search(rf"\b{word}\b" if "_" in name else rf"[`'\"]{word}[`'\"]|\b{word}\(", text)
-    )
+    return re.search(rf"\b{word}\b" if "_" in name else rf"[`'\"]{word}[`'\"]|\b{word}\(", text)
 
 
 def _pending(call: Json, state: State, context: Context) -> Call:
-    toolbox = context.agent.toolbox_of(state)
-    name, args = meant(toolbox, call["name"], call["args"])
+    name, args = meant(context.agent.toolbox_of(state), call["name"], call["args"])
     pending = Call(id=call["id"], called=call["name"], name=name, args=args, approval=None)
-    if (checked := context.agent.grounded_arguments.get(name)) and isinstance(args, dict):
-        instructions = localized(context.agent.instructions, wording(state))
-        if names := made_up(args, checked, state["history"], instructions):
-            return {**pending, "made_up": names}
-    # Nobody is asked about a call that would be refused anyway.
-    if name in context.agent.needs_approval and not why_unavailable(toolbox.tools[name], state):
-        return {**pending, "approval": "needed"}
-    return pending
+    return with_approval(pending, state, context.agent)

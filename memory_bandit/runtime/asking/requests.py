@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from langchain_core.messages import SystemMessage
 
-from memory_bandit.definition.declaring import declared_tools, to_declare
-from memory_bandit.errors import InputError
+from memory_bandit.definition.declaring import declared_tools, to_declare, usable_tools
 from memory_bandit.history.messages import bound_prefix, to_messages
 from memory_bandit.history.window import fresh_facts
 from memory_bandit.models.dialects import Dialect, dialect_of
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.rules.telling import rules_in_words
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, Obligation, State
-from memory_bandit.tools.offer import owed_tools, why_unavailable
+from memory_bandit.tools.offer import tools_to_call
 from memory_bandit.tools.tool import Tool, localized
 from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.enforcement import FORCING
@@ -39,7 +39,7 @@ def prepare(update: StateUpdate, context: Context) -> Dialect:
     if state["declared"] is None:
         update.set(declared=to_declare(context.agent, state))
     if obligation := state["obligation"]:  # the model may have scheduled a tool since
-        owed = owed_tools(context.agent.toolbox_of(state), obligation["bandit"])
+        owed = tools_to_call(obligation, context.agent.toolbox_of(state))
         known = {tool.name for tool in declared_tools(context.agent, state)}
         if missing := [tool.name for tool in owed if tool.name not in known]:
             update.set(declared=[*(state["declared"] or ()), *missing])
@@ -60,6 +60,7 @@ def plain_request(
     system = say(
         "harness.system",
         instructions=localized(context.agent.instructions, say),
+        rules=list(rules_in_words(context.agent, say)),
         declared={tool.name for tool in standing},
     )
     opening = system + json.dumps(declarations, ensure_ascii=False)
@@ -81,9 +82,10 @@ def request_for(
     """With as much pressure as the obligation's rung calls for."""
     bandit, rung, facts = obligation["bandit"], obligation["rung"], state["model_facts"]
     assert facts is not None
-    owed, may_reply = owed_tools(context.agent.toolbox_of(state), bandit), owes(bandit, REPLY)
-    if not may_reply and not owed:
-        raise InputError(f"This thread owes {bandit['tool_name']}, which the agent no longer has.")
+    owed, may_reply = (
+        tools_to_call(obligation, context.agent.toolbox_of(state)),
+        owes(bandit, REPLY),
+    )
 
     def with_tools(tools: Sequence[Tool] | None) -> Request:
         return plain_request(state, context, dialect, state["history"], tools)
@@ -95,6 +97,14 @@ def request_for(
     ]:
         constrained = "json" not in facts["refused"]
         return replace(with_tools(named), protocol="json", forced=constrained, may_decline=True)
+    # A provider's structured output leaves no room for calls, so it waits until they are over.
+    if (
+        (output := context.agent.output)
+        and may_reply
+        and (obligation["misfit"] or rung in FORCING or not usable_tools(context.agent, state))
+    ):
+        typed = replace(with_tools([]), protocol="json", answer_schema=output.schema)
+        return replace(typed, forced="json" not in facts["refused"])
     protocol = "json" if rung == "json" else state["settings"]["protocol"]
     if protocol == "json":  # with no tools to call, text is all that a model can give
         request = with_tools([] if may_reply else owed)
@@ -108,9 +118,7 @@ def request_for(
             return replace(with_tools(allowed), forced=bool(allowed))
         return replace(with_tools(None), allowed=_names(allowed), forced=bool(allowed))
     if can_narrow and bandit["tools_name"] in ("read_tools", "null_tools"):
-        standing = declared_tools(context.agent, state)
-        allowed = [tool for tool in standing if not why_unavailable(tool, state)]
-        return replace(with_tools(None), allowed=_names(allowed))
+        return replace(with_tools(None), allowed=_names(usable_tools(context.agent, state)))
     return with_tools(None)
 
 

@@ -1,0 +1,1 @@
+"""Building requests to the model, and taking its answers in."""

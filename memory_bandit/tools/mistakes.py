@@ -1,0 +1,42 @@
+"""Words what is wrong with a call's arguments."""
+
+import sys
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import ValidationError
+
+from memory_bandit.errors import closest
+from memory_bandit.prompts import Wording
+from memory_bandit.state import Json
+
+_MOST_PROBLEMS = 5
+
+
+def argument_errors() -> tuple[type[Exception], ...]:
+    """jsonschema is slow to import, and can only have raised if a tool has imported it."""
+    jsonschema = sys.modules.get("jsonschema")
+    return (ValidationError, jsonschema.ValidationError) if jsonschema else (ValidationError,)
+
+
+def argument_problems(
+    error: Any, parameters: Json, say: Wording, unchecked: Collection[str] = ()
+) -> list[str]:
+    if not isinstance(error, ValidationError):
+        return [] if error.path and error.path[0] in unchecked else [str(error.message)[:300]]
+    found = [
+        one
+        for one in error.errors()
+        if one["type"] == "extra_forbidden" or not set(one["loc"][:1]) & set(unchecked)
+    ]
+    return [_problem(dict(one), parameters, say) for one in found[:_MOST_PROBLEMS]]
+
+
+def _problem(found: Json, parameters: Json, say: Wording) -> str:
+    name = ".".join(map(str, found["loc"]))[:100]
+    if found["type"] == "missing":
+        return say("errors.missing_argument", name=name)
+    if found["type"] == "extra_forbidden":
+        nearest = closest(name, parameters.get("properties", {}))
+        return say("errors.unknown_argument", name=name, nearest=nearest)
+    return say("errors.bad_argument", name=name, detail=found["msg"])

@@ -1,0 +1,28 @@
+"""Which text, if any, the receipts would deliver to the user."""
+
+from collections.abc import Sequence
+
+from memory_bandit.history.items import joined
+from memory_bandit.state import Obligation, Receipt
+from memory_bandit.workflows.enforcement import meeting
+
+
+def with_text_beside_calls(
+    obligation: Obligation, receipts: Sequence[Receipt]
+) -> tuple[Obligation, list[Receipt]]:
+    """Such text waits for the answer and opens it, unless a call that it spoke of has failed."""
+    said = obligation["said"]
+    if obligation["beside"] and all(receipt["ok"] for receipt in receipts):
+        said = joined(said, obligation["beside"])
+    whole: list[Receipt] = [
+        {**receipt, "text": joined(said, receipt["text"])} if "text" in receipt else receipt
+        for receipt in receipts
+    ]
+    return {**obligation, "said": said, "beside": ""}, whole
+
+
+def answer_in(obligation: Obligation, receipts: Sequence[Receipt]) -> str:
+    """Under `reply OR a_tool`, the call may meet the obligation with the answer beside it."""
+    obligation, receipts = with_text_beside_calls(obligation, receipts)
+    met = [receipt for receipt in meeting(obligation, receipts) if receipt["name"] != "workflow_do"]
+    return (met[0].get("text") or obligation["said"]) if met else ""

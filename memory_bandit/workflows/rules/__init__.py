@@ -1,0 +1,1 @@
+"""Rules: what must hold before a call or a reply may go ahead."""
