@@ -34,7 +34,9 @@ real-model: .venv/.dev
 	for runner in create_agent harness grounded; do \
 		SMOLLM_TEMPLATE=patched benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.tool_use $$runner || exit; \
 	done
-	benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.assistant
+	for run in "temptations prompt" "temptations rules" "assistant create_agent" "assistant assistant"; do \
+		SMOLLM_TEMPLATE=patched benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.$$run || exit; \
+	done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

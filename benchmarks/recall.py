@@ -10,7 +10,9 @@ among the first k results.
 import argparse
 import json
 import random
+import re
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -22,10 +24,12 @@ from langchain_core.embeddings import Embeddings
 from langgraph.store.memory import InMemoryStore
 
 from memory_bandit.memory.files.import_export import import_notes
-from memory_bandit.memory.files.reading import IncomingNote, read_notes
+from memory_bandit.memory.files.incoming import IncomingNote
+from memory_bandit.memory.files.reading import read_notes
 from memory_bandit.memory.search.vectors import VectorCache
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import Embedder, load_embedder
+from memory_bandit.models.reranking import load_reranker
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.database import Database
 
@@ -77,16 +81,26 @@ def methods(db: Database, corpus: Path, spec: str) -> Iterator[tuple[str, Search
         yield name, ours(in_order, batch)
         yield f"{name}, shuffled", ours(mixed, shuffled)
         yield f"{name}, shuffled, neighbours off", ours(mixed, shuffled, neighbours=False)
+        reranking = Memory(
+            db,
+            thread=None,
+            head=None,
+            bank=f"{corpus}"[-200:],
+            embedder=embedder,
+            reranker=load_reranker("local"),
+        )
+        yield f"{name}, reranked", ours(reranking, batch)
     if embedder:
         yield f"InMemoryStore, {spec}", peer(db, embedder, batch)
 
 
-def recalls(corpus: Path, search: Search) -> Iterator[tuple[float, float]]:
+def recalls(corpus: Path, search: Search) -> Iterator[tuple[float, ...]]:
     for line in (corpus / "queries.jsonl").read_text(encoding="utf-8").splitlines():
         asked = json.loads(line)
+        started = time.perf_counter()
         found, relevant = search(asked["query"]), set(asked["relevant"])
         at_5, at_10 = (len(relevant.intersection(found[:k])) / len(relevant) for k in (5, TOP))
-        yield at_5, at_10
+        yield at_5, at_10, time.perf_counter() - started
 
 
 def main() -> None:
@@ -94,9 +108,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--embeddings", default="local")
     parser.add_argument("--cache", type=Path, help="keeps the embeddings for the next run")
+    parser.add_argument("--only", default="", help='a pattern for rows, such as "locomo: none$"')
     args = parser.parse_args()
 
-    results: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
+    results: dict[tuple[str, str], list[tuple[float, ...]]] = defaultdict(list)
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(open_database(Path(args.cache or scratch, "recall.db"))) as db,
@@ -104,11 +119,12 @@ def main() -> None:
         for queries in sorted(args.data.resolve().rglob("queries.jsonl")):
             group = queries.relative_to(args.data.resolve()).parts[0]
             for name, search in methods(db, queries.parent, args.embeddings):
-                results[group, name] += recalls(queries.parent, search)
-    print("| Data | Search | Queries | Recall@5 | Recall@10 |\n|---|---|---|---|---|")
+                if re.search(args.only, f"{group}: {name}"):
+                    results[group, name] += recalls(queries.parent, search)
+    print("| Data | Search | Queries | Recall@5 | Recall@10 | Seconds |\n" + "|---" * 6 + "|")
     for (group, name), rows in results.items():
-        at_5, at_10 = map(fmean, zip(*rows, strict=True))
-        print(f"| {group} | {name} | {len(rows)} | {at_5:.3f} | {at_10:.3f} |")
+        at_5, at_10, seconds = map(fmean, zip(*rows, strict=True))
+        print(f"| {group} | {name} | {len(rows)} | {at_5:.3f} | {at_10:.3f} | {seconds:.3f} |")
 
 
 if __name__ == "__main__":

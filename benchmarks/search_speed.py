@@ -27,7 +27,7 @@ from uuid import uuid4
 import numpy as np
 from langchain_core.embeddings import Embeddings
 
-from memory_bandit.memory.bank import Bank
+from memory_bandit.agents.bank import Bank
 from memory_bandit.memory.files.import_export import write_json_lines
 from memory_bandit.memory.store import Memory
 from memory_bandit.storage.connect import shared_database

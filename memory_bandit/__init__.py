@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from memory_bandit.agents.agent import Agent
+    from memory_bandit.agents.bank import Bank
     from memory_bandit.agents.loading import load_agent
     from memory_bandit.agents.threads import Result
     from memory_bandit.definition.task import Briefing, Progress, Task
     from memory_bandit.errors import InputError, MemoryBanditError
     from memory_bandit.memory.associative.spatial import Event, Tile, tiles_by_address
-    from memory_bandit.memory.bank import Bank
     from memory_bandit.tools.tool import ToolResult, View
 
 __version__ = "0.2.0"
@@ -38,7 +38,7 @@ __all__ = [
 # Imported on use: LangGraph takes a second to load, and `mbw --help` needs none of it.
 _HOMES = {
     "Agent": "agents.agent",
-    "Bank": "memory.bank",
+    "Bank": "agents.bank",
     "Briefing": "definition.task",
     "Event": "memory.associative.spatial",
     "InputError": "errors",

@@ -54,6 +54,15 @@ class Choices(TypedDict, total=False):
             metavar="SPEC",
         ),
     ]
+    rerank: Annotated[
+        str | None,
+        Setting(
+            "A reranker for semantic search: local, local:OWNER/NAME or none.",
+            default="none",
+            limits={"max_length": 300},
+            metavar="SPEC",
+        ),
+    ]
     protocol: Annotated[
         ModelProtocol | None,
         Setting(

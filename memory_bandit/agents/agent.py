@@ -10,20 +10,24 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel
 
-from memory_bandit.agents.assembly import Assembler, starting_notes
+from memory_bandit.agents.assembly import Assembler, at, starting_notes
 from memory_bandit.agents.running import GraphChoices, Invocation, RunChoices, make_context
 from memory_bandit.agents.threads import Result, thread_events
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
+from memory_bandit.errors import InputError
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.memory.associative.attention import Associative
+from memory_bandit.memory.log.position import check_bank_name
 from memory_bandit.prompts import Wording
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.validation import validated
 from memory_bandit.workflows.parsing import check_main_is_meant
+
+MAX_SHARED_BANKS = 20
 
 
 class Agent:
@@ -54,6 +58,7 @@ class Agent:
         requires: Mapping[str, Any] | None = None,
         output: type[BaseModel] | None = None,
         update_threads: bool = False,
+        shared_banks: Sequence[str] = (),
     ) -> None:
         assembler = Assembler(tool_timeout, max_result, privileged)
         self._definition = definition = Definition(
@@ -75,6 +80,7 @@ class Agent:
             requires={} if requires is None else requires,
             output=None if output is None else OutputType.of(output),
             update_threads=validated(bool, update_threads, ("update_threads",)),
+            shared_banks=_banks(shared_banks),
             check_timeout=tool_timeout,
         )
         assembler.check_privileged(definition.toolbox.tools)
@@ -104,6 +110,13 @@ class Agent:
         database = shared_database(db)
         return thread_events(database, find_thread(database, thread))
 
+    def delete(self, thread: str, *, db: str | Path | None = None) -> None:
+        """Drop a thread with its checkpoints, ledger and notes. Its forks and its bank stay."""
+        database = shared_database(db)
+        record = find_thread(database, thread)
+        with database.lock_thread(record.id):
+            database.checkpointer().delete_thread(record.id)
+
     def graph(
         self, checkpointer: BaseCheckpointSaver[Any] | None = None, **choices: Unpack[GraphChoices]
     ) -> CompiledStateGraph[Any, Any, Any, Any]:
@@ -113,6 +126,18 @@ class Agent:
 
 def _names(given: object, *place: str) -> list[str]:
     return validated(list[str], [given] if isinstance(given, str) else given, place)
+
+
+def _banks(given: object) -> list[str]:
+    names = list(dict.fromkeys(_names(given, "shared_banks")))
+    with at("shared_banks"):
+        for name in names:
+            check_bank_name(name)
+        if "memory" in names or len(names) > MAX_SHARED_BANKS:
+            raise InputError(
+                f"at most {MAX_SHARED_BANKS} banks, and none named `memory`, as ids are"
+            )
+    return names
 
 
 def _grounded(given: object) -> dict[str, list[str] | None]:

@@ -47,6 +47,7 @@ class AgentFile(BaseModel):
     requires: Json = {}
     output: str | None = None
     update_threads: bool = False
+    shared_banks: Names = []
 
 
 # The settings are checked apart, as they are for a run.
@@ -93,6 +94,7 @@ def _definition(data: Any, path: Path) -> Definition:
         requires=_with_functions(spec.requires, "check", "requires", folder),
         output=_object(spec.output, ("output",), folder) if spec.output else None,
         update_threads=spec.update_threads,
+        shared_banks=spec.shared_banks,
     )
     return replace(definition_of(agent), defaults=defaults, source=str(path))
 

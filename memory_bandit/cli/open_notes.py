@@ -7,6 +7,7 @@ from memory_bandit.cli.ui.terminal import tell
 from memory_bandit.errors import InputError, closest
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
+from memory_bandit.models.reranking import load_reranker
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.note_tables import bank_names
@@ -19,16 +20,27 @@ def opened_memory(
     bank: str | None,
     thread: str | None,
     embeddings: str | None = "none",
+    rerank: str | None = None,
     *,
     writing: bool = False,
+    create: bool = True,
 ) -> Iterator[tuple[Memory, Callable[[], None]]]:
     """The notes, and a function that makes what was written to them part of the thread."""
     if (bank is None) == (thread is None):
         raise InputError("Give either --bank NAME or --thread NAME.")
     with ExitStack() as stack:
-        db = stack.enter_context(closing(open_database(location, create=writing and not thread)))
+        db = stack.enter_context(
+            closing(open_database(location, create=create and writing and not thread))
+        )
         if thread is None:
-            memory = Memory(db, thread=None, head=None, bank=bank, embedder=_embedder(embeddings))
+            memory = Memory(
+                db,
+                thread=None,
+                head=None,
+                bank=bank,
+                embedder=_embedder(embeddings),
+                reranker=load_reranker(rerank),
+            )
             if not writing:
                 _mention_if_empty(db, str(bank))
             yield memory, lambda: None
@@ -47,6 +59,7 @@ def opened_memory(
             bank=state["settings"]["bank"],
             embedder=_embedder(embeddings, state["settings"]["embeddings"]),
             turn=state["turn"]["number"] if "turn" in state else 0,
+            reranker=load_reranker(rerank),
         )
 
         def keep() -> None:

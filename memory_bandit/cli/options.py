@@ -21,6 +21,15 @@ Db = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="JSON alone on standard output.")]
 Embeddings = Annotated[str | None, Option(metavar="SPEC", help=SETTINGS["embeddings"].help)]
+Rerank = Annotated[str | None, Option(metavar="SPEC", help=SETTINGS["rerank"].help)]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The file's, such as gbk. Default: detected.")
+]
+BankName = Annotated[str | None, Option("--bank", metavar="NAME", help="A bank.")]
+OneBank = Annotated[str, Option("--bank", metavar="NAME", help="The bank.", show_default=False)]
+NotesOfThread = Annotated[
+    str | None, Option("--thread", metavar="NAME", help="A thread, with its bank if it has one.")
+]
 AgentName = Annotated[
     str, Argument(metavar="AGENT", help="maze, assistant, an agent file or file.py:name.")
 ]

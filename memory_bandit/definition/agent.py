@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cache, cached_property
 from typing import Any
 
@@ -49,6 +50,9 @@ class Definition:
     output: OutputType | None = None
     update_threads: bool = False
     check_timeout: float = TIMEOUT
+    shared_banks: Sequence[str] = ()
+    dated: bool = True  # False keeps the calendar from the model, so that a seed repeats a game
+    clock: Callable[[], date] = date.today
     task: Task = field(default_factory=Task)
     associative: Associative | None = None
     associative_switch: str | None = None  # a task option, without which a thread goes without

@@ -40,6 +40,12 @@ def usable_tools(agent: Definition, state: State) -> list[Tool]:
     return [tool for tool in declared_tools(agent, state) if not why_unavailable(tool, state)]
 
 
+def uses_notes(agent: Definition, state: State) -> bool:
+    given = agent.notes or agent.shared_banks or agent.task.notes is not type(agent.task).notes
+    scheduled = (entry["tool_name"] for entry in _entries_that_can_run(agent, state))
+    return bool(given or state["settings"]["bank"]) or any("memory_" in one for one in scheduled)
+
+
 def _is_optional(name: str) -> bool:
     return name in BUILT_IN_NAMES or is_subtool(name)
 
@@ -48,8 +54,7 @@ def _called_for(agent: Definition, state: State, entries: list[Bandit], owed: se
     if any(entry["arg"] == _UPKEEP for entry in entries):
         return set(TOP_LEVEL_NAMES)
     names: set[str] = set()
-    has_notes = agent.notes or agent.task.notes is not type(agent.task).notes
-    if has_notes or any(entry["tool_name"].startswith("memory_") for entry in entries):
+    if uses_notes(agent, state):
         names |= _READING
     if state["settings"]["bank"] or owed & _WRITING:
         names |= _READING | _WRITING

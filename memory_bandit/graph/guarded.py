@@ -21,7 +21,7 @@ from memory_bandit.graph.input_checks import admit, admit_edit, input_form
 from memory_bandit.graph.machine import state_machine
 from memory_bandit.runtime.context import Context
 from memory_bandit.settings import checked_settings
-from memory_bandit.storage.threads import register_thread
+from memory_bandit.storage.threads import note_bank_user, register_thread
 from memory_bandit.upstream import COPY_NODE, INJECTED_CHECKPOINTER, constructor_arguments
 
 # Budgets end a run; LangGraph's step limit must not.
@@ -131,6 +131,8 @@ class _Run:
         admitted = admit(given, snapshot, context)
         name = context.thread_name or context.thread_id
         register_thread(context.db, context.thread_id, name, agent.name, agent.source)
+        if isinstance(admitted, dict) and (bank := admitted.get("settings", {}).get("bank")):
+            note_bank_user(context.db, context.thread_id, bank)
         return admitted
 
     def admit_edits(self, supersteps: Sequence[Sequence[Any]], snapshot: StateSnapshot) -> Any:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from memory_bandit.errors import DefinitionError, InputError
 from memory_bandit.graph.edit_checks import check_edit
 from memory_bandit.models.embeddings import check_embeddings
+from memory_bandit.models.reranking import load_reranker
 from memory_bandit.runtime.context import CUSTOM, Context
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.state import Admitted, Json, State, ThreadSettings
@@ -141,3 +142,4 @@ def _check_providers(settings: ThreadSettings, context: Context) -> None:
     if settings["embeddings"] != CUSTOM:
         check_embeddings(settings["embeddings"])
     context.embedder(settings)
+    load_reranker(settings.get("rerank"))

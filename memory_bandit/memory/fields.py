@@ -1,7 +1,7 @@
 """What a note may hold, checked once on its way into a log."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -16,7 +16,8 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from memory_bandit.errors import InputError, Refusal
+from memory_bandit.errors import InputError, Refusal, closest
+from memory_bandit.memory.dates import read_time
 from memory_bandit.memory.note import (
     FIRST_NUMBER,
     MAX_TEXT,
@@ -44,11 +45,15 @@ def _canonical_id(value: object) -> str:
 
 def _iso_time(text: str) -> str:
     """In one spelling, so that times sort as text. One without a zone is taken as UTC."""
-    time = datetime.fromisoformat(text.strip())
+    time = read_time(text)
     try:
         return stamp(time if time.tzinfo else time.replace(tzinfo=UTC))
     except OverflowError as error:
         raise ValueError(error) from None
+
+
+def _as_text(value: object) -> object:
+    return value.isoformat() if isinstance(value, date) else value
 
 
 def _cleaned(value: object) -> object:
@@ -58,7 +63,8 @@ def _cleaned(value: object) -> object:
 _CLEAN = BeforeValidator(_cleaned)
 _Short = Annotated[str, Field(max_length=1000), _CLEAN]
 _Count = Annotated[int, Field(ge=0, lt=2**62)]
-_Time = Annotated[str, AfterValidator(_iso_time)]
+_Time = Annotated[str, AfterValidator(_iso_time), BeforeValidator(_as_text)]
+_Id = Annotated[str, BeforeValidator(_canonical_id)]
 
 
 @with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False))
@@ -79,9 +85,8 @@ class _Fields(TypedDict, total=False):
     turn: _Count
     expiry: _Count
     depth: _Count
-    evidence: Annotated[
-        list[Annotated[str, BeforeValidator(_canonical_id)]], Field(max_length=MAX_LISTED)
-    ]
+    evidence: Annotated[list[_Id], Field(max_length=MAX_LISTED)]
+    superseded_by: _Id
 
 
 _FIELDS = TypeAdapter(_Fields)
@@ -96,6 +101,15 @@ def checked_fields(given: Mapping[str, Any]) -> NoteChange:
         raise InputError(f"{problem['loc'][0]}: {problem['msg']}") from None
     defaults = Note._field_defaults
     return {k: v for k, v in fields.items() if k not in defaults or v not in (defaults[k], [])}
+
+
+def checked_update(given: Mapping[str, Any]) -> NoteChange:
+    """With the defaults, since they overwrite. None puts a field back to its default."""
+    for name in given.keys() - _Fields.__annotations__.keys():
+        nearest = closest(name, _Fields.__annotations__)
+        raise InputError(f"A note has no field {name!r} to change; the nearest is {nearest!r}.")
+    checked = checked_fields(given)
+    return {name: checked.get(name, Note._field_defaults.get(name, "")) for name in given}
 
 
 def starting_fields(notes: Sequence[StartingNote], note_set: NoteSet) -> list[NoteChange]:

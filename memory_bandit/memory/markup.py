@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from memory_bandit.memory.note import Note, id_of, number_of
 
@@ -41,6 +41,10 @@ def relinked(text: str, new_ids: Mapping[str, str]) -> str:
         return str(number_of(new_id)) if new_id else found[0]
 
     return _LINK.sub(lambda link: _NUMBER.sub(renumber, link[0]), text)
+
+
+def with_links_as(text: str, spelled: Callable[[str], str]) -> str:
+    return _LINK.sub(lambda link: f"[{', '.join(map(spelled, links_in(link[0])))}]", text)
 
 
 def keywords_in(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -15,6 +15,10 @@ FIRST_NUMBER = 1000
 RESERVED_NUMBERS = range(9000, 10_000)  # for starting notes that name their number
 # A bank numbers its notes from here, out of reach of any thread's starting notes.
 FIRST_BANK_NUMBER = 100_000
+
+# The read-only notes that every thread starts with, and the keys of their wording.
+HOW_TO_NOTES = {9998: "searching", 9997: "writing", 9995: "unavailable", 9994: "upkeep"}
+DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt", ".text")
 
 Kind = Literal["note", "event", "thought", "chat"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -33,6 +37,7 @@ class StartingNote:
     read_only: bool = True
     source_id: str | None = None
     keywords: Sequence[str] = ()
+    created_at: str | None = None
 
 
 class Note(NamedTuple):
@@ -56,6 +61,7 @@ class Note(NamedTuple):
     expiry: int | None = None  # the last turn in which it is found
     depth: int = 0
     evidence: Sequence[str] = ()  # ids
+    superseded_by: str | None = None  # the id of the note that says what holds now
 
     def expired(self, turn: int) -> bool:
         return self.expiry is not None and turn > self.expiry
@@ -69,6 +75,13 @@ def note_id(value: object) -> str | None:
         return None
     found = _ID.fullmatch(unicodedata.normalize("NFKC", str(value)[:100]).lower())
     return id_of(int(found[1])) if found else None
+
+
+def shared_id(value: object, banks: Collection[str]) -> tuple[str, str] | None:
+    """The bank and its own id for the note, if the value is such as `handbook:100003`."""
+    bank, _, number = str(value)[:300].strip(" []\"'`").rpartition(":")
+    key = note_id(number)
+    return (bank, key) if key and bank in banks else None
 
 
 def id_of(number: int) -> str:

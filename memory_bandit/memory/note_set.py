@@ -9,10 +9,17 @@ from typing import Any
 from memory_bandit.errors import StorageError
 from memory_bandit.memory.note import RESERVED_NUMBERS, Note, number_after, number_of
 
-CHANGE_FORMAT = 1
+CHANGE_FORMAT = 2
+# A change that format 1 can say is stamped 1, since a revision's id is a hash of its text.
+_FORMAT_1_OPS = ("seed", "add", "replace", "append", "delete", "read", "hit", "banked")
 READS_KEPT = 10
 
 NoteChange = dict[str, Any]
+
+
+def format_of(change: NoteChange) -> int:
+    marked = "supersedes" in change or any("superseded_by" in n for n in change.get("notes", ()))
+    return 1 if change["op"] in _FORMAT_1_OPS and not marked else 2
 
 
 class NoteSet:
@@ -24,26 +31,42 @@ class NoteSet:
         self.ids: list[str] = []  # by slot
         self.written: dict[str, None] = {}  # ids by last write, less untouched starting notes
         self.imported: dict[int, str] = {}  # the id that each imported entry got, by its digest
+        self._digests: dict[str, int] = {}  # the other way round
+        self.origins: dict[str, str | None] = {}  # the path that each imported note came from
+        self.undated: set[str] = set()  # starting notes, which are not as old as their thread
         self.journal: list[str] = []  # the id of every note added, edited or deleted, in order
         self.last_read: deque[str] = deque(maxlen=READS_KEPT)
         self.starting_keywords: list[str] = []
         self.next_number = first_number
 
     def apply(self, change: NoteChange, time: str) -> None:
-        if change.get("format") != CHANGE_FORMAT:
+        if change.get("format") not in (1, CHANGE_FORMAT):
             raise StorageError("These notes were written by a newer release; upgrade to read them.")
         match change:
             case {"op": "seed", "notes": notes, "keywords": keywords}:
                 self._add(notes, time)
+                self.undated |= {note["id"] for note in notes if "created_at" not in note}
                 self.starting_keywords += keywords
             case {"op": "add", "notes": notes}:
                 ids = self._add(notes, time)
-                self.written.update(dict.fromkeys(ids))
-                self.imported.update(zip(change.get("digests", ()), ids, strict=False))
+                self.written.update(dict.fromkeys(filter(self.notes.__contains__, ids)))
+                if "digests" in change:
+                    self._note_digests(change["digests"], ids)
+                    self.origins.update(dict.fromkeys(ids, change.get("origin")))
+                for old in filter(None, map(self.notes.get, change.get("supersedes", ()))):
+                    self.notes[old.id] = old._replace(superseded_by=ids[0])
+                    self.journal.append(old.id)
+            case {"op": "update", "id": target}:
+                self._put(edited(self.notes[target]._replace(updated_at=time), change))
+                if "digest" in change:
+                    self.imported.pop(self._digests.get(target, 0), None)
+                    self._note_digests([change["digest"]], [target])
+            case {"op": "adopt", "ids": ids, "origin": origin}:
+                self.origins.update(dict.fromkeys(ids, origin))
             case {"op": "replace" | "append", "id": target}:
-                self._put(_edited(self.notes[target], change)._replace(updated_at=time))
-            case {"op": "delete", "id": target}:
-                del self.notes[target]
+                self._put(edited(self.notes[target], change)._replace(updated_at=time))
+            case {"op": "delete" | "erased", "id": target}:
+                self.notes.pop(target, None)
                 self.written.pop(target, None)
                 self.journal.append(target)
             case {"op": "read", "id": target, "weight": weight}:
@@ -59,8 +82,9 @@ class NoteSet:
 
     def _add(self, entries: Sequence[NoteChange], time: str) -> list[str]:
         made = partial(Note, created_at=time, updated_at=time)
-        added = {fields["id"]: made(**fields) for fields in entries}
-        self.notes.update(added)
+        # Of an erased note only the id is left, so that it is never given out again.
+        added = {fields["id"]: len(fields) > 1 and made(**fields) for fields in entries}
+        self.notes.update((key, note) for key, note in added.items() if note)
         self.slots.update(zip(added, count(len(self.ids))))
         self.ids += added
         self.journal += added
@@ -68,10 +92,15 @@ class NoteSet:
         self.next_number = max(self.next_number, number_after(max(numbers, default=0)))
         return list(added)
 
+    def _note_digests(self, digests: Sequence[int], ids: Sequence[str]) -> None:
+        self.imported.update(zip(digests, ids, strict=False))
+        self._digests.update(zip(ids, digests, strict=False))
+
     def _put(self, note: Note) -> None:
         self.notes[note.id] = note
         self.written.pop(note.id, None)
         self.written[note.id] = None
+        self.undated.discard(note.id)
         self.journal.append(note.id)
 
     def _count(self, ids: Sequence[str], weight: float) -> None:
@@ -79,8 +108,9 @@ class NoteSet:
             self.notes[note.id] = note._replace(access_count=round(note.access_count + weight, 6))
 
 
-def _edited(note: Note, change: NoteChange) -> Note:
-    """The note after a `replace` or an `append`."""
+def edited(note: Note, change: NoteChange) -> Note:
+    if change["op"] == "update":
+        return note._replace(**change["fields"])
     if change["op"] == "append":
         return note._replace(text=note.text + change["text"])
     old, new = change["old"], change["new"]

@@ -2,27 +2,31 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from memory_bandit.errors import ModelError
+from memory_bandit.memory.dates import EVER, Span
 from memory_bandit.memory.log.position import LogPosition
-from memory_bandit.memory.log.revisions import Log
 from memory_bandit.memory.markup import as_keywords
-from memory_bandit.memory.note import KINDS, Kind, well_formed
+from memory_bandit.memory.note import KINDS, Kind, Note, well_formed
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.search import related_keywords
 from memory_bandit.memory.search.corpus import Corpus
 from memory_bandit.memory.search.hits import Hit, by_relevance, by_words
 from memory_bandit.memory.search.query import MAX_QUERY
+from memory_bandit.memory.search.tokens import terms
 from memory_bandit.memory.search.vectors import StaleVectorsError, VectorCache, vector_cache
 from memory_bandit.models.embeddings import Embedder, Matrix
 from memory_bandit.models.failures import FatalModelError
+from memory_bandit.models.reranking import Reranker
 
 _NOTES_ASSOCIATED = 30
+_NEAR = 0.8  # the share of their terms that near-copies have in common
+_COMPARED = 400  # characters that a near-copy is looked for by
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -36,26 +40,37 @@ class Found(NamedTuple):
 class Searcher:
     """Searches leave out the notes that have expired by `turn`, and count no access."""
 
-    def __init__(self, position: LogPosition, embedder: Embedder | None, turn: int) -> None:
+    def __init__(
+        self, position: LogPosition, embedder: Embedder | None, turn: int, reranker: Reranker | None
+    ) -> None:
+        self._reranker = reranker
         self._position = position
         self.embedder = embedder
         self._turn = turn
         self._failed = False  # one step or command waits out the retries only once
 
-    def words(self, query: str, top: int = 10, kinds: Collection[Kind] = KINDS) -> list[Hit]:
-        with self._position.logs() as logs:
-            corpus = _corpus(logs)
-            return by_words(corpus, query, corpus.allowed(kinds, self._turn), top)
+    def words(
+        self, query: str, top: int = 10, kinds: Collection[Kind] = KINDS, *, span: Span = EVER
+    ) -> list[Hit]:
+        with self._corpus() as corpus:
+            return by_words(corpus, query, corpus.allowed(kinds, self._turn, span), top)
 
     def semantic(
-        self, query: str, top: int = 10, kinds: Collection[Kind] = KINDS, *, neighbours: bool = True
+        self,
+        query: str,
+        top: int = 10,
+        kinds: Collection[Kind] = KINDS,
+        *,
+        neighbours: bool = True,
+        span: Span = EVER,
     ) -> Found:
         def rank(meaning: tuple[VectorCache, Matrix] | None) -> Found:
-            with self._position.logs() as logs:
-                corpus = _corpus(logs)
+            with self._corpus() as corpus:
                 cosines = corpus.similarities(*meaning) if meaning else None
-                allowed = corpus.allowed(kinds, self._turn)
-                hits = by_relevance(corpus, query, cosines, allowed, top, neighbours)
+                allowed = corpus.allowed(kinds, self._turn, span)
+                hits = by_relevance(
+                    corpus, query, cosines, allowed, top, neighbours, self._reranker
+                )
             return Found(hits, by_meaning=meaning is not None)
 
         def rank_by_meaning(cache: VectorCache) -> Found | None:
@@ -65,6 +80,19 @@ class Searcher:
         if not query.strip():
             return Found([], by_meaning=False)
         return self._with_vectors(rank_by_meaning) or rank(None)
+
+    def near_copy(self, title: str, text: str) -> Note | None:
+        """A note that says much the same, and still holds. Kept messages do not count."""
+        with self._corpus() as corpus:
+            allowed = corpus.allowed(["note"], self._turn, EVER) & ~corpus.column("superseded")
+            hits = by_relevance(
+                corpus, f"{title} {text}"[:_COMPARED], None, allowed, 3, False, None
+            )
+        ours = set(terms(text))
+        theirs = ((hit.note, set(terms(hit.note.text))) for hit in hits)
+        return next(
+            (note for note, own in theirs if len(ours & own) >= _NEAR * len(ours | own)), None
+        )
 
     def keywords(self, thought: str, top: int = 10) -> list[tuple[str, float]]:
         """Existing keywords with scores from 0 to 1: by similarity, co-occurrence and strength."""
@@ -107,6 +135,12 @@ class Searcher:
                 one.catalog.catch_up(progress)
             self._with_vectors(lambda cache: [one.catalog.vectors(cache, progress) for one in logs])
 
+    @contextmanager
+    def _corpus(self) -> Iterator[Corpus]:
+        with self._position.logs(with_shared=True) as logs:
+            catalogs = [one.catalog for one in logs]
+            yield Corpus(catalogs, lambda which, note: self._position.shown(logs[which], note))
+
     def _with_vectors(self, work: Callable[[VectorCache], Result]) -> Result | None:
         """None if there is no embedder, or it fails in a way that may pass."""
         if self.embedder is None or self._failed:
@@ -116,7 +150,7 @@ class Searcher:
             with suppress(StaleVectorsError):
                 return work(cache)
             cache.discard()
-            with self._position.logs() as logs:
+            with self._position.logs(with_shared=True) as logs:
                 for one in logs:
                     one.catalog.forget_vectors()
             return work(cache)
@@ -128,9 +162,5 @@ class Searcher:
             return None
 
 
-def _corpus(logs: Sequence[Log]) -> Corpus:
-    return Corpus([one.catalog for one in logs])
-
-
 def _query_vector(cache: VectorCache, query: str) -> Matrix:
-    return cache.vectors([well_formed(query.strip()[:MAX_QUERY])], "query").ravel()
+    return cache.query_vector(well_formed(query.strip()[:MAX_QUERY]))

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from heapq import merge
-from itertools import groupby, islice
+from itertools import filterfalse, groupby, islice
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from memory_bandit.errors import Refusal
+from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.fields import (
     check_edit,
     checked_fields,
+    checked_update,
     refuse_if_too_long,
     starting_fields,
 )
 from memory_bandit.memory.log.position import LogPosition
-from memory_bandit.memory.note import KINDS, Kind, Note, StartingNote, note_id, number_of
+from memory_bandit.memory.note import (
+    FIRST_BANK_NUMBER,
+    KINDS,
+    Kind,
+    Note,
+    StartingNote,
+    id_of,
+    note_id,
+    number_of,
+    shared_id,
+)
 from memory_bandit.memory.note_set import NoteChange, NoteSet
 from memory_bandit.memory.searcher import Searcher
 
@@ -24,6 +35,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
     from memory_bandit.models.embeddings import Embedder
+    from memory_bandit.models.reranking import Reranker
     from memory_bandit.storage.database import Database
 
 READ_WEIGHT, SCHEDULED_READ_WEIGHT, HIT_WEIGHT = 1, 0.3, 0.1
@@ -45,9 +57,11 @@ class Memory:
         bank: str | None = None,
         embedder: Embedder | None = None,
         turn: int = 0,
+        shared: Sequence[str] = (),
+        reranker: Reranker | None = None,
     ) -> None:
-        self.position = LogPosition(db, thread, head, bank)
-        self.search = Searcher(self.position, embedder, turn)
+        self.position = LogPosition(db, thread, head, bank, shared)
+        self.search = Searcher(self.position, embedder, turn, reranker)
         self.turn = turn
 
     @property
@@ -56,11 +70,18 @@ class Memory:
 
     def get(self, any_id: str) -> Note | None:
         """The note, by any spelling of its id. No access is counted."""
+        if elsewhere := shared_id(any_id, self.position.shared):
+            bank = self.position.shared[elsewhere[0]]
+            with self.position.logs(with_shared=True):
+                note = bank.note_set.notes.get(elsewhere[1])
+            return note and self.position.shown(bank, note)
         key = note_id(any_id) or ""
         with self.position.logs() as logs:
-            return next(
-                (log.note_set.notes[key] for log in logs if key in log.note_set.notes), None
-            )
+            return next(filter(None, (log.note_set.notes.get(key) for log in logs)), None)
+
+    def is_dated(self, note: Note) -> bool:
+        with self.position.logs() as logs:
+            return note.id not in logs[0].note_set.undated
 
     def notes(self) -> list[Note]:
         """Every note, oldest first, expired ones too."""
@@ -126,11 +147,37 @@ class Memory:
             ]
         )
 
-    def add(self, title: str, text: str, **fields: Any) -> str:
+    def add(self, title: str, text: str, supersedes: Sequence[str] = (), **fields: Any) -> str:
         """The new note's id. `fields` are any others of `Note`, such as `kind` or `evidence`."""
         refuse_if_too_long(title, text)
         note = checked_fields({"title": title, "text": text, "turn": self.turn, **fields})
-        return self.position.write({"op": "add", "note": note})
+        marks = {"supersedes": list(supersedes)} if supersedes else {}
+        request = {"op": "add", "note": note, **marks}
+        return self.position.write(request, lambda: [*map(self._supersedable, supersedes)])
+
+    def update(self, target: str, fields: Mapping[str, Any]) -> None:
+        """For a person, so a read-only note can be changed too. Raises `InputError`."""
+        checked = checked_update(fields)
+
+        def check() -> None:
+            self.named(target)
+            later, seen = checked.get("superseded_by"), {target}
+            while later:
+                if later in seen:
+                    raise InputError(f"{target} cannot be superseded by a note that it supersedes.")
+                note = self.named(later) if len(seen) == 1 else self.get(later)
+                seen.add(later)
+                later = note.superseded_by if note else None
+
+        self.position.write({"op": "update", "id": target, "fields": checked}, check)
+
+    def named(self, any_id: object) -> Note:
+        """The note that a person names. Raises `InputError`."""
+        if note := self.get(str(any_id)):
+            return note
+        raise InputError(
+            f"There is no note {str(any_id)[:100]!r}. `mbw memory list` shows the ids."
+        )
 
     def replace(self, target: str, old: str, new: str) -> None:
         """Replace every `old` in the title and the text."""
@@ -142,16 +189,18 @@ class Memory:
         self._edit({"op": "append", "id": target, "text": text})
 
     def delete(self, target: str) -> None:
-        self.position.write({"op": "delete", "id": target}, lambda: self._writable(target))
+        self._change({"op": "delete", "id": target}, lambda note: None)
 
     def read(self, target: str, weight: float = READ_WEIGHT) -> Note:
         """The note, counted as read."""
         request = {"op": "read", "id": target, "weight": weight}
-        self.position.write(request, lambda: self._existing(target))
+        if not self.position.is_shared(target):
+            self.position.write(request, lambda: self._existing(target))
         return self._existing(target)
 
     def count_hits(self, ids: Iterable[str]) -> None:
-        for _, together in groupby(sorted(ids, key=number_of), self.position.in_bank):
+        own = sorted(filterfalse(self.position.is_shared, ids), key=number_of)
+        for _, together in groupby(own, self.position.in_bank):
             self.position.write({"op": "hit", "ids": list(together), "weight": HIT_WEIGHT})
 
     def _existing(self, target: str) -> Note:
@@ -167,7 +216,18 @@ class Memory:
         return note
 
     def _edit(self, change: NoteChange) -> None:
-        self.position.write(change, lambda: check_edit(self._writable(change["id"]), change))
+        self._change(change, lambda note: check_edit(note, change))
+
+    def _change(self, change: NoteChange, check: Callable[[Note], None]) -> None:
+        if self.position.is_shared(change["id"]):
+            self._writable(change["id"])  # it is not, and this says why
+        self.position.write(change, lambda: check(self._writable(change["id"])))
+
+    def _supersedable(self, target: str) -> None:
+        """A mark is written with the new note, so both must be in one log."""
+        self._writable(target)
+        if self.position.in_bank(target) != self.position.in_bank(id_of(FIRST_BANK_NUMBER)):
+            raise Refusal("memory.read_only", id=target)
 
 
 def _shuffled(note_sets: Sequence[NoteSet], random: Generator) -> Iterator[Note]:

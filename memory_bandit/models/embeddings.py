@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from memory_bandit.errors import InputError, MemoryBanditError, ModelError, closest
 from memory_bandit.models.failures import FatalModelError
-from memory_bandit.models.local_embeddings import LocalModel, model_identity
+from memory_bandit.models.local.embedding import LocalModel, model_identity
 from memory_bandit.models.providers import has_gemini_key
 from memory_bandit.models.retry import request_timeout, with_retries
 from memory_bandit.redaction import redact

@@ -1,10 +1,13 @@
 """Starts a turn: takes the user's message, briefs the model and names the workflow."""
 
+from dataclasses import replace
+
 from langchain_core.messages import AIMessage, HumanMessage
 
+from memory_bandit.definition.declaring import uses_notes
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
-from memory_bandit.runtime.context import Context, next_briefing
+from memory_bandit.runtime.context import Context, next_briefing, wording
 from memory_bandit.runtime.following import follow_agent
 from memory_bandit.runtime.new_thread import initial_state, write_starting_notes
 from memory_bandit.runtime.pad import pad_items
@@ -43,7 +46,7 @@ def begin_turn(state: State, context: Context) -> Update:
     workflow = _known_workflow(briefing.workflow, update.state)
     update.set(status="running", reason=None, reply=None, entering=workflow)
     briefing, perceived = perceive(update, context, briefing)
-    text = _brief(update, briefing)
+    text = _brief(update, _with_date(briefing, update.state, context))
     update.record(
         "turn_start",
         workflow=workflow,
@@ -85,6 +88,15 @@ def _known_workflow(name: str, state: State) -> str:
         nearest = closest(found, known)
         raise InputError(f"The task asked for {found}, which does not exist; is it {nearest}?")
     return found
+
+
+def _with_date(briefing: Briefing, state: State, context: Context) -> Briefing:
+    """Notes show when they were written, which means little without today's date."""
+    if not (state["turn"]["message"] and context.agent.dated and uses_notes(context.agent, state)):
+        return briefing
+    say, day = wording(state), context.agent.clock()
+    today = say("harness.today", date=day, weekday=say.data("harness.weekdays")[day.weekday()])
+    return replace(briefing, text=f"{today}\n{briefing.text}")
 
 
 def _brief(update: StateUpdate, briefing: Briefing) -> str:

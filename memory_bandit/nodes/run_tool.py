@@ -77,6 +77,7 @@ def _run(call: Call, update: StateUpdate, context: Context) -> ToolResult:
         figures=lambda: agent.task.progress(storable(state["world"])).figures,
         events=lambda: read_events(context.db, context.thread_id, state["ledger"]),
         scheduled=call["id"] is None,
+        dated=agent.dated,
     )
     result = run_call(call["name"], call["args"], bench)
     if result.world is not None:
@@ -89,6 +90,8 @@ def _run(call: Call, update: StateUpdate, context: Context) -> ToolResult:
 
 
 def _show(update: StateUpdate, call: Call, outcome: Outcome) -> None:
+    if call["id"] is None and outcome.quiet:
+        return
     if call["id"] is None:
         target = _written(call["args"])
         say = wording(update.state)

@@ -17,6 +17,7 @@ from memory_bandit.errors import InputError, closest
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
 from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
+from memory_bandit.models.reranking import load_reranker
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.budget import Budget
 from memory_bandit.runtime.past_calls import PastCalls, call_log
@@ -122,6 +123,8 @@ class Context:
             bank=state["settings"]["bank"],
             embedder=self.embedder(state["settings"]),
             turn=state["turn"]["number"],
+            shared=self.agent.shared_banks,
+            reranker=load_reranker(state["settings"].get("rerank")),
         )
 
 

@@ -47,4 +47,7 @@ class Database(Protocol):
     def reclaim_space(self) -> None:
         """Give the room of deleted rows back to the disk. Not inside a transaction."""
 
+    def wipe_free_space(self) -> None:
+        """Leave no trace of deleted or rewritten rows, as far as the database allows."""
+
     def close(self) -> None: ...

@@ -5,7 +5,7 @@ what it saw itself.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from memory_bandit.errors import StorageError
@@ -52,10 +52,10 @@ def add_lesson(db: Database, pupil: Pupil, step: str, add: Callable[[Lessons], L
         db.execute(_WRITE, (*pupil, turns + 1, step, json.dumps(stamped, separators=(",", ":"))))
 
 
-def copy_lessons(origin: Database, destination: Database) -> None:
+def copy_lessons(origin: Database, destination: Database, left_out: Collection[str] = ()) -> None:
     """Of a row that both have, the one that has seen more turns stays."""
     rows = origin.rows("SELECT bank, agent, thread_id, turns, last_step, evidence FROM lessons")
-    destination.execute_many(_WRITE, rows)
+    destination.execute_many(_WRITE, [row for row in rows if row[0] not in left_out])
 
 
 def _decoded(text: str) -> Lessons:

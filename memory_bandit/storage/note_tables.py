@@ -1,6 +1,7 @@
 """The two append-only logs that hold notes: a tree of revisions per thread, a line per bank."""
 
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -65,6 +66,10 @@ def delete_thread_notes(db: Database, thread_id: str) -> None:
 
 def bank_names(db: Database) -> list[str]:
     return [name for (name,) in db.rows("SELECT bank FROM bank_revisions WHERE seq = 1")]
+
+
+def bank_index_path(db: Database, bank: str) -> Path:
+    return db.derived_folder / "bank-words" / f"{sha256(bank.encode()).hexdigest()[:16]}.sqlite"
 
 
 def thread_index_path(db: Database, thread_id: str) -> Path:

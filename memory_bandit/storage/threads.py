@@ -76,6 +76,23 @@ def thread_names(db: Database) -> dict[str, str]:
     return names | {id: id for (id,) in saved if id not in names}
 
 
+def note_bank_user(db: Database, id: str, bank: str) -> None:
+    """A thread's checkpoints may be in another database, as under a parent graph."""
+    db.execute("INSERT INTO bank_users VALUES (?, ?) ON CONFLICT DO NOTHING", (id, bank))
+
+
+def bank_users(db: Database, bank: str) -> list[str]:
+    """The ids of the threads that have this bank. Forks and older threads are asked one by one."""
+    noted = db.rows("SELECT thread_id, bank FROM bank_users")
+    users = [id for id, own in noted if own == bank]
+    for id in thread_names(db).keys() - {id for id, _ in noted}:
+        latest = db.checkpointer().get_tuple({"configurable": {"thread_id": id}})
+        settings = latest and latest.checkpoint["channel_values"].get("settings")
+        if isinstance(settings, dict) and settings.get("bank") == bank:
+            users.append(id)
+    return sorted(users)
+
+
 def is_running(db: Database, id: str) -> bool:
     try:
         with db.lock_thread(id):

@@ -6,8 +6,18 @@ from memory_bandit.errors import InputError
 from memory_bandit.storage import schema
 from memory_bandit.storage.checkpoints.copying import Table, copy_rows, copy_steps
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.erasures import (
+    Erasure,
+    NoteLog,
+    erasure_ids,
+    erasures_of,
+    read_erasure,
+    record_erasure,
+    strike_out,
+)
 from memory_bandit.storage.lessons import copy_lessons
-from memory_bandit.storage.threads import insert_record, thread_names, thread_record
+from memory_bandit.storage.note_tables import bank_names
+from memory_bandit.storage.threads import insert_record, note_bank_user, thread_names, thread_record
 
 _NOTES = Table("note_revisions", ("id", "parent", "made_at", "change"))
 _BANK_COLUMNS = "bank, seq, id, made_at, change"
@@ -21,21 +31,51 @@ class Transfer:
 
 
 def transfer(origin: Database, destination: Database) -> Transfer:
-    """All or nothing. The origin is left as it is, and nothing at the destination is replaced."""
+    """All or nothing. The origin is left as it is, and only erased text is replaced."""
     if schema.identity(origin) == schema.identity(destination):
         raise InputError(f"{origin.location} and {destination.location} are the same database.")
     done = Transfer()
     with destination.transaction(serialize_on="transfer"):
+        banks = sorted(bank_names(origin))
+        drops = {bank: _drop_of(origin, destination, bank) for bank in banks}
+        deleted = {thread for drop in drops.values() if drop for thread in drop.threads}
         for thread_id, name in thread_names(origin).items():
+            if thread_id in deleted:
+                continue
             with origin.lock_thread(thread_id):
                 copied = _copy_thread(origin, destination, thread_id, name)
             (done.threads if copied else done.already_there).append(name)
         # Banks go last, so that they hold all that the copied threads have written.
-        for (bank,) in origin.rows("SELECT DISTINCT bank FROM bank_revisions ORDER BY bank"):
-            if _copy_bank(origin, destination, bank):
+        for bank in banks:
+            if not drops[bank] and _copy_bank(origin, destination, bank):
                 done.banks.append(bank)
-        copy_lessons(origin, destination)
+        copy_lessons(origin, destination, left_out=[bank for bank in banks if drops[bank]])
+        logs = [NoteLog("bank", bank) for bank in banks]
+        logs += [NoteLog("thread", thread_id) for thread_id in thread_names(origin)]
+        erased = _erase_again(origin, destination, logs)
+    if erased:
+        destination.wipe_free_space()
     return done
+
+
+def _drop_of(origin: Database, destination: Database, bank: str) -> Erasure | None:
+    return read_erasure(destination, NoteLog("bank", bank).erasure_id(origin, None))
+
+
+def _erase_again(origin: Database, destination: Database, logs: list[NoteLog]) -> bool:
+    """What either has erased is gone from the destination. True if there is any such note."""
+    for key in erasure_ids(origin) - erasure_ids(destination):
+        if erasure := read_erasure(origin, key):
+            record_erasure(destination, erasure)
+    notes = [
+        (log, erasure.note)
+        for log in (logs if erasure_ids(destination) else ())
+        for erasure in erasures_of(destination, log)
+        if erasure.note and erasure.id == log.erasure_id(destination, erasure.note)
+    ]
+    for log, note in notes:
+        strike_out(destination, log, note)
+    return bool(notes)
 
 
 def _copy_thread(origin: Database, destination: Database, thread_id: str, name: str) -> bool:
@@ -46,6 +86,8 @@ def _copy_thread(origin: Database, destination: Database, thread_id: str, name: 
         return False
     copy_steps(origin.checkpointer(), thread_id, destination.checkpointer(), thread_id)
     copy_rows(origin, thread_id, destination, thread_id, _NOTES)
+    for (bank,) in origin.rows("SELECT bank FROM bank_users WHERE thread_id = ?", [thread_id]):
+        note_bank_user(destination, thread_id, bank)
     if record := thread_record(origin, thread_id):
         insert_record(destination, record)
     return True
@@ -55,7 +97,8 @@ def _copy_bank(origin: Database, destination: Database, bank: str) -> bool:
     """Add the revisions that the destination lacks, provided that the two logs agree so far."""
     select = f"SELECT {_BANK_COLUMNS} FROM bank_revisions WHERE bank = ? ORDER BY seq"
     ours, theirs = origin.rows(select, [bank]), destination.rows(select, [bank])
-    if ours[: len(theirs)] != theirs[: len(ours)]:
+    # Erasing rewrites a revision's change, and keeps its id.
+    if any(one[:4] != other[:4] for one, other in zip(ours, theirs, strict=False)):
         raise _conflict(destination, "bank", bank)
     missing = ours[len(theirs) :]
     insert = f"INSERT INTO bank_revisions ({_BANK_COLUMNS}) VALUES (?, ?, ?, ?, ?)"

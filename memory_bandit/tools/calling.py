@@ -47,7 +47,7 @@ def run_call(name: str, args: Any, bench: Workbench) -> ToolResult:
     """Only a failure of the database or of a provider escapes: the run then stops, resumably."""
     try:
         tool = _usable_tool(name, bench)
-        with _mistakes_refused(tool, args, bench.say):
+        with mistakes_refused(tool, args, bench.say):
             result = tool.run(args, bench)
         result = replace(result, text=storable(result.text), world=storable(result.world))
     except Refusal as refusal:
@@ -87,7 +87,7 @@ def _usable_tool(name: str, bench: Workbench) -> Tool:
 def checked_arguments(tool: Tool, args: Any, say: Wording) -> Json:
     """As JSON values. Raises the `Refusal` that running the call would."""
     try:
-        with _mistakes_refused(tool, args, say):
+        with mistakes_refused(tool, args, say):
             checked: Json = storable(tool.validate(args))
     except Refusal:
         raise
@@ -97,7 +97,7 @@ def checked_arguments(tool: Tool, args: Any, say: Wording) -> Json:
 
 
 @contextmanager
-def _mistakes_refused(tool: Tool, args: Any, say: Wording) -> Iterator[None]:
+def mistakes_refused(tool: Tool, args: Any, say: Wording) -> Iterator[None]:
     if not isinstance(args, dict):
         problems = [say("errors.not_an_object")]
     else:

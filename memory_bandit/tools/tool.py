@@ -62,23 +62,31 @@ class Outcome(ToolResult):
     target: str | None = None  # the canonical id acted on, matched against a bandit's `arg`
     short: str | None = None  # stands in for the text once old, if the text can be had again
     changes: Update | None = None
+    quiet: bool = False  # if the harness made the call, the model need not hear of it
 
 
 @dataclass(frozen=True, kw_only=True)
-class Workbench(View):
-    """The built-in tools' wider view. Writes to `memory()` are kept when the call succeeds."""
+class NoteBench(View):
+    """All that the note tools need, so that they also work outside a thread."""
 
-    state: State
-    toolbox: Toolbox
-    memory: Callable[[], Memory]
+    memory: Callable[[], Memory]  # its writes are kept when the call succeeds
     random: Callable[[], Generator]  # from the thread's seed, the same if the step runs again
-    figures: Callable[[], Mapping[str, object]] = dict  # the task's own statistics
-    events: Callable[[], Sequence[Json]] = list  # the thread's ledger so far
-    scheduled: bool = False  # the harness makes this call, for a fixed argument
+    scheduled: bool = False  # the harness makes this call
+    dated: bool = True  # otherwise notes show their turn, as a game must not depend on the day
 
     @property
     def say(self) -> Wording:
         return Wording(self.lang)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workbench(NoteBench):
+    """The built-in tools' wider view."""
+
+    state: State
+    toolbox: Toolbox
+    figures: Callable[[], Mapping[str, object]] = dict  # the task's own statistics
+    events: Callable[[], Sequence[Json]] = list  # the thread's ledger so far
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,11 +25,19 @@ _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str
 ExecMode = Annotated[Literal["persistent", "once"], _ANY_CASE]
 
 
+def _from_percent(value: Any) -> Any:
+    found = isinstance(value, str) and re.fullmatch(r"\s*(\d*\.?\d+)\s*[%％]\s*", value)
+    return float(f"{found[1]}e-2") if found else value
+
+
+Odds = Annotated[Probability, BeforeValidator(_from_percent)]
+
+
 class LearningBounds(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    min: Probability = 0.05
-    max: Probability = 0.95
+    min: Odds = 0.05
+    max: Odds = 0.95
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -44,7 +52,7 @@ class EntrySpec(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     tool_name: str = Field(min_length=1, max_length=2000)
-    prob: Probability = 1
+    prob: Odds = 1
     times: Times = 1
     exec_mode: ExecMode = "persistent"
     aux_prompt: Guidance = ""

@@ -25,8 +25,8 @@ def test_files_as_people_save_them(tmp_path, name, text, encoding):
     ("name", "text", "message"),
     [
         ("a.jsonl", "\n", "holds no case"),
-        ("a.jsonl", LINES + "{oops", r"a.jsonl:4: not JSON"),
-        ("a.jsonl", "[" * 100_000, ":1: not JSON"),
+        ("a.jsonl", LINES + "{oops", r"a.jsonl:4: not valid JSON"),
+        ("a.jsonl", "[" * 100_000, ":1: not valid JSON"),
         ("a.jsonl", "[1]", ":1: a case is"),
         ("a.jsonl", '{"input": "a", "answer": "b"}', ":1: `expected` must be text"),
         ("a.jsonl", '{"input": ["a", " "], "expected": "b"}', ":1: `input` must be text"),
@@ -62,3 +62,17 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, name, text, message):
 )
 def test_an_answer_must_hold_what_is_expected_as_a_whole(expected, reply, right):
     assert Case(("?",), ("something else", expected)).accepts(reply) is right
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '[\n {"input": "\\"Hi\\" there",\n  "expected": 1.50}\n]'),
+        ("a.txt", 'input\texpected\r\n"""Hi"" there"\t1.50\r\n'),
+        ("a.tsv", 'input\texpected\n"Hi" there\t1.50\n'),
+    ],
+)
+def test_an_array_excels_unicode_text_and_a_cell_that_opens_with_a_quote(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode("utf-16"))
+    [case] = read_cases(tmp_path / name)
+    assert (case.messages, case.expected) == (('"Hi" there',), ("1.50",))

@@ -1,4 +1,5 @@
 import json
+from datetime import date
 
 import pytest
 from typer.testing import CliRunner
@@ -36,7 +37,9 @@ def test_import_export_list_and_search_a_bank(notes, tmp_path):
     assert lines("memory", "import", notes, "--bank", "b") == [{"added": 0, "skipped": 2}]
     assert [note["source_id"] for note in lines("memory", "export", "--bank", "b")] == ["a", "2"]
     listed = mbw("memory", "list", "--bank", "b").stdout
-    assert listed == "memory:100001  熊\\u001b[2J\nmemory:100000  Tea\n"
+    assert listed == "memory:100001  {0}  熊\\u001b[2J\nmemory:100000  {0}  Tea\n".format(
+        date.today()
+    )
 
     queries = json_lines(tmp_path / "q.jsonl", *({"query": q} for q in ("熊はどこ", "", "teas?")))
     found = lines("memory", "search", "--bank", "b", "--queries", queries)

@@ -77,7 +77,8 @@ def test_recent_leaves_out_untouched_starting_notes(desk):
     assert "Cave map" not in desk.call("memory_list_recent").text
     desk.call("memory_new", title="New", text="x")
     desk.call("memory_append_string", memory_id="1000", string_to_append="more")
-    assert desk.call("memory_list_recent").text == "[memory:1000] Log\n[memory:1001] New"
+    lines = desk.call("memory_list_recent").text.splitlines()
+    assert [line.partition(" (")[0] for line in lines] == ["[memory:1000] Log", "[memory:1001] New"]
 
 
 def test_random_lists_writable_notes_first_and_results_are_bounded(desk):

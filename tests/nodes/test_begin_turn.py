@@ -61,7 +61,7 @@ def test_an_earlier_conversation_becomes_history():
     ctx = context()
     said = [HumanMessage("a", id="1"), AIMessage("b", id="2"), HumanMessage("c", id="3")]
     update = begin_turn(state(ctx, stack=[], messages=said), ctx)
-    assert [entry["kind"] for entry in update["history"]] == ["user", "model", "user"]
+    assert [entry["kind"] for entry in update["history"]] == ["user", "model", "briefing", "user"]
     assert update["turn"]["message"] == "c"
 
 
@@ -77,7 +77,7 @@ def test_a_message_in_mid_turn_first_answers_open_calls_and_closes_the_books():
         messages=[HumanMessage("stop", id="1")],
     )
     update = begin_turn(interrupted, ctx)
-    assert [entry["kind"] for entry in update["history"]] == ["result", "user"]
+    assert [entry["kind"] for entry in update["history"]] == ["result", "briefing", "user"]
     assert (update["obligations"]["met"], update["obligations"]["given_up"]) == (1, 2)
     assert [event["depth"] for event in of_type(update, "workflow_pop")] == [2, 1]
     assert (update["stack"], update["calls"], update["obligation"]) == ([], [], None)

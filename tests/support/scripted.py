@@ -6,6 +6,7 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import BaseModel
 
 
@@ -60,7 +61,7 @@ class Scripted(BaseChatModel):
         return "scripted"
 
     def bind_tools(self, tools, *, tool_choice=None, **_):
-        names = [tool.get("function", {}).get("name") or tool["title"] for tool in tools]
+        names = [convert_to_openai_function(tool)["name"] for tool in tools]
         return self.bind(names=names, tool_choice=tool_choice)
 
     def _generate(self, messages, stop=None, run_manager=None, names=(), tool_choice=None, **_):

@@ -1,7 +1,5 @@
-"""The assistant's definition: its options, its two workflows, and which of them a turn runs."""
+"""The assistant's definition: its options and its workflow."""
 
-import re
-import unicodedata
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
@@ -13,27 +11,31 @@ from memory_bandit.builtin_agents.assistant.documents import documents_in
 from memory_bandit.builtin_agents.assistant.tools import calculator, search, today_by
 from memory_bandit.builtin_agents.assistant.web import web_client
 from memory_bandit.definition.agent import Definition
-from memory_bandit.definition.task import Briefing, Task, World
+from memory_bandit.definition.task import Task, World
 from memory_bandit.tools.signatures import worded
 from memory_bandit.tools.tool import View
 
-_RECALL = {"tool_name": "memory_semantic_search", "aux_prompt": "say:assistant.recall"}
-# It comes first, since a small model that has just searched saves what it found instead.
-# Not mandatory: a note that could not be saved is no reason to leave the user unanswered.
-_SAVE = {
-    "tool_name": "memory_new OR subwork_done",
-    "aux_prompt": "say:assistant.save",
-    "pin": "stack",
-}
-_REPLY = {"tool_name": "reply", "aux_prompt": "say:assistant.reply"}
 
-WORKFLOWS = {
-    "main": {"title": "say:assistant.main", "pin": "de", "bandits": [_SAVE, _RECALL, _REPLY]},
-    "question": {"title": "say:assistant.question", "pin": "de", "bandits": [_RECALL, _REPLY]},
-}
+def has_related_notes(view: View) -> bool:
+    """With nothing to merge or to supersede, the kept message is all the note that is needed."""
+    searches = (call for call in reversed(view.calls) if call.name == "memory_semantic_search")
+    return "[memory:" in next((call.result for call in searches), "")
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n")
-_ASKS = re.compile(r"(?:\?!*|(?:ます|です|ません|でしょう|でした|ました)か。?)\s*$")
+
+_ENTRIES = [
+    # The search comes first, or it would find the message itself.
+    {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}},
+    {"tool_name": "/sys/keep_message", "args": {}},
+    {
+        "tool_name": "memory_new OR subwork_done",
+        "aux_prompt": "say:assistant.tidy",
+        "prob": 0.2,
+        "pin": "stack",
+        "when": has_related_notes,
+    },
+    {"tool_name": "reply", "aux_prompt": "say:assistant.reply"},
+]
+WORKFLOWS = {"main": {"title": "say:assistant.main", "pin": "de", "bandits": _ENTRIES}}
 
 
 class AssistantOptions(BaseModel):
@@ -70,20 +72,11 @@ def assistant_definition(clock: Callable[[], date] = date.today) -> Definition:
         instructions=worded("assistant.instructions"),
         tools=(search, today_by(clock), calculator),
         workflows=WORKFLOWS,
-        task=Task(options=AssistantOptions, start=_start, brief=_brief),
+        task=Task(options=AssistantOptions, start=_start),
+        update_threads=True,
+        clock=clock,
     )
 
 
 def _start(view: View, options: dict[str, Any]) -> World:
     return {"docs": options.get("docs"), "web": options.get("web", False)}
-
-
-def _brief(view: View) -> Briefing:
-    """Questions alone tell the assistant nothing, so they are spared the call that saves."""
-    workflow = "question" if only_asks(view.message or "") else "main"
-    return Briefing(workflow=workflow)
-
-
-def only_asks(message: str) -> bool:
-    sentences = _SENTENCE_END.split(unicodedata.normalize("NFKC", message))
-    return all(_ASKS.search(sentence[-20:]) for sentence in map(str.strip, sentences) if sentence)

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_bandit.errors import InputError
-from memory_bandit.memory.files.reading import DOCUMENT_SUFFIXES
-from memory_bandit.memory.note import Note
+from memory_bandit.memory.note import DOCUMENT_SUFFIXES, Note
 from memory_bandit.memory.search.tokens import telling_terms, terms
 from memory_bandit.memory.search.vectors import pieces
 from memory_bandit.textfiles import read_text

@@ -59,7 +59,7 @@ def today_by(clock: Callable[[], date]) -> Tool:
     @builtin("today", "assistant.today")
     def today(bench: Workbench) -> str:
         day = clock()
-        return f"{day:%Y-%m-%d} ({bench.say.data('assistant.weekdays')[day.weekday()]})"
+        return f"{day:%Y-%m-%d} ({bench.say.data('harness.weekdays')[day.weekday()]})"
 
     return today
 

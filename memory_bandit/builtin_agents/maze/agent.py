@@ -22,6 +22,7 @@ def maze_definition() -> Definition:
         workflows=yaml.safe_load(workflows.read_text(encoding="utf-8")),
         task=MAZE_TASK,
         builtin_tools=["all"],
+        dated=False,
         summary_threshold=4000,  # old moves matter little, and every request pays for them
         associative=Associative(retrieval_size=500, reflection_threshold=15),
         associative_switch="associative",

@@ -55,6 +55,7 @@ def evaluate(
     seeds: Seeds = None,
     seed: Annotated[int, Option(metavar="N", min=0, max=2**52, help="The first seed.")] = 0,
     cases: Cases = None,
+    encoding: opt.Encoding = None,
     message: opt.Input = None,
     min_score: Annotated[
         float | None, Option(metavar="X", help="A success must score at least this.")
@@ -118,7 +119,9 @@ def _design(given: Mapping[str, Any]) -> "Design":
     if not 0 < len(name) <= 100:
         raise InputError("--name: must have 1 to 100 characters")
     chosen: Mapping[str, Any] = run_choices(given)
-    cases = read_cases(Path(file)) if file else [Case((message,) if message else ())]
+    cases = (
+        read_cases(Path(file), given["encoding"]) if file else [Case((message,) if message else ())]
+    )
     variants = make_variants(
         given["variant"] or DEFAULT_VARIANTS,
         {"agent": given["agent"], **{key: chosen.get(key) for key in IN_EVAL}},

@@ -1,26 +1,42 @@
-"""`mbw memory`: import, export, list and search the notes of a bank or a thread."""
+"""`mbw memory`: import, export, list, search and serve the notes of a bank or a thread."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from memory_bandit.cli.options import Db, Embeddings, Json
+from memory_bandit.cli.commands import corrections
+from memory_bandit.cli.options import (
+    BankName,
+    Db,
+    Embeddings,
+    Encoding,
+    Json,
+    NotesOfThread,
+    OneBank,
+    Rerank,
+)
 
-app = Typer(help="Import, export, list and search notes.", no_args_is_help=True)
+app = Typer(help="Import, search, correct, erase and serve notes.", no_args_is_help=True)
+for _command in (corrections.show, corrections.edit, corrections.erase, corrections.drop):
+    app.command()(_command)
 
-BankName = Annotated[str | None, Option("--bank", metavar="NAME", help="A shared bank.")]
-ThreadName = Annotated[
-    str | None, Option("--thread", metavar="NAME", help="A thread, with its bank if it has one.")
+Day = Annotated[
+    str | None, Option(metavar="DATE", help="By when a note was written: a day, a month or a time.")
 ]
 
 
 @app.command("import")
 def import_notes(
-    path: Annotated[Path, Argument(help="JSON Lines, or a folder of Markdown and text files.")],
+    path: Annotated[Path, Argument(help="A folder of Markdown and text files, or JSON or CSV.")],
     bank: BankName = None,
-    thread: ThreadName = None,
+    thread: NotesOfThread = None,
+    sync: Annotated[
+        bool, Option("--sync", help="What came from this path follows its edits and deletions.")
+    ] = False,
+    encoding: Encoding = None,
     embeddings: Embeddings = None,
+    rerank: Rerank = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -31,21 +47,26 @@ def import_notes(
     from memory_bandit.memory.files.import_export import import_notes, index_imported
     from memory_bandit.memory.files.reading import read_notes
 
-    with opened_memory(db, bank, thread, embeddings, writing=True) as (memory, keep):
+    with opened_memory(db, bank, thread, embeddings, rerank, writing=True) as (memory, keep):
         progress = ProgressLine()
-        done = import_notes(memory, read_notes(path, progress))
+        done = import_notes(
+            memory, read_notes(path, progress, encoding, may_be_empty=sync), path, sync
+        )
         keep()
         if json:
-            print_json(done._asdict())
+            print_json(done._asdict() if sync else {"added": done.added, "skipped": done.skipped})
         else:
-            print(f"Notes added: {done.added:,}. Already there: {done.skipped:,}.", flush=True)
+            synced = f" Updated: {done.updated:,}. Deleted: {done.deleted:,}." * sync
+            print(
+                f"Notes added: {done.added:,}. Already there: {done.skipped:,}.{synced}", flush=True
+            )
         index_imported(memory, progress)
 
 
 @app.command("export")
 def export_notes(
     bank: BankName = None,
-    thread: ThreadName = None,
+    thread: NotesOfThread = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Default: standard output.")
     ] = None,
@@ -69,14 +90,15 @@ def export_notes(
 @app.command("list")
 def list_notes(
     bank: BankName = None,
-    thread: ThreadName = None,
+    thread: NotesOfThread = None,
     top: Annotated[int | None, Option(min=1, metavar="N", help="Only the latest N.")] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """List the notes, last written first."""
     from memory_bandit.cli.open_notes import opened_memory
-    from memory_bandit.cli.ui.terminal import one_line, print_json
+    from memory_bandit.cli.ui.notes import note_line
+    from memory_bandit.cli.ui.terminal import print_json
     from memory_bandit.memory.files.import_export import exported, latest_first
 
     with opened_memory(db, bank, thread) as (memory, _):
@@ -85,22 +107,26 @@ def list_notes(
         print_json([exported(note) for note in notes])
         return
     for note in notes:
-        print(f"{note.id}  {one_line(note.title or note.text, 80)}")
+        print(note_line(note, note.title or note.text))
 
 
 @app.command("search")
 def search_notes(
     query: Annotated[str | None, Argument(help="What to look for.", show_default=False)] = None,
     bank: BankName = None,
-    thread: ThreadName = None,
+    thread: NotesOfThread = None,
     words: Annotated[
         bool, Option("--words", help='Exact words, with OR, AND, NOT, "quotes" and (groups).')
     ] = False,
     top: Annotated[int, Option(min=1, metavar="N", help="How many hits.")] = 10,
     queries: Annotated[
-        Path | None, Option(metavar="FILE", help="JSON Lines with a query key: one search a line.")
+        Path | None, Option(metavar="FILE", help="One search a line, as plain text or JSON.")
     ] = None,
+    since: Day = None,
+    until: Day = None,
+    encoding: Encoding = None,
     embeddings: Embeddings = None,
+    rerank: Rerank = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -109,21 +135,48 @@ def search_notes(
     from memory_bandit.cli.ui.notes import ProgressLine, print_hits
     from memory_bandit.cli.ui.terminal import tell
     from memory_bandit.errors import InputError
+    from memory_bandit.memory.dates import span_between
     from memory_bandit.memory.files.reading import read_queries
 
     if (query is None) == (queries is None):
         raise InputError("Give either a QUERY or --queries FILE.")
-    texts = read_queries(queries) if queries else [query or ""]
-    with opened_memory(db, bank, thread, "none" if words else embeddings) as (memory, _):
+    texts = read_queries(queries, encoding) if queries else [query or ""]
+    span = span_between(since, until)
+    with opened_memory(db, bank, thread, "none" if words else embeddings, rerank) as (memory, _):
         search = memory.search
         search.prepare(ProgressLine(quiet_if_quick=True))
         told = words
         for text in texts:
             hits, by_meaning = (
-                (search.words(text, top), False) if words else search.semantic(text, top)
+                (search.words(text, top, span=span), False)
+                if words
+                else search.semantic(text, top, span=span)
             )
             if not (by_meaning or told):
                 cause = "the embeddings gave nothing for it" if search.embedder else "no embeddings"
                 tell(f"Ranked by words only ({cause}); see --embeddings.")
                 told = True
             print_hits(hits, heading=text if queries else None, as_json=json)
+
+
+@app.command("serve")
+def serve_notes(
+    bank: OneBank,
+    lang: Annotated[str, Option(metavar="en|ja", help="Of the tools' descriptions.")] = "en",
+    embeddings: Embeddings = None,
+    rerank: Rerank = None,
+    db: Db = None,
+) -> None:
+    """Offer a bank's note tools to an MCP client, over standard input and output."""
+    from memory_bandit.agents.bank import Bank
+    from memory_bandit.errors import InputError
+    from memory_bandit.prompts import Wording
+    from memory_bandit.settings import checked_settings
+
+    try:
+        from memory_bandit.tools.mcp.serving import serve
+    except ImportError as error:
+        raise InputError(f"This needs the `mcp` extra: pip install '.[mcp]' ({error})") from None
+    language = checked_settings({"lang": lang})["lang"]
+    tools = Bank(bank, db, embeddings, rerank).as_tools(language)
+    serve("memory-bandit", Wording(language)("memory.served"), tools)

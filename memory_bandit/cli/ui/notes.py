@@ -1,11 +1,34 @@
-"""Search hits and the progress of an import, for `mbw memory`."""
+"""Notes, hits and the progress of an import, for `mbw memory`."""
 
 import sys
 import time
 from collections.abc import Sequence
 
-from memory_bandit.cli.ui.terminal import one_line, print_json
+from memory_bandit.cli.ui.terminal import one_line, print_json, printable
+from memory_bandit.memory.dates import day_of
+from memory_bandit.memory.files.import_export import exported
+from memory_bandit.memory.note import Note
 from memory_bandit.memory.search.hits import Hit
+
+
+def note_line(note: Note, text: str) -> str:
+    outdated = f"  (superseded by {note.superseded_by})" if note.superseded_by else ""
+    return f"{note.id}  {day_of(note.created_at)}  {one_line(text, 80)}{outdated}".rstrip()
+
+
+def print_note(note: Note, *, as_json: bool) -> None:
+    if as_json:
+        print_json(exported(note))
+        return
+    details = {
+        "kind": note.kind != "note" and note.kind,
+        "edited": note.updated_at != note.created_at and day_of(note.updated_at),
+        "from": note.source_id,
+        "keywords": ", ".join(note.keywords),
+        "read-only": note.read_only and "yes",
+    }
+    lines = [f"{name}: {one_line(value, 200)}" for name, value in details.items() if value]
+    print("\n".join([note_line(note, note.title), *lines, "", printable(note.text)]))
 
 
 def print_hits(hits: Sequence[Hit], *, heading: str | None, as_json: bool) -> None:
@@ -14,8 +37,10 @@ def print_hits(hits: Sequence[Hit], *, heading: str | None, as_json: bool) -> No
         return
     if heading is not None:
         print(f"# {one_line(heading)}")
-    for note, score, snippet in hits:
-        print(f"{score:.2f}  {note.id}  {one_line(note.title, 80)}\n      {one_line(snippet, 220)}")
+    for note, score, snippet, copies in hits:
+        print(f"{score:.2f}  {note_line(note, note.title)}\n      {one_line(snippet, 220)}")
+        if copies:
+            print(f"      The same: {', '.join(copies)}")
     if not hits:
         print("No note found.")
 

@@ -24,6 +24,7 @@ def outline(agent: Definition) -> Json:
         if agent.declared_builtins is None
         else sorted(agent.declared_builtins),
         "notes": len(agent.notes),
+        "shared_banks": list(agent.shared_banks),
         "rules": list(rules_in_words(agent, Wording("en"))),
         "workflows": workflows,
         "built_in_workflows": sorted(workflows.keys() - map(workflow_id, agent.workflows)),
@@ -39,6 +40,8 @@ def outline_lines(found: Json) -> Iterator[str]:
     if found["builtin_tools"] is not None:
         yield f"built-in tools declared: {', '.join(found['builtin_tools']) or 'none'}"
     yield f"starting notes of its own: {found['notes']}"
+    if found["shared_banks"]:
+        yield f"shared banks: {', '.join(found['shared_banks'])}"
     yield from (f"rule: {rule}" for rule in found["rules"])
     for name, workflow in found["workflows"].items():
         yield name + " (built in)" * (name in found["built_in_workflows"])

@@ -2,12 +2,13 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory_bandit.errors import InputError, ModelError
-from memory_bandit.memory.files.reading import EXPORT_FORMAT, IncomingNote
+from memory_bandit.memory.files.incoming import EXPORT_FORMAT, IncomingNote
 from memory_bandit.memory.markup import relinked
 from memory_bandit.memory.note import (
     RESERVED_NUMBERS,
@@ -29,6 +30,8 @@ log = logging.getLogger(__name__)
 class Imported(NamedTuple):
     added: int
     skipped: int  # as they were there already
+    updated: int = 0
+    deleted: int = 0
 
 
 def exported(note: Note) -> dict[str, Any]:
@@ -48,11 +51,15 @@ def write_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
-def import_notes(memory: Memory, batch: Sequence[IncomingNote]) -> Imported:
-    """Add those that are new, all or nothing. No note is ever overwritten."""
-    changes = memory.position.write_all(lambda note_set: _plan(memory, note_set, batch))
-    added = sum(len(change["notes"]) for change in changes)
-    return Imported(added, len(batch) - added)
+def import_notes(
+    memory: Memory, batch: Sequence[IncomingNote], origin: Path | None = None, sync: bool = False
+) -> Imported:
+    """Add those that are new, all or nothing. Only with `sync` is any note changed or deleted."""
+    place = str(origin.resolve()) if origin else None
+    changes = memory.position.write_all(lambda notes: _plan(memory, notes, batch, place, sync))
+    added = sum(len(change["notes"]) for change in changes if change["op"] == "add")
+    updated, deleted = (sum(one["op"] == op for one in changes) for op in ("update", "delete"))
+    return Imported(added, len(batch) - added - updated, updated, deleted)
 
 
 def index_imported(memory: Memory, progress: OnProgress = no_progress) -> None:
@@ -63,18 +70,62 @@ def index_imported(memory: Memory, progress: OnProgress = no_progress) -> None:
         log.warning("The notes are imported, but not all are embedded yet. %s", error)
 
 
-def _plan(memory: Memory, note_set: NoteSet, batch: Sequence[IncomingNote]) -> list[NoteChange]:
+def _plan(
+    memory: Memory, note_set: NoteSet, batch: Sequence[IncomingNote], origin: str | None, sync: bool
+) -> list[NoteChange]:
     keys = [_digest(incoming) for incoming in batch]
     by_key = dict(zip(keys, batch, strict=True))
-    ids = _already_there(memory, note_set, by_key)
-    new = {key: incoming for key, incoming in by_key.items() if key not in ids}
-    ids |= _numbered(note_set, new)
+    there = _already_there(memory, note_set, by_key)
+    edited, gone = _earlier_versions(note_set, by_key, there, origin) if sync else ({}, [])
+    new = {key: one for key, one in by_key.items() if key not in there and key not in edited}
+    ids = there | edited | _numbered(note_set, new)
     pairs = ((incoming.id, ids[key]) for key, incoming in zip(keys, batch, strict=True))
     moved = {old: now for old, now in pairs if old and old != now}
     notes = [_stored(incoming, ids[key], moved) for key, incoming in new.items()]
     digests = list(new)
     batches = (slice(at, at + _NOTES_A_CHANGE) for at in range(0, len(notes), _NOTES_A_CHANGE))
-    return [{"op": "add", "notes": notes[some], "digests": digests[some]} for some in batches]
+    changes: list[NoteChange] = [
+        {"op": "add", "notes": notes[some], "digests": digests[some], "origin": origin}
+        for some in batches
+    ]
+    if not sync:
+        return changes
+    for key, target in (there | edited).items():
+        fields = _stored(by_key[key], target, moved)
+        if key in edited or _other_details(note_set.notes[target], fields):
+            fields = {"keywords": [], **{k: v for k, v in fields.items() if k != "id"}}
+            fields.pop("updated_at", None)
+            changes.append({"op": "update", "id": target, "fields": fields, "digest": key})
+    strays = [key for key in (there | edited).values() if note_set.origins.get(key) != origin]
+    if strays := [key for key in strays if key in note_set.origins]:
+        changes.append({"op": "adopt", "ids": strays, "origin": origin})
+    return changes + [{"op": "delete", "id": key} for key in gone]
+
+
+def _earlier_versions(
+    note_set: NoteSet, batch: dict[int, IncomingNote], there: dict[int, str], origin: str | None
+) -> tuple[dict[int, str], list[str]]:
+    """The notes that edited entries came from, and those whose entries are gone."""
+    unchanged = set(there.values())
+    by_source: dict[str | None, list[str]] = defaultdict(list)
+    for key, came_from in note_set.origins.items():
+        # Earlier releases did not record where a note came from.
+        if came_from in (origin, None) and key in note_set.notes and key not in unchanged:
+            by_source[note_set.notes[key].source_id or key].append(key)
+    edited = {
+        key: earlier.pop(0)
+        for key, one in batch.items()
+        if key not in there and (earlier := by_source[one.fields.get("source_id", one.id)])
+    }
+    named = {one.fields.get("source_id") for one in batch.values()}
+    left = ((source, key) for source, keys in by_source.items() for key in keys)
+    return edited, [key for source, key in left if note_set.origins[key] or source in named]
+
+
+def _other_details(note: Note, fields: NoteChange) -> bool:
+    """An entry's digest leaves out its keywords and its date."""
+    dated_anew = fields.get("created_at", note.created_at) != note.created_at
+    return bool(dated_anew) or list(note.keywords) != fields.get("keywords", [])
 
 
 def _digest(incoming: IncomingNote) -> int:
@@ -115,6 +166,8 @@ def _stored(incoming: IncomingNote, new_id: str, moved: dict[str, str]) -> NoteC
         fields.setdefault("source_id", incoming.id)
     if moved:
         fields["text"] = relinked(fields["text"], moved)
+        if "superseded_by" in fields:
+            fields["superseded_by"] = moved.get(fields["superseded_by"], fields["superseded_by"])
         if "evidence" in fields:
             fields["evidence"] = [moved.get(cited, cited) for cited in fields["evidence"]]
     return fields

@@ -5,9 +5,11 @@ from contextlib import ExitStack, contextmanager
 
 from memory_bandit.errors import InputError
 from memory_bandit.memory.log.revisions import BankLog, Log, ThreadLog, cached_log
-from memory_bandit.memory.note import FIRST_BANK_NUMBER, id_of, number_of
+from memory_bandit.memory.markup import with_links_as
+from memory_bandit.memory.note import FIRST_BANK_NUMBER, Note, id_of, number_of
 from memory_bandit.memory.note_set import NoteChange, NoteSet
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.erasures import NoteLog
 
 MAX_BANK_NAME = 200
 
@@ -16,7 +18,14 @@ Plan = Callable[[NoteSet], Sequence[NoteChange]]
 
 
 class LogPosition:
-    def __init__(self, db: Database, thread: str | None, head: str | None, bank: str | None):
+    def __init__(
+        self,
+        db: Database,
+        thread: str | None,
+        head: str | None,
+        bank: str | None,
+        shared: Sequence[str] = (),
+    ):
         if thread is None and bank is None:
             raise InputError("Notes belong to a thread or to a bank; name one.")
         if bank is not None:
@@ -25,23 +34,53 @@ class LogPosition:
         self.head = head
         self._own = None if thread is None else cached_log(ThreadLog, db, thread)
         self._bank = None if bank is None else cached_log(BankLog, db, bank)
+        self.shared = {name: cached_log(BankLog, db, name) for name in shared if name != bank}
 
     @contextmanager
-    def logs(self) -> Iterator[list[Log]]:
-        """The thread's log at this head, then the bank's at its end; both locked."""
-        logs: list[Log] = [log for log in (self._own, self._bank) if log]
+    def logs(self, with_shared: bool = False) -> Iterator[list[Log]]:
+        """The thread's log at this head, then the banks' at their ends; all locked."""
+        shared = list(self.shared.values()) if with_shared else []
+        logs: list[Log] = [log for log in (self._own, self._bank, *shared) if log]
         with ExitStack() as locks:
-            for log in logs:
+            # One order for all, since one thread's bank may be another's shared one.
+            for log in sorted(logs, key=lambda log: (log is not self._own, log.name)):
                 locks.enter_context(log.lock)
             if self._own:
                 self._own.move_to(self.db, self.head)
             if self._bank:
                 self._check_room()
                 self._bank.catch_up(self.db)
+            for log in shared:
+                log.catch_up(self.db)
             yield logs
+
+    def shown(self, log: Log, note: Note) -> Note:
+        """Banks number their notes alike, so a shared one's ids carry its name."""
+        if self.shared.get(log.name) is not log:
+            return note
+
+        def outside(key: str) -> str:
+            return f"{log.name}:{number_of(key)}"
+
+        return note._replace(
+            id=outside(note.id),
+            text=with_links_as(note.text, outside),
+            read_only=True,
+            evidence=list(map(outside, note.evidence)),
+            superseded_by=note.superseded_by and outside(note.superseded_by),
+        )
+
+    def is_shared(self, note_id: str) -> bool:
+        return not note_id.startswith("memory:") or note_id.count(":") > 1
 
     def in_bank(self, note_id: str) -> bool:
         return self._bank is not None and number_of(note_id) >= FIRST_BANK_NUMBER
+
+    def log_of(self, note_id: str) -> NoteLog:
+        if self._own and not (note_id and self.in_bank(note_id)):
+            return NoteLog("thread", self._own.name)
+        assert self._bank is not None
+        return NoteLog("bank", self._bank.name)
 
     def write_own(self, plan: Plan) -> Sequence[NoteChange]:
         with self.logs():
@@ -70,11 +109,10 @@ class LogPosition:
             check()
             if target:
                 return [request]
-            return [
-                {"op": "add", "notes": [{"id": id_of(note_set.next_number), **request["note"]}]}
-            ]
+            note = {"id": id_of(note_set.next_number), **request["note"]}
+            return [{**{k: v for k, v in request.items() if k != "note"}, "notes": [note]}]
 
-        if self._bank is None or (target and not self.in_bank(target)):
+        if self._bank is None or (self._own and target and not self.in_bank(target)):
             return target_of(self.write_own(plan)[0])
         if self._own is None:
             return target_of(self.write_all(plan)[0])

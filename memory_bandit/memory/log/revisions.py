@@ -14,14 +14,16 @@ from weakref import WeakKeyDictionary
 
 from memory_bandit.errors import StorageError
 from memory_bandit.memory.log.mentions import Backlinks, Keywords
-from memory_bandit.memory.note import FIRST_BANK_NUMBER, FIRST_NUMBER, digest, stamp, well_formed
-from memory_bandit.memory.note_set import CHANGE_FORMAT, NoteChange, NoteSet
+from memory_bandit.memory.note import FIRST_BANK_NUMBER, FIRST_NUMBER, stamp, well_formed
+from memory_bandit.memory.note_set import NoteChange, NoteSet, format_of
 from memory_bandit.memory.search.catalog import Catalog
+from memory_bandit.memory.search.purging import purge_erased
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.database import Database
 
 LOGS_KEPT = 64  # for each database
 SWEEP_SECONDS = 3600
+PURGE_SECONDS = 60
 
 
 class Log(ABC):
@@ -40,6 +42,7 @@ class Log(ABC):
 
     def clear(self) -> None:
         self.head: str | None = None
+        self.time = ""
         self.length = 0
         self.note_set = NoteSet(self.first_number)
         self.backlinks = Backlinks(self.note_set)
@@ -54,7 +57,7 @@ class Log(ABC):
             if isinstance(error, ValueError | LookupError | TypeError | AttributeError):
                 raise StorageError(f"The notes of {self.name} are damaged: {error!r}") from error
             raise
-        self.head = revision
+        self.head, self.time = revision, time
         self.length += 1
 
 
@@ -100,7 +103,7 @@ class BankLog(Log):
     first_number = FIRST_BANK_NUMBER
 
     def index_path(self, db: Database) -> Path:
-        return db.derived_folder / "bank-words" / f"{digest(self.name) % 2**64:016x}.sqlite"
+        return note_tables.bank_index_path(db, self.name)
 
     def catch_up(self, db: Database) -> None:
         query = """
@@ -108,8 +111,8 @@ class BankLog(Log):
             WHERE bank = ? AND seq >= ? ORDER BY seq
         """
         rows = db.rows(query, (self.length, self.name, self.length))
-        if self.head and not (rows and rows.pop(0)[0] == self.head):
-            self.clear()  # what was replayed has been rolled back, or restored over
+        if self.head and not (rows and rows.pop(0)[:2] == (self.head, self.time)):
+            self.clear()  # what was replayed has been rolled back, dropped, or restored over
             rows = db.rows(query, (0, self.name, 0))
         for row in rows:
             self.replay(*row)
@@ -131,12 +134,23 @@ AnyLog = TypeVar("AnyLog", bound=Log)
 _LOGS: WeakKeyDictionary[Database, OrderedDict[tuple[type, str], Log]] = WeakKeyDictionary()
 _LOGS_LOCK = threading.Lock()
 _NEXT_SWEEP: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
+_NEXT_PURGE: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
+
+
+def forget_logs(db: Database) -> None:
+    """What was replayed may hold erased text, and keeps removed index files open."""
+    with _LOGS_LOCK:
+        _LOGS.pop(db, None)
 
 
 def cached_log(kind: type[AnyLog], db: Database, name: str) -> AnyLog:
     if monotonic() >= _NEXT_SWEEP.get(db, 0):
         _NEXT_SWEEP[db] = monotonic() + SWEEP_SECONDS
         note_tables.remove_orphaned_indexes(db)
+    if monotonic() >= _NEXT_PURGE.get(db, 0):
+        _NEXT_PURGE[db] = monotonic() + PURGE_SECONDS
+        if purge_erased(db):
+            forget_logs(db)
     with _LOGS_LOCK:
         logs = _LOGS.setdefault(db, OrderedDict())
         if (kind, name) not in logs:
@@ -148,7 +162,7 @@ def cached_log(kind: type[AnyLog], db: Database, name: str) -> AnyLog:
 
 
 def _encoded(change: NoteChange) -> str:
-    stamped = {"format": CHANGE_FORMAT, **change}
+    stamped = {"format": format_of(change), **change}
     text = json.dumps(stamped, ensure_ascii=False, separators=(",", ":"))
     return well_formed(text)
 

@@ -1,12 +1,14 @@
 """A note set's current notes as arrays, joined to the word index and the vectors."""
 
 from collections.abc import Callable, Collection
+from math import nan
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory_bandit.memory.dates import moment_of
 from memory_bandit.memory.note import KINDS, Kind, Note
 from memory_bandit.memory.note_set import Follower, NoteSet
 from memory_bandit.memory.progress import OnProgress, no_progress
@@ -23,8 +25,11 @@ _ROW = np.dtype(
         ("doc", "i8"),
         ("length", "i8"),
         ("sketch", f"V{SKETCH_BYTES}"),
+        ("wording", "i8"),
         ("kind", "i8"),
         ("expiry", "i8"),
+        ("moment", "f8"),
+        ("superseded", "?"),
     ]
 )
 
@@ -39,6 +44,7 @@ class Catalog(Follower):
         self._index = WordIndex(index_path)
         self._vectors: VectorTable | None = None
         self._closeness: Scores | None = None
+        self._successors: tuple[Numbers, Numbers] | None = None
         self._forget()
 
     def _forget(self) -> None:
@@ -52,9 +58,28 @@ class Catalog(Follower):
     def note_at(self, place: int) -> Note:
         return self.note_set.notes[self.note_set.ids[self.slots[place]]]
 
+    def place_of(self, key: str) -> int | None:
+        if key not in self.note_set.notes:
+            return None
+        return int(np.searchsorted(self.slots, self.note_set.slots[key]))
+
+    def column(self, name: str) -> NDArray[Any]:
+        return self._current[name]
+
     def allowed(self, kinds: Collection[Kind], turn: int) -> NDArray[np.bool_]:
         of_kind = np.array([kind in kinds for kind in KINDS])
         return np.asarray(of_kind[self._current["kind"]] & (self._current["expiry"] >= turn))
+
+    def successors(self) -> tuple[Numbers, Numbers]:
+        """The places of superseded notes, and of the notes that now stand for them."""
+        if self._successors is None:
+            pairs = [
+                (old, self.place_of(_latest(self.note_at(old), self.note_set).id))
+                for old in np.flatnonzero(self._current["superseded"]).tolist()
+            ]
+            olds, news = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+            self._successors = olds, news
+        return self._successors
 
     def closeness(self) -> Scores:
         if self._closeness is None:
@@ -111,7 +136,13 @@ class Catalog(Follower):
 
     def _enter(self, notes: list[Note]) -> None:
         self._table[[self.note_set.slots[note.id] for note in notes]] = [
-            (*doc, KINDS.index(note.kind), _NEVER if note.expiry is None else note.expiry)
+            (
+                *doc,
+                KINDS.index(note.kind),
+                _NEVER if note.expiry is None else note.expiry,
+                nan if note.id in self.note_set.undated else moment_of(note.created_at),
+                note.superseded_by is not None,
+            )
             for note, doc in zip(notes, self._index.docs_of(notes), strict=True)
         ]
 
@@ -120,6 +151,15 @@ class Catalog(Follower):
         self._current = self._table.take(self.slots)
         self.lengths = self._current["length"]
         self._closeness = None
+        self._successors = None
         # The spare last entry answers for documents that other processes have added since.
         self._places = np.full(self._current["doc"].max(initial=0) + 2, -1)
         self._places[self._current["doc"]] = np.arange(len(self.slots))
+
+
+def _latest(note: Note, note_set: NoteSet) -> Note:
+    seen = {note.id}  # an import may bring a circle
+    while (later := note_set.notes.get(note.superseded_by or "")) and later.id not in seen:
+        note = later
+        seen.add(note.id)
+    return note

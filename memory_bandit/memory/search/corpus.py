@@ -1,25 +1,30 @@
 """What one search sees: a thread's notes followed by its bank's, numbered as one sequence."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory_bandit.memory.note import Kind, Note
+from memory_bandit.memory.dates import EVER, Span
+from memory_bandit.memory.note import HOW_TO_NOTES, Kind, Note, id_of
 from memory_bandit.memory.search.catalog import Catalog
 from memory_bandit.memory.search.neighbours import Scores
 from memory_bandit.memory.search.query import Not, Phrase, Query
 from memory_bandit.memory.search.vectors import VectorCache
-from memory_bandit.memory.search.word_index import Postings
+from memory_bandit.memory.search.word_index import Numbers, Postings
 from memory_bandit.models.embeddings import Matrix
 
 Mask = NDArray[np.bool_]
 
 
 class Corpus:
-    def __init__(self, catalogs: Sequence[Catalog]) -> None:
+    def __init__(self, catalogs: Sequence[Catalog], shown: Callable[[int, Note], Note]) -> None:
+        """`shown` gives a note of the catalog at that index as the searcher knows it."""
+        self._shown = shown
+        self._columns: dict[str, NDArray[Any]] = {}
         for catalog in catalogs:
             catalog.catch_up()
         self.catalogs = catalogs
@@ -28,10 +33,29 @@ class Corpus:
 
     def note_at(self, place: int) -> Note:
         which = bisect_right(self._starts, place) - 1
-        return self.catalogs[which].note_at(place - self._starts[which])
+        return self._shown(which, self.catalogs[which].note_at(place - self._starts[which]))
 
-    def allowed(self, kinds: Collection[Kind], turn: int) -> Mask:
-        return np.concatenate([catalog.allowed(kinds, turn) for catalog in self.catalogs])
+    def column(self, name: str) -> NDArray[Any]:
+        if name not in self._columns:
+            self._columns[name] = np.concatenate([one.column(name) for one in self.catalogs])
+        return self._columns[name]
+
+    def allowed(self, kinds: Collection[Kind], turn: int, span: Span) -> Mask:
+        of_kind = np.concatenate([catalog.allowed(kinds, turn) for catalog in self.catalogs])
+        return of_kind if span == EVER else of_kind & self.written_in(span)
+
+    def written_in(self, span: Span) -> Mask:
+        moments = self.column("moment")
+        return (moments >= span.start) & (moments <= span.end)
+
+    def how_to_places(self) -> list[int]:
+        places = (self.catalogs[0].place_of(id_of(number)) for number in HOW_TO_NOTES)
+        return [place for place in places if place is not None]
+
+    def successors(self) -> tuple[Numbers, Numbers]:
+        each = zip((one.successors() for one in self.catalogs), self._starts, strict=True)
+        olds, news = np.concatenate([np.array(pair) + start for pair, start in each], axis=1)
+        return olds, news
 
     def with_term(self, term: str) -> Postings:
         each = [catalog.with_term(term) for catalog in self.catalogs]

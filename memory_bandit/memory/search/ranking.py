@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from memory_bandit.memory.dates import spans_named
 from memory_bandit.memory.search.corpus import Corpus
 from memory_bandit.memory.search.neighbours import Scores
 from memory_bandit.models.embeddings import Matrix
@@ -15,6 +16,10 @@ TITLE_BONUS = 0.6  # for the note whose title and keywords hold the most terms o
 # The note closest in meaning gains as much as one that holds a quarter of the query's words.
 # So words decide where they match well, and meaning where they do not.
 MEANING_WEIGHT = 0.12
+# A note written on a day that the query names gains as much as by a fifth of the query's words.
+DATE_WEIGHT = 0.1
+SUPERSEDED_SHARE = 0.6  # of its score, the most that a superseded note keeps
+RERANKER_SHARE = 0.6
 
 
 class WordScores(NamedTuple):
@@ -39,6 +44,27 @@ def meaning_scores(cosines: Matrix) -> Scores:
     """Models differ in what cosine is high, so only the lead over the average note counts."""
     average = cosines.sum(dtype=np.float64) / (len(cosines) + 1)  # so that a lone note leads too
     return MEANING_WEIGHT * scaled(np.maximum(cosines - average, 0))
+
+
+def date_scores(corpus: Corpus, text: str) -> Scores | float:
+    masks = [corpus.written_in(span) for span in spans_named(text)[:10]]
+    return DATE_WEIGHT * np.logical_or.reduce(masks) if masks else 0.0
+
+
+def with_successors(scores: Scores, corpus: Corpus) -> Scores:
+    """What found the old note finds the new one, which may share no word with it."""
+    olds, news = corpus.successors()
+    lifted = scores.copy()
+    np.maximum.at(lifted, news, scores[olds])
+    lifted[olds] = scores[olds] * SUPERSEDED_SHARE
+    return lifted
+
+
+def blended(ours: Scores, reranked: Scores) -> Scores:
+    """Both on one scale, with the worst just above 0."""
+    standard = [(one - one.mean()) / (one.std() or 1) for one in (ours, reranked)]
+    blend = (1 - RERANKER_SHARE) * standard[0] + RERANKER_SHARE * standard[1]
+    return np.asarray(blend - blend.min() + 0.1)
 
 
 def scaled(scores: Scores) -> Scores:

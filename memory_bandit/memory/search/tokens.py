@@ -6,7 +6,9 @@ import string
 import threading
 import unicodedata
 from collections import Counter
+from collections.abc import Container
 from functools import cache, lru_cache
+from itertools import chain
 from operator import add
 
 # Scripts written without spaces: Thai and Lao, Khmer, kana, Han and Hangul.
@@ -14,7 +16,13 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 )
-_LETTER = rf"[^\W_{_UNSPACED}]"
+# The vowel signs of Indic and other scripts are marks, which `\w` leaves out.
+_MARKS = "".join(
+    mark
+    for mark in map(chr, chain(range(0x300, 0xE00), range(0xF00, 0x1780), range(0x1800, 0x1E00)))
+    if unicodedata.category(mark)[0] == "M"
+)
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 _BLANK = r"\s\x00-\x1f\x7f\u200b-\u200f\ud800-\udfff\ufe00-\ufe0f\ufeff"
 _TOKEN = re.compile(rf"{_LETTER}{{1,64}}|[^{_BLANK}]")
 _JOINER = re.compile(rf"(?<={_LETTER})[-_](?=[^\W\d_])")
@@ -26,8 +34,15 @@ _SIGN = re.compile(
     r"|[\u2190-\u2bff\U0001f300-\U0001faff]"  # arrows, shapes and emoji
     r"|(?<![\w)\"'」』?!.])\?(?!\w)"  # a question mark that is a symbol and ends no question
 )
+# Counted whole as well as in parts: 3.11, 2026-03-04, inv-204, user_id, a@b.org, c++, c#.
+_IDENTIFIER = re.compile(
+    r"(?<![a-z\d])[a-z\d]{1,64}+(?:(?:[._:/@]|-(?=\d)|(?<=\d)-)[a-z\d]{1,64}+){1,12}"
+    r"|(?<![a-z\d])[a-z]{1,20}+[+#]{1,2}(?![a-z+#])"
+)
+_SENTENCE_MARKS = "．！。 "
 _KANA = re.compile("[\u3041-\u30ff]")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+# Latin accents, and the vowel points that Hebrew and Arabic are mostly written without.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
 _CURLY_QUOTE = re.compile("[‘’“”]")
 
 STOP_WORDS = frozenset(
@@ -57,11 +72,17 @@ def tokens(text: str) -> list[str]:
     return list(map(_indexed, _TOKEN.findall(_JOINER.sub(" ", fold(text)))))
 
 
-def terms(text: str) -> Counter[str]:
-    """What ranking counts: stems, signs, and the characters and pairs of unspaced scripts."""
+def wording_of(tokenized: list[str]) -> str:
+    """What two copies of a text share, whatever their case, spacing and full stop."""
+    return " ".join(tokenized).rstrip(_SENTENCE_MARKS)
+
+
+def terms(text: str, left_out: Container[str] = ()) -> Counter[str]:
+    """What ranking counts: stems, signs, identifiers, and one or two unspaced characters."""
     folded = fold(text)
-    found = Counter(map(_indexed, _WORD.findall(folded)))
-    found.update(sign.translate(_WIDEN) for sign in _SIGN.findall(folded))
+    found = Counter(_indexed(word) for word in _WORD.findall(folded) if word not in left_out)
+    wholes = [*_SIGN.findall(folded), *_IDENTIFIER.findall(folded)]
+    found.update(whole.translate(_WIDEN) for whole in wholes)
     for run in _RUN.findall(folded):
         found.update([*run, *map(add, run, run[1:])])
     return found
@@ -69,8 +90,7 @@ def terms(text: str) -> Counter[str]:
 
 def telling_terms(text: str) -> list[str]:
     """The terms of a query, less stop words and lone kana unless there is nothing else."""
-    without_stops = _WORD.sub(lambda word: " " if word[0] in STOP_WORDS else word[0], fold(text))
-    telling = [term for term in terms(without_stops) if not _KANA.fullmatch(term)]
+    telling = [term for term in terms(text, STOP_WORDS) if not _KANA.fullmatch(term)]
     return telling or list(terms(text))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_bandit.errors import ModelError
+from memory_bandit.memory.markup import keywords_of
 from memory_bandit.memory.note import Note, digest
 from memory_bandit.memory.note_set import Follower, NoteSet
 from memory_bandit.memory.progress import OnProgress, no_progress
@@ -20,6 +21,7 @@ PIECE_BYTES = 900
 BATCH = 100
 _LOADED_AT_ONCE = 5000
 _FREE = -1
+_QUERIES_KEPT = 256
 _SCHEMA = "CREATE TABLE vectors (key INTEGER UNIQUE NOT NULL, vector BLOB NOT NULL)"
 _BREAKS = (("\n", ". ", "! ", "? ", "。", "！", "？"), (" ", "、"))  # the better ones first
 
@@ -42,6 +44,12 @@ def pieces(note: Note) -> list[str]:
     return [f"{note.title}\n{part}".strip() or note.id for part in parts]
 
 
+def vector_keys(note: Note) -> set[int]:
+    """Those of every vector that may have been made from the note."""
+    keys = {digest("document", text) for text in [*pieces(note), *keywords_of(note)]}
+    return keys | {digest("query", note.text.strip())}  # earlier releases stored queries too
+
+
 def _up_to_a_break(text: str) -> str:
     for marks in _BREAKS:
         if end := max(text.rfind(mark, len(text) // 2) for mark in marks) + 1:
@@ -57,6 +65,7 @@ class VectorCache:
         name = f"{digest(embedder.name) % 2**64:016x}.sqlite"
         self._file = DerivedFile(folder / "vectors" / name, 1, _SCHEMA)
         self._lock = threading.Lock()
+        self._queries: dict[int, Matrix] = {}
 
     def vectors(
         self, texts: Sequence[str], role: Role, report: Callable[[int], None] = lambda _: None
@@ -75,8 +84,18 @@ class VectorCache:
         joined = b"".join([found[key] for key in keys])
         return np.frombuffer(joined, dtype=np.float32).reshape(len(keys), -1)
 
+    def query_vector(self, text: str) -> Matrix:
+        """Kept in memory only, so that what people ask leaves no trace in a file."""
+        key = digest(text)
+        if (vector := self._queries.get(key)) is None:
+            if len(self._queries) >= _QUERIES_KEPT:
+                self._queries.clear()
+            vector = self._queries[key] = self.embedder.embed([text], "query").ravel()
+        return vector
+
     def discard(self) -> None:
         with self._lock:
+            self._queries.clear()
             self._file.discard()
 
     def _load(self, keys: Sequence[int]) -> dict[int, bytes]:

@@ -16,18 +16,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_bandit.memory.markup import keywords_of
-from memory_bandit.memory.note import Note, digest
+from memory_bandit.memory.note import DOCUMENT_SUFFIXES, Note, digest
 from memory_bandit.memory.search.derived_files import DerivedFile
 from memory_bandit.memory.search.neighbours import sketch
-from memory_bandit.memory.search.tokens import terms, tokens
+from memory_bandit.memory.search.tokens import terms, tokens, wording_of
 
-LAYOUT = 3  # raise it whenever the schema or tokens.py changes
+LAYOUT = 4  # raise it whenever the schema or tokens.py changes
 
 _SCHEMA = """
-    CREATE TABLE docs (doc INTEGER PRIMARY KEY, key INTEGER UNIQUE, length INTEGER, sketch BLOB);
+    CREATE TABLE docs (doc INTEGER PRIMARY KEY, key INTEGER UNIQUE, length INTEGER, sketch BLOB,
+        wording INTEGER);
     CREATE VIRTUAL TABLE phrases USING fts5(tokens, tokenize=ascii, content='', columnsize=0);
     CREATE TABLE postings (term TEXT, block INTEGER, packed BLOB, PRIMARY KEY (term, block))
 """
+_ADD_DOC = "INSERT INTO docs (key, doc, length, sketch, wording) VALUES (?, ?, ?, ?, ?)"
 _ADD_POSTINGS = """
     INSERT INTO postings VALUES (?, ?, ?)
     ON CONFLICT (term, block) DO UPDATE SET packed = CAST(packed || excluded.packed AS BLOB)
@@ -38,7 +40,8 @@ _MOST_COUNTED = 127
 _FIELD_BREAK = " \u3000 "  # a token that no text yields, so that no phrase spans two fields
 
 Numbers = NDArray[np.int64]
-Doc = tuple[int, int, bytes]  # its number, its length in terms, and its sketch
+# Its number, its length in terms, its sketch, and a digest that its copies share.
+Doc = tuple[int, int, bytes, int]
 
 
 class Postings(NamedTuple):
@@ -80,7 +83,7 @@ class WordIndex(DerivedFile):
         return Postings(packed >> 8, packed >> 1 & _MOST_COUNTED, packed & 1 == 1)
 
     def _known(self, keys: Sequence[int]) -> dict[int, Doc]:
-        rows = self.look_up("SELECT key, doc, length, sketch FROM docs", keys)
+        rows = self.look_up("SELECT key, doc, length, sketch, wording FROM docs", keys)
         return {row[0]: row[1:] for row in rows}
 
     def _add(self, notes: dict[int, Note]) -> dict[int, Doc]:
@@ -89,12 +92,14 @@ class WordIndex(DerivedFile):
         postings: dict[str, array[int]] = defaultdict(lambda: array("I"))
         for doc, (key, note) in enumerate(notes.items(), first):
             counted = terms("\n".join(_fields(note)))
-            titled = terms("\n".join([note.title, *keywords_of(note)]))
+            titled = terms("\n".join([note.title, *keywords_of(note), *_file_name(note)]))
             for term, count in counted.items():
                 postings[term].append(doc << 8 | min(count, _MOST_COUNTED) << 1 | (term in titled))
-            added[key] = (doc, counted.total(), sketch(counted))
-            phrases = _FIELD_BREAK.join(" ".join(tokens(field)) for field in _fields(note))
-            run("INSERT INTO docs (key, doc, length, sketch) VALUES (?,?,?,?)", (key, *added[key]))
+            tokenized = list(map(tokens, _fields(note)))
+            wording = digest(*map(wording_of, tokenized[:2]))
+            added[key] = (doc, counted.total(), sketch(counted), wording)
+            phrases = _FIELD_BREAK.join(map(" ".join, tokenized))
+            run(_ADD_DOC, (key, *added[key]))
             run("INSERT INTO phrases (rowid, tokens) VALUES (?, ?)", (doc, phrases))
         rows = [(term, first // _DOCS_A_BLOCK, postings[term]) for term in sorted(postings)]
         self.connection.executemany(_ADD_POSTINGS, rows)
@@ -103,4 +108,9 @@ class WordIndex(DerivedFile):
 
 def _fields(note: Note) -> list[str]:
     triple = filter(None, (note.subject, note.predicate, note.object))
-    return [note.title, note.text, *note.keywords, *triple]
+    return [note.title, note.text, *note.keywords, *triple, *_file_name(note)]
+
+
+def _file_name(note: Note) -> list[str]:
+    source = note.source_id or ""
+    return [source.rpartition(".")[0]] if source.lower().endswith(DOCUMENT_SUFFIXES) else []

@@ -83,3 +83,5 @@ main_title: Main
 summarize_turns: Write a note that sums up the last few turns.
 upkeep_title: Keyword upkeep
 upkeep_guidance: Carry out memory:9994 first, and report done only afterwards.
+today: Today is {{ weekday }}, {{ date }}.
+weekdays: [Monday, Tuesday, Wednesday, Thursday, Friday, Saturday, Sunday]

@@ -1,16 +1,23 @@
 tools:
-  read: Read a note by id, such as memory:9998.
+  read: Read a note by its id.
   list_recent: List the latest written notes.
   list_random: List random notes, writable first.
-  words_search: Find notes by exact words. Takes OR, AND, NOT, "quotes", (groups).
-  semantic_search: Find notes by meaning.
+  words_search: Find notes by exact words. Takes OR, AND, NOT, "quotes", (groups). since and until are dates.
+  semantic_search: Find notes by meaning. since and until are dates.
   imagine_keywords: Suggest existing keywords related to a thought.
-  new: Write a new note.
+  new: Write a new note. supersedes lists the ids of notes that it makes outdated.
+  keep_message: Keep the user's message, as it is, as a dated chat note.
   update_string: Replace from_str with to_str in a note.
   append_string: Add text to the end of a note.
   delete: Delete a note.
 
-read_only_mark: (read-only)
+read_only_mark: read-only
+superseded_mark: outdated by {{ id }}
+turn_mark: turn {{ turn }}
+edited_mark: "{{ written }}, edited {{ edited }}"
+near_copy: "{{ id }} says nearly the same."
+no_message: This turn has no message to keep.
+bad_span: since and until are dates such as 2026-03-04, and since comes first. Leave them out to search all notes.
 evidence: "Evidence: {{ ids | join(', ') }}"
 backlinks: "Linked from: {{ ids | join(', ') }}{% if more > 0 %} and {{ more }} more{% endif %}"
 short_read: "{{ what }} (text omitted)"
@@ -71,7 +78,7 @@ notes:
   writing:
     title: How to write notes
     text: |
-      Keep one subject to a note, under a title that says what it is. Add to an existing note rather than repeating it.
+      Keep one subject to a note, under a title that says what it is. Add to an existing note rather than repeating it. When a fact has changed, write a new note that supersedes the old one.
       Link to another note by its id in brackets: [memory:N].
       End with a line of its own like "keyword: first, second", or put [keyword: …] in the text. Reuse existing keywords.
   unavailable:
@@ -86,3 +93,5 @@ notes:
       2. Read each of the others with memory_read.
       3. Where a note lacks good keywords, add a line like "keyword: first, second" with memory_append_string. imagine_keywords shows those already in use.
       4. Call subwork_done.
+
+served: These tools hold the user's long-term notes. Search them before you answer, and write down what should last.

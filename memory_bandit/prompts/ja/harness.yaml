@@ -83,3 +83,5 @@ main_title: メイン
 summarize_turns: ここ数ターンの出来事をまとめたメモを書いてください。
 upkeep_title: キーワードの手入れ
 upkeep_guidance: まず memory:9994 の手順を実行し、終わってから完了を報告してください。
+today: 今日は {{ date }}（{{ weekday }}）です。
+weekdays: [月曜日, 火曜日, 水曜日, 木曜日, 金曜日, 土曜日, 日曜日]

@@ -1,16 +1,23 @@
 tools:
-  read: ID（例 memory:9998）でメモを読む。
+  read: IDでメモを読む。
   list_recent: 最近書いたメモの一覧。
   list_random: 無作為なメモの一覧（書込可を優先）。
-  words_search: 語句でメモを検索。OR、AND、NOT、"引用符"、(括弧) が使える。
-  semantic_search: 意味でメモを検索。
+  words_search: 語句でメモを検索。OR、AND、NOT、"引用符"、(括弧) が使える。since と until は日付。
+  semantic_search: 意味でメモを検索。since と until は日付。
   imagine_keywords: 考えから既存のキーワードを連想する。
-  new: 新しいメモを書く。
+  new: 新しいメモを書く。supersedes は、これで古くなるメモのID。
+  keep_message: ユーザーの発言を、そのまま日付つきの chat メモとして残す。
   update_string: メモの from_str を to_str に置換する。
   append_string: メモの末尾に追記する。
   delete: メモを削除する。
 
-read_only_mark: （読み取り専用）
+read_only_mark: 読み取り専用
+superseded_mark: "{{ id }} により更新済み"
+turn_mark: ターン{{ turn }}
+edited_mark: "{{ written }}、{{ edited }} に編集"
+near_copy: "{{ id }} にほぼ同じ内容があります。"
+no_message: このターンには残す発言がありません。
+bad_span: since と until は 2026-03-04 のような日付で、since が先です。省略するとすべてのメモを検索します。
 evidence: "根拠: {{ ids | join(', ') }}"
 backlinks: "リンク元: {{ ids | join(', ') }}{% if more > 0 %} ほか{{ more }}件{% endif %}"
 short_read: "{{ what }}（本文は省略）"
@@ -82,3 +89,5 @@ notes:
       2. 残りのメモを一つずつ memory_read で読む。
       3. よいキーワードが足りなければ、memory_append_string で「keyword: 語1, 語2」という行を足す。既存のキーワードは imagine_keywords で分かる。
       4. subwork_done を呼ぶ。
+
+served: これらのツールはユーザーの長期メモを扱います。答える前に検索し、残すべきことは書き留めてください。

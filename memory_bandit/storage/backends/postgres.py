@@ -131,15 +131,22 @@ class PostgresDatabase:
         return {name for (name,) in tables}
 
     def size(self) -> int:
-        tables = [*schema.TABLE_NAMES, "checkpoints", self._saver.writes_table]
         sql = "SELECT sum(pg_total_relation_size(name::regclass)) FROM unnest(?::text[]) name"
-        return int(self.rows(sql, [tables])[0][0])
+        return int(self.rows(sql, [self._tables])[0][0])
 
     def reclaim_space(self) -> None:
         # A table that is in use is left to autovacuum.
         self.execute(
             f"VACUUM (FULL, SKIP_LOCKED) checkpoints, {self._saver.writes_table}, snapshots"
         )
+
+    def wipe_free_space(self) -> None:
+        """Dead rows go. The server's own log and backups are beyond a client's reach."""
+        self.execute(f"VACUUM (SKIP_LOCKED) {', '.join(self._tables)}")
+
+    @property
+    def _tables(self) -> list[str]:
+        return [*schema.TABLE_NAMES, "checkpoints", self._saver.writes_table]
 
     def close(self) -> None:
         self._connections.close()

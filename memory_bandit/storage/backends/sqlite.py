@@ -160,6 +160,14 @@ class SqliteDatabase:
         self.execute("VACUUM")
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def wipe_free_space(self) -> None:
+        self.execute("VACUUM")
+        if self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise StorageError(
+                f"Another program keeps reading {self.location}, so its write-ahead log still "
+                "holds the old text. Run this again when that has ended."
+            )
+
     def close(self) -> None:
         with self._turn:
             self.connection.close()

@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from memory_bandit.errors import Refusal
+from memory_bandit.errors import InputError, Refusal
+from memory_bandit.memory.dates import Span, span_between
+from memory_bandit.memory.files.incoming import text_parts
 from memory_bandit.memory.markup import links_in, misspelled_links
-from memory_bandit.memory.note import Note, note_id
-from memory_bandit.memory.search.hits import Hit, snippet
+from memory_bandit.memory.note import note_id, number_of, shared_id
+from memory_bandit.memory.search.hits import Hit
 from memory_bandit.memory.search.tokens import STOP_WORDS
 from memory_bandit.memory.store import READ_WEIGHT, SCHEDULED_READ_WEIGHT
+from memory_bandit.tools.builtin.note_lines import found, heading, in_order_told, listing
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, Tool, Workbench
+from memory_bandit.tools.tool import NoteBench, Outcome, Tool
 
 MAX_LISTED = 50
 HITS_SHOWN = 8
 BACKLINKS_SHOWN = 10
-_TITLE_SHOWN = 80
 
 # Texts that models take for notes, and the tools that really hold them.
 _NOT_NOTES = {
@@ -34,15 +37,22 @@ _OTHER_NAMES = {
 }
 
 TopN = Annotated[int, Field(ge=1)]
+Ids = Annotated[
+    list[str] | None,
+    Field(max_length=MAX_LISTED),
+    BeforeValidator(
+        lambda ids: [*filter(None, map(str.strip, ids.split(",")))] if isinstance(ids, str) else ids
+    ),
+]
 
 
 @builtin("memory_read", "memory.tools.read")
-def memory_read(bench: Workbench, memory_id: str) -> Outcome:
+def memory_read(bench: NoteBench, memory_id: str) -> Outcome:
     memory, say = bench.memory(), bench.say
     weight = SCHEDULED_READ_WEIGHT if bench.scheduled else READ_WEIGHT
     note = memory.read(_target(bench, memory_id), weight)
-    heading = _heading(bench, note)
-    lines = [heading, note.text]
+    first_line = heading(bench, note)
+    lines = [first_line, note.text]
     if note.keywords:
         lines.append("keyword: " + ", ".join(note.keywords[:MAX_LISTED]))
     if note.evidence:
@@ -50,27 +60,32 @@ def memory_read(bench: Workbench, memory_id: str) -> Outcome:
     if sources := memory.backlinks(note.id):
         more = len(sources) - BACKLINKS_SHOWN
         lines.append(say("memory.backlinks", ids=sources[:BACKLINKS_SHOWN], more=more))
-    return Outcome("\n".join(lines), target=note.id, short=say("memory.short_read", what=heading))
+    return Outcome(
+        "\n".join(lines), target=note.id, short=say("memory.short_read", what=first_line)
+    )
 
 
 @builtin("memory_list_recent", "memory.tools.list_recent")
-def memory_list_recent(bench: Workbench, top_n: TopN = 10) -> Outcome:
+def memory_list_recent(bench: NoteBench, top_n: TopN = 10) -> Outcome:
     memory = bench.memory()
     notes = memory.recent(min(top_n, MAX_LISTED))
     if not notes:
         return Outcome(bench.say("memory.none_written", ids=memory.some_ids()))
-    return _listing(bench, notes)
+    return listing(bench, notes)
 
 
 @builtin("memory_list_random", "memory.tools.list_random")
-def memory_list_random(bench: Workbench, top_n: TopN = 10) -> Outcome:
+def memory_list_random(bench: NoteBench, top_n: TopN = 10) -> Outcome:
     notes = bench.memory().sample(min(top_n, MAX_LISTED), bench.random())
-    return _listing(bench, notes) if notes else Outcome(bench.say("memory.none_written", ids=[]))
+    return listing(bench, notes) if notes else Outcome(bench.say("memory.none_written", ids=[]))
 
 
 @builtin("memory_words_search", "memory.tools.words_search")
-def memory_words_search(bench: Workbench, search_str: str) -> Outcome:
-    hits = bench.memory().search.words(_query(search_str, "memory_words_search"), HITS_SHOWN + 1)
+def memory_words_search(
+    bench: NoteBench, search_str: str, since: str | None = None, until: str | None = None
+) -> Outcome:
+    query, span = _query(search_str, "memory_words_search"), _span(since, until)
+    hits = bench.memory().search.words(query, HITS_SHOWN + 1, span=span)
     if not hits:
         return Outcome(bench.say("memory.no_word_hits"))
     more = bench.say("memory.more_hits") if len(hits) > HITS_SHOWN else ""
@@ -78,15 +93,19 @@ def memory_words_search(bench: Workbench, search_str: str) -> Outcome:
 
 
 @builtin("memory_semantic_search", "memory.tools.semantic_search")
-def memory_semantic_search(bench: Workbench, search_str: str) -> Outcome:
-    search = bench.memory().search
-    hits, by_meaning = search.semantic(_query(search_str, "memory_semantic_search"), HITS_SHOWN)
+def memory_semantic_search(
+    bench: NoteBench, search_str: str, since: str | None = None, until: str | None = None
+) -> Outcome:
+    search, query = bench.memory().search, _query(search_str, "memory_semantic_search")
+    hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(since, until))
+    if bench.scheduled:  # the model did not ask, so how they were ranked is nothing to it
+        return replace(_hits(bench, in_order_told(hits), ""), quiet=not hits)
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
     return _hits(bench, hits, "" if by_meaning else bench.say(remark))
 
 
 @builtin("imagine_keywords", "memory.tools.imagine_keywords")
-def imagine_keywords(bench: Workbench, thought: str) -> Outcome:
+def imagine_keywords(bench: NoteBench, thought: str) -> Outcome:
     scored = bench.memory().search.keywords(thought)
     if not scored:
         return Outcome(bench.say("memory.no_keywords"))
@@ -95,15 +114,28 @@ def imagine_keywords(bench: Workbench, thought: str) -> Outcome:
 
 
 @builtin("memory_new", "memory.tools.new", writes=True)
-def memory_new(bench: Workbench, title: str, text: str) -> Outcome:
+def memory_new(bench: NoteBench, title: str, text: str, supersedes: Ids = None) -> Outcome:
     if not text.strip():
         raise Refusal("memory.empty_text")
-    text = _unescaped_keyword_line(text)
-    return _written(bench, "memory.created", bench.memory().add(title.strip(), text), text)
+    memory, title, text = bench.memory(), title.strip(), _unescaped_keyword_line(text)
+    outdated = list(dict.fromkeys(_target(bench, given) for given in supersedes or ()))
+    near = memory.search.near_copy(title, text)
+    target = memory.add(title, text, outdated)
+    written = _written(bench, "memory.created", target, text)
+    if near is None or near.id in (target, *outdated):
+        return written
+    return replace(written, text=f"{written.text}\n{bench.say('memory.near_copy', id=near.id)}")
+
+
+@builtin("/sys/keep_message", "memory.tools.keep_message", writes=True)
+def keep_message(bench: NoteBench) -> Outcome:
+    ids = [bench.memory().add("", part, kind="chat") for part in text_parts(bench.message or "")]
+    said = bench.say("memory.created", id=", ".join(ids)) if ids else bench.say("memory.no_message")
+    return Outcome(said, quiet=True)
 
 
 @builtin("memory_update_string", "memory.tools.update_string", writes=True)
-def memory_update_string(bench: Workbench, memory_id: str, from_str: str, to_str: str) -> Outcome:
+def memory_update_string(bench: NoteBench, memory_id: str, from_str: str, to_str: str) -> Outcome:
     target = _target(bench, memory_id)
     bench.memory().replace(target, from_str, to_str)
     return _written(bench, "memory.updated", target, to_str)
@@ -111,7 +143,7 @@ def memory_update_string(bench: Workbench, memory_id: str, from_str: str, to_str
 
 @builtin("memory_append_string", "memory.tools.append_string", writes=True)
 def memory_append_string(
-    bench: Workbench, memory_id: str, string_to_append: str, separator: str = "\n"
+    bench: NoteBench, memory_id: str, string_to_append: str, separator: str = "\n"
 ) -> Outcome:
     target = _target(bench, memory_id)
     if not string_to_append.strip():
@@ -123,7 +155,7 @@ def memory_append_string(
 
 
 @builtin("memory_delete", "memory.tools.delete", writes=True)
-def memory_delete(bench: Workbench, memory_id: str) -> Outcome:
+def memory_delete(bench: NoteBench, memory_id: str) -> Outcome:
     target = _target(bench, memory_id)
     bench.memory().delete(target)
     return Outcome(bench.say("memory.deleted", id=target), target=target)
@@ -143,9 +175,11 @@ NOTE_TOOLS: tuple[Tool, ...] = (
 )
 
 
-def _target(bench: Workbench, given: str) -> str:
+def _target(bench: NoteBench, given: str) -> str:
     if canonical := note_id(given):
         return canonical
+    if elsewhere := shared_id(given, bench.memory().position.shared):
+        return f"{elsewhere[0]}:{number_of(elsewhere[1])}"
     name = re.sub(r"^\W*memory\W+", "", given[:100].lower())
     squeezed = re.sub(r"[\W_]", "", name)
     if tools := _NOT_NOTES.get(_OTHER_NAMES.get(squeezed, squeezed)):
@@ -155,7 +189,7 @@ def _target(bench: Workbench, given: str) -> str:
     # A made-up name usually describes the note that was meant.
     words = [word for word in re.findall(r"[^\W_]+", name) if word not in STOP_WORDS]
     alike = [hit.note for hit in memory.search.words(" OR ".join(words), top=3)]
-    ids = [_heading(bench, note) for note in alike]
+    ids = [heading(bench, note) for note in alike]
     ids += [key for key in memory.some_ids() if key not in {note.id for note in alike}]
     example = alike[0].id if alike else None
     raise Refusal("memory.invented_id", given=given[:100], ids=ids, example=example)
@@ -167,36 +201,24 @@ def _query(text: str, tool: str) -> str:
     return text
 
 
+def _span(since: str | None, until: str | None) -> Span:
+    try:
+        return span_between(since, until)
+    except InputError:
+        raise Refusal("memory.bad_span") from None
+
+
+def _hits(bench: NoteBench, hits: Sequence[Hit], remark: str) -> Outcome:
+    bench.memory().count_hits(hit.note.id for hit in hits)
+    return found(bench, hits, remark)
+
+
 def _unescaped_keyword_line(text: str) -> str:
     """Models write `\\nkeyword: a` with the newline escaped once too often."""
     return re.sub(r"(?:\\n){1,9}(?=keywords?[:：])", "\n", text, flags=re.IGNORECASE)
 
 
-def _heading(bench: Workbench, note: Note) -> str:
-    title = " ".join(note.title.split())
-    title = title if len(title) <= _TITLE_SHOWN else title[:_TITLE_SHOWN] + "…"
-    kind = f" ({note.kind})" if note.kind != "note" else ""
-    flag = f" {bench.say('memory.read_only_mark')}" if note.read_only else ""
-    return f"[{note.id}] {title}{kind}{flag}"
-
-
-def _listing(bench: Workbench, notes: Sequence[Note]) -> Outcome:
-    lines = [_heading(bench, note) + ("" if note.title else snippet(note.text)) for note in notes]
-    return Outcome("\n".join(lines), short=_short(bench, notes))
-
-
-def _hits(bench: Workbench, hits: Sequence[Hit], remark: str) -> Outcome:
-    bench.memory().count_hits(hit.note.id for hit in hits)
-    lines = [f"{_heading(bench, hit.note)}: {hit.snippet}" for hit in hits]
-    text = "\n".join([*(lines or [bench.say("memory.no_hits")]), remark]).strip()
-    return Outcome(text, short=_short(bench, [hit.note for hit in hits]) if hits else None)
-
-
-def _short(bench: Workbench, notes: Sequence[Note]) -> str:
-    return bench.say("memory.short_list", ids=[note.id for note in notes[:3]], more=len(notes) - 3)
-
-
-def _written(bench: Workbench, key: str, target: str, text: str) -> Outcome:
+def _written(bench: NoteBench, key: str, target: str, text: str) -> Outcome:
     """The write stands even if a link in it leads nowhere; the model is told."""
     memory = bench.memory()
     missing = (link for link in links_in(text)[:MAX_LISTED] if memory.get(link) is None)

@@ -1,6 +1,6 @@
 """The tools that every agent has."""
 
-from memory_bandit.tools.builtin.notes import NOTE_TOOLS
+from memory_bandit.tools.builtin.notes import NOTE_TOOLS, keep_message
 from memory_bandit.tools.builtin.pad import PAD_TOOLS
 from memory_bandit.tools.builtin.scheduling import SCHEDULING_TOOLS
 from memory_bandit.tools.builtin.set_aside import read_part
@@ -18,6 +18,7 @@ HARNESS_TOOLS = (
     subtool_show,
     subtool_do,
     read_part,
+    keep_message,
 )
 BUILT_IN_NAMES = frozenset(tool.name for tool in HARNESS_TOOLS)
 TOP_LEVEL_NAMES = frozenset(name for name in BUILT_IN_NAMES if not is_subtool(name))

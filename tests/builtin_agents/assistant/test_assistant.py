@@ -5,9 +5,9 @@ from datetime import date
 
 import pytest
 
-from memory_bandit import Agent, InputError, load_agent
-from memory_bandit.builtin_agents.assistant.agent import assistant_definition, only_asks
-from tests.support.scripted import Scripted, call, obediently
+from memory_bandit import Agent, Bank, InputError, load_agent
+from memory_bandit.builtin_agents.assistant.agent import assistant_definition
+from tests.support.scripted import Scripted, call
 
 CANDLES = {
     "en": {
@@ -38,7 +38,7 @@ def candle_script(words, protocol):
         return words["action"].format(name, next(iter(args.values()), words["nothing"]))
 
     def work_out(seen):
-        (born, birthday), (year, day) = re.findall(r"(\d{4})-(\d\d-\d\d)", seen.text)
+        *_, (born, birthday), (year, day) = re.findall(r"(\d{4})-(\d\d-\d\d)", seen.text)
         return act("calculator", expression=f"({year} + {int(day >= birthday)} – {born}) × 100")
 
     def answer(seen):
@@ -46,8 +46,6 @@ def candle_script(words, protocol):
         return ("{}" if protocol == "native" else words["answer"]).format(f"{cost:,} yen")
 
     return Scripted(
-        act("subwork_done"),
-        act("memory_semantic_search", search_str=words["query"]),
         act("search", query=words["query"]),
         act("today"),
         work_out,
@@ -74,30 +72,39 @@ def test_the_candle_question_gives_9700_through_the_three_tools(tmp_path, lang, 
     assert calls[2:] == [("search", True), ("today", True), ("calculator", True)]
 
 
-def test_a_fact_is_recalled_in_a_new_thread_only_on_the_same_bank():
+@pytest.mark.parametrize("told", ["My dog is Biscuit.", "Can you remember that my dog is Biscuit?"])
+def test_whatever_is_said_is_recalled_on_the_same_bank_with_one_model_call(told):
     assistant = load_agent("assistant")
-    recall = call("memory_semantic_search", search_str="dog")
-    save = call("memory_new", title="Dog", text="The user's dog is called Biscuit.")
-    told = assistant.run("My dog is called Biscuit.", bank="me", model=Scripted(save, recall, "OK"))
-    assert told.obligations == {"drawn": 3, "met": 3, "given_up": 0}
+    assert assistant.run(told, bank="me", model=Scripted("OK")).usage["model_calls"] == 1
+    assert [(note["kind"], note["text"]) for note in Bank("me").list()] == [("chat", told)]
     for bank, reply in (("me", "True"), ("other", "False")):
-        model = Scripted(recall, lambda seen: str("Biscuit" in seen.text))
-        asked = assistant.run("What is my dog called?", bank=bank, model=model)
-        assert (asked.reply, asked.usage["model_calls"]) == (reply, 2)
+        model = Scripted(lambda seen: str("Biscuit" in seen.text))
+        asked = assistant.run("What is my dog called?", bank=bank, model=model, seed=1)
+        assert (asked.reply, asked.usage["model_calls"]) == (reply, 1)
 
 
-def test_no_answer_is_given_without_recall():
-    result = load_agent("assistant").run("Who am I?", model=Scripted(otherwise="You are Bob."))
-    assert result.reply is None
-    assert result.obligations["given_up"] == 1
+def test_a_change_is_read_after_what_it_changed_and_is_now_and_then_distilled():
+    def tidy(seen):
+        if not seen.owed:
+            return "OK"
+        outdated = re.findall(r"\[(memory:\d+)\] .*Osaka", seen.text)[-1:]
+        return call(
+            "memory_new", title="Home", text="The user lives in Tokyo.", supersedes=outdated
+        )
+
+    assistant, model = load_agent("assistant"), Scripted(otherwise=tidy)
+    assistant.run("I live in Osaka, in a flat where I live alone.", bank="me", model=model)
+    assistant.run("These days I live in Tokyo.", bank="me", model=model, seed=1)
+    results = [assistant.run("Where do I live?", bank="me", model=model, seed=s) for s in range(12)]
+    assert model.seen[2].text.index("Osaka") < model.seen[2].text.index("Tokyo")
+    assert 12 < sum(result.usage["model_calls"] for result in results) <= 18
+    assert Bank("me").get("memory:100000")["superseded_by"]
 
 
-def test_a_save_that_is_given_up_still_leaves_the_user_an_answer():
-    def never_saves(seen):
-        return "No." if "memory_new" in str(seen.owed) else obediently(seen)
-
-    result = load_agent("assistant").run("I like tea.", model=Scripted(otherwise=never_saves))
-    assert (result.reply, result.obligations["given_up"]) == ("The answer.", 1)
+def test_a_message_longer_than_a_note_is_kept_whole():
+    message = "word " * 30_000 + "end"
+    assert load_agent("assistant").run(message, bank="me", model=Scripted("OK")).reply == "OK"
+    assert "".join(note["text"] for note in Bank("me").export()) == message
 
 
 def test_a_missing_folder_is_refused_before_any_model_call(tmp_path):
@@ -105,19 +112,3 @@ def test_a_missing_folder_is_refused_before_any_model_call(tmp_path):
         load_agent("assistant").run(
             "Hi", model=Scripted(), options={"docs": str(tmp_path / "nowhere")}
         )
-
-
-@pytest.mark.parametrize(
-    ("message", "asks"),
-    [
-        ("What is 1.5 + 2?", True),
-        ("Who? And why?!\n", True),
-        ("犬の名前は何ですか。猫は？", True),
-        ("I moved to Osaka. Is it warm there?", False),
-        ("大阪に引っ越しました。暖かいですか", False),
-        ("娘の名前ははるか。", False),
-        ("Can you note this?\nlocker 4817", False),
-    ],
-)
-def test_only_a_message_made_of_questions_skips_the_save(message, asks):
-    assert only_asks(message) is asks

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from memory_bandit.agents.bank import Bank
 from memory_bandit.errors import InputError
-from memory_bandit.memory.bank import Bank
 from memory_bandit.memory.files.import_export import exported, import_notes
 from memory_bandit.memory.files.reading import read_notes
 from memory_bandit.memory.note import MAX_TEXT
@@ -23,8 +23,10 @@ def bank(tmp_path):
 
 def test_an_export_of_format_1_comes_back_whole(either_db):
     for memory in (memory_of(either_db), memory_of(either_db, thread=None, bank="b")):
-        assert import_notes(memory, read_notes(EXPORT)) == (2, 0)
-        assert [exported(note) for note in memory.notes()] == RECORDS
+        assert import_notes(memory, read_notes(EXPORT)) == (2, 0, 0, 0)
+        assert [exported(note) for note in memory.notes()] == [
+            record | {"superseded_by": None} for record in RECORDS
+        ]
 
 
 def test_links_and_evidence_follow_a_note_whose_id_is_taken(bank):
@@ -44,9 +46,9 @@ def test_a_repeat_adds_nothing_even_after_an_edit(db, tmp_path):
     same = [{"id": 1, "text": "ok"}, {"id": "b", "text": "ok"}, {"text": "ok"}, {"text": "ok"}]
     batch = read_notes(json_lines(tmp_path / "n.jsonl", *same))
     memory = memory_of(db)
-    assert import_notes(memory, batch) == (3, 1)
+    assert import_notes(memory, batch) == (3, 1, 0, 0)
     memory.append("memory:1000", "\nkeyword: edited")
-    assert import_notes(memory, batch) == (0, 4)
+    assert import_notes(memory, batch) == (0, 4, 0, 0)
     assert [note.source_id for note in memory.notes()] == ["1", "b", None]
 
 
@@ -55,7 +57,7 @@ def test_a_bank_from_python(bank, tmp_path):
     second = bank.add("Cat", "Aki has a cat.")
     assert [note["id"] for note in bank.list()] == [second, first]
     [hit] = bank.search("aki NOT cat", words=True)
-    assert list(hit) == ["id", "source_id", "title", "snippet", "score"]
+    assert list(hit)[:5] == ["id", "source_id", "title", "snippet", "score"]
     assert bank.search("What does Aki drink?", top=1) == [hit]
     bank.export(tmp_path / "out.jsonl")
     assert bank.import_from(tmp_path / "out.jsonl") == 0

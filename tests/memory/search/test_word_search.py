@@ -62,7 +62,7 @@ def test_a_phrase_does_not_run_from_the_title_into_the_text(db):
 
 def test_hits_are_ranked_and_the_snippet_shows_the_match(db):
     long = "Nothing here. " * 200 + "The stories mention a bear. " + "Nor here. " * 200
-    memory = memory_of(db, "a bear", long, "a bear")
+    memory = memory_of(db, "a bear", long, "my bear")
     memory.add("Bear", "a bear")
     hits = memory.search.words("bear")
     assert [hit.note.id[-1] for hit in hits] == ["3", "2", "0", "1"]
@@ -104,8 +104,9 @@ def test_it_agrees_with_a_plain_matcher(db):
     search = memory_of(db, *written).search
     for _ in range(400):
         query, holds = random_query(chance)
-        expected = [text for text, words in zip(written, notes, strict=True) if holds(words)]
-        assert sorted(texts(search.words(query, top=99))) == sorted(expected), query
+        expected = [f"memory:{1000 + at}" for at, words in enumerate(notes) if holds(words)]
+        found = [key for hit in search.words(query, top=99) for key in (hit.note.id, *hit.copies)]
+        assert sorted(found) == expected, query
 
 
 PIECES = st.sampled_from([*'"()*^:-+,「」\0\ud800 ', " OR ", " NOT ", "NEAR(", "熊", "\u0301"])

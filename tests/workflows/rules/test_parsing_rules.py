@@ -1,6 +1,7 @@
 import pytest
 
 from memory_bandit import InputError, load_agent
+from memory_bandit.prompts import Wording
 from tests.support.processes import mbw
 from tests.support.scripted import Scripted, call
 from tests.workflows.rules.shop import shop, stopped
@@ -91,3 +92,11 @@ def test_a_file_names_functions_keeps_the_case_of_arguments_and_gives_the_line(t
     path.write_text(path.read_text().replace("After: find", "After: fnd"))
     with pytest.raises(InputError, match=r"agent.yaml:4: .*nearest is 'find'"):
         load_agent(path)
+
+
+@pytest.mark.parametrize(("written", "prob"), [("40%", 0.4), ("7 %", 0.07), ("100%", 1)])
+def test_odds_may_be_a_percentage(written, prob):
+    schedule = shop(main=[{"tool_name": "edit", "prob": written}])._definition.schedule(
+        Wording("en")
+    )
+    assert schedule["workflows"]["workflow:main"]["bandits"][0]["prob"] == prob

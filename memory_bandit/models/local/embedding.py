@@ -1,7 +1,6 @@
 """Sentence embeddings on the CPU, from an ONNX model on the Hugging Face hub or in a folder."""
 
 import json
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_bandit.errors import InputError
+from memory_bandit.models.local.running import Runner
 
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _POOLING = "1_Pooling/config.json"
@@ -19,8 +19,6 @@ _LIMITS = "sentence_bert_config.json"
 _PROMPTS = "config_sentence_transformers.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _MAX_TOKENS = 512
-_UNKNOWN = ("[UNK]", "<unk>")
-_MOST_UNKNOWN = 0.1
 
 # Families whose conventions are in their model cards alone: (query, document) prefixes.
 _SEARCH = "Represent this sentence for searching relevant passages: "
@@ -46,52 +44,24 @@ def model_identity(name: str) -> str:
 
 class LocalModel:
     def __init__(self, name: str) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime  # type: ignore[import-untyped]
-        from tokenizers import Tokenizer, Truncation
-
         folder = Path(name).expanduser()
         family = folder.resolve().name.lower()
         folder = folder if folder.is_dir() else _download(name)
-        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding = None
         longest = _settings(folder / _LIMITS).get("max_seq_length") or _MAX_TOKENS
-        tokenizer.truncation = Truncation(min(longest, _MAX_TOKENS))
-        self._tokenizer = tokenizer.compile()
-
-        options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            _weights_in(folder), options, providers=["CPUExecutionProvider"]
-        )
-        self._inputs = [given.name for given in self._session.get_inputs()]
-        outputs = [made.name for made in self._session.get_outputs()]
+        self._runner = Runner(folder, _weights_in(folder), min(longest, _MAX_TOKENS))
+        outputs = self._runner.outputs
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         self._token = pooled_token(folder, family)
         self._prefixes = dict(zip(("query", "document"), prefixes(folder, family), strict=True))
 
     def encode(self, texts: Sequence[str], role: str) -> NDArray[np.float32]:
-        # One at a time needs no padding, and a text's vector does not depend on its batch.
         vectors = np.stack([self._vector(self._prefixes[role] + text) for text in texts])
         if role == "query":
-            vectors[[not self._can_read(text) for text in texts]] = 0
+            vectors[[not self._runner.can_read(text) for text in texts]] = 0
         return vectors
 
-    def _can_read(self, text: str) -> bool:
-        """An English model knows few kanji, and its vector for Japanese would be mostly noise."""
-        letters = re.sub(r"[\W_]+", " ", text)
-        pieces = self._tokenizer.tokenize(letters, add_special_tokens=False)
-        return sum(piece in _UNKNOWN for piece in pieces) <= _MOST_UNKNOWN * len(pieces)
-
     def _vector(self, text: str) -> Any:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        feed = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.arange(ids.size, dtype=np.int64)[None],
-        }
-        states = self._session.run([self._output], {key: feed[key] for key in self._inputs})[0][0]
+        states = self._runner.run(self._output, text)
         if states.ndim == 1:
             return states
         return states.mean(axis=0) if self._token is None else states[self._token]

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from memory_bandit import load_agent
+from memory_bandit import Agent
 
 SEARCH = ('{"search_str": "dog"}', "stop")
 ANSWER = ("Biscuit.", "stop")
@@ -14,7 +14,7 @@ ANSWER = ("Biscuit.", "stop")
 
 @pytest.fixture
 def ask(monkeypatch):
-    """Asks the assistant a question, with these (content, finish reason) pairs as replies."""
+    """Asks a question, with these (content, finish reason) pairs as replies."""
     replies, requests = [], []
 
     class Handler(BaseHTTPRequestHandler):
@@ -31,7 +31,7 @@ def ask(monkeypatch):
 
     def ask(*scripted):
         replies.extend(scripted)
-        agent = load_agent("assistant")
+        agent = Agent(workflows={"main": ["memory_semantic_search", "reply"]})
         result = agent.run("What is my dog called?", model="openai:small", protocol="json")
         return result, [request["messages"] for request in requests]
 

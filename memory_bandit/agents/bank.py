@@ -1,0 +1,152 @@
+"""A bank of notes, for use from Python."""
+
+from __future__ import annotations
+
+import builtins
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memory_bandit.errors import InputError, Refusal
+from memory_bandit.memory.dates import When, span_between
+from memory_bandit.memory.erasing import drop_bank, erase_note
+from memory_bandit.memory.fields import checked_fields
+from memory_bandit.memory.files.import_export import (
+    exported,
+    import_notes,
+    index_imported,
+    latest_first,
+    write_json_lines,
+)
+from memory_bandit.memory.files.reading import read_notes
+from memory_bandit.memory.log.position import check_bank_name
+from memory_bandit.memory.store import Memory
+from memory_bandit.models.embeddings import default_embeddings, load_embedder
+from memory_bandit.models.reranking import load_reranker
+from memory_bandit.settings import Language, checked_settings
+from memory_bandit.storage.connect import shared_database
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.tools import BaseTool
+
+Record = dict[str, Any]
+
+
+class Bank:
+    """The lasting memory that threads share under `bank=name`. Safe across threads and processes.
+
+    Notes and hits are dicts with the keys that `mbw memory` prints with `--json`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        db: str | Path | None = None,
+        embeddings: str | Embeddings | None = None,
+        rerank: str | None = None,
+    ) -> None:
+        check_bank_name(name)
+        self.name = name
+        self._embedder = load_embedder(default_embeddings() if embeddings is None else embeddings)
+        self._reranker = load_reranker(rerank)
+        self._db = shared_database(db)
+
+    @property
+    def _memory(self) -> Memory:
+        return Memory(
+            self._db,
+            thread=None,
+            head=None,
+            bank=self.name,
+            embedder=self._embedder,
+            reranker=self._reranker,
+        )
+
+    def add(self, title: str, text: str, **fields: Any) -> str:
+        """Write a note, with any other fields of an exported one; its id.
+
+        `supersedes` gives the id, or ids, of notes that it makes outdated.
+        """
+        given = fields.pop("supersedes", None) or ()
+        outdated = [
+            self._memory.named(one).id for one in ([given] if isinstance(given, str) else given)
+        ]
+        fields.setdefault("updated_at", fields.get("created_at"))
+        checked = checked_fields({"title": title or "", "text": text or "", **fields})
+        try:
+            return self._memory.add(supersedes=outdated, **checked)
+        except Refusal as refusal:
+            raise InputError(
+                f"{refusal.values['id']} is read-only; mark it with update()."
+            ) from None
+
+    def get(self, id: str) -> Record:
+        """The note. Raises `InputError` if there is none."""
+        return exported(self._memory.named(id))
+
+    def update(self, id: str, **fields: Any) -> Record:
+        """Change fields of a note, and give it as it now stands. Its earlier text stays stored."""
+        self._memory.update(key := self._memory.named(id).id, fields)
+        return self.get(key)
+
+    def erase(self, id: str) -> builtins.list[str]:
+        """Take the note and its past out of every file. Names the threads that still quote it."""
+        return erase_note(self._memory, id)
+
+    def drop(self, threads: bool = False) -> builtins.list[str]:
+        """Erase the whole bank, and with `threads` every thread that used it. Names those."""
+        return drop_bank(self._db, self.name, threads)
+
+    def import_from(
+        self, path: str | Path, sync: bool = False, *, encoding: str | None = None
+    ) -> int:
+        """Add the notes of a file or a folder, all or nothing; how many were new.
+
+        With `sync`, the notes that came from that path follow its edits and deletions.
+        """
+        batch = read_notes(Path(path), encoding=encoding, may_be_empty=sync)
+        added = import_notes(self._memory, batch, Path(path), sync).added
+        index_imported(self._memory)
+        return added
+
+    def export(self, path: str | Path | None = None) -> builtins.list[Record]:
+        """Every note, oldest first. With a path, they are also written there as JSON Lines."""
+        records = [exported(note) for note in self._memory.notes()]
+        if path is not None:
+            write_json_lines(Path(path), records)
+        return records
+
+    def list(self, top: int | None = None) -> builtins.list[Record]:
+        """The notes, last written first."""
+        return [exported(note) for note in latest_first(self._memory)[: _checked(top)]]
+
+    def search(
+        self,
+        query: str,
+        *,
+        words: bool = False,
+        top: int = 10,
+        since: When = None,
+        until: When = None,
+    ) -> builtins.list[Record]:
+        """The best hits by meaning and words together, or with `words` by the query language."""
+        search, span = self._memory.search, span_between(since, until)
+        _checked(top)
+        hits = (
+            search.words(query, top, span=span)
+            if words
+            else search.semantic(query, top, span=span).hits
+        )
+        return [hit.record() for hit in hits]
+
+    def as_tools(self, lang: Language = "en") -> builtins.list[BaseTool]:
+        """The note tools on this bank, as LangChain tools for any agent."""
+        from memory_bandit.tools.builtin.for_other_agents import note_tools
+
+        return note_tools(lambda: self._memory, checked_settings({"lang": lang})["lang"])
+
+
+def _checked(top: int | None) -> int | None:
+    if top is not None and top < 1:
+        raise InputError(f"top must be at least 1, not {top}")
+    return top

@@ -1,0 +1,122 @@
+"""`mbw memory show`, `edit`, `erase` and `drop`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from memory_bandit.cli.options import BankName, Db, Encoding, Json, NotesOfThread, OneBank
+from memory_bandit.cli.ui.terminal import counted, print_json, printable
+from memory_bandit.errors import InputError, closest
+
+NoteId = Annotated[str, Argument(metavar="ID", help="Such as memory:100000.", show_default=False)]
+
+
+def show(
+    note: NoteId,
+    bank: BankName = None,
+    thread: NotesOfThread = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Print one note."""
+    from memory_bandit.cli.open_notes import opened_memory
+    from memory_bandit.cli.ui.notes import print_note
+
+    with opened_memory(db, bank, thread) as (memory, _):
+        print_note(memory.named(note), as_json=json)
+
+
+def edit(
+    note: NoteId,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The new title.")] = None,
+    text: Annotated[str | None, Option(metavar="TEXT", help="The new text.")] = None,
+    file: Annotated[
+        Path | None, Option("--file", metavar="FILE", help="Holds the new text.")
+    ] = None,
+    keywords: Annotated[str | None, Option(metavar="A,B", help="The new keywords.")] = None,
+    superseded_by: Annotated[
+        str | None,
+        Option(metavar="ID", help='The note that makes it outdated; "" takes that back.'),
+    ] = None,
+    read_only: Annotated[
+        bool | None, Option("--read-only/--writable", help="For the model.", show_default=False)
+    ] = None,
+    encoding: Encoding = None,
+    bank: BankName = None,
+    thread: NotesOfThread = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Change a note. Its earlier text stays stored until the note is erased."""
+    from memory_bandit.cli.open_notes import opened_memory
+    from memory_bandit.cli.ui.notes import print_note
+    from memory_bandit.memory.note import MAX_TEXT
+    from memory_bandit.textfiles import read_text
+
+    if file and text is not None:
+        raise InputError("Give --text or --file, not both.")
+    given: dict[str, Any] = {
+        "title": title,
+        "text": read_text(file, 4 * MAX_TEXT, encoding).rstrip() if file else text,
+        "keywords": keywords and [word.strip() for word in keywords.split(",")],
+        "superseded_by": superseded_by,
+        "read_only": read_only,
+    }
+    if not (fields := {k: None if v == "" else v for k, v in given.items() if v is not None}):
+        raise InputError("Nothing to change: give --text, --title or another field.")
+    with opened_memory(db, bank, thread, writing=True, create=False) as (memory, keep):
+        memory.update(key := memory.named(note).id, fields)
+        keep()
+        print_note(memory.named(key), as_json=json)
+
+
+def erase(
+    note: NoteId,
+    bank: BankName = None,
+    thread: NotesOfThread = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Take a note and its past out of every file. It cannot be undone."""
+    from memory_bandit.cli.open_notes import opened_memory
+    from memory_bandit.memory.erasing import erase_note
+    from memory_bandit.memory.note import note_id
+
+    with opened_memory(db, bank, thread, writing=True, create=False) as (memory, keep):
+        quoting = erase_note(memory, note)
+        keep()
+    if json:
+        print_json({"erased": note_id(note), "threads": quoting})
+        return
+    print(f"Erased {note_id(note)}.")
+    if quoting:
+        print(printable(f"These threads still quote it: {', '.join(quoting)}"))
+        print("To finish, `mbw delete` each of them, and then run this again.")
+
+
+def drop(
+    bank: OneBank,
+    threads: Annotated[bool, Option("--threads", help="Every thread that used it, too.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Erase a whole bank. It cannot be undone."""
+    from memory_bandit.memory.erasing import drop_bank, is_known
+    from memory_bandit.storage.connect import open_database
+    from memory_bandit.storage.note_tables import bank_names
+
+    with closing(open_database(db, create=False)) as database:
+        if not is_known(database, bank):
+            nearest = closest(bank, bank_names(database))
+            hint = f" Did you mean {nearest!r}?" if nearest else ""
+            raise InputError(f"There is no bank {bank!r} in {database.location}.{hint}")
+        users = drop_bank(database, bank, threads)
+    if json:
+        print_json({"dropped": bank, "threads": users, "threads_deleted": threads})
+    elif threads:
+        print(printable(f"Dropped the bank {bank!r}, and {counted(len(users), 'thread')}."))
+    else:
+        left = f" These threads may still quote it (--threads deletes them): {', '.join(users)}"
+        print(printable(f"Dropped the bank {bank!r}.{left * bool(users)}"))

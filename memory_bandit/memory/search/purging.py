@@ -1,0 +1,56 @@
+"""Takes erased notes out of this worker's derived files."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from memory_bandit.errors import StorageError
+from memory_bandit.memory.search.derived_files import WAIT_SECONDS
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.erasures import Erasure, erasure_ids, read_erasure
+from memory_bandit.storage.note_tables import remove_derived_file
+
+_DONE = "purged"  # a file that lists the erasures which this folder has had
+
+
+def purge_erased(db: Database) -> bool:
+    """Catch up with what other workers erased, or a killed one did. True if there was any."""
+    if not db.derived_folder.exists():
+        return False
+    done: set[str] = set()
+    with suppress(OSError):
+        done = set((db.derived_folder / _DONE).read_text("ascii", "ignore").split())
+    due = [erasure for key in erasure_ids(db) - done if (erasure := read_erasure(db, key))]
+    with suppress(StorageError):  # a search must not fail for it, and the next one tries again
+        purge(db, due)
+    return bool(due)
+
+
+def purge(db: Database, erasures: Sequence[Erasure]) -> None:
+    """A word index keeps every version of a note, so it goes whole, and is built again."""
+    if not erasures or not db.derived_folder.exists():
+        return
+    try:
+        for index in (db.derived_folder / erasure.word_index for erasure in erasures):
+            remove_derived_file(index)
+            index.unlink(missing_ok=True)  # this time, a failure is heard of
+        for path in db.derived_folder.glob("vectors/*.sqlite"):
+            _delete_vectors(path, [key for erasure in erasures for key in erasure.vectors])
+        with (db.derived_folder / _DONE).open("a", encoding="ascii") as done:
+            done.writelines(f"{erasure.id}\n" for erasure in erasures)
+    except OSError as error:
+        raise StorageError(f"{error.filename}: {error.strerror}. Run this again.") from error
+
+
+def _delete_vectors(path: Path, keys: Sequence[int]) -> None:
+    try:
+        with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as file:
+            with file:
+                file.executemany("DELETE FROM vectors WHERE key = ?", [(key,) for key in keys])
+            file.execute("VACUUM")
+            if not file.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                return
+    except sqlite3.Error:
+        pass
+    remove_derived_file(path)  # it costs embedding again, and leaves nothing

@@ -1,0 +1,60 @@
+"""How notes are shown to the model: one line each, with their date."""
+
+from collections.abc import Sequence
+
+from memory_bandit.memory.dates import day_of
+from memory_bandit.memory.note import Note
+from memory_bandit.memory.search.hits import Hit, snippet
+from memory_bandit.tools.tool import NoteBench, Outcome
+
+_TITLE_SHOWN = 80
+
+
+def heading(bench: NoteBench, note: Note) -> str:
+    title = " ".join(note.title.split())
+    title = title if len(title) <= _TITLE_SHOWN else title[:_TITLE_SHOWN] + "…"
+    marks = [
+        note.kind if note.kind != "note" else "",
+        _when(bench, note),
+        bench.say("memory.read_only_mark") if note.read_only else "",
+        bench.say("memory.superseded_mark", id=note.superseded_by) if note.superseded_by else "",
+    ]
+    marked = ", ".join(filter(None, marks))
+    return " ".join(filter(None, [f"[{note.id}]", title, marked and f"({marked})"]))
+
+
+def _when(bench: NoteBench, note: Note) -> str:
+    memory = bench.memory()
+    if not memory.is_dated(note):
+        return ""
+    if not bench.dated:  # a bank's notes count the turns of other threads
+        own = not memory.position.is_shared(note.id) and not memory.position.in_bank(note.id)
+        return bench.say("memory.turn_mark", turn=note.turn) if own else ""
+    written, edited = day_of(note.created_at), day_of(note.updated_at)
+    return (
+        bench.say("memory.edited_mark", written=written, edited=edited)
+        if edited > written
+        else written
+    )
+
+
+def listing(bench: NoteBench, notes: Sequence[Note]) -> Outcome:
+    lines = [heading(bench, n) + ("" if n.title else f": {snippet(n.text)}") for n in notes]
+    return Outcome("\n".join(lines), short=_short(bench, notes))
+
+
+def found(bench: NoteBench, hits: Sequence[Hit], remark: str) -> Outcome:
+    lines = [f"{heading(bench, hit.note)}: {hit.snippet}" for hit in hits]
+    text = "\n".join([*(lines or [bench.say("memory.no_hits")]), remark]).strip()
+    return Outcome(text, short=_short(bench, [hit.note for hit in hits]) if hits else None)
+
+
+def in_order_told(hits: Sequence[Hit]) -> list[Hit]:
+    """What a user has said is read oldest first, so that a change comes after what it changed."""
+    if not any(hit.note.kind == "chat" for hit in hits):
+        return list(hits)
+    return sorted(hits, key=lambda hit: hit.note.created_at)
+
+
+def _short(bench: NoteBench, notes: Sequence[Note]) -> str:
+    return bench.say("memory.short_list", ids=[note.id for note in notes[:3]], more=len(notes) - 3)

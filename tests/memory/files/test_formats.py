@@ -1,0 +1,115 @@
+"""Notes, queries and vaults as people keep them."""
+
+import json
+
+import pytest
+
+from memory_bandit import Bank, InputError
+from memory_bandit.memory.files.reading import read_queries
+from tests.support.processes import mbw, mbw_json
+
+
+def imported(path, text, encoding="utf-8"):
+    path.write_text(text, encoding)
+    Bank("me").import_from(path)
+    return Bank("me").export()
+
+
+@pytest.mark.parametrize("title", ["Plan: part two", '"Plan: part two"'])
+def test_a_files_name_date_and_title_are_kept_and_searchable(tmp_path, title):
+    text = f"---\nTitle: {title}\nDate: 8 May 2023\nTags: [a, b]\n---\nBody."
+    [note] = imported(tmp_path / "boiler-service.md", text)
+    assert (note["title"], note["keywords"]) == ("Plan: part two", ["a", "b"])
+    assert note["created_at"][:10] == note["updated_at"][:10] == "2023-05-08"
+    assert Bank("me").search("boiler") and Bank("me").search("service", words=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", 'Title,Text,Tags,Date\nTea,"""Hot"" tea, please",a;b,2024-01-02\n'),
+        (
+            "a.csv",
+            'My notes\n\ntitle;text;keywords;created_at\nTea;"""Hot"" tea, please";a, b;2024/1/2\n',
+        ),
+        ("a.tsv", 'title\ttext\ttags\tdate\tid\nTea\t"Hot" tea, please\ta,b\t2024-01-02\t\n'),
+    ],
+)
+def test_a_table_of_notes(tmp_path, name, text):
+    [note] = imported(tmp_path / name, text, "utf-16")
+    assert (note["title"], note["text"]) == ("Tea", '"Hot" tea, please')
+    assert (note["keywords"], note["created_at"][:10]) == (["a", "b"], "2024-01-02")
+
+
+def test_a_chatgpt_export_gives_the_messages_that_the_user_saw(tmp_path):
+    def node(parent, role, *parts):
+        message = {"author": {"role": role}, "create_time": 1.7e9, "content": {"parts": parts}}
+        return {"parent": parent, "message": message}
+
+    mapping = {
+        "root": {"parent": None, "message": None},
+        "a": node("root", "system", "Be kind."),
+        "b": node("a", "user", {"asset_pointer": "x"}, "I keep bees."),
+        "dropped": node("b", "assistant", "A first try."),
+        "c": node("b", "assistant", "How nice."),
+    }
+    export = [{"title": "Bees", "mapping": mapping, "current_node": "c"}]
+    notes = imported(tmp_path / "conversations.json", json.dumps(export, indent=1))
+    assert [(note["title"], note["text"]) for note in notes] == [
+        ("User: Bees", "I keep bees."),
+        ("Assistant: Bees", "How nice."),
+    ]
+    assert {(note["kind"], note["created_at"][:10]) for note in notes} == {("chat", "2023-11-14")}
+    with pytest.raises(InputError, match=r"json:1: not a conversation"):
+        imported(tmp_path / "bad.json", '[{"mapping": {"a": {"message": 1}}}]')
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("q.txt", "tea\n\n[a] b\n"),
+        ("q.json", '["tea", {"Query": "[a] b"}]'),
+        ("q.csv", "query\ntea\n[a] b"),
+    ],
+)
+def test_queries(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_queries(tmp_path / name) == ["tea", "[a] b"]
+
+
+def test_an_encoding_in_doubt_is_refused_until_it_is_named(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes("退货".encode("gbk"))
+    assert "--encoding" in mbw("memory", "import", path, "--bank", "me", status=2).stderr
+    assert mbw_json("memory", "import", path, "--bank", "me", "--encoding", "GBK")["added"] == 1
+    assert Bank("me").list()[0]["text"] == "退货"
+
+
+def test_a_synced_vault_follows_its_edits_and_deletions_and_touches_nothing_else(tmp_path):
+    vault, other, bank = tmp_path / "vault", tmp_path / "other", Bank("me")
+    for folder in (vault, other):
+        folder.mkdir()
+        for name in "abc":
+            (folder / f"{name}.md").write_text(f"{folder.name} {name}")
+        bank.import_from(folder)
+    bank.add("", "My own.")
+    bank.update("100002", text="vault c, corrected")
+    (vault / "a.md").write_text("---\ntags: x\n---\nvault a, edited")
+    (vault / "b.md").rename(vault / "d.md")
+    done = mbw_json("memory", "import", vault, "--sync", "--bank", "me")
+    assert done == {"added": 1, "skipped": 1, "updated": 1, "deleted": 1}
+    texts = [note["text"] for note in bank.export()]
+    assert texts[:2] == ["vault a, edited", "vault c, corrected"] and len(texts) == 7
+    (vault / "a.md").write_text("vault a")
+    moved = vault.rename(tmp_path / "moved")
+    assert bank.import_from(moved, sync=True) == 1, "an edit during a move makes a new note"
+    for file in moved.iterdir():
+        file.unlink()
+    bank.import_from(moved, sync=True)
+    assert len(bank.list()) == 5
+
+
+def test_an_edit_that_is_taken_back_is_followed_too(tmp_path):
+    for text in ("one", "two", "one"):
+        (tmp_path / "a.jsonl").write_text(json.dumps({"id": "x", "text": text}))
+        Bank("me").import_from(tmp_path / "a.jsonl", sync=True)
+        assert [(n["id"], n["text"]) for n in Bank("me").list()] == [("memory:100000", text)]

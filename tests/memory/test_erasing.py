@@ -1,0 +1,194 @@
+"""Correcting, erasing and dropping, on both databases."""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from memory_bandit import Agent, Bank, InputError, load_agent
+from memory_bandit.memory.search.purging import purge_erased
+from memory_bandit.storage.checkpoints.snapshots import SnapshotReader
+from memory_bandit.storage.compression import decompress
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.forks import fork_thread
+from memory_bandit.storage.threads import find_thread, thread_names
+from memory_bandit.storage.transfer import transfer
+from tests.memory.helpers import TopicEmbeddings
+from tests.support.processes import ROOT, mbw, mbw_json
+from tests.support.scripted import Scripted, call, obediently
+
+SECRETS = ("zq7731904", "zq5520871")
+KILLED = """
+import os, sys
+import memory_bandit.agents.bank, memory_bandit.storage.backends.postgres
+from memory_bandit.cli.main import main
+step = sys.argv.pop(1)
+sys.setprofile(lambda frame, *_: frame.f_code.co_name == step and os.kill(os.getpid(), 9))
+main()
+"""
+TALKER = Agent(workflows={"main": ["reply"]})
+
+
+def traces(location):
+    """The secrets that any row, decompressed or not, or any file still holds."""
+    db, found = shared_database(location), []
+    for table in db.table_names():
+        found += [repr(row).encode() for row in db.rows(f"SELECT * FROM {table}")]
+    found += [decompress(data) for (data,) in db.rows("SELECT events FROM ledger")]
+    snapshots = db.rows("SELECT thread_id, id FROM snapshots")
+    found += [SnapshotReader(db).read(*key).data for key in snapshots]
+    folder = Path(db.location).parent if db.dialect == "sqlite" else db.derived_folder
+    # A process that closes any handle on a SQLite file loses its locks, so another one reads.
+    found.append(
+        subprocess.run(
+            ["find", folder, "-type", "f", "-exec", "cat", "{}", "+"], capture_output=True
+        ).stdout
+    )
+    return {secret for secret in SECRETS if any(secret.encode() in data for data in found)}
+
+
+def vectors(bank):
+    [path] = bank._db.derived_folder.glob("vectors/*.sqlite")
+    with closing(sqlite3.connect(path)) as file:
+        return file.execute("SELECT count(*) FROM vectors").fetchone()[0]
+
+
+@pytest.fixture
+def bank(location):
+    """Its second note has had two secrets, and both versions were indexed and embedded."""
+    bank = Bank("me", location, TopicEmbeddings())
+    bank.add("Tea", "Likes tea.")
+    note = bank.add("Passport", f"The number is {SECRETS[0]}.")
+    bank.search("passport")
+    bank.update(note, text=f"The number is {SECRETS[1]}.")
+    bank.add("Bear", "Fears the bear.")
+    bank.search("passport")
+    assert traces(location) == set(SECRETS) and vectors(bank) == 4
+    return bank
+
+
+def say(location, thread, *replies, bank="me", agent=TALKER, message="Hi."):
+    model = Scripted(*replies, otherwise=obediently)
+    return agent.run(message, thread=thread, bank=bank, db=location, model=model)
+
+
+def test_get_and_update(location):
+    bank = Bank("me", location)
+    note = bank.add("Tea", "Likes tea.", keywords=["drink"], read_only=True)
+    changed = bank.update("100000", text="Likes cocoa.", keywords=None, read_only=False)
+    assert changed == bank.get(note) and changed["updated_at"] > changed["created_at"]
+    assert (changed["title"], changed["keywords"], changed["read_only"]) == ("Tea", [], False)
+    assert bank.search("cocoa") and not bank.search("drink")
+    for attempt in (
+        lambda: bank.get("7"),
+        lambda: bank.update(note, txt=""),
+        lambda: bank.erase("7"),
+    ):
+        with pytest.raises(InputError):
+            attempt()
+
+
+def test_erasing_leaves_no_trace_and_everything_else_readable(bank, location):
+    say(location, "other", call("memory_read", memory_id="100000"))
+    assert bank.erase("100001") == []
+    assert traces(location) == set() and vectors(bank) == 2
+    assert [note["title"] for note in bank.export()] == ["Tea", "Bear"]
+    assert bank.search("tea")[0]["title"] == "Tea" and bank.add("", "New.") == "memory:100003"
+    assert say(location, "other").reply and traces(location) == set()
+    assert len(mbw_json("memory", "list", "--bank", "me", "--db", location)) == 3
+
+
+def test_a_deleted_note_is_kept_until_erased_and_its_quoters_are_named(bank, location):
+    sharer = Agent(workflows={"main": ["reply"]}, shared_banks=["me"])
+    say(location, "sharer", call("memory_read", memory_id="me:100001"), bank="own", agent=sharer)
+    say(location, "reader", call("memory_words_search", search_str="passport"))
+    say(location, "teller", message=f"The number is {SECRETS[0]}.")
+    say(location, "deleter", call("memory_delete", memory_id="100001"))
+    say(location, "stranger", call("memory_read", memory_id="100001"), bank="another")
+    named = bank.erase("100001")
+    assert named == ["deleter", "reader", "sharer", "teller"] == bank.erase("100001")
+    for thread in named:
+        TALKER.delete(thread, db=location)
+    assert bank.erase("100001") == [] and traces(location) == set()
+
+
+def test_dropping_with_threads_forgets_a_customer_and_nobody_else(bank, location):
+    say(location, "mine", agent=load_agent("assistant"), message=f"Is {SECRETS[1]} my passport?")
+    fork_thread(bank._db, find_thread(bank._db, "mine"), 1, "fork")
+    say(location, "theirs", call("memory_new", title="", text="Theirs."), bank="other")
+    assert bank.drop(threads=True) == ["fork", "mine"]
+    assert traces(location) == set() and bank.list() == [] and vectors(bank) == 0
+    assert list(thread_names(bank._db).values()) == ["theirs"]
+    assert say(location, "theirs", bank="other").reply and Bank("other", location).search("theirs")
+    assert bank.get(bank.add("", "Anew."))["text"] == "Anew."
+
+
+@pytest.mark.parametrize(
+    ("command", "step"),
+    [
+        (["erase", "100001"], "purge"),
+        (["drop", "--threads"], "delete_thread"),
+        *(
+            pytest.param(command, step, marks=pytest.mark.slow)
+            for command, first in (
+                (["erase", "100001"], "strike_out"),
+                (["drop", "--threads"], "record_erasure"),
+            )
+            for step in (first, "forget_logs", "_delete_vectors", "wipe_free_space")
+        ),
+    ],
+)
+def test_the_same_command_finishes_a_killed_one(bank, location, step, command):
+    say(location, "t", *[call("memory_read", memory_id="100001")] * ("drop" in command))
+    arguments = ["memory", *command, "--bank", "me", "--db", str(location)]
+    killed = subprocess.run([sys.executable, "-c", KILLED, step, *arguments], capture_output=True)
+    assert killed.returncode == -9, killed.stderr
+    bank.erase("100001") if "erase" in command else bank.drop(threads=True)
+    assert traces(location) == set() and vectors(bank) == (2 if "erase" in command else 0)
+
+
+def test_another_worker_purges_its_own_files(bank, location, tmp_path, monkeypatch):
+    own = bank._db.derived_folder
+    monkeypatch.setattr(bank._db, "derived_folder", tmp_path / "another worker")
+    bank.erase("100001")
+    monkeypatch.setattr(bank._db, "derived_folder", own)
+    assert vectors(bank) == 4 and purge_erased(bank._db) and not purge_erased(bank._db)
+    assert traces(location) == set() and vectors(bank) == 2
+
+
+@pytest.mark.parametrize("how", ["erase", "drop"])
+def test_a_copy_from_a_backup_brings_nothing_back(bank, location, tmp_path_factory, how):
+    say(location, "t", message=SECRETS[0] if how == "drop" else "Hi.")
+    path = tmp_path_factory.mktemp("elsewhere") / "backup.db"
+    transfer(bank._db, backup := shared_database(path))
+    bank.erase("100001") if how == "erase" else bank.drop(threads=True)
+    transfer(backup, bank._db)
+    assert traces(location) == set()
+    if how == "erase":
+        transfer(bank._db, backup)
+        assert traces(path) == set() and len(Bank("me", path).list()) == 2
+
+
+def test_a_threads_own_note_and_the_commands(tmp_path):
+    where = ["--thread", "t"]
+    say(None, "t", bank=None)
+    (tmp_path.parent / "own.txt").write_text(SECRETS[0])
+    mbw("memory", "import", tmp_path.parent / "own.txt", *where)
+    assert mbw_json("memory", "edit", "1000", "--text", SECRETS[1], *where)["text"] == SECRETS[1]
+    assert SECRETS[1] in mbw("memory", "show", "1000", *where).stdout
+    assert mbw_json("memory", "erase", "1000", *where) == {"erased": "memory:1000", "threads": []}
+    assert traces(None) == set() and say(None, "t", bank=None).reply
+    assert "no bank 'me'" in mbw("memory", "drop", "--bank", "me", status=2).stderr
+
+
+def test_a_note_of_a_format_1_bank_can_be_erased(tmp_path):
+    path = shutil.copy(ROOT / "tests/fixtures/format_1.db", tmp_path)
+    bank = Bank("shared", path)
+    before = bank.export()
+    bank.erase(before[0]["id"])
+    assert bank.export() == before[1:]
+    assert load_agent("maze").run(thread="old", db=path, max_turns=1).turns == 3

@@ -1,0 +1,54 @@
+"""A bank under agents that are not ours."""
+
+import asyncio
+import os
+
+from fastmcp import Client
+from fastmcp.client.transports import StdioTransport
+from langchain.agents import create_agent
+
+from memory_bandit import Bank, load_agent
+from tests.support.processes import MBW
+from tests.support.scripted import Scripted, call, obediently
+
+
+def test_create_agent_saves_finds_and_hears_of_its_mistakes():
+    model = Scripted(
+        call("memory_new", title="Dog", text="The dog is Biscuit."),
+        call("memory_semantic_search", search_str="dog"),
+        call("memory_read", memory_id="7"),
+        call("memory_new", titel="x"),
+        "Done.",
+    )
+    messages = create_agent(model, Bank("me").as_tools()).invoke({"messages": "Hi."})["messages"]
+    results = [(one.status, one.text) for one in messages if one.type == "tool"]
+    assert [status for status, _ in results] == ["success", "success", "error", "error"]
+    assert "Biscuit" in results[1][1] and "closest is title" in results[3][1]
+
+
+def test_an_mcp_client_saves_and_finds_while_a_thread_writes_to_the_same_bank():
+    def chat():
+        for number in range(10):
+            model = Scripted(otherwise=obediently)
+            load_agent("assistant").run(
+                f"Told {number}.", thread="t", bank="me", model=model, seed=0
+            )
+
+    async def use():
+        arguments = [*MBW[1:], "memory", "serve", "--bank", "me"]
+        async with Client(StdioTransport(MBW[0], arguments, env=dict(os.environ))) as client:
+            saves = (
+                client.call_tool("memory_new", {"title": "", "text": f"Sent {n}."})
+                for n in range(10)
+            )
+            await asyncio.gather(asyncio.to_thread(chat), *saves)
+            refused = await client.call_tool(
+                "memory_read", {"memory_id": "7"}, raise_on_error=False
+            )
+            assert refused.is_error and "no note memory:7" in refused.content[0].text
+            found = await client.call_tool("memory_words_search", {"search_str": "9"})
+            return found.content[0].text
+
+    found = asyncio.run(use())
+    assert "Told 9." in found and "Sent 9." in found
+    assert sum(note["text"][:4] in ("Told", "Sent") for note in Bank("me").list()) == 20
