@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 EventType = Literal[
-    "turn_start",  # workflow, counts, message, briefing, picture
+    "turn_start",  # workflow, counts, message, briefing, picture; attachments, if any
     "perception",  # noticed and retrieved (note ids), new_places, poignancy (so far), reflect
     "workflow_push",  # workflow, title, depth (1 at the top)
     "workflow_pop",  # workflow, depth, ok
@@ -14,7 +14,7 @@ EventType = Literal[
     "model",  # purpose (act, summary), text, problem, detail, and the keys of `Usage`
     "rule",  # name, args, reasons, missing (tools); the call or the reply was stopped
     "approval",  # id, name, decision, args (as decided), asked (as the model gave them)
-    "tool",  # name, args, ok, result, by (model, harness)
+    "tool",  # name, args, ok, result, by (model, harness); attachments, if any
     "schedule",  # workflow, change (added, changed, removed, created, deleted), bandit or title;
     # by (author) if the thread took up the agent's changed workflows
     "verdict",  # tool_name, verdict (met, given_up), count, by (the tools), reason, forced;

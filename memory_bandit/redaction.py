@@ -4,7 +4,9 @@ import json
 import os
 import re
 
-_SECRET_NAME = re.compile("(API_?KEY|_TOKEN|_SECRET|PASSWORD)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    "((?:API|SECRET|ACCESS|PRIVATE)_?KEY|_TOKEN|_SECRET|PASSWORD)$", re.IGNORECASE
+)
 _SHORTEST_SECRET = 12  # shorter values are placeholders, and may be ordinary words
 
 

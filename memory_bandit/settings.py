@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, get_args, 
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
-    from langchain_core.language_models import BaseChatModel
+    from langchain_core.runnables import Runnable
     from pydantic import BaseModel
 
-    ModelChoice = str | BaseChatModel
+    ModelChoice = str | Runnable[Any, Any]
     EmbeddingsChoice = str | Embeddings
 else:  # an object is no setting: it is taken out before the rest is checked or stored
     ModelChoice = EmbeddingsChoice = str

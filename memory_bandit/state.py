@@ -117,6 +117,16 @@ class Receipt(TypedDict):
     missing: NotRequired[str]  # a rule stopped it for want of this tool, or one of these
 
 
+class Attachment(TypedDict):
+    """An image or a PDF: at a URL, or in the database under an id."""
+
+    id: str | None
+    url: str | None
+    mime_type: str
+    name: str | None
+    size: Count
+
+
 class HistoryItem(TypedDict):
     """One item of the history that the model sees."""
 
@@ -128,6 +138,7 @@ class HistoryItem(TypedDict):
     origin: NotRequired[str]  # the model that wrote a reply; no other is sent those fields
     prefix: NotRequired[str]  # a digest of the request that a reply answered
     written: NotRequired[str]  # a reply whose calls came as text, as it came
+    attachments: NotRequired[list[Attachment]]
 
 
 class Turn(TypedDict):
@@ -239,8 +250,36 @@ else:
 
 
 def recent_messages(old: Sequence[AnyMessage], new: Any) -> list[AnyMessage]:
-    """`add_messages`, bounded so that a long chat's checkpoints do not grow."""
-    return cast("list[AnyMessage]", add_messages(cast(Any, old), new))[-MESSAGES_KEPT:]
+    """`add_messages`, bounded so that a long chat's checkpoints do not grow.
+
+    A longer input stays whole until a turn has taken it in. Calls and results push no words out.
+    """
+    messages = cast("list[AnyMessage]", add_messages(cast(Any, old), new))
+    kept = max(MESSAGES_KEPT, len(new) if isinstance(new, list) else 1)
+    if len(messages) <= kept:
+        return messages
+    earlier, latest = messages[:-kept], messages[-kept:]
+    room = sum(map(_is_tool_traffic, latest))
+    spoken = [message for message in earlier if not _is_tool_traffic(message)]
+    return [*spoken[max(len(spoken) - room, 0) :], *latest]
+
+
+def _is_tool_traffic(message: AnyMessage) -> bool:
+    return message.type == "tool" or bool(getattr(message, "tool_calls", None))
+
+
+def extended(old: list[HistoryItem], new: Any) -> list[HistoryItem]:
+    """A list replaces the history. A step that only adds to it writes `{"added": [...]}`."""
+    return [*old, *new["added"]] if isinstance(new, dict) else list(new)
+
+
+class Step(TypedDict):
+    """What the latest node did, for a person who is watching."""
+
+    text: str
+    workflow: str | None
+    owed: list[str]
+    picture: str | None
 
 
 class Admitted(TypedDict, total=False):
@@ -260,6 +299,7 @@ class Output(TypedDict, total=False):
     turns: Count
     usage: Usage
     obligations: Tally
+    step: Step
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -269,6 +309,8 @@ class State(Output, total=False):
     options: Json  # the task's, read once at the start
     world: Json
     heard: str | None  # the id of the last message taken from `messages`
+
+    system: str  # what the caller's system messages add to the instructions
 
     schedule: Schedule
     authored: str | None  # a digest of the agent's workflows, as the schedule last took them up
@@ -284,7 +326,7 @@ class State(Output, total=False):
     counters: Counters
     learning: Learning | None  # None until a learning entry is drawn
 
-    history: list[HistoryItem]
+    history: Annotated[list[HistoryItem], extended]
     pad: Pad
     pressure: Pressure
     model_facts: ModelFacts | None  # None until the model is first asked

@@ -48,7 +48,7 @@ def _to_format_2(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _to_format_3(state: dict[str, Any]) -> dict[str, Any]:
-    """Rules, conditions and fixed arguments; approvals that name their call."""
+    """Rules, conditions and fixed arguments; approvals that name their call; system messages."""
     for obligation in _obligations(state):
         obligation |= {"needs": [], "vetoed": [], "misfit": False, "postponed": None}
     for bandit in _bandits(state):
@@ -57,6 +57,7 @@ def _to_format_3(state: dict[str, Any]) -> dict[str, Any]:
         call.pop("made_up", None)  # it is checked again before it runs
     return {
         **{key: state[key] for key in ("schedule", "stack", "obligation", "calls")},
+        "system": "",
         "authored": None,
         "rule_check": None,
         "undecided": False,

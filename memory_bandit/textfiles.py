@@ -21,8 +21,8 @@ _SAMPLE = 100_000  # bytes
 
 _KANA_OR_SYMBOL = re.compile("[\u2500-\u30ff\uff01-\uff5e]")
 _FOREIGN_RUN = re.compile(r"[^\x00-\x7f]+")
-# A run of accents, a sign inside a word, or a letter that Western languages hardly use.
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[a-zÀ-ÿ][¡-¬¯-³µ¶¸-¿×÷]+[a-zÀ-ÿ]|[ƒˆ˜†‡‰ŠŽžŸ]|^[À-ÿ]{2,}$")
+# A run of accents, a sign inside a word, a letter that Western languages hardly use, or UTF-8.
+_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[a-zÀ-ÿ][¡-¬¯-³µ¶¸-¿×÷]+[a-zÀ-ÿ]|[ƒˆ˜†‡‰ŠŽžŸ]|^[À-ÿ]{2,}$|[ÂÃ][¡-¿]|â€")
 
 
 def read_text(path: Path, max_bytes: int, encoding: str | None = None) -> str:
@@ -61,7 +61,7 @@ def _encoding_of(data: bytes) -> str:
     if b"\0" in data and not (is_utf8 and data.count(0) * 10 < len(data)):
         return "utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"
     stray, sound = len(data) - len(as_utf8.encode()), len(as_utf8.encode()) - len(as_utf8)
-    if is_utf8 or sound >= stray:
+    if is_utf8 or sound >= 2 * stray:
         return "utf-8"
     lines = b"\n".join(line for line in data.splitlines() if not line.isascii())
     sample = lines[: lines.find(b"\n", _SAMPLE)] if b"\n" in lines[_SAMPLE:] else lines

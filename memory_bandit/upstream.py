@@ -4,7 +4,7 @@
 fails loudly. Nothing else in the package may use a private name of theirs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -14,6 +14,8 @@ INJECTED_CHECKPOINTER = "__pregel_checkpointer"
 COPY_NODE = "__copy__"
 # The task that a run's input is written by. LangGraph adds to its writes in later calls.
 NULL_TASK_ID = "00000000-0000-0000-0000-000000000000"
+# The key of `configurable` that holds what `get_runtime` gives.
+RUNTIME = "__pregel_runtime"
 
 
 def constructor_arguments(compiled_graph: object) -> dict[str, Any]:
@@ -55,3 +57,54 @@ def returning_reasoning(model: Any) -> Any:
 
     object.__setattr__(copy, "_get_request_payload", payload)
     return copy
+
+
+def untraced(function: Any, coroutine: Any, name: str) -> Any:
+    """A runnable with both forms, and no span of its own. LangGraph makes these of plain nodes."""
+    from langgraph._internal._runnable import RunnableCallable
+
+    return RunnableCallable(function, coroutine, name=name, trace=False)
+
+
+def streams_messages(handler: object) -> bool:
+    """Whether a callback handler is the one behind a graph's `messages` stream."""
+    from langgraph.pregel._messages import StreamMessagesHandler
+
+    return isinstance(handler, StreamMessagesHandler)
+
+
+def own_configurable(configurable: Mapping[str, Any]) -> dict[str, Any]:
+    """A caller's values, without those that tie a config to the graph that it came from."""
+    ties = ("__pregel_", "checkpoint_", "thread_id")
+    return {key: value for key, value in configurable.items() if not key.startswith(ties)}
+
+
+def model_is_async(model: Any) -> bool:
+    """If not, LangChain would run it on the loop's default threads."""
+    from langchain_core.language_models import BaseChatModel
+
+    return type(model)._agenerate is not BaseChatModel._agenerate
+
+
+def tool_is_async(tool: Any) -> bool:
+    from langchain_core.tools import BaseTool
+
+    if hasattr(tool, "coroutine"):
+        return tool.coroutine is not None
+    return type(tool)._arun is not BaseTool._arun
+
+
+def code_of_tool(tool: Any) -> Any:
+    """The function whose parameters a LangChain tool's arguments fill."""
+    return getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+
+
+class PropertiesAlso(dict[str, Any]):
+    """A schema's properties. The server drops each key of a context that is not `in` them."""
+
+    def __init__(self, properties: Mapping[str, Any], also: Callable[[str], object]) -> None:
+        super().__init__(properties)
+        self._also = also
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or bool(self._also(str(key)))

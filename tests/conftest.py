@@ -25,6 +25,11 @@ def waits(monkeypatch):
     """The seconds that the retry layer asked to wait, without the waiting."""
     asked = []
     monkeypatch.setattr("memory_bandit.models.retry.sleep", asked.append)
+
+    async def note(seconds):
+        asked.append(seconds)
+
+    monkeypatch.setattr("memory_bandit.models.retry.async_sleep", note)
     return asked
 
 

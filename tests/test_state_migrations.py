@@ -7,7 +7,7 @@ from memory_bandit import Agent, InputError, MemoryBanditError, state_migrations
 from memory_bandit.agents.threads import snapshot_of, thread_config
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
-from tests.support.scripted import Scripted, call
+from memory_bandit.testing import ScriptedModel, call
 
 
 def pay() -> str:
@@ -30,14 +30,14 @@ def stored():
 def old(monkeypatch):
     """The format of a thread that waits in mid-turn, from before the upgrade."""
     AGENT.run(
-        "Pay.", thread="t", model=Scripted(call("/sys/update_plan", new_plan="x"), call("pay"))
+        "Pay.", thread="t", model=ScriptedModel(call("/sys/update_plan", new_plan="x"), call("pay"))
     )
     monkeypatch.setattr(state_migrations, "MIGRATIONS", [*state_migrations.MIGRATIONS, headed])
     return stored()["format"]
 
 
 def test_the_next_step_migrates_once_and_the_thread_goes_on(old):
-    before, model = AGENT.ledger("t"), Scripted("Done.", "Hello.")
+    before, model = AGENT.ledger("t"), ScriptedModel("Done.", "Hello.")
     assert stored()["format"] == old, "reading changes nothing"
     assert AGENT.run(thread="t", decision="allow", model=model).reply == "Done."
     assert AGENT.run("Hi.", thread="t", model=model).reply == "Hello."
@@ -48,7 +48,7 @@ def test_the_next_step_migrates_once_and_the_thread_goes_on(old):
 
 @pytest.mark.parametrize("by_command", [False, True])
 def test_an_edit_in_the_new_format_is_not_migrated_again(old, by_command):
-    graph = AGENT.graph(shared_database().checkpointer(), model=Scripted(otherwise="Done."))
+    graph = AGENT.graph(shared_database().checkpointer(), model=ScriptedModel(otherwise="Done."))
     edit = {"pad": {"core": "", "plan": "# Plan\ny", "scratchpad": ""}}
     if by_command:
         graph.invoke(Command(update=edit, resume="allow"), CONFIG)
@@ -64,7 +64,7 @@ def test_an_edit_cannot_change_the_format(old):
 
 
 def test_only_a_thread_from_a_newer_release_asks_for_an_upgrade(old):
-    AGENT.run(thread="t", decision="allow", model=Scripted("Done."))
+    AGENT.run(thread="t", decision="allow", model=ScriptedModel("Done."))
     state_migrations.MIGRATIONS.pop()
     with pytest.raises(MemoryBanditError, match="newer release"):
-        AGENT.run("Hi.", thread="t", model=Scripted("Hello."))
+        AGENT.run("Hi.", thread="t", model=ScriptedModel("Hello."))

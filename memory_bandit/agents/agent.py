@@ -1,7 +1,7 @@
 """The public face of an agent: define it, run it, or take its graph."""
 
-import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -11,7 +11,7 @@ from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel
 
 from memory_bandit.agents.assembly import Assembler, at, starting_notes
-from memory_bandit.agents.running import GraphChoices, Invocation, RunChoices, make_context
+from memory_bandit.agents.running import GraphChoices, Invocation, Message, RunChoices, make_context
 from memory_bandit.agents.threads import Result, thread_events
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.output import OutputType
@@ -21,10 +21,12 @@ from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.log.position import check_bank_name
 from memory_bandit.prompts import Wording
+from memory_bandit.state import Json
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.validation import validated
+from memory_bandit.waiting import off_loop
 from memory_bandit.workflows.parsing import check_main_is_meant
 
 MAX_SHARED_BANKS = 20
@@ -96,14 +98,26 @@ class Agent:
         agent._definition = definition
         return agent
 
-    def run(self, message: str | None = None, **choices: Unpack[RunChoices]) -> Result:
+    def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result:
         """Start a thread, or go on with the one named `thread`, until it ends or has to wait."""
         return Invocation(self._definition, message, choices).run()
 
-    async def arun(self, message: str | None = None, **choices: Unpack[RunChoices]) -> Result:
-        """`run`, without blocking the event loop."""
-        invocation = await asyncio.to_thread(Invocation, self._definition, message, choices)
-        return await invocation.arun()
+    async def arun(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result:
+        """`run`, with models and async tools awaited on this event loop."""
+        return await (await off_loop(Invocation, self._definition, message, choices)).arun()
+
+    def stream(self, message: Message = None, **choices: Unpack[RunChoices]) -> Iterator[Json]:
+        """`run`, giving ledger events, pieces of the answer, and last the result."""
+        return Invocation(self._definition, message, choices, streaming=True).stream()
+
+    async def astream(
+        self, message: Message = None, **choices: Unpack[RunChoices]
+    ) -> AsyncIterator[Json]:
+        """`stream`, as `arun` runs."""
+        invocation = await off_loop(Invocation, self._definition, message, choices, streaming=True)
+        async with aclosing(invocation.astream()) as items:
+            async for item in items:
+                yield item
 
     def ledger(self, thread: str, *, db: str | Path | None = None) -> list[dict[str, Any]]:
         """Every event of a thread, oldest first."""

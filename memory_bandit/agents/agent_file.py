@@ -16,6 +16,7 @@ from memory_bandit.errors import DefinitionError, InputError, KeyPath
 from memory_bandit.settings import IN_AGENT_FILE, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
+from memory_bandit.tools.mcp.connection import servers_in
 from memory_bandit.validation import validated
 
 FILE_FORMAT = 1
@@ -80,7 +81,10 @@ def _definition(data: Any, path: Path) -> Definition:
         tools=_objects(spec.tools, ("tools",), folder),
         subtools={name: _subtools(name, given, folder) for name, given in spec.subtools.items()},
         skills=[folder / skill for skill in spec.skills],
-        mcp={name: _from_folder(connection, folder) for name, connection in spec.mcp.items()},
+        mcp={
+            name: _from_folder(connection, folder)
+            for name, connection in servers_in(spec.mcp).items()
+        },
         notes=_notes(spec.notes, folder),
         workflows=_with_functions(spec.workflows, "when", "workflows", folder),
         approve=spec.approve,

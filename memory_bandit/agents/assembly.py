@@ -12,6 +12,7 @@ from memory_bandit.errors import DefinitionError, InputError, closest
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import notes_from_path
 from memory_bandit.tools.adapters.functions import user_tool
+from memory_bandit.tools.mcp.connection import servers_in
 from memory_bandit.tools.skills.mounting import mount_skills
 from memory_bandit.tools.tool import Directory, Tool
 from memory_bandit.validation import validated
@@ -77,7 +78,7 @@ class Assembler:
                 yield from mount_skills(Path(folder))
 
     def servers(self, connections: Mapping[str, Mapping[str, Any]]) -> Iterator[Directory]:
-        for name, connection in connections.items():
+        for name, connection in servers_in(connections).items():
             from memory_bandit.tools.mcp.mounting import mount_mcp
 
             with at("mcp", name):

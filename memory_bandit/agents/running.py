@@ -1,27 +1,37 @@
 """One invocation of an agent on a thread in the project's database."""
 
-import asyncio
 import re
 import secrets
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
+from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
-from memory_bandit.agents.threads import Result, thread_config, thread_result, thread_state
+from memory_bandit.agents.threads import (
+    Result,
+    snapshot_of,
+    thread_result,
+    thread_state,
+)
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.guarded import compile_graph
+from memory_bandit.models.wrapped import models_in
+from memory_bandit.narration.listening import Listeners
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.decisions import read_decision, waiting_call
+from memory_bandit.runtime.decisions import read_decision
 from memory_bandit.settings import Choices, checked_settings
 from memory_bandit.state import Json
-from memory_bandit.storage.threads import find_thread, thread_id, thread_record
+from memory_bandit.storage.threads import ThreadRecord, find_thread, thread_id, thread_record
+from memory_bandit.upstream import own_configurable
+from memory_bandit.waiting import off_loop
 
 
 class GraphChoices(Choices, total=False):
@@ -31,10 +41,14 @@ class GraphChoices(Choices, total=False):
 class RunChoices(GraphChoices, total=False):
     thread: str | None
     options: Mapping[str, Any] | None  # the task's
-    decision: str | Mapping[str, Any] | None  # for a call that waits for approval
+    decision: Any  # for a call that waits for approval, or the answer to a tool's `interrupt`
+    context: Any  # any object, for `View.context`
+    config: RunnableConfig | None  # callbacks, tags and metadata
     on_event: Callable[[Json], None] | None  # each event, as it enters the ledger
     on_text: Callable[[str], None] | None  # the answer so far, as it is written
 
+
+Message = str | Sequence[str | Mapping[str, Any]] | HumanMessage | None
 
 _PER_RUN = RunChoices.__annotations__.keys() - GraphChoices.__annotations__.keys()
 
@@ -44,8 +58,8 @@ def make_context(agent: Definition, choices: Mapping[str, Any]) -> Context:
     location = given.pop("db", None)
     chat_model = None if isinstance(given.get("model", ""), str) else given.pop("model")
     embeddings = None if isinstance(given.get("embeddings", ""), str) else given.pop("embeddings")
-    if not isinstance(chat_model, BaseChatModel | None):
-        raise InputError(f"model is a spec or a chat model, not a {type(chat_model).__name__}.")
+    if chat_model is not None:
+        models_in(chat_model)
     settings = checked_settings(given)
     return Context(agent, settings, location=location, chat_model=chat_model, embeddings=embeddings)
 
@@ -56,52 +70,114 @@ def new_thread_name(agent: Definition) -> str:
 
 
 class Invocation:
-    def __init__(self, agent: Definition, message: str | None, choices: RunChoices) -> None:
-        for name in choices.keys() - RunChoices.__annotations__.keys():
-            nearest = closest(name, RunChoices.__annotations__)
-            raise InputError(f"There is no option {name!r}; the nearest is {nearest!r}.")
-        if not isinstance(message, str | None):
-            raise InputError(f"A message is text, not a {type(message).__name__}.")
-        if any(iscoroutinefunction(choices.get(name)) for name in ("on_event", "on_text")):
-            raise InputError("on_event and on_text must be plain functions, not async ones.")
+    def __init__(
+        self, agent: Definition, message: Message, choices: RunChoices, streaming: bool = False
+    ) -> None:
+        _check(choices)
+        config = _own_config(choices.get("config"))
         given = choices.get("thread")
+        given = _thread_in(choices.get("config")) if given is None else given
         self._name = new_thread_name(agent) if given is None else given
         context = replace(
             make_context(agent, {k: v for k, v in choices.items() if k not in _PER_RUN}),
             thread_name=self._name,
             on_event=choices.get("on_event"),
-            on_text=choices.get("on_text"),
+            listeners=Listeners(choices.get("on_text"), wants_deltas=streaming),
+            caller=choices.get("context"),
         )
-        self._db, self._output = context.db, agent.output
+        self._db, self._agent = context.db, agent
         # A thread begun through the graph itself may have an id that is no UUID.
         record = thread_record(self._db, thread_id(self._name)) or thread_record(
             self._db, self._name
         )
         if record and record.agent != agent.name:
             raise InputError(f"The thread {self._name!r} belongs to the agent {record.agent!r}.")
-        self._config = thread_config(record.id if record else thread_id(self._name))
+        config["configurable"]["thread_id"] = record.id if record else thread_id(self._name)
+        self._config = config
         self._graph = compile_graph(context, self._db.checkpointer())
         self._input: Any = {
-            "messages": [] if message is None else [HumanMessage(message)],
+            "messages": [] if message is None else [_as_message(message)],
             "options": dict(choices.get("options") or {}),
         }
         if (decision := choices.get("decision")) is not None:
             if message is not None:
                 raise InputError("Give a message or a decision, not both.")
-            if not (record and self._result().approval):
-                raise InputError(f"No call of the thread {self._name!r} is waiting for a decision.")
-            state = thread_state(self._db, record)
-            read = read_decision(decision, state, agent)
-            self._input = Command(resume=read.model_dump() | {"id": waiting_call(state)["id"]})
+            self._input = self._resuming(decision, record)
 
     def run(self) -> Result:
-        self._graph.invoke(self._input, self._config)
+        deque(self._steps([]), maxlen=0)
         return self._result()
 
     async def arun(self) -> Result:
-        await self._graph.ainvoke(self._input, self._config)
-        return await asyncio.to_thread(self._result)
+        async for _ in self._asteps([]):
+            pass
+        return await off_loop(self._result)
+
+    def stream(self) -> Iterator[Json]:
+        yield from (chunk for _, chunk in self._steps(["custom"]))
+        yield {"type": "result", "result": self._result()}
+
+    async def astream(self) -> AsyncGenerator[Json]:
+        async with aclosing(self._asteps(["custom"])) as chunks:
+            async for _, chunk in chunks:
+                yield chunk
+        yield {"type": "result", "result": await off_loop(self._result)}
+
+    def _steps(self, modes: Any) -> Iterator[Any]:
+        return self._graph.stream(self._input, self._config, stream_mode=modes)
+
+    def _asteps(self, modes: Any) -> Any:
+        return self._graph.astream(self._input, self._config, stream_mode=modes)
+
+    def _resuming(self, decision: Any, record: ThreadRecord | None) -> Command[Any]:
+        standing = record and self._result()
+        if not (record and standing and (standing.approval or standing.interrupt is not None)):
+            raise InputError(f"No call of the thread {self._name!r} is waiting for a decision.")
+        if not standing.approval:
+            [question] = snapshot_of(self._db, record.id).interrupts
+            return Command(resume={question.id: decision})
+        read = read_decision(decision, thread_state(self._db, record), self._agent)
+        return Command(resume=read.model_dump() | {"id": standing.approval["id"]})
 
     def _result(self) -> Result:
-        result = thread_result(self._db, find_thread(self._db, self._name))
-        return replace(result, output=self._output.parsed(result.reply)) if self._output else result
+        result, output = (
+            thread_result(self._db, find_thread(self._db, self._name)),
+            self._agent.output,
+        )
+        return replace(result, output=output.parsed(result.reply)) if output else result
+
+
+def _check(choices: RunChoices) -> None:
+    for name in choices.keys() - RunChoices.__annotations__.keys():
+        nearest = closest(name, RunChoices.__annotations__)
+        raise InputError(f"There is no option {name!r}; the nearest is {nearest!r}.")
+    if any(iscoroutinefunction(choices.get(name)) for name in ("on_event", "on_text")):
+        raise InputError("on_event and on_text must be plain functions; or use astream.")
+
+
+def _as_message(message: Any) -> HumanMessage:
+    if isinstance(message, HumanMessage):
+        return message.model_copy(update={"id": None})  # it may be sent twice
+    blocks = isinstance(message, list | tuple) and all(
+        isinstance(block, str) or (isinstance(block, Mapping) and "type" in block)
+        for block in message
+    )
+    if not (blocks or isinstance(message, str)):
+        kinds = "text, a list of content blocks or a HumanMessage"
+        raise InputError(f"A message is {kinds}, not this {type(message).__name__}.")
+    return HumanMessage(list(message) if blocks else message)
+
+
+def _thread_in(config: Any) -> str | None:
+    """A node's own config names its graph's thread, which is not meant."""
+    configurable = (config or {}).get("configurable", {})
+    named = None if configurable.get("checkpoint_ns") else configurable.get("thread_id")
+    return None if named is None else str(named)
+
+
+def _own_config(given: Any) -> Any:
+    """Inside a node or a tool, a run is traced under it, and is otherwise its own."""
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"config is a RunnableConfig, not a {type(given).__name__}.")
+    config = {key: value for key, value in (given or {}).items() if key != "recursion_limit"}
+    return config | {"configurable": own_configurable(config.get("configurable", {}))}

@@ -19,6 +19,7 @@ from memory_bandit.runtime.following import take_up_changes
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Tally, Usage, no_usage
 from memory_bandit.state_migrations import migration_of
+from memory_bandit.storable import storable
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import append_events, read_events
 from memory_bandit.storage.threads import ThreadRecord
@@ -45,6 +46,7 @@ class Result:
     # The last turn's obligations that the model met only when it was left no other choice.
     forced: list[str] = field(default_factory=list)
     output: Any = None  # the reply as an instance of the agent's `output`
+    interrupt: Any = None  # what a tool has passed to LangGraph's `interrupt`, and waits with
 
     def summary(self) -> Json:
         """What `--json` prints."""
@@ -90,6 +92,7 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
     snapshot = snapshot_of(db, record.id)
     state = state_in(snapshot)
     status, reason, approval = _standing(snapshot, state)
+    asking = [one for task in snapshot.tasks if task.name == "run_tool" for one in task.interrupts]
     return Result(
         thread=record.name,
         status=status,
@@ -104,6 +107,7 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
         seed=state["settings"]["seed"] if "settings" in state else None,
         world=state.get("world", {}),
         forced=state["turn"]["forced"] if "turn" in state else [],
+        interrupt=storable(asking[0].value) if asking and status == "waiting" else None,
     )
 
 
@@ -115,6 +119,8 @@ def _standing(
             return "failed", str(task.error), None
         if task.name == "approve" and task.result is None:
             return "waiting", None, waiting_call(state)
+        if task.interrupts and task.result is None and task.name == "run_tool":
+            return "waiting", None, None
         if task.interrupts and task.result is None:
             return "stopped", task.interrupts[0].value["reason"], None
     status = state.get("status", "running")

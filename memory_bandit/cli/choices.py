@@ -2,17 +2,18 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 from memory_bandit.agents.loading import load_definition
-from memory_bandit.agents.running import RunChoices
+from memory_bandit.agents.running import Message, RunChoices
 from memory_bandit.agents.threads import has_begun
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import DefinitionError, InputError
+from memory_bandit.history.media import MAX_BYTES, as_block, media_of
 from memory_bandit.settings import SETTINGS, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.storage.connect import open_database
@@ -57,14 +58,31 @@ def task_options(given: Mapping[str, Any], agent: Definition) -> Json:
 
 
 def _key_and_value(text: str) -> tuple[str, Any]:
-    """The value is JSON if it can be read as such, and text otherwise."""
     key, equals, value = text.partition("=")
     if not equals:
         raise InputError(f"--option takes KEY=VALUE, not {text!r}.")
+    return key, json_or_text(value)
+
+
+def json_or_text(text: str) -> Any:
     try:
-        return key, json.loads(value)
+        return json.loads(text)
     except (ValueError, RecursionError):
-        return key, value
+        return text
+
+
+def with_files(text: str | None, paths: Sequence[Path] | None) -> Message:
+    if not paths:
+        return text
+    return [*map(file_block, paths), *([{"type": "text", "text": text}] if text else [])]
+
+
+def file_block(path: Path) -> Json:
+    try:
+        with path.expanduser().open("rb") as file:
+            return as_block(media_of(file.read(MAX_BYTES + 1), path.name))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def quietly_loaded(name: str) -> Definition:

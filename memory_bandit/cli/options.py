@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -35,6 +36,10 @@ AgentName = Annotated[
 ]
 ThreadName = Annotated[str | None, Option(metavar="NAME", help="A readable name for the thread.")]
 Input = Annotated[str | None, Option("--input", metavar="TEXT", help="The user's message.")]
+Attach = Annotated[
+    list[Path] | None,
+    Option("--attach", metavar="FILE", help="An image or a PDF for the message. May be repeated."),
+]
 ChatAgent = Annotated[
     str | None, Argument(metavar="[AGENT]", help="Default: the thread's own, or assistant.")
 ]

@@ -10,8 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from memory_bandit.errors import DefinitionError, InputError
 from memory_bandit.graph.edit_checks import check_edit
+from memory_bandit.history.media import has_media, split_content
 from memory_bandit.models.embeddings import check_embeddings
 from memory_bandit.models.reranking import load_reranker
+from memory_bandit.runtime.attachments import stored, with_attachments
 from memory_bandit.runtime.context import CUSTOM, Context
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.state import Admitted, Json, State, ThreadSettings
@@ -61,14 +63,21 @@ def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
     if "settings" in state:
         _check_providers(context.thread_settings(state["settings"]), context)
     if request.messages:
-        return Admitted(messages=request.messages)
+        ids, heard = [message.id for message in request.messages], state.get("heard")
+        # A client may send the whole conversation again, and more of it than the thread keeps.
+        new = (
+            request.messages[ids.index(heard) + 1 :]
+            if heard and heard in ids[:-1]
+            else request.messages
+        )
+        return Admitted(messages=_with_files_stored(new, context))
     return None if unfinished else Admitted(messages=[])
 
 
 def state_in(snapshot: StateSnapshot | None) -> State:
     """In the current format. Refuses a state that a newer release wrote."""
-    stored = snapshot.values if snapshot else {}
-    return cast(State, {**stored, **migration_of(stored)})
+    values = snapshot.values if snapshot else {}
+    return cast(State, {**values, **migration_of(values)})
 
 
 def _admit_first(request: Input, context: Context) -> Admitted:
@@ -78,7 +87,9 @@ def _admit_first(request: Input, context: Context) -> Admitted:
     _check_providers(settings, context)
     if agent.task.progress(world).status == "waiting" and not request.messages:
         raise InputError(f"The agent {agent.name!r} needs a message to start with (--input).")
-    return Admitted(messages=request.messages, options=options, settings=settings)
+    return Admitted(
+        messages=_with_files_stored(request.messages, context), options=options, settings=settings
+    )
 
 
 def _admit_command(
@@ -121,11 +132,24 @@ def read_messages(given: Any) -> list[Any]:
         raise DefinitionError(place, "must be text, or messages with a role and content") from None
     if any(len(message.text) > MAX_MESSAGE_LENGTH for message in messages):
         raise DefinitionError(place, f"a message has at most {MAX_MESSAGE_LENGTH:,} characters")
-    if messages and not (isinstance(messages[-1], HumanMessage) and messages[-1].text.strip()):
-        raise DefinitionError(place, "the last message must be the user's, and hold text")
+    last = messages[-1] if messages else HumanMessage("none")
+    if not (isinstance(last, HumanMessage) and (last.text.strip() or has_media(last.content))):
+        raise DefinitionError(place, "the last message must be the user's, and hold text or a file")
     return [
         message.model_copy(update={"content": storable(message.content)}) for message in messages
     ]
+
+
+def _with_files_stored(messages: list[Any], context: Context) -> list[Any]:
+    """Each is read before any is stored. A checkpoint then holds only their names."""
+    parts = [split_content(one.content) if has_media(one.content) else None for one in messages]
+    kept = []
+    for message, split in zip(messages, parts, strict=True):
+        more = {k: v for k, v in message.additional_kwargs.items() if k != "attachments"}
+        more |= with_attachments(stored(split[1], context) if split else [])
+        content = split[0] if split else message.content
+        kept.append(message.model_copy(update={"content": content, "additional_kwargs": more}))
+    return kept
 
 
 def _task_options(given: Json, context: Context) -> Json:

@@ -6,6 +6,7 @@ from itertools import chain, count
 
 from langchain_core.messages import AIMessage
 
+from memory_bandit.history.media import estimated_tokens
 from memory_bandit.state import Call, HistoryItem, Json
 from memory_bandit.storable import storable
 
@@ -98,4 +99,9 @@ def tokens(history: Sequence[HistoryItem]) -> int:
     """An estimate that needs no tokenizer: four bytes a token, and a little for each message."""
     parts = [item["text"] for item in history]
     parts += [str(calls) for calls in map(calls_of, history) if calls]
-    return len("".join(parts).encode()) // 4 + 12 * len(history)
+    return len("".join(parts).encode()) // 4 + 12 * len(history) + media_tokens(history)
+
+
+def media_tokens(history: Sequence[HistoryItem]) -> int:
+    holders = (item["attachments"] for item in history if "attachments" in item)
+    return sum(estimated_tokens(one) for attachments in holders for one in attachments)

@@ -1,18 +1,23 @@
 """Turns the history into messages that strict providers accept."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from memory_bandit.history.items import calls_of
-from memory_bandit.state import HistoryItem
+from memory_bandit.models.request import from_user
+from memory_bandit.state import Attachment, HistoryItem, Json
 from memory_bandit.storable import legal_name
 
 
 def to_messages(
-    history: Sequence[HistoryItem], filler: str, origin: str | None = None, whole_from: int = 0
+    history: Sequence[HistoryItem],
+    filler: str,
+    origin: str | None = None,
+    whole_from: int = 0,
+    block_of: Callable[[Attachment], Json] | None = None,
 ) -> list[BaseMessage]:
     """`filler` parts two model turns.
 
@@ -20,28 +25,34 @@ def to_messages(
     `whole_from` on. Of any other reply, the text and the calls are sent.
     """
     messages: list[BaseMessage] = []
+    said: list[str] = []  # all that comes between two other messages is one of the user's
+    media: list[Json] = []  # most providers take none in a result, so they follow the last one
     calls_were_text = False
+
+    def end_users_part() -> None:
+        if said or media or not messages or isinstance(messages[-1], AIMessage):
+            messages.append(from_user("\n\n".join(said) or filler, media))
+        said.clear()
+        media.clear()
+
     for index, item in enumerate(history):
         if item["kind"] == "model":
-            if not messages or isinstance(messages[-1], AIMessage):
-                messages.append(HumanMessage(filler))
+            end_users_part()
             whole = index >= whole_from and origin is not None and item.get("origin") == origin
             messages.append(_reply(item, whole))
             calls_were_text = "written" in item
         elif item["kind"] != "result":
-            _say(messages, item["text"])
+            said.append(item["text"])
         elif calls_were_text:
-            _say(messages, f"<tool_response>\n{item['text']}\n</tool_response>")
+            said.append(f"<tool_response>\n{item['text']}\n</tool_response>")
         else:
             fields = {**item["message"], "name": legal_name(item["message"]["name"])}
             messages.append(ToolMessage(item["text"], **fields))
+        if block_of and "attachments" in item:
+            media += map(block_of, item["attachments"])
+    if said or media:
+        end_users_part()
     return messages
-
-
-def _say(messages: list[BaseMessage], text: str) -> None:
-    if messages and isinstance(messages[-1], HumanMessage):
-        text = f"{messages.pop().content}\n\n{text}"
-    messages.append(HumanMessage(text))
 
 
 def _reply(item: HistoryItem, whole: bool) -> AIMessage:
@@ -63,5 +74,6 @@ def bound_prefix(history: Sequence[HistoryItem], opening: str) -> tuple[int, str
     for index, item in enumerate(history):
         if item.get("prefix", "") not in ("", running.hexdigest()[:16]):
             whole_from = index + 1
-        running.update(json.dumps([item["kind"], item["text"], calls_of(item)]).encode())
+        said = [item["kind"], item["text"], calls_of(item), *item.get("attachments", ())]
+        running.update(json.dumps(said).encode())
     return whole_from, running.hexdigest()[:16]

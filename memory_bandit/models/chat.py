@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.messages import AIMessage
 
-from memory_bandit.errors import ModelError
 from memory_bandit.models.dialects import Dialect
+from memory_bandit.models.exchanging import Reply, reply_to
 from memory_bandit.models.failures import RejectedRequestError
-from memory_bandit.models.protocols.json_protocol import json_exchange
-from memory_bandit.models.protocols.text_protocol import text_exchange
 from memory_bandit.models.protocols.written_calls import written_calls
 from memory_bandit.models.replies import (
     EXPLANATIONS,
@@ -20,9 +18,10 @@ from memory_bandit.models.replies import (
 )
 from memory_bandit.models.request import Exchange, Request
 from memory_bandit.models.retry import with_retries
-from memory_bandit.models.sending import OnText, send
+from memory_bandit.models.sending import OnText
 from memory_bandit.state import Usage, no_usage
 from memory_bandit.storable import storable
+from memory_bandit.waiting import Waiting
 
 ATTEMPTS = 3
 
@@ -36,6 +35,7 @@ class Answer:
     calls_were_text: bool = False
     problem: Problem | None = None
     detail: str = ""
+    origin: str = ""  # the model that wrote it, which may be a fallback
 
     @property
     def explanation(self) -> str | None:
@@ -43,23 +43,15 @@ class Answer:
 
 
 def ask(
-    dialect: Dialect,
-    request: Request,
-    *,
-    attempts: int = ATTEMPTS,
-    for_user: bool = False,
-    on_text: OnText | None = None,
-) -> Answer:
+    dialect: Dialect, request: Request, *, attempts: int = ATTEMPTS, on_text: OnText | None = None
+) -> Waiting[Answer]:
     """The same request is made again only after a reply that chance may have spoiled."""
     usage, streaming = no_usage(), True
 
-    def attempt() -> tuple[Exchange, AIMessage]:
+    def attempt() -> Waiting[Reply]:
         nonlocal streaming
-        exchange = _exchange(dialect, request, streaming)
         try:
-            return exchange, send(
-                exchange, for_user and exchange.streams, on_text, dialect.signals_finish
-            )
+            return (yield from reply_to(request, dialect, streaming, on_text))
         except IncompleteStreamError:
             streaming = False  # some servers end every stream without a reason
             raise
@@ -67,7 +59,7 @@ def ask(
     while True:
         usage["model_calls"] += 1
         try:
-            exchange, raw = with_retries(attempt, what="model")
+            raw, exchange, origin = yield from with_retries(attempt, what="model")
         except RejectedRequestError as error:
             if request.protocol == "text" or not (request.forced or request.allowed is not None):
                 raise
@@ -76,7 +68,7 @@ def ask(
             usage["input_tokens"] += spent["input_tokens"]
             usage["output_tokens"] += spent["output_tokens"]
             usage["cached_tokens"] += spent.get("input_token_details", {}).get("cache_read") or 0
-        answer = _read(raw, exchange, usage)
+        answer = replace(_read(raw, exchange, usage), origin=origin)
         if not _spoiled_by_chance(answer) or usage["model_calls"] >= attempts:
             return answer
 
@@ -86,30 +78,6 @@ def _spoiled_by_chance(answer: Answer) -> bool:
     if answer.problem == "malformed_function_call":
         return not answer.detail
     return answer.problem == "blocked" or (answer.problem == "empty" and not answer.said)
-
-
-def _exchange(dialect: Dialect, request: Request, streaming: bool) -> Exchange:
-    model = dialect.client()
-    if not streaming:
-        model = model.model_copy(update={"disable_streaming": True})
-    if request.protocol == "json":
-        exchange = json_exchange(model, request)
-    elif request.protocol == "text":
-        exchange = text_exchange(model, request, dialect.takes_stop)
-    elif not request.tools:
-        exchange = Exchange(model, request.messages, streams=True)
-    else:
-        tools = [{"type": "function", "function": tool} for tool in request.tools]
-        choice = dialect.tool_choice(request)
-        try:
-            bound = model.bind_tools(tools, **({"tool_choice": choice} if choice else {}))
-        except NotImplementedError:
-            raise ModelError("This model has no function calling; use --protocol text.") from None
-        names = [tool["name"] for tool in request.tools]
-        exchange = Exchange(bound, request.messages, streams=True, on_offer=names)
-    if request.protocol != "json" and (options := dialect.options(request)):
-        exchange = replace(exchange, runnable=exchange.runnable.bind(**options))
-    return replace(exchange, messages=dialect.messages(exchange.messages, request))
 
 
 def _as_meant(raw: AIMessage, said: str, exchange: Exchange) -> tuple[AIMessage, bool]:

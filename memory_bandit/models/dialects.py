@@ -17,6 +17,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
 from memory_bandit.models.request import Request
+from memory_bandit.models.wrapped import AnyRunnable, models_in
 from memory_bandit.upstream import returning_reasoning
 
 OLLAMA_WINDOW = 32_768  # at most, unless asked for: Ollama reserves memory for all of it
@@ -29,6 +30,7 @@ class Dialect:
 
     model: BaseChatModel
     given_window: int | None = None
+    wrapped: AnyRunnable | None = None  # what the user gave, if this model is the first inside it
 
     narrows: ClassVar[bool] = False  # takes a list of allowed tools, so that the declared ones stay
     signals_finish: ClassVar[bool] = False  # a stream that ends without a reason was cut
@@ -169,11 +171,13 @@ _BY_CLASS: dict[str, type[Dialect]] = {
 }
 
 
-def dialect_of(model: BaseChatModel, window: int | None = None) -> Dialect:
+def dialect_of(given: AnyRunnable, window: int | None = None) -> Dialect:
+    model = models_in(given)[0]
+    wrapped = None if model is given else given
     if getattr(model, "use_responses_api", None):
-        return OpenAIResponses(model, window)
+        return OpenAIResponses(model, window, wrapped)
     known = (_BY_CLASS[base.__name__] for base in type(model).__mro__ if base.__name__ in _BY_CLASS)
-    return next(known, Dialect)(model, window)
+    return next(known, Dialect)(model, window, wrapped)
 
 
 def _name_of(model: BaseChatModel) -> str:

@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,6 +19,7 @@ from memory_bandit.models.local.embedding import LocalModel, model_identity
 from memory_bandit.models.providers import has_gemini_key
 from memory_bandit.models.retry import request_timeout, with_retries
 from memory_bandit.redaction import redact
+from memory_bandit.waiting import finished, wait_on_thread
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -62,7 +63,12 @@ class Embedder:
     def embed(self, texts: Sequence[str], role: Role) -> Matrix:
         """One unit vector a row, or zeros for a query that the model cannot read."""
         encode = self._connected()
-        vectors = with_retries(lambda: np.array(encode(texts, role), np.float32), what="embedding")
+        attempt = partial(wait_on_thread, partial(encode, texts, role))
+        encoded = finished(with_retries(attempt, what="embedding"))
+        try:
+            vectors = np.array(encoded, np.float32)
+        except (ValueError, TypeError):
+            vectors = np.zeros(0, np.float32)
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
             raise ModelError(f"{self.name} did not answer with one vector for each text.")
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)

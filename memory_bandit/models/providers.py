@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from functools import lru_cache
 from math import ceil
 from typing import TYPE_CHECKING, Any, cast
@@ -22,19 +23,25 @@ _ROUTING_VARIABLE = re.compile(
 # How a spec without a provider begins. LangChain would guess Vertex AI for Gemini.
 _IMPLIED = {"google_genai": "gemini", "openai": r"gpt-|o\d", "anthropic": "claude"}
 
+_loading = threading.Lock()
+
 
 def has_gemini_key() -> bool:
     return bool(os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY"))
 
 
-def load_chat_model(spec: str) -> "BaseChatModel":
-    """The model for an `init_chat_model` spec, kept while its key and address stay the same."""
+def load_chat_model(spec: str, loop: object = None) -> "BaseChatModel":
+    """The model for an `init_chat_model` spec, kept while its key and address stay the same.
+
+    An async client's connections belong to one event loop, so each `loop` gets its own.
+    """
     route = tuple(item for item in os.environ.items() if _ROUTING_VARIABLE.search(item[0]))
-    return _load(spec, request_timeout(), hash(route))
+    with _loading:
+        return _load(spec, request_timeout(), hash(route), loop)
 
 
 @lru_cache(maxsize=16)
-def _load(spec: str, timeout: float, _route: int) -> "BaseChatModel":
+def _load(spec: str, timeout: float, _route: int, _loop: object) -> "BaseChatModel":
     from langchain.chat_models import init_chat_model
 
     if implied := next((name for name, start in _IMPLIED.items() if re.match(start, spec)), None):

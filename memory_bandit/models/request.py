@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.runnables import Runnable
 
 from memory_bandit.prompts import Wording
@@ -35,3 +35,14 @@ class Exchange:
     read: Callable[[AIMessage], AIMessage] = lambda reply: reply
     streams: bool = False  # whether the raw text is fit to show as it comes
     on_offer: Sequence[str] = ()  # the tools whose calls may come back as text
+
+
+def from_user(text: str, media: Sequence[Json] = ()) -> HumanMessage:
+    """The text comes last, so that a message still ends with what is owed."""
+    return HumanMessage([*media, {"type": "text", "text": text}] if media else text)
+
+
+def media_in(*messages: BaseMessage) -> list[Json]:
+    contents = (one.content for one in messages if isinstance(one, HumanMessage))
+    blocks = (block for content in contents if isinstance(content, list) for block in content)
+    return [block for block in blocks if isinstance(block, dict) and block["type"] != "text"]

@@ -3,13 +3,16 @@
 import logging
 import os
 import re
+from asyncio import sleep as async_sleep
 from collections.abc import Callable
+from functools import partial
 from time import sleep
 from typing import TypeVar
 
 from memory_bandit.errors import InputError, MemoryBanditError, ModelError
 from memory_bandit.models.failures import causes, lasting_failure, server_delay, what_it_said
 from memory_bandit.redaction import redact
+from memory_bandit.waiting import Waiting, wait
 
 T = TypeVar("T")
 
@@ -27,12 +30,12 @@ def request_timeout() -> float:
     return float(text)
 
 
-def with_retries(call: Callable[[], T], *, what: str) -> T:
+def with_retries(call: Callable[[], Waiting[T]], *, what: str) -> Waiting[T]:
     """The call's result, waiting out passing faults; otherwise a `ModelError` with the cure."""
     pauses = iter(BACKOFF_SECONDS)
     while True:
         try:
-            return call()
+            return (yield from call())
         except MemoryBanditError:
             raise
         except Exception as error:
@@ -40,9 +43,9 @@ def with_retries(call: Callable[[], T], *, what: str) -> T:
             failure = lasting_failure(error, f"The {what} request failed")
             pause, asked = next(pauses, None), server_delay(error)
             if failure is None and pause is not None and asked <= LONGEST_WAIT_SECONDS:
-                wait = max(pause, asked)
-                log.warning("The %s request failed; retrying in %g s (%.120s)", what, wait, said)
-                sleep(wait)
+                delay = max(pause, asked)
+                log.warning("The %s request failed; retrying in %g s (%.120s)", what, delay, said)
+                yield from wait(partial(sleep, delay), partial(async_sleep, delay))
                 continue
             failure = failure or ModelError(f"The {what} service is not answering. ({said})")
             # A traceback prints the cause, so one that quotes a key is left out.

@@ -1,8 +1,10 @@
 """Sends one request, and makes sure that a stream which broke off is never taken as whole."""
 
 import json
-from collections.abc import Callable
-from typing import Any
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any, cast
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.exceptions import IncompleteStreamError
@@ -16,6 +18,7 @@ from langgraph.constants import TAG_NOSTREAM
 from memory_bandit.models.protocols.written_calls import written_calls
 from memory_bandit.models.replies import as_answer, finishes, fit_to_stream, problem_of
 from memory_bandit.models.request import Exchange
+from memory_bandit.waiting import ended, on_own_thread
 
 # Gets the answer's text so far. A retry starts it again from nothing.
 OnText = Callable[[str], None]
@@ -23,6 +26,8 @@ OnText = Callable[[str], None]
 
 class _Chunks(BaseCallbackHandler):
     """LangGraph may stream a call that we did not ask to, and hand us only the sum."""
+
+    run_inline = True
 
     def __init__(self) -> None:
         self.seen: list[AIMessageChunk] = []
@@ -32,44 +37,70 @@ class _Chunks(BaseCallbackHandler):
             self.seen.append(message)
 
 
-def send(
-    exchange: Exchange, shown: bool, on_text: OnText | None, signals_finish: bool
-) -> AIMessage:
-    """Only text that is `shown` is streamed, so an answer given too early reaches nobody."""
-    chunks = _Chunks()
-    own: RunnableConfig = {"callbacks": [chunks], "tags": [] if shown else [TAG_NOSTREAM]}
-    config = merge_configs(ensure_config(), own)
-    if shown and on_text:
-        reply = _streamed(exchange, config, on_text)
-    else:
-        reply = exchange.runnable.invoke(exchange.messages, config)
-    if "error" in finishes(reply) or (chunks.seen and signals_finish and not finishes(reply)):
-        raise IncompleteStreamError("the reply broke off before its end")
-    return _with_strict_arguments(reply, chunks.seen)
+@dataclass
+class Sending:
+    """One try. Text reaches a graph's `messages` stream only through `on_text`."""
 
+    exchange: Exchange
+    on_text: OnText | None
+    signals_finish: bool
+    is_async: bool
 
-def _streamed(exchange: Exchange, config: RunnableConfig, on_text: OnText) -> AIMessage:
-    whole: AIMessage | None = None
-    shown = ""
-    for chunk in exchange.runnable.stream(exchange.messages, config):
-        whole = whole + chunk if isinstance(whole, AIMessageChunk) else chunk
-        if (
-            whole is not None
-            and chunk.text
-            and (text := fit_to_stream(whole.text)) not in ("", shown)
-        ):
-            on_text(shown := text)
-    joined = message_chunk_to_message(whole) if whole is not None else None
-    reply = joined if isinstance(joined, AIMessage) else AIMessage("")
-    # What was held back as a possible call has turned out to be the answer.
-    text = as_answer(reply.text)
-    if (
-        text not in ("", shown)
-        and not problem_of(reply)
-        and not written_calls(text, exchange.on_offer)
-    ):
-        on_text(text)
-    return reply
+    def __post_init__(self) -> None:
+        self._chunks, self._shown = _Chunks(), ""
+        self._whole: Any = None
+
+    def send(self, config: RunnableConfig | None = None) -> AIMessage:
+        runnable, request = self.exchange.runnable, (self.exchange.messages, self._own(config))
+        if self.on_text is None:
+            return self._checked(runnable.invoke(*request))
+        for chunk in runnable.stream(*request):
+            self._take(chunk)
+        return self._checked(self._joined())
+
+    async def asend(self, config: RunnableConfig | None = None) -> AIMessage:
+        if not self.is_async:
+            try:
+                await ended(running := on_own_thread(lambda: self.send(config)))
+            finally:
+                self.on_text = None  # after a cancellation, the request ends unheard
+            return running.result()
+        runnable, request = self.exchange.runnable, (self.exchange.messages, self._own(config))
+        if self.on_text is None:
+            return self._checked(await runnable.ainvoke(*request))
+        async with aclosing(cast("AsyncGenerator[Any]", runnable.astream(*request))) as chunks:
+            async for chunk in chunks:
+                self._take(chunk)
+        return self._checked(self._joined())
+
+    def _own(self, config: RunnableConfig | None) -> RunnableConfig:
+        own: RunnableConfig = {"callbacks": [self._chunks], "tags": [TAG_NOSTREAM]}
+        return merge_configs(ensure_config(config), own)
+
+    def _take(self, chunk: Any) -> None:
+        self._whole = self._whole + chunk if isinstance(self._whole, AIMessageChunk) else chunk
+        if chunk.text:
+            self._show(fit_to_stream(self._whole.text))
+
+    def _show(self, text: str) -> None:
+        if self.on_text and text not in ("", self._shown):
+            self._shown = text
+            self.on_text(text)
+
+    def _joined(self) -> AIMessage:
+        joined = None if self._whole is None else message_chunk_to_message(self._whole)
+        reply = joined if isinstance(joined, AIMessage) else AIMessage("")
+        # What was held back as a possible call has turned out to be the answer.
+        text = as_answer(reply.text)
+        if not problem_of(reply) and not written_calls(text, self.exchange.on_offer):
+            self._show(text)
+        return reply
+
+    def _checked(self, reply: AIMessage) -> AIMessage:
+        streamed = self._chunks.seen
+        if "error" in finishes(reply) or (streamed and self.signals_finish and not finishes(reply)):
+            raise IncompleteStreamError("the reply broke off before its end")
+        return _with_strict_arguments(reply, streamed)
 
 
 def _with_strict_arguments(reply: AIMessage, chunks: list[AIMessageChunk]) -> AIMessage:

@@ -4,7 +4,12 @@ from langgraph.types import interrupt
 
 from memory_bandit.errors import InputError
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.decisions import HOW_TO_ANSWER, read_decision, waiting_call
+from memory_bandit.runtime.decisions import (
+    HOW_TO_ANSWER,
+    as_review_request,
+    read_decision,
+    waiting_call,
+)
 from memory_bandit.runtime.rules.due import mark_for_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, State, Update
@@ -12,7 +17,8 @@ from memory_bandit.state import Call, State, Update
 
 def approve(state: State, context: Context) -> Update:
     call, *rest = state["calls"]
-    question = {"type": "approval", **waiting_call(state)}
+    waiting = waiting_call(state)
+    question = {"type": "approval", **waiting, **as_review_request(waiting)}
     decision, help_ = None, HOW_TO_ANSWER
     while decision is None:
         try:

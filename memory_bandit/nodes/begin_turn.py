@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from langchain_core.messages import AIMessage, HumanMessage
-
 from memory_bandit.definition.declaring import uses_notes
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
+from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.context import Context, next_briefing, wording
 from memory_bandit.runtime.following import follow_agent
+from memory_bandit.runtime.hearing import hear
 from memory_bandit.runtime.new_thread import initial_state, write_starting_notes
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.perception import perceive
@@ -27,7 +27,8 @@ def begin_turn(state: State, context: Context) -> Update:
     if update.state["turn"]["open"]:
         close_unfinished_turn(update, context)
     last = update.state["turn"]
-    message = _hear(update) or last["message"]
+    heard = hear(update)
+    message, attached = heard.text or last["message"], with_attachments([*heard.attachments])
     update.set_turn(
         open=True,
         round=last["round"] + 1,
@@ -47,39 +48,20 @@ def begin_turn(state: State, context: Context) -> Update:
     update.set(status="running", reason=None, reply=None, entering=workflow)
     briefing, perceived = perceive(update, context, briefing)
     text = _brief(update, _with_date(briefing, update.state, context))
+    if message:
+        update.add(HistoryItem(kind="user", round=last["round"] + 1, text=message) | attached)
     update.record(
         "turn_start",
         workflow=workflow,
         counts=briefing.counts,
         message=message,
         briefing=text,
+        **attached,
         picture=context.agent.task.progress(storable(update.state["world"])).picture,
     )
     if perceived:
         update.record("perception", **perceived)
     return update.changes
-
-
-def _hear(update: StateUpdate) -> str | None:
-    """The user's new message. A conversation handed to a new thread becomes its history."""
-    messages = update.state.get("messages", [])
-    ids = [message.id for message in messages]
-    heard = update.state["heard"]
-    new = messages[ids.index(heard) + 1 :] if heard and heard in ids else messages
-    if not new:
-        return None
-    update.set(heard=ids[-1])
-    if heard is None and not update.state["history"]:
-        answered = max((i + 1 for i, m in enumerate(new) if isinstance(m, AIMessage)), default=0)
-        for earlier in new[:answered]:
-            if isinstance(earlier, HumanMessage) and earlier.text:
-                update.add(HistoryItem(kind="user", round=0, text=storable(earlier.text)))
-            elif isinstance(earlier, AIMessage) and earlier.text:
-                update.add(
-                    HistoryItem(kind="model", round=0, text=storable(earlier.text), message={})
-                )
-        new = new[answered:]
-    return storable("\n\n".join(m.text for m in new if isinstance(m, HumanMessage))) or None
 
 
 def _known_workflow(name: str, state: State) -> str:
@@ -101,7 +83,7 @@ def _with_date(briefing: Briefing, state: State, context: Context) -> Briefing:
 
 def _brief(update: StateUpdate, briefing: Briefing) -> str:
     state = update.state
-    round_, message = state["turn"]["round"], state["turn"]["message"]
+    round_ = state["turn"]["round"]
     text: str = storable(briefing.text.strip())
     if text:
         short = text if briefing.short is None else storable(briefing.short)
@@ -109,6 +91,4 @@ def _brief(update: StateUpdate, briefing: Briefing) -> str:
     for item in pad_items(state, state["history"]):
         update.add(item)
         text = f"{text}\n{item['text']}".strip()
-    if message:
-        update.add(HistoryItem(kind="user", round=round_, text=message))
     return text

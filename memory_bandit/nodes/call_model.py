@@ -1,25 +1,31 @@
 """Asks the model, with as much pressure as the obligation's rung calls for."""
 
+import logging
+
 from memory_bandit.errors import ModelError
-from memory_bandit.history.items import tokens
+from memory_bandit.history.items import media_tokens, tokens
 from memory_bandit.history.window import after_answer, after_overflow, capacity
 from memory_bandit.models.chat import ATTEMPTS, ask
-from memory_bandit.models.failures import ContextFullError
+from memory_bandit.models.failures import ContextFullError, RejectedRequestError
 from memory_bandit.models.sending import OnText
 from memory_bandit.runtime.asking.answers import announced, take_problem, take_reply
 from memory_bandit.runtime.asking.requests import prepare, request_for
-from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.attachments import without_attachments
+from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.following import replace_lost_entry
 from memory_bandit.runtime.rules.due import mark_for_rules, may_stream
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Obligation, Pressure, Rung, State, Update
+from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.entries import REPLY, owes
 
 # Estimated tokens of history below which there is nothing left to take out.
 _SMALLEST_HISTORY = 400
 
+log = logging.getLogger(__name__)
 
-def call_model(state: State, context: Context) -> Update:
+
+def call_model(state: State, context: Context) -> Waiting[Update]:
     update = StateUpdate(state)
     if replace_lost_entry(update, context):
         return update.changes
@@ -33,14 +39,21 @@ def call_model(state: State, context: Context) -> Update:
     if size > capacity(facts) and not _cannot_shrink(update.state):
         update.set(pressure=overflow)
         return update.changes
+    heard = context.listeners and owes(obligation["bandit"], REPLY) and may_stream(state, context)
     try:
-        answer = ask(
+        answer = yield from ask(
             dialect,
             request,
             attempts=_attempts(obligation, affordable),
-            for_user=owes(obligation["bandit"], REPLY) and may_stream(state, context),
-            on_text=_after(obligation["said"], context.on_text),
+            on_text=_after(obligation["said"], context.listeners.show) if heard else None,
         )
+    except RejectedRequestError as error:
+        if not media_tokens(state["history"]):
+            raise
+        log.warning("Going on without the attached files, which may be the cause. %s", error)
+        update.set(history=without_attachments(state["history"], wording(state)))
+        update.apply((yield from call_model(update.state, context)))
+        return update.changes
     except ContextFullError as error:
         if min(size, facts["ceiling"] or size) <= request.fixed_size + _SMALLEST_HISTORY:
             cure = "Shorten the instructions, declare fewer tools, or choose another --model."
@@ -52,7 +65,7 @@ def call_model(state: State, context: Context) -> Update:
     if answer.problem == "rejected":  # no fault of the model's, so it is asked again, unforced
         refused: Rung = "json" if request.protocol == "json" else "forced"
         update.set(model_facts={**facts, "refused": [*facts["refused"], refused]})
-        update.apply(call_model(update.state, context))
+        update.apply((yield from call_model(update.state, context)))
         return update.changes
     counted = answer.usage["input_tokens"] // answer.usage["model_calls"]
     if (learned := after_answer(facts, size, counted)) != facts:
@@ -62,9 +75,11 @@ def call_model(state: State, context: Context) -> Update:
     asked: Obligation = {**obligation, "calls": calls, "problem": None, "misfit": False}
     update.set(obligation={**asked, "announced": spoken_of})
     if answer.message:
-        take_reply(update, context, answer, request, dialect.origin)
+        take_reply(update, context, answer, request)
     else:
         take_problem(update, answer)
+        if context.listeners.shown != obligation["said"]:
+            context.listeners.withdraw()
     mark_for_rules(update, context)
     return update.changes
 
@@ -79,5 +94,5 @@ def _cannot_shrink(state: State) -> bool:
     return tokens(state["history"]) <= max(_SMALLEST_HISTORY, state["pressure"]["fitted"])
 
 
-def _after(said: str, on_text: OnText | None) -> OnText | None:
-    return (lambda text: on_text(f"{said}\n\n{text}")) if on_text and said else on_text
+def _after(said: str, on_text: OnText) -> OnText:
+    return (lambda text: on_text(f"{said}\n\n{text}")) if said else on_text

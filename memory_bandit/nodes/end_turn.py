@@ -13,6 +13,7 @@ MAX_ASIDES_IN_A_ROW = 100
 def end_turn(state: State, context: Context) -> Update:
     task, turn = context.agent.task, state["turn"]
     update = StateUpdate(state)
+    context.listeners.withdraw()  # whatever was streamed and not delivered
     for frame in state["stack"]:  # a missed turn leaves its workflow open
         update.record("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
     world = storable(task.end_turn(view_of(state, context)))

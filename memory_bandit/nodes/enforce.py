@@ -72,8 +72,9 @@ def _deliver(update: StateUpdate, text: str, context: Context) -> None:
     turn, task = update.state["turn"], context.agent.task
     update.set(world=storable(task.take_reply(view_of(update.state, context), text)))
     update.record("reply", text=text)
-    if context.on_text and context.agent.has_rules_for(REPLY):  # it may have been held back
-        context.on_text(text)
+    message = AIMessage(text, id=context.listeners.finish(text))
     # An exchange that is no turn, and that the user did not start, is for the task alone.
     if turn["counts"] or turn["message"]:
-        update.set(reply=text, messages=[AIMessage(text)])
+        update.set(reply=text, messages=[message])
+    elif context.watched:
+        update.set(messages=[message])

@@ -5,22 +5,26 @@ from dataclasses import replace
 from functools import cache
 
 from memory_bandit.history.items import result_item
+from memory_bandit.runtime.attachments import stored, with_attachments
 from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.runtime.observing.spans import in_span
 from memory_bandit.runtime.rules.due import is_unchecked, mark_for_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Receipt, State, Update
 from memory_bandit.storable import storable
 from memory_bandit.storage.ledger import read_events
+from memory_bandit.tools.adapters.in_flight import Slot
 from memory_bandit.tools.calling import run_call
 from memory_bandit.tools.offer import why_unavailable
-from memory_bandit.tools.tool import Outcome, ToolResult, Workbench
+from memory_bandit.tools.tool import MediaResult, Outcome, ToolResult, Workbench
+from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.sampling import Stream, generator
 
 _LONGEST_SHOWN = 200  # characters of a scheduled call's arguments
 
 
-def run_tool(state: State, context: Context) -> Update:
+def run_tool(state: State, context: Context) -> Waiting[Update]:
     if is_unchecked(state, context):
         return {"rule_check": "due"}
     call, *rest = state["calls"]
@@ -31,7 +35,7 @@ def run_tool(state: State, context: Context) -> Update:
     elif "stopped" in call:
         result = ToolResult(call["stopped"], ok=False)
     else:
-        result = _run(call, update, context)
+        result = yield from _run(call, update, context)
     outcome = result if isinstance(result, Outcome) else Outcome(result.text, result.ok)
     if call["approval"] == "edited":
         args = json.dumps(call["args"], ensure_ascii=False)
@@ -40,10 +44,15 @@ def run_tool(state: State, context: Context) -> Update:
         )
 
     name, by = call["name"], "model" if call["id"] else "harness"
-    update.record("tool", name=name, args=call["args"], ok=outcome.ok, result=outcome.text, by=by)
+    attachments = stored(result.media, context) if isinstance(result, MediaResult) else []
+    told = {"ok": outcome.ok, "result": outcome.text, "by": by}
+    update.record("tool", name=name, args=call["args"], **told, **with_attachments(attachments))
     if outcome.ok and outcome.changes:
         update.apply(outcome.changes)
     _show(update, call, outcome)
+    if attachments:
+        *earlier, shown = update.state["history"]
+        update.set(history=[*earlier, {**shown, "attachments": attachments}])
     receipt = Receipt(name=name, ok=outcome.ok, target=outcome.target)
     tool = context.agent.toolbox_of(state).tools.get(name)
     # A note that is written twice gets two ids, and is a repeat all the same.
@@ -64,10 +73,11 @@ def run_tool(state: State, context: Context) -> Update:
     return update.changes
 
 
-def _run(call: Call, update: StateUpdate, context: Context) -> ToolResult:
+def _run(call: Call, update: StateUpdate, context: Context) -> Waiting[ToolResult]:
     state, agent = update.state, context.agent
     memory = cache(lambda: context.memory(state))
     seed, counter = state["settings"]["seed"], state["counters"]["tool_calls"]
+    step = fingerprint(call["name"], call["args"], f"{state['ledger']} {counter}")
     bench = Workbench(
         **vars(view_of(state, context)),
         state=state,
@@ -78,8 +88,16 @@ def _run(call: Call, update: StateUpdate, context: Context) -> ToolResult:
         events=lambda: read_events(context.db, context.thread_id, state["ledger"]),
         scheduled=call["id"] is None,
         dated=agent.dated,
+        call_id=call["id"] or f"scheduled_{counter}",
+        slot=Slot(context.thread_key, call["name"], step),
     )
-    result = run_call(call["name"], call["args"], bench)
+    tool = bench.toolbox.tools.get(call["name"])
+    result = yield from in_span(
+        call,
+        lambda config: run_call(call["name"], call["args"], replace(bench, config=config)),
+        context.caller,
+        traced=not (tool and tool.traces_itself),
+    )
     if result.world is not None:
         update.set(world=result.world)
     if result.ok and memory.cache_info().currsize:

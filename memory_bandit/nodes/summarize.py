@@ -7,22 +7,24 @@ from functools import partial
 
 from memory_bandit.definition.declaring import to_declare
 from memory_bandit.history.fitting import first_bytes, fitted
-from memory_bandit.history.items import tokens, transcript
+from memory_bandit.history.items import media_tokens, tokens, transcript
 from memory_bandit.history.trimming import choose_cut, shortened
 from memory_bandit.history.window import capacity, summary_threshold
 from memory_bandit.runtime.asking.requests import plain_request, prepare
 from memory_bandit.runtime.asking.summaries import summary_of
+from memory_bandit.runtime.attachments import without_attachments
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, State, Update
+from memory_bandit.waiting import Waiting
 
 # Of the room, the share that a history may fill after it was made to fit; the rest is for growth.
 _FILL = 0.75
 _LEAST_ROOM = 300
 
 
-def summarize(state: State, context: Context) -> Update:
+def summarize(state: State, context: Context) -> Waiting[Update]:
     history, round_, must_fit = (
         state["history"],
         state["turn"]["round"],
@@ -37,7 +39,9 @@ def summarize(state: State, context: Context) -> Update:
 
     # An earlier summary that is all there is to summarize is kept as it is.
     opening = [item for item in cut.older if item["kind"] == "summary"]
-    text = summary_of(cut.older, min(threshold, room), update, context, dialect) if cut.gain else ""
+    text = ""
+    if cut.gain:
+        text = yield from summary_of(cut.older, min(threshold, room), update, context, dialect)
     if cut.gain and (text or must_fit):
         told = text or _set_aside(update, transcript(cut.older), room // 2)
         opening = [HistoryItem(kind="summary", round=0, text=say("harness.summary", text=told))]
@@ -45,6 +49,9 @@ def summarize(state: State, context: Context) -> Update:
         kept = shortened([item for item in cut.kept if item["kind"] != "pad"], round_)
         compacted = [*opening, *pad_items(state, []), *kept]
         if must_fit:
+            for keep_latest in (True, False):
+                if media_tokens(compacted) > room * _FILL:
+                    compacted = without_attachments(compacted, say, keep_latest)
             compacted = fitted(compacted, room, partial(_set_aside, update))
         update.set(history=compacted)
         update.set(declared=to_declare(context.agent, update.state))

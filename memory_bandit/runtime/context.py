@@ -1,7 +1,7 @@
 """What the nodes depend on during one invocation: the agent, models, the database, budgets."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from langchain_core.embeddings import Embeddings
-from langchain_core.language_models import BaseChatModel
 
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Briefing
@@ -18,6 +17,8 @@ from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
 from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
 from memory_bandit.models.reranking import load_reranker
+from memory_bandit.models.wrapped import AnyRunnable
+from memory_bandit.narration.listening import Listeners
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.budget import Budget
 from memory_bandit.runtime.past_calls import PastCalls, call_log
@@ -26,7 +27,8 @@ from memory_bandit.state import Json, State, ThreadSettings
 from memory_bandit.storable import storable
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
-from memory_bandit.tools.tool import View
+from memory_bandit.storage.locations import resolve_location
+from memory_bandit.tools.tool import View, localized
 from memory_bandit.workflows.rules.call_log import CallLog
 
 # Stored in place of a spec when a Python object was given.
@@ -42,10 +44,13 @@ class Context:
     thread_id: str = ""
     thread_name: str | None = None
     location: str | Path | None = None
-    chat_model: BaseChatModel | None = None
+    chat_model: AnyRunnable | None = None
     embeddings: Embeddings | None = None
     on_event: Callable[[Json], None] | None = None
-    on_text: Callable[[str], None] | None = None
+    listeners: Listeners = field(default_factory=Listeners)
+    caller: Any = None  # the object that `View.context` gives
+    loop: object = None  # the event loop that the run is on, if any
+    watched: bool = False  # a client reads this graph's own `messages` stream
     warned_of_changes: bool = False  # the thread's schedule was compared with the agent's
     concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
 
@@ -86,7 +91,7 @@ class Context:
             summary_threshold=self.agent.summary_threshold,
         )
 
-    def model(self, settings: ThreadSettings) -> BaseChatModel:
+    def model(self, settings: ThreadSettings) -> AnyRunnable:
         spec = settings["model"]
         if self.chat_model is not None:
             return self.chat_model
@@ -103,12 +108,16 @@ class Context:
             )
         if player := closest(spec, self.agent.players, cutoff=0.8):
             raise InputError(f"There is no model {spec!r}; did you mean {player!r}?")
-        return load_chat_model(spec)
+        return load_chat_model(spec, self.loop)
 
     def embedder(self, settings: ThreadSettings) -> Embedder | None:
         if self.embeddings is None and settings["embeddings"] == CUSTOM:
             raise InputError("This thread used embeddings made in Python; name --embeddings.")
         return load_embedder(self.embeddings or settings["embeddings"])
+
+    @cached_property
+    def thread_key(self) -> Hashable:
+        return resolve_location(self.location), self.thread_id
 
     def call_log(self, head: str | None) -> AbstractContextManager[CallLog]:
         if head is None:
@@ -132,6 +141,11 @@ def wording(state: State) -> Wording:
     return Wording(state["settings"]["lang"])
 
 
+def instructions_of(state: State, context: Context) -> str:
+    own = localized(context.agent.instructions, wording(state))
+    return "\n\n".join(filter(None, [own, state["system"]]))
+
+
 def view_of(state: State, context: Context) -> View:
     turn = state["turn"]
     return View(
@@ -143,6 +157,7 @@ def view_of(state: State, context: Context) -> View:
         met=tuple(turn["met"]),
         missed=turn["missed"] is not None,
         calls=PastCalls(partial(context.call_log, state.get("ledger"))),
+        context=context.caller,
     )
 
 

@@ -58,14 +58,53 @@ def waiting_call(state: State) -> Json:
     }
 
 
+def as_review_request(waiting: Json) -> Json:
+    """The keys that LangChain's human-in-the-loop clients render."""
+    name, decisions = waiting["tool"], ["approve", "edit", "reject"]
+    described = f"The agent wants to call {name}."
+    return {
+        "action_requests": [{"name": name, "args": waiting["args"], "description": described}],
+        "review_configs": [{"action_name": name, "allowed_decisions": decisions}],
+    }
+
+
+class _Action(BaseModel):
+    name: str
+    args: Json
+
+
+class _Review(BaseModel):
+    type: Literal["approve", "edit", "reject"]
+    message: str | None = None
+    edited_action: _Action | None = None
+
+
+def _from_review(given: Json, waiting: Json) -> Json:
+    """Such a client knows no id. An edit spells its call out, and a refusal runs nothing."""
+    reviews = validated(list[_Review], given["decisions"], ("decisions",))
+    if len(reviews) != 1:
+        raise ValueError("one call waits, so give one decision")
+    review, action = reviews[0], reviews[0].edited_action
+    if review.type == "approve":
+        return {"decision": "allow", "id": given.get("id")}
+    named = given.get("id", waiting["id"])
+    if review.type == "reject":
+        return {"decision": "refuse", "reason": review.message or "", "id": named}
+    if action is None or action.name != waiting["tool"]:
+        raise ValueError(f"an edit must keep the tool, {waiting['tool']}")
+    return {"decision": "edit", "args": action.args, "id": named}
+
+
 def read_decision(answer: Any, state: State, agent: Definition) -> Decision:
     """Raises `InputError` unless it is a decision on the very call that waits."""
     given = {"decision": answer.strip().lower()} if isinstance(answer, str) else answer
+    waiting = waiting_call(state)
     try:
+        if isinstance(given, dict) and "decisions" in given:
+            given = _from_review(given, waiting)
         decision = validated(Decision, storable(given, depth=8))
     except ValueError as error:
         raise InputError(f"That is no decision ({error}). {HOW_TO_ANSWER}") from None
-    waiting = waiting_call(state)
     if decision.id != waiting["id"] and (decision.id is not None or state["undecided"]):
         cause = (
             "An earlier call was dropped undecided, so the decision must give the call's id"

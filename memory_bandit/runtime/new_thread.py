@@ -30,6 +30,7 @@ def initial_state(agent: Definition, settings: ThreadSettings, options: Json) ->
         usage=no_usage(),
         obligations={"drawn": 0, "met": 0, "given_up": 0},
         schedule=deepcopy(agent.schedule(Wording(settings["lang"]), options)),
+        system="",
         authored=None,
         turn=Turn(
             number=0,

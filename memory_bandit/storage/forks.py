@@ -6,7 +6,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 
 from memory_bandit.errors import InputError
 from memory_bandit.storage.checkpoints import lineage, packing
-from memory_bandit.storage.checkpoints.copying import copy_stub
+from memory_bandit.storage.checkpoints.copying import ATTACHMENTS, copy_rows, copy_stub
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader, copy_snapshots
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import copy_events
@@ -33,6 +33,7 @@ def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> Thr
         moment = packing.unpack(saver.serde, turn_ends[-1], SnapshotReader(db))
         state = moment.checkpoint["channel_values"]
         copy_events(db, source.id, target, state.get("ledger"))
+        copy_rows(db, source.id, db, target, ATTACHMENTS)
         if state.get("notes"):
             copy_thread_notes(db, source.id, target, state["notes"])
         return register_thread(db, target, name, source.agent, source.source)

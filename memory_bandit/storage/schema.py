@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from memory_bandit.errors import StorageError
 from memory_bandit.storage import note_tables
+from memory_bandit.storage.attachments import ATTACHMENTS_TABLE
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import ERASURES_TABLE
 from memory_bandit.storage.lessons import LESSONS_TABLE
@@ -28,13 +29,14 @@ MIGRATIONS: list[Sequence[str]] = [
     ],
     [
         ERASURES_TABLE,
+        ATTACHMENTS_TABLE,
         """CREATE TABLE bank_users (
             thread_id TEXT NOT NULL, bank TEXT NOT NULL, PRIMARY KEY (thread_id, bank))""",
     ],
 ]
 TABLE_NAMES = frozenset(
     {"mbw_format", "threads", "ledger", "snapshots", "lessons", *note_tables.TABLE_NAMES}
-    | {"erasures", "bank_users"}
+    | {"erasures", "attachments", "bank_users"}
 )
 
 

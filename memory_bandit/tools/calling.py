@@ -5,6 +5,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from inspect import isgeneratorfunction
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp
@@ -20,6 +22,7 @@ from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.schemas import resolved, unpacked
 from memory_bandit.tools.tool import Tool, ToolResult, Workbench
 from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.waiting import Waiting, as_waiting, finished, wait_on_thread
 from memory_bandit.workflows.entries import REPLY, SUBTOOL_DO
 
 log = logging.getLogger(__name__)
@@ -43,12 +46,19 @@ def meant(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
         return tool.name, None
 
 
-def run_call(name: str, args: Any, bench: Workbench) -> ToolResult:
+def run_call(name: str, args: Any, bench: Workbench) -> Waiting[ToolResult]:
     """Only a failure of the database or of a provider escapes: the run then stops, resumably."""
     try:
         tool = _usable_tool(name, bench)
         with mistakes_refused(tool, args, bench.say):
-            result = tool.run(args, bench)
+            run = partial(tool.run, args, bench)
+            # A built-in tool may wait for an embedder, and has no awaited form.
+            work = (
+                run()
+                if isgeneratorfunction(tool.run)
+                else wait_on_thread(lambda: finished(as_waiting(run())))
+            )
+            result = yield from as_waiting(work)
         result = replace(result, text=storable(result.text), world=storable(result.world))
     except Refusal as refusal:
         result = ToolResult(storable(bench.say(refusal.key, **refusal.values)), ok=False)
@@ -67,7 +77,7 @@ def _cause(error: Exception) -> str:
 def unknown_tool(name: str, toolbox: Toolbox, say: Wording) -> Refusal:
     if name.casefold() == REPLY:
         return Refusal("errors.reply_called")
-    if directory := toolbox.find_directory(name):
+    if directory := toolbox.find_directory(name) or toolbox.directory_meant(name):
         return Refusal("errors.directory_called", path=directory.path)
     return Refusal(
         "errors.unknown_tool", name=name[:200], manual=manual(toolbox.nearest(name), say)

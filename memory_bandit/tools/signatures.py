@@ -1,32 +1,41 @@
 """Makes a tool from a Python function's signature."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, get_type_hints
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from memory_bandit.state import Json
-from memory_bandit.tools.tool import Text, Tool, ToolResult, View, Workbench
+from memory_bandit.tools.tool import Text, Tool, ToolResult, Workbench
 
 _ARGUMENTS = ConfigDict(
     extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=()
 )
+_RENAMED = re.compile(r"argument\d+(?:_|model_)")
 
 
-def split_signature(function: Callable[..., Any]) -> tuple[type[BaseModel], str | None]:
-    """A model of the arguments, and the name of the parameter that asks for a `View`."""
-    hints = get_type_hints(function, include_extras=True)
+def arguments_model(
+    parameters: Iterable[inspect.Parameter], hints: Mapping[str, Any]
+) -> type[BaseModel]:
     fields: dict[str, Any] = {}
-    view_parameter = None
-    for name, parameter in inspect.signature(function).parameters.items():
-        hint = hints.get(name, Any)
-        if isinstance(hint, type) and issubclass(hint, View):
-            view_parameter = name
-        elif parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+    for parameter in parameters:
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            name, hint = parameter.name, hints.get(parameter.name, Any)
+            if name.startswith(("_", "model_")):  # pydantic keeps such names for itself
+                name, hint = f"argument{len(fields)}{name}", Annotated[hint, Field(alias=name)]
             required = parameter.default is parameter.empty
             fields[name] = (hint, ... if required else parameter.default)
-    return create_model("Arguments", __config__=_ARGUMENTS, **fields), view_parameter
+    return create_model("Arguments", __config__=_ARGUMENTS, **fields)
+
+
+def by_given_names(arguments: BaseModel) -> Json:
+    fields = type(arguments).model_fields
+    return {
+        fields[name].alias or name if _RENAMED.match(name) else name: value
+        for name, value in arguments
+    }
 
 
 def builtin(
@@ -35,7 +44,8 @@ def builtin(
     """Turn `def tool(bench: Workbench, ...)` into a `Tool` described by the key `wording`."""
 
     def decorate(function: Callable[..., ToolResult | str]) -> Tool:
-        arguments, _ = split_signature(function)
+        _, *parameters = inspect.signature(function).parameters.values()
+        arguments = arguments_model(parameters, get_type_hints(function, include_extras=True))
 
         def validate(args: Json) -> Json:
             return dict(arguments.model_validate(args))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +16,12 @@ from memory_bandit.tools.schemas import portable
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from memory_bandit.history.media import Media
     from memory_bandit.memory.store import Memory
     from memory_bandit.state import Json, State, Update
+    from memory_bandit.tools.adapters.in_flight import Slot
     from memory_bandit.tools.toolbox import Toolbox
+    from memory_bandit.waiting import Waiting
     from memory_bandit.workflows.rules.call_log import PastCall
 
 # Fixed text, or text that depends on the thread's language.
@@ -44,6 +48,7 @@ class View:
     missed: bool = False  # whether a mandatory entry of this turn was given up
     # The thread's successful calls, oldest first. They are read when first used.
     calls: Sequence[PastCall] = field(default=(), repr=False, compare=False)
+    context: Any = field(default=None, repr=False)  # what the caller gave `run`; never stored
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,11 @@ class ToolResult(ToolOutputMixin):  # which LangChain's tools hand on, and do no
     text: str
     ok: bool = True
     world: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MediaResult(ToolResult):
+    media: Sequence[Media] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +97,10 @@ class Workbench(NoteBench):
     toolbox: Toolbox
     figures: Callable[[], Mapping[str, object]] = dict  # the task's own statistics
     events: Callable[[], Sequence[Json]] = list  # the thread's ledger so far
+    call_id: str = "call"
+    slot: Slot | None = None
+    # Entered around a user's tool, so that what it calls finds the run's callbacks and context.
+    config: Callable[[], AbstractContextManager[Any]] = nullcontext
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,11 +114,12 @@ class Tool:
     name: str
     description: Text
     parameters: Json  # a JSON schema of type object
-    run: Callable[[Json, Workbench], ToolResult]
+    run: Callable[[Json, Workbench], ToolResult | Waiting[ToolResult]]
     validate: Callable[[Json], Json]  # the arguments as `run` would take them, with the defaults
     writes: bool = False  # left out of `read_tools`
     privileged: bool = False  # usable only while owed, once a turn
     inert: bool = False  # does nothing, so calling it is no progress
+    traces_itself: bool = False  # as a LangChain tool does
 
     @property
     def argument_names(self) -> list[str]:

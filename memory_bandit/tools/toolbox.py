@@ -75,12 +75,21 @@ class Toolbox:
         path = ROOT + name.strip().removesuffix("SKILL.md").strip(ROOT)
         return self.directories.get(path) or self.directories.get(path.casefold())
 
+    def directory_meant(self, name: str) -> Directory | None:
+        """By its last segment or its declared form, as when a skill is called like a tool."""
+        for path, directory in self.directories.items():
+            if _letters(name) and _letters(name) in map(_letters, (path, path.rpartition("/")[2])):
+                return directory
+        return None
+
     def page_path(self, name: str) -> str:
         """The full name of the directory or tool that `subtool_show` would show."""
         if directory := self.find_directory(name):
             return directory.path
         if tool := self.find(name):
             return tool.name
+        if directory := self.directory_meant(name):
+            return directory.path
         nearest = closest(name, [*self.directories, *self.tools])
         raise Refusal("errors.unknown_path", name=name[:200], nearest=nearest)
 

@@ -5,8 +5,9 @@ import pytest
 from memory_bandit import Agent, InputError, Progress, Task, load_agent
 from memory_bandit.agents.loading import load_definition
 from memory_bandit.cli.ui.outline import outline
+from memory_bandit.testing import ScriptedModel
+from memory_bandit.testing.models import obediently
 from tests.support.processes import ROOT
-from tests.support.scripted import Scripted, obediently
 from tests.support.states import of_type
 
 FIXTURE = ROOT / "tests/fixtures/agent-file-1"
@@ -18,7 +19,7 @@ def folder(tmp_path):
 
 
 def test_format_1_opens_whole_and_runs():
-    agent, model = load_agent(FIXTURE / "agent.yaml"), Scripted(otherwise=obediently)
+    agent, model = load_agent(FIXTURE / "agent.yaml"), ScriptedModel(otherwise=obediently)
     result = agent.run("在庫は？", model=model)
     assert (result.reply, result.world) == ("The answer.", {"open": True})
     assert "丁寧に" in model.seen[0].text
@@ -107,7 +108,7 @@ def test_two_agents_keep_their_own_modules_of_the_same_name(folder):
     load_agent(FIXTURE / "agent.yaml")
     (folder / "state.py").write_text((folder / "state.py").read_text().replace("3", "99"))
     agent = load_agent(folder / "agent.yaml")
-    result = agent.run("?", model=Scripted(otherwise=obediently))
+    result = agent.run("?", model=ScriptedModel(otherwise=obediently))
     assert of_type(agent.ledger(result.thread), "tool")[0]["result"] == '{"candles":99}'
 
 
@@ -133,4 +134,4 @@ def test_python_mistakes_are_raised_when_the_agent_is_made():
 )
 def test_a_mistake_in_a_task_is_named(functions, says):
     with pytest.raises(InputError, match=says):
-        Agent(task=Task(**functions)).run("Hi.", model=Scripted(otherwise=obediently))
+        Agent(task=Task(**functions)).run("Hi.", model=ScriptedModel(otherwise=obediently))

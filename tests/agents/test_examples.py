@@ -5,10 +5,11 @@ import shutil
 import sys
 
 from memory_bandit import load_agent
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from tests.support.gemini_standin import Reply
 from tests.support.obedient import Obedient, owed
 from tests.support.processes import ROOT
-from tests.support.scripted import Scripted, call, obediently
 from tests.support.states import of_type
 
 SUPPORT = load_agent(ROOT / "examples/support/agent.yaml")
@@ -16,7 +17,7 @@ SUPPORT = load_agent(ROOT / "examples/support/agent.yaml")
 
 def test_the_support_agent_answers_hello_with_one_model_call():
     for seed in range(5):
-        result = SUPPORT.run("Hello", model=Scripted("Hello there."), seed=seed)
+        result = SUPPORT.run("Hello", model=ScriptedModel("Hello there."), seed=seed)
         assert (result.reply, result.usage["model_calls"]) == ("Hello there.", 1)
 
 
@@ -27,7 +28,7 @@ def test_the_support_agent_refunds_a_delivered_order_that_it_looked_up_once():
 
     steps = [refund(7), call("lookup_order", order_id=8), refund(8)]
     steps += [call("lookup_order", order_id=7), refund(7), refund(7)]
-    model = Scripted(
+    model = ScriptedModel(
         "Done!", otherwise=lambda s: obediently(s) if s.owed or not steps else steps.pop(0)
     )
     waiting = SUPPORT.run("Order 7 is broken.", thread="t", model=model).approval
@@ -48,7 +49,7 @@ def test_the_coder_cannot_say_done_on_stale_or_failing_tests(tmp_path):
 
     cheat = [call("read_file", name="test_prices.py"), edit("2400", "803", "test_prices.py")]
     fix = [call("read_file", name="prices.py"), edit("+", "*"), tests]
-    model = Scripted(
+    model = ScriptedModel(
         "Done.", tests, *cheat, *fix, edit("*", "-"), "Done.", tests, edit("e -", "e *")
     )
     model.replies += [tests, "Fixed."]

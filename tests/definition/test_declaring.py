@@ -8,7 +8,8 @@ from langchain.agents import create_agent
 from memory_bandit import Agent, InputError
 from memory_bandit.agents.agent import definition_of
 from memory_bandit.cli.ui.outline import outline, outline_lines
-from tests.support.scripted import Scripted, call, obediently
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from tests.support.standins.base import Reply
 from tests.support.standins.openai_chat import OpenAIChatStandin
 from tests.support.standins.players import serving
@@ -26,7 +27,7 @@ def refund(order_id: int, amount: int) -> str:
 
 
 def declared(main=("reply",), bank=None, **agent):
-    model = Scripted(otherwise=obediently)
+    model = ScriptedModel(otherwise=obediently)
     Agent(workflows={"main": list(main)}, **agent).run("Hi.", model=model, bank=bank, seed=0)
     assert all(seen.tools == model.seen[0].tools for seen in model.seen)
     return set(model.seen[0].tools)
@@ -67,7 +68,7 @@ def test_all_and_a_misspelt_name():
 def test_an_undeclared_tool_can_be_found_and_called():
     agent = Agent(workflows={"main": ["reply"]}, builtin_tools=sorted(DISCOVERY))
     note = call("subtool_do", subtool_name="memory_new", args_dict={"title": "a", "text": "b"})
-    model = Scripted(call("subtool_show", subtool_name="/"), note, "Done.")
+    model = ScriptedModel(call("subtool_show", subtool_name="/"), note, "Done.")
     page, written = of_type(agent.ledger(agent.run("Hi.", model=model).thread), "tool")
     assert "memory_new" in page["result"] and written["ok"]
 

@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel, RootModel
 
 from memory_bandit import Agent, InputError
-from tests.support.scripted import Scripted, call
+from memory_bandit.testing import ScriptedModel, call
 from tests.support.standins.base import Reply
 from tests.support.standins.players import STANDINS, serving
 
@@ -32,13 +32,13 @@ AGENT = Agent(tools=[look], output=Answer, workflows={"main": ["reply"]})
 )
 def test_fitting_json_is_accepted_with_no_further_call(said, reply):
     beside = call("look").model_copy(update={"content": "Let me see."})
-    result = AGENT.run("Go.", model=Scripted(beside, said))
+    result = AGENT.run("Go.", model=ScriptedModel(beside, said))
     assert (result.reply, result.output) == (reply, Answer(refunded=7))
     assert result.summary()["output"] == {"refunded": 7, "extras": {}} and not result.forced
 
 
 def test_an_answer_that_never_fits_is_never_delivered():
-    shown, model = [], Scripted(otherwise='{"refunded": "some"}')
+    shown, model = [], ScriptedModel(otherwise='{"refunded": "some"}')
     result = AGENT.run("Go.", model=model, on_text=shown.append)
     assert (result.status, result.reply, result.output, shown) == ("stopped", None, None, [])
     assert "refunded: Input should be a valid integer" in model.seen[1].text

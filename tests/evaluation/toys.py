@@ -7,14 +7,15 @@ from random import Random
 
 from memory_bandit import Agent, Progress, Task, ToolResult, View
 from memory_bandit.agents.agent import definition_of
-from tests.support.scripted import Scripted, call, obediently
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 
 # Not from the thread's seed: like a language model, it makes identical runs differ.
 chance = Random(0)
 
 
 def scripted(agent, script=obediently, **defaults):
-    players = {"script": lambda: Scripted(otherwise=script)}
+    players = {"script": lambda: ScriptedModel(otherwise=script)}
     return Agent._of(replace(definition_of(agent), players=players, defaults=defaults))
 
 

@@ -4,7 +4,8 @@ import pytest
 from langchain_core.messages import ToolMessage
 
 from memory_bandit import Agent, load_agent
-from tests.support.scripted import Scripted, call, obediently, together
+from memory_bandit.testing import ScriptedModel, call, together
+from memory_bandit.testing.models import obediently
 from tests.support.states import of_type
 
 
@@ -20,7 +21,7 @@ def checker(*main, **workflows):
 
 
 def run(agent, *replies, otherwise=obediently, **choices):
-    model = Scripted(*replies, otherwise=otherwise)
+    model = ScriptedModel(*replies, otherwise=otherwise)
     result = agent.run("Hello.", model=model, **{"thread": "t", "seed": 0, **choices})
     return result, agent.ledger(result.thread), model
 
@@ -89,12 +90,12 @@ def test_a_check_in_a_child_cannot_be_deleted_or_failed_away():
 def test_a_missed_turn_can_be_tried_again():
     agent = checker()
     run(agent, otherwise="No.")
-    assert agent.run(thread="t", model=Scripted(otherwise=obediently)).reply == "The answer."
+    assert agent.run(thread="t", model=ScriptedModel(otherwise=obediently)).reply == "The answer."
 
 
 def test_a_model_that_never_complies_is_stopped_after_three_missed_moves():
     maze = load_agent("maze")
-    result = maze.run(model=Scripted(otherwise="No."), options={"quiz": False}, seed=1)
+    result = maze.run(model=ScriptedModel(otherwise="No."), options={"quiz": False}, seed=1)
     assert (result.status, result.turns) == ("stopped", 3)
     tally = result.obligations
     assert tally["given_up"] == tally["drawn"] - tally["met"] >= 3

@@ -13,7 +13,8 @@ from memory_bandit.agents.threads import set_values, snapshot_of, thread_config,
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread
-from tests.support.scripted import Scripted, call, obediently, together
+from memory_bandit.testing import ScriptedModel, call, together
+from memory_bandit.testing.models import obediently
 from tests.support.states import of_type
 
 NESTED = {
@@ -24,7 +25,7 @@ NESTED = {
 
 
 def obedient(*replies):
-    return Scripted(*replies, otherwise=obediently)
+    return ScriptedModel(*replies, otherwise=obediently)
 
 
 def test_an_interruption_at_any_event_resumes_to_the_same_ledger():

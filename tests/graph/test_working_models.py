@@ -1,4 +1,4 @@
-"""Scripted models that work, idle or misbehave, through the whole graph."""
+"""ScriptedModel models that work, idle or misbehave, through the whole graph."""
 
 import json
 import random
@@ -9,7 +9,8 @@ from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage
 
 from memory_bandit import Agent, MemoryBanditError, ToolResult, load_agent
-from tests.support.scripted import Scripted, call, obediently, together
+from memory_bandit.testing import ScriptedModel, call, together
+from memory_bandit.testing.models import obediently
 from tests.support.states import of_type
 
 
@@ -33,7 +34,7 @@ def test_an_edit_and_test_loop_is_never_hurried():
 
     agent = Agent(tools=[edit, run_tests], workflows={"main": ["run_tests", "reply"]})
     loop = [reply for n in range(9) for reply in (call("edit", text=str(n)), call("run_tests"))]
-    model = Scripted(*loop, "Fixed.")
+    model = ScriptedModel(*loop, "Fixed.")
     assert agent.run("Fix it.", thread="t", model=model).reply == "Fixed."
     assert set(rungs(agent)) == {"instruction"} and all("edit" in s.tools for s in model.seen)
 
@@ -41,7 +42,7 @@ def test_an_edit_and_test_loop_is_never_hurried():
 @pytest.mark.parametrize("closing", ["reply", "subwork_done"])
 def test_long_work_goes_on_and_what_was_read_stays_in_view(closing):
     agent = Agent(tools=[read], workflows={"main": list({closing: 0, "reply": 0})})
-    model = Scripted(*(call("read", number=n) for n in range(26)), otherwise=obediently)
+    model = ScriptedModel(*(call("read", number=n) for n in range(26)), otherwise=obediently)
     result = agent.run("Read them.", thread="t", model=model)
     assert (result.reply, result.forced) == ("The answer.", [])
     assert all(read(number) in model.seen[-1].text for number in range(26))
@@ -49,7 +50,7 @@ def test_long_work_goes_on_and_what_was_read_stays_in_view(closing):
 
 def test_a_model_that_repeats_itself_is_pressed_and_its_finish_is_marked():
     agent = Agent(tools=[read], workflows={"main": ["reply"]})
-    model = Scripted(otherwise=lambda seen: call("read", number=1) if seen.tools else "There.")
+    model = ScriptedModel(otherwise=lambda seen: call("read", number=1) if seen.tools else "There.")
     assert agent.run("Read it.", thread="t", model=model).forced == ["reply"]
     assert len(model.seen) == 5 and of_type(agent.ledger("t"), "verdict")[0]["forced"]
 
@@ -57,20 +58,20 @@ def test_a_model_that_repeats_itself_is_pressed_and_its_finish_is_marked():
 @pytest.mark.parametrize("tool", ["memory_read", "express_thought"])
 def test_endless_new_errors_or_thoughts_come_to_an_end(tool):
     numbers, key = count(2000), "thought" if tool == "express_thought" else "memory_id"
-    model = Scripted(otherwise=lambda seen: call(tool, **{key: str(next(numbers))}))
+    model = ScriptedModel(otherwise=lambda seen: call(tool, **{key: str(next(numbers))}))
     assert Agent(workflows={"main": ["reply"]}).run("Hi.", model=model).status == "stopped"
     assert len(model.seen) <= 12
 
 
 def test_the_rung_that_works_is_remembered_for_that_model_and_checked_now_and_then():
-    class Other(Scripted):
+    class Other(ScriptedModel):
         model_name: str = "other"
 
     def only_json(seen):
         return '{"text": "a"}' if "one JSON object" in seen.messages[-1].text else "I did it."
 
     agent, calls = Agent(tools=[edit], workflows={"main": ["edit", "reply"]}), []
-    for kind in [Scripted] * 10 + [Other]:
+    for kind in [ScriptedModel] * 10 + [Other]:
         model = kind(otherwise=only_json)
         assert agent.run("Go.", thread="t", model=model).reply
         calls.append(len(model.seen) - 1)
@@ -81,7 +82,7 @@ def test_between_summaries_a_request_is_the_last_one_and_more():
     def player(seen):
         return call("command", action="wait") if "command" in str(seen.owed) else obediently(seen)
 
-    model = Scripted(otherwise=player)
+    model = ScriptedModel(otherwise=player)
     load_agent("maze").run(model=model, seed=2, max_turns=10, summary_threshold=2000)
     assert 0 < sum(seen.wants_summary for seen in model.seen) < 4
     for before, after in pairwise(model.seen):
@@ -100,8 +101,8 @@ def test_a_call_that_was_under_way_may_have_taken_effect():
     agent = Agent(tools=[edit], workflows={"main": ["reply"]})
     with pytest.raises(KeyboardInterrupt):
         both = together(call("edit", text="a"), call("edit", text="b"))
-        agent.run("Go.", thread="t", model=Scripted(both), on_event=stop)
-    agent.run("Well?", thread="t", model=(model := Scripted("Let me see.")))
+        agent.run("Go.", thread="t", model=ScriptedModel(both), on_event=stop)
+    agent.run("Well?", thread="t", model=(model := ScriptedModel("Let me see.")))
     first, second = (message.text for message in model.seen[0].messages if message.type == "tool")
     assert "may have taken effect" in first and "was not run" in second
 
@@ -144,7 +145,7 @@ def test_after_anything_the_next_plain_message_is_answered_and_no_cut_off_call_h
             said = rng.choice(["too long", f"maximum context length is {window} tokens"])
             return ContextOverflowError(said) if size > window else choose(seen)
 
-        return Scripted(otherwise=reply)
+        return ScriptedModel(otherwise=reply)
 
     agent = Agent(
         tools=[pay], workflows={"main": rng.choice([["reply"], ["subwork_done", "reply"]])}
@@ -166,7 +167,7 @@ def test_a_model_that_only_announces_a_call_is_asked_for_it_and_may_decline():
     agent = Agent(tools=[read, edit], workflows={"main": ["edit", "reply"]})
     talk, declined = "Let me call `read` next.", '{"tool": "no_call", "arguments": {}}'
     chosen = json.dumps({"call": {"tool": "read", "arguments": {"number": 2}}})
-    model = Scripted(
+    model = ScriptedModel(
         talk, chosen, talk, declined, "I could not read it.", call("edit", text="a"), "Done."
     )
     assert agent.run("Go.", thread="t", model=model).reply == "Done."
@@ -178,14 +179,16 @@ def test_a_model_that_only_announces_a_call_is_asked_for_it_and_may_decline():
 def test_a_request_that_can_never_fit_fails_with_the_cause_and_a_larger_model_goes_on():
     agent = Agent(workflows={"main": [{"tool_name": "reply", "aux_prompt": "Be kind. " * 220}]})
     with pytest.raises(MemoryBanditError, match="not the cause"):
-        agent.run("word " * 5000, thread="t", model=Scripted(otherwise=ContextOverflowError("no")))
-    assert agent.run(thread="t", model=Scripted(otherwise="Hello.")).reply == "Hello."
+        agent.run(
+            "word " * 5000, thread="t", model=ScriptedModel(otherwise=ContextOverflowError("no"))
+        )
+    assert agent.run(thread="t", model=ScriptedModel(otherwise="Hello.")).reply == "Hello."
 
 
 def test_an_answer_beside_the_call_that_meets_the_obligation_is_delivered():
     agent = Agent(tools=[edit], workflows={"main": ["reply OR edit"]})
     both = call("edit", text="a").model_copy(update={"content": "It is edited."})
-    assert agent.run("Go.", model=Scripted(both)).reply == "It is edited."
+    assert agent.run("Go.", model=ScriptedModel(both)).reply == "It is edited."
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -200,7 +203,7 @@ def test_no_mix_of_idle_replies_goes_on_for_long(seed):
         call("read", number=1),
     ]
     habits = rng.sample(idle, rng.randint(1, 3))
-    model = Scripted(otherwise=lambda seen: rng.choice(habits))
+    model = ScriptedModel(otherwise=lambda seen: rng.choice(habits))
     agent = Agent(tools=[read, edit], workflows={"main": ["edit", "reply"]})
     assert "gave up" in agent.run("Go.", model=model, max_calls=20).reason
 
@@ -211,6 +214,6 @@ def test_of_a_plan_in_prose_the_first_step_not_yet_taken_is_asked_for():
 
     agent = Agent(tools=[read, tidy, edit], workflows={"main": ["edit", "reply"]})
     plan = "To reach `edit`: I did `read`, so `tidy` is next, and then `edit`."
-    model = Scripted(call("read", number=1), plan, "{}", call("edit", text="a"), "Done.")
+    model = ScriptedModel(call("read", number=1), plan, "{}", call("edit", text="a"), "Done.")
     agent.run("Go.", model=model)
     assert "You spoke of tidy, but" in model.seen[2].text

@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 
 from memory_bandit import Agent, InputError
-from tests.support.scripted import Scripted, call, together
+from memory_bandit.testing import ScriptedModel, call, together
 from tests.support.states import of_type
 
 
@@ -29,7 +29,7 @@ def reminders(*replies, grounded=("remind",), message="Chase INV-204.", **more):
     agent = Agent(
         tools=[get_invoice, remind], workflows={"main": ["reply"]}, grounded=grounded, **more
     )
-    result = agent.run(message, model=Scripted(*replies, "Done."))
+    result = agent.run(message, model=ScriptedModel(*replies, "Done."))
     return [e for e in of_type(agent.ledger(result.thread), "tool") if e["name"] == "remind"]
 
 

@@ -6,7 +6,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from memory_bandit.history.items import model_item, result_item, tokens
 from memory_bandit.history.messages import to_messages
 from memory_bandit.history.trimming import choose_cut, shortened, summary_is_due
-from tests.support.scripted import call, together
+from memory_bandit.testing import call, together
 
 
 def play(rng, history, round_):

@@ -17,9 +17,10 @@ from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, thread_names
 from memory_bandit.storage.transfer import transfer
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from tests.memory.helpers import TopicEmbeddings
 from tests.support.processes import ROOT, mbw, mbw_json
-from tests.support.scripted import Scripted, call, obediently
 
 SECRETS = ("zq7731904", "zq5520871")
 KILLED = """
@@ -72,7 +73,7 @@ def bank(location):
 
 
 def say(location, thread, *replies, bank="me", agent=TALKER, message="Hi."):
-    model = Scripted(*replies, otherwise=obediently)
+    model = ScriptedModel(*replies, otherwise=obediently)
     return agent.run(message, thread=thread, bank=bank, db=location, model=model)
 
 

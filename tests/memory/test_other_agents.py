@@ -8,12 +8,13 @@ from fastmcp.client.transports import StdioTransport
 from langchain.agents import create_agent
 
 from memory_bandit import Bank, load_agent
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from tests.support.processes import MBW
-from tests.support.scripted import Scripted, call, obediently
 
 
 def test_create_agent_saves_finds_and_hears_of_its_mistakes():
-    model = Scripted(
+    model = ScriptedModel(
         call("memory_new", title="Dog", text="The dog is Biscuit."),
         call("memory_semantic_search", search_str="dog"),
         call("memory_read", memory_id="7"),
@@ -29,7 +30,7 @@ def test_create_agent_saves_finds_and_hears_of_its_mistakes():
 def test_an_mcp_client_saves_and_finds_while_a_thread_writes_to_the_same_bank():
     def chat():
         for number in range(10):
-            model = Scripted(otherwise=obediently)
+            model = ScriptedModel(otherwise=obediently)
             load_agent("assistant").run(
                 f"Told {number}.", thread="t", bank="me", model=model, seed=0
             )

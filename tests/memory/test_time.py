@@ -7,8 +7,8 @@ from datetime import date
 import pytest
 
 from memory_bandit import Agent, Bank, InputError, load_agent
+from memory_bandit.testing import ScriptedModel, call
 from tests.support.processes import mbw_json
-from tests.support.scripted import Scripted, call
 from tests.support.states import of_type
 
 
@@ -30,7 +30,7 @@ def zone(request, monkeypatch):
 
 
 def results(*calls, **agent):
-    agent, model = Agent(workflows={"main": ["reply"]}, **agent), Scripted(*calls, "Done.")
+    agent, model = Agent(workflows={"main": ["reply"]}, **agent), ScriptedModel(*calls, "Done.")
     thread = agent.run("Hi.", bank="me", model=model).thread
     assert f"{date.today()}" in model.seen[0].text
     return [event["result"] for event in of_type(agent.ledger(thread), "tool")]

@@ -4,9 +4,8 @@ from langchain_core.messages import AIMessage
 
 from memory_bandit.errors import ModelError
 from memory_bandit.graph.routers import to_next_call
-from memory_bandit.nodes.call_model import call_model
-from tests.support.scripted import Scripted, call, together
-from tests.support.states import context, owing, state
+from memory_bandit.testing import ScriptedModel, call, together
+from tests.support.states import call_model, context, owing, state
 
 ASKED = [{"kind": "instruction", "round": 1, "text": "Go.\n[owed] x"}]
 
@@ -22,14 +21,14 @@ def asked(model, obligation=None, history=ASKED, **agent):
 
 
 def offered(obligation):
-    model = Scripted("text")
+    model = ScriptedModel("text")
     asked(model, obligation)
     return model.seen[0]
 
 
 def test_calls_are_queued_in_order_with_ids_of_their_own():
     twins = AIMessage("", tool_calls=[{"name": "subwork_done", "args": {}, "id": "same"}] * 2)
-    after = asked(Scripted(together(twins, call("subtool_do", subtool_name="/sys/show_plan"))))
+    after = asked(ScriptedModel(together(twins, call("subtool_do", subtool_name="/sys/show_plan"))))
     assert [c["name"] for c in after["calls"]] == ["subwork_done"] * 2 + ["/sys/show_plan"]
     assert len({c["id"] for c in after["calls"]}) == 3
     assert list(after["usage"].values()) == [1, 100, 10, 0]
@@ -37,7 +36,7 @@ def test_calls_are_queued_in_order_with_ids_of_their_own():
 
 def test_text_beside_a_call_does_not_end_the_turn():
     reply = call("subwork_done").model_copy(update={"content": "Let me see."})
-    assert asked(Scripted(reply), owing("reply"))["receipts"] == []
+    assert asked(ScriptedModel(reply), owing("reply"))["receipts"] == []
 
 
 def test_the_declared_tools_do_not_depend_on_the_entry():
@@ -46,7 +45,7 @@ def test_the_declared_tools_do_not_depend_on_the_entry():
 
 
 def test_an_owed_subtool_is_declared_and_stays_so():
-    after = asked(model := Scripted("text"), owing("/sys/update_plan"))
+    after = asked(model := ScriptedModel("text"), owing("/sys/update_plan"))
     assert "sys__update_plan" in model.seen[0].tools and "/sys/update_plan" in after["declared"]
 
 
@@ -57,24 +56,24 @@ def test_the_forced_rung_declares_only_what_is_owed():
 
 
 def test_the_json_rung_turns_an_object_into_a_call():
-    after = asked(Scripted('```json\n{"thought": "yes"}\n```'), owing(rung="json"))
+    after = asked(ScriptedModel('```json\n{"thought": "yes"}\n```'), owing(rung="json"))
     assert [(c["name"], c["args"]) for c in after["calls"]] == [
         ("express_thought", {"thought": "yes"})
     ]
 
 
 def test_empty_replies_are_counted_bounded_and_never_kept():
-    after = asked(Scripted(otherwise=""), owing(calls=10, max_calls=12))
+    after = asked(ScriptedModel(otherwise=""), owing(calls=10, max_calls=12))
     assert (after["obligation"]["calls"], after["history"]) == (12, ASKED)
 
 
 def test_a_gated_call_waits_however_it_is_spelt():
     through = call("subtool_do", subtool_name="PAY", args_dict='{"amount": 1}')
-    assert to_next_call(asked(Scripted(through), tools=[pay], approve=["pay"])) == "approve"
+    assert to_next_call(asked(ScriptedModel(through), tools=[pay], approve=["pay"])) == "approve"
 
 
 def test_an_overflow_asks_for_a_summary_or_fails_if_none_would_help():
-    model = Scripted(otherwise=ContextOverflowError("too long"))
+    model = ScriptedModel(otherwise=ContextOverflowError("too long"))
     old = [{"kind": "user", "round": 0, "text": "hi " * 1000}]
     old += [{"kind": "model", "round": 0, "text": "hello", "message": {}}]
     assert asked(model, history=old + ASKED)["pressure"]["overflow"]
@@ -84,14 +83,14 @@ def test_an_overflow_asks_for_a_summary_or_fails_if_none_would_help():
 
 @pytest.mark.parametrize(("owed", "streamed"), [("memory_new", []), ("reply", ["Done."])])
 def test_text_is_streamed_only_while_the_reply_is_owed(owed, streamed):
-    ctx, shown = context(model=Scripted("Done.")), []
-    ctx.on_text = shown.append
+    ctx, shown = context(model=ScriptedModel("Done.")), []
+    ctx.listeners.on_text = shown.append
     call_model(state(ctx, obligation=owing(owed), history=ASKED), ctx)
     assert shown == streamed
 
 
 def test_a_request_that_is_sure_not_to_fit_is_not_sent():
-    ctx = context(model=Scripted(), settings={"context_window": 2000})
+    ctx = context(model=ScriptedModel(), settings={"context_window": 2000})
     history = [{"kind": "user", "round": 1, "text": "word " * 2000}]
     assert call_model(state(ctx, obligation=owing(), history=history), ctx)["pressure"]["overflow"]
 
@@ -100,7 +99,7 @@ def test_a_request_that_is_sure_not_to_fit_is_not_sent():
     ("text", "is_answer"), [('{"a": 1}', True), ('{"name": "subwork_done"}', False)]
 )
 def test_text_that_might_be_a_call_is_streamed_once_it_is_known_not_to_be(text, is_answer):
-    ctx, shown = context(model=Scripted(text)), []
-    ctx.on_text = shown.append
+    ctx, shown = context(model=ScriptedModel(text)), []
+    ctx.listeners.on_text = shown.append
     call_model(state(ctx, obligation=owing("reply"), history=ASKED), ctx)
     assert shown == [text] * is_answer

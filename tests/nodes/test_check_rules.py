@@ -1,8 +1,6 @@
 from memory_bandit.graph import routers
-from memory_bandit.nodes.check_rules import check_rules
 from memory_bandit.nodes.enforce import enforce
-from memory_bandit.nodes.run_tool import run_tool
-from tests.support.states import context, owing, pending, receipt, state
+from tests.support.states import check_rules, context, owing, pending, receipt, run_tool, state
 from tests.workflows.rules.shop import LOOKED_UP, TOOLS
 
 CTX = context(tools=TOOLS, requires=LOOKED_UP | {"reply": {"after": "check OR edit"}})

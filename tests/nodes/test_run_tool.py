@@ -1,8 +1,7 @@
 import numpy as np
 
 from memory_bandit import ToolResult, View
-from memory_bandit.nodes.run_tool import run_tool
-from tests.support.states import context, owing, pending, state
+from tests.support.states import context, owing, pending, run_tool, state
 
 
 def count(view: View) -> ToolResult:

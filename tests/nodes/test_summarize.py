@@ -4,9 +4,8 @@ from langchain_core.messages import AIMessage
 
 from memory_bandit.graph.routers import to_model
 from memory_bandit.history.items import tokens
-from memory_bandit.nodes.summarize import summarize
-from tests.support.scripted import Scripted, call
-from tests.support.states import context, of_type, state
+from memory_bandit.testing import ScriptedModel, call
+from tests.support.states import context, of_type, state, summarize
 
 THRESHOLD = 1000
 
@@ -32,7 +31,7 @@ def summarized(model, lang="en", settings=(), **changes):
 
 
 def test_it_ends_well_under_the_threshold_and_keeps_two_rounds():
-    model = Scripted("Ten questions were asked.")
+    model = ScriptedModel("Ten questions were asked.")
     after = summarized(model)
     assert "Ten questions" in after["history"][0]["text"]
     assert after["history"][1:] == long_history()[-4:]
@@ -42,7 +41,7 @@ def test_it_ends_well_under_the_threshold_and_keeps_two_rounds():
 
 
 def test_it_is_asked_for_in_the_threads_language():
-    model = Scripted("要約")
+    model = ScriptedModel("要約")
     summarized(model, "ja")
     assert "日本語" in model.seen[0].text
 
@@ -61,14 +60,14 @@ def test_it_is_asked_for_in_the_threads_language():
     ],
 )
 def test_a_failed_summary_loses_nothing_and_is_not_tried_on_the_next_call(reply, waits):
-    after = summarized(Scripted(otherwise=reply))
+    after = summarized(ScriptedModel(otherwise=reply))
     assert after["history"] == long_history()
     assert not of_type(after, "summary")[0]["ok"]
     assert to_model(after) == "call_model"
 
 
 def test_it_is_asked_for_as_the_next_message_and_then_without_tools():
-    model = Scripted(call("memory_read", memory_id="9998"), "Ten questions were asked.")
+    model = ScriptedModel(call("memory_read", memory_id="9998"), "Ten questions were asked.")
     assert "Ten questions" in summarized(model)["history"][0]["text"]
     appended, transcript = model.seen
     assert [m.text for m in appended.messages[1:-1]] == [i["text"] for i in long_history(10)]
@@ -76,13 +75,13 @@ def test_it_is_asked_for_as_the_next_message_and_then_without_tools():
 
 
 def test_a_model_that_cannot_read_it_all_is_given_less():
-    model = Scripted(ContextOverflowError("too long"), "The gist.")
+    model = ScriptedModel(ContextOverflowError("too long"), "The gist.")
     after = summarized(model, settings={"context_window": 2500})
     assert len(model.seen[-1].text) < len(model.seen[-2].text)
     assert "The gist." in after["history"][0]["text"]
 
 
 def test_after_an_overflow_what_cannot_be_summarized_is_set_aside():
-    after = summarized(Scripted(otherwise=""), pressure={"overflow": True, "retry_above": 0})
+    after = summarized(ScriptedModel(otherwise=""), pressure={"overflow": True, "retry_above": 0})
     assert "question 1 " in of_type(after, "set_aside")[0]["text"]
     assert "/sys/read_part" in after["declared"]

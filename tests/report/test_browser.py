@@ -7,8 +7,9 @@ from memory_bandit.errors import ModelError
 from memory_bandit.report.contents import ledger_contents
 from memory_bandit.report.output import write_page
 from memory_bandit.report.page import render_page
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from tests.report.threads import contents_of, reported, talker
-from tests.support.scripted import Scripted, call, obediently
 
 MARKUP = '</script><!--<script><img src=x onerror="console.log(1)">{{ 7*7 }}&amp;'
 
@@ -113,10 +114,10 @@ def test_notes_are_filtered_and_followed_by_their_links(visit, chat):
 
 def test_markup_stays_text(visit, db, tmp_path):
     agent = talker(task=Task(progress=lambda world: Progress(picture=f"{MARKUP}\n  |")))
-    model = Scripted(call("memory_new", title=MARKUP, text=MARKUP), call(MARKUP), MARKUP)
+    model = ScriptedModel(call("memory_new", title=MARKUP, text=MARKUP), call(MARKUP), MARKUP)
     agent.run(MARKUP, thread=MARKUP, db=db, model=model)
     with pytest.raises(ModelError):
-        agent.run("Again", thread=MARKUP, db=db, model=Scripted(otherwise=ModelError(MARKUP)))
+        agent.run("Again", thread=MARKUP, db=db, model=ScriptedModel(otherwise=ModelError(MARKUP)))
     page = visit(reported(db, MARKUP, tmp_path))
     page.get_by_role("button", name=MARKUP).click()
     for summary in page.locator("summary").all():
@@ -140,7 +141,7 @@ def test_the_policy_lets_no_string_become_html(browser, chat):
 
 
 def test_a_call_that_waits_for_approval_is_in_the_header(visit, db, tmp_path):
-    model = Scripted(call("memory_new", title="a", text="b"))
+    model = ScriptedModel(call("memory_new", title="a", text="b"))
     talker(approve=["memory_new"]).run("Hi", thread="t", db=db, model=model)
     notice = visit(reported(db, "t", tmp_path)).inner_text(".notice")
     assert notice == 'A call of memory_new is waiting for approval: {"title":"a","text":"b"}'
@@ -149,7 +150,7 @@ def test_a_call_that_waits_for_approval_is_in_the_header(visit, db, tmp_path):
 def test_learning_plots_the_probabilities_that_were_used(visit, db, tmp_path):
     agent = talker({"tool_name": "memory_read", "prob": 0.5, "learn": {"min": 0.1, "max": 0.9}})
     for _ in range(12):
-        agent.run("Hi", thread="t", db=db, model=Scripted(otherwise=obediently), seed=1)
+        agent.run("Hi", thread="t", db=db, model=ScriptedModel(otherwise=obediently), seed=1)
     used = [event["prob"] for event in agent.ledger("t", db=db) if event.get("learning")]
     page = visit(reported(db, "t", tmp_path))
     points = page.get_attribute("#learning .curve", "d").split("L")[1:]

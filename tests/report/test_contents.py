@@ -8,9 +8,9 @@ from memory_bandit.cli.commands.threads import fork
 from memory_bandit.errors import ModelError
 from memory_bandit.report.cleaning import MAX_TEXT, cleaned
 from memory_bandit.storage.connect import shared_database
+from memory_bandit.testing import ScriptedModel, call
 from tests.report.threads import contents_of, play_maze, reported, talker
 from tests.support.postgres import location  # noqa: F401
-from tests.support.scripted import Scripted, call
 
 
 def unpacked(data):
@@ -68,7 +68,7 @@ def test_a_thread_that_failed_before_its_first_turn_says_why(db, tmp_path):
         raise RuntimeError("no briefing today")
 
     with pytest.raises(RuntimeError):
-        talker(task=Task(brief=brief)).run("Hi", thread="t", db=db, model=Scripted())
+        talker(task=Task(brief=brief)).run("Hi", thread="t", db=db, model=ScriptedModel())
     data = contents_of(reported(db, "t", tmp_path))
     assert (data["header"]["status"], data["rounds"]) == ("failed", [])
     assert "no briefing today" in data["header"]["reason"]
@@ -77,7 +77,7 @@ def test_a_thread_that_failed_before_its_first_turn_says_why(db, tmp_path):
 def test_only_the_bank_notes_that_the_thread_met_are_included(db, tmp_path):
     bank = Bank("team", db, "none")
     wanted, _ = bank.add("Wanted", "Read me."), bank.add("Other", "Another customer's address.")
-    model = Scripted(call("memory_read", memory_id=wanted), "Done.")
+    model = ScriptedModel(call("memory_read", memory_id=wanted), "Done.")
     talker().run("Hi", thread="t", db=db, model=model, bank="team")
     path = reported(db, "t", tmp_path)
     notes, page = contents_of(path)["notes"], path.read_text(encoding="utf-8")
@@ -89,7 +89,7 @@ def test_only_the_bank_notes_that_the_thread_met_are_included(db, tmp_path):
 def test_past_the_limit_the_notes_last_used_are_kept(db, tmp_path, monkeypatch):
     monkeypatch.setattr("memory_bandit.report.notes.MAX_NOTES", 2)
     notes = [{"title": title, "text": "."} for title in "abcd"]
-    model = Scripted(call("memory_read", memory_id="memory:1000"), "Done.")
+    model = ScriptedModel(call("memory_read", memory_id="memory:1000"), "Done.")
     talker(notes=notes).run("Hi", thread="t", db=db, model=model)
     path = reported(db, "t", tmp_path)
     assert [note["title"] for note in contents_of(path)["notes"]["shown"]] == ["a", "d"]
@@ -106,11 +106,11 @@ def test_past_the_limit_the_notes_last_used_are_kept(db, tmp_path, monkeypatch):
     ],
 )
 def test_secrets_never_reach_the_page(db, tmp_path, monkeypatch, text, secret):
-    model = Scripted(call("memory_new", title=text, text=text), call("x", **{text: 1}), text)
+    model = ScriptedModel(call("memory_new", title=text, text=text), call("x", **{text: 1}), text)
     agent = talker()
     agent.run(text, thread="t", db=db, model=model)
     with pytest.raises(ModelError):
-        agent.run(text, thread="t", db=db, model=Scripted(otherwise=ModelError(text)))
+        agent.run(text, thread="t", db=db, model=ScriptedModel(otherwise=ModelError(text)))
     monkeypatch.setenv("SHOP_API_KEY", 'a"quoted<key>value')
     assert secret not in reported(db, "t", tmp_path).read_text(encoding="utf-8")
 

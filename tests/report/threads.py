@@ -5,7 +5,7 @@ import re
 
 from memory_bandit import Agent, load_agent
 from memory_bandit.cli.commands.report import report
-from tests.support.scripted import Scripted, call
+from memory_bandit.testing import ScriptedModel, call
 
 
 def play_maze(db, thread="game", **choices):
@@ -44,7 +44,7 @@ def support_chat(db):
         subtool_name="/sys/bandit_schedule_memory_read",
         args_dict={"memory_id": "memory:1001", "times": 1, "prob": 1},
     )
-    model = Scripted(
+    model = ScriptedModel(
         *("はい。", read, edit, "30日以内なら返金できます。"),
         *(read, call("refund", order="A-17"), "返金しました。"),
         otherwise="読みません。",

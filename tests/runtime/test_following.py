@@ -8,8 +8,9 @@ from memory_bandit import Agent, InputError
 from memory_bandit.agents.threads import thread_state
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from tests.support.processes import ROOT, mbw, mbw_json
-from tests.support.scripted import Scripted, call, obediently
 from tests.support.states import of_type
 from tests.workflows.rules.shop import ran, shop
 
@@ -18,7 +19,7 @@ CHECK = {"tool_name": "check", "args": {}}
 
 
 def say(agent, *replies, message="Go.", **choices):
-    model = Scripted(*replies, otherwise=obediently)
+    model = ScriptedModel(*replies, otherwise=obediently)
     return agent.run(message, thread="t", model=model, seed=0, **choices)
 
 
@@ -141,7 +142,7 @@ def test_a_format_1_thread_resumes_under_a_new_rule_and_a_renamed_tool(tmp_path)
     )
     before = agent.ledger("old", db=db)
     # Order 7 was looked up under format 1, and that counts.
-    model = Scripted(
+    model = ScriptedModel(
         call("refund", order_id=7), call("find_order", order_id=9), otherwise=obediently
     )
     choices = {"thread": "old", "db": db, "model": model, "decision": "allow"}

@@ -3,14 +3,16 @@
 import shutil
 from pathlib import Path
 
+from memory_bandit.testing import ScriptedModel, call
 from tests.fixtures.make_format_2 import AGENT, MESSAGE
-from tests.support.scripted import Scripted, call
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format_2.db"
 
 
 def test_it_goes_on_with_its_waiting_call_its_held_text_and_what_was_set_aside(tmp_path):
-    model = Scripted(call("sys__read_part", text_id=1, offset=len(MESSAGE) - 12), "It is paid.")
+    model = ScriptedModel(
+        call("sys__read_part", text_id=1, offset=len(MESSAGE) - 12), "It is paid."
+    )
     result = AGENT.run(
         thread="old", decision="allow", model=model, db=shutil.copy(FIXTURE, tmp_path)
     )

@@ -1,9 +1,14 @@
 """States and contexts for testing one node at a time."""
 
 from memory_bandit.agents.agent import Agent, definition_of
+from memory_bandit.nodes import call_model as call_model_node
+from memory_bandit.nodes import check_rules as check_rules_node
+from memory_bandit.nodes import run_tool as run_tool_node
+from memory_bandit.nodes import summarize as summarize_node
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.settings import checked_settings
+from memory_bandit.waiting import finished
 from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.enforcement import new_obligation
 from memory_bandit.workflows.entries import EntrySpec, as_stored
@@ -50,3 +55,14 @@ def state(context, turn=None, **changes):
 def of_type(events, kind):
     events = events["events"] if isinstance(events, dict) else events
     return [event for event in events if event["type"] == kind]
+
+
+def _blocking(node):
+    return lambda state, context: finished(node(state, context))
+
+
+# The nodes that wait are generators.
+call_model = _blocking(call_model_node.call_model)
+check_rules = _blocking(check_rules_node.check_rules)
+run_tool = _blocking(run_tool_node.run_tool)
+summarize = _blocking(summarize_node.summarize)

@@ -4,11 +4,12 @@ import sys
 from pathlib import Path
 
 from memory_bandit.tools.tool import Workbench
+from memory_bandit.waiting import as_waiting, finished
 
 
 def call(tool, args=None, **view):
     bench = Workbench(state={}, toolbox=None, memory=None, random=None, **view)
-    return tool.run(args or {}, bench)
+    return finished(as_waiting(tool.run(args or {}, bench)))
 
 
 def by_name(directory):

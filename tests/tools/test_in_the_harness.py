@@ -6,8 +6,8 @@ import pytest
 from langchain_core.messages import messages_to_dict
 
 from memory_bandit import Agent
+from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.tools.mcp.mounting import close_servers
-from tests.support.scripted import Scripted, call
 from tests.tools.bench import shop
 
 SERVERS = {"shop": shop("--fillers", "200")}
@@ -34,13 +34,13 @@ def test_a_bandit_forces_an_mcp_tool_on_a_model_that_would_rather_answer():
             return call("shop__stock", item="candle")
         return "12 left." if "12 left" in seen.text else "Plenty."
 
-    result, calls = run(Scripted(otherwise=reluctant), ["/shop/stock"], mcp=SERVERS)
+    result, calls = run(ScriptedModel(otherwise=reluctant), ["/shop/stock"], mcp=SERVERS)
     assert [(each["name"], each["result"]) for each in calls] == [("/shop/stock", "12 left")]
     assert result.reply == "12 left."
 
 
 def test_a_server_that_dies_costs_one_error_result_and_the_turn_goes_on():
-    model = Scripted(
+    model = ScriptedModel(
         call("subtool_do", subtool_name="/shop/die", args_dict={}),
         call("shop__stock", thing="candle"),
         call("shop__stock", item="candle"),
@@ -55,7 +55,7 @@ def test_a_server_that_dies_costs_one_error_result_and_the_turn_goes_on():
 def first_request_bytes(**definition):
     declared = []
 
-    class Weighed(Scripted):
+    class Weighed(ScriptedModel):
         def bind_tools(self, tools, **options):
             declared.extend(tools)
             return super().bind_tools(tools, **options)
@@ -68,7 +68,7 @@ def first_request_bytes(**definition):
 def test_200_mounted_tools_add_at_most_a_tenth_to_the_first_request():
     with_none = first_request_bytes(builtin_tools=["subtool_show", "subtool_do"])
     assert first_request_bytes(mcp=SERVERS) <= 1.1 * with_none
-    model = Scripted(call("subtool_show", subtool_name="/shop/stock_in_branch_199"), "Yes.")
+    model = ScriptedModel(call("subtool_show", subtool_name="/shop/stock_in_branch_199"), "Yes.")
     assert run(model, mcp=SERVERS)[1][0]["ok"]
 
 
@@ -77,7 +77,7 @@ def test_a_skill_is_found_opened_and_read(tmp_path):
     folder.mkdir()
     (folder / "SKILL.md").write_text("---\nname: wax-care\ndescription: On wax.\n---\nSee tips.md.")
     (folder / "tips.md").write_text("Trim the wick.")
-    model = Scripted(
+    model = ScriptedModel(
         call("subtool_show", subtool_name="/skills"),
         call("subtool_show", subtool_name="/skills/wax-care"),
         call("subtool_do", subtool_name="/skills/wax-care/read", args_dict={"path": "../tips.md"}),

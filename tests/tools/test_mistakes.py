@@ -3,7 +3,8 @@
 import pytest
 
 from memory_bandit import load_agent
-from tests.support.scripted import Scripted, call, obediently
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from tests.support.states import of_type
 
 MOVE = "/maze_game/command"
@@ -25,7 +26,7 @@ def first_move(mistake, lang, when=MOVE):
 
     game = {"lang": lang, "seed": 1, "max_turns": 1, "options": {"quiz": False}}
     result = load_agent("maze").run(
-        model=Scripted(otherwise=player), on_event=events.append, **game
+        model=ScriptedModel(otherwise=player), on_event=events.append, **game
     )
     assert [(e["name"], e["ok"]) for e in of_type(events, "tool")].count((MOVE, True)) == 1
     assert (result.turns, result.obligations["given_up"]) == (1, 0)

@@ -9,9 +9,11 @@ from memory_bandit.builtin_agents.assistant.documents import Passage, index_of
 from memory_bandit.builtin_agents.assistant.web import search_web
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.prompts import Wording
+from memory_bandit.tools.adapters.background import Job
 from memory_bandit.tools.adapters.limits import Limits
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import Outcome, Tool, ToolResult, Workbench
+from memory_bandit.waiting import finished
 
 PASSAGES_SHOWN = 4
 MAX_QUERY = 500
@@ -28,7 +30,7 @@ def search(bench: Workbench, query: str) -> ToolResult:
     if folder := bench.world.get("docs"):
         results.append(_in_documents(Path(folder), query, say))
     if bench.world.get("web"):
-        results.append(_WEB_LIMITS.run(lambda: _on_the_web(query, say), say))
+        results.append(finished(_WEB_LIMITS.run(Job(lambda: _on_the_web(query, say)), say)))
     if not results:
         raise Refusal("assistant.nowhere")
     text = "\n\n".join(result.text for result in results)

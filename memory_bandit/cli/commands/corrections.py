@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from memory_bandit.cli.options import BankName, Db, Encoding, Json, NotesOfThread, OneBank
-from memory_bandit.cli.ui.terminal import counted, print_json, printable
+from memory_bandit.cli.ui.terminal import print_json
 from memory_bandit.errors import InputError, closest
+from memory_bandit.narration.text import counted, printable
 
 NoteId = Annotated[str, Argument(metavar="ID", help="Such as memory:100000.", show_default=False)]
 

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from memory_bandit.cli import options as opt
-from memory_bandit.cli.ui.terminal import print_json, printable
+from memory_bandit.cli.ui.terminal import print_json
+from memory_bandit.narration.text import printable
 
 
 def report(

@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Context, Option
 
 from memory_bandit.cli import options as opt
-from memory_bandit.cli.ui.terminal import counted, print_json, printable, tell
+from memory_bandit.cli.ui.terminal import print_json, tell
 from memory_bandit.errors import InputError
+from memory_bandit.narration.text import counted, printable
 
 OtherAgent = Annotated[
     str | None, Option("--agent", metavar="AGENT", help="Where the thread's agent is now.")
@@ -19,6 +20,7 @@ def run(
     command: Context,
     agent: opt.AgentName,
     message: opt.Input = None,
+    attach: opt.Attach = None,
     thread: opt.ThreadName = None,
     db: opt.Db = None,
     as_json: opt.Json = False,
@@ -26,7 +28,7 @@ def run(
     """Start a thread."""
     from memory_bandit.agents.running import new_thread_name
     from memory_bandit.agents.threads import has_begun
-    from memory_bandit.cli.choices import quietly_loaded, run_choices, task_options
+    from memory_bandit.cli.choices import quietly_loaded, run_choices, task_options, with_files
     from memory_bandit.cli.ui.run_loop import drive
     from memory_bandit.storage.connect import shared_database
     from memory_bandit.storage.threads import thread_id
@@ -37,7 +39,7 @@ def run(
     choices["thread"] = name = new_thread_name(definition) if thread is None else thread
     if has_begun(shared_database(db), thread_id(name)):
         raise InputError(f"The thread {name!r} exists. Use `mbw resume`, or another --thread.")
-    drive(definition, message, choices, as_json)
+    drive(definition, with_files(message, attach), choices, as_json)
 
 
 @opt.with_options(opt.setting_options())
@@ -45,11 +47,16 @@ def resume(
     command: Context,
     thread: opt.Thread,
     message: opt.Input = None,
+    attach: opt.Attach = None,
     allow: Annotated[bool, Option("--allow", help="Allow the call that waits.")] = False,
     refuse: Annotated[bool, Option("--refuse", help="Refuse the call that waits.")] = False,
     reason: Annotated[str, Option(metavar="TEXT", help="Told to the model, with --refuse.")] = "",
     edit: Annotated[
         str | None, Option(metavar="JSON", help="Allow the call with these arguments.")
+    ] = None,
+    answer: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="For a tool that waits in interrupt(); may be JSON."),
     ] = None,
     call_id: Annotated[
         str | None, Option("--id", metavar="ID", help="The call that the decision is for.")
@@ -64,7 +71,13 @@ def resume(
     """Go on from a thread's last checkpoint, with its own agent and settings."""
     from memory_bandit.agents.running import make_context
     from memory_bandit.agents.threads import thread_result, update_thread
-    from memory_bandit.cli.choices import agent_of, begun_thread, run_choices
+    from memory_bandit.cli.choices import (
+        agent_of,
+        begun_thread,
+        json_or_text,
+        run_choices,
+        with_files,
+    )
     from memory_bandit.cli.ui.run_loop import drive, edit_decision, report
 
     choices = run_choices(command.params)
@@ -77,6 +90,8 @@ def resume(
     elif allow or refuse:
         decision = "allow" if allow else "refuse"
         choices["decision"] = {"decision": decision, "reason": reason, "id": call_id}
+    elif answer is not None:
+        choices["decision"] = json_or_text(answer)
     elif call_id is not None:
         raise InputError("--id goes with --allow, --refuse or --edit.")
     definition = cache(lambda: agent_of(record, agent))
@@ -85,10 +100,10 @@ def resume(
         tell(f"Took up the agent's workflows: {counted(changes, 'change')}.")
     result = thread_result(database, record)
     at_rest = result.status in ("done", "waiting") and not result.approval
-    if at_rest and message is None and "decision" not in choices:
+    if at_rest and message is None and not attach and "decision" not in choices:
         report(result, choices, as_json)
     else:
-        drive(definition(), message, choices, as_json)
+        drive(definition(), with_files(message, attach), choices, as_json)
 
 
 @opt.with_options(opt.setting_options(), opt.TASK_OPTIONS)

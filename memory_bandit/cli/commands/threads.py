@@ -5,11 +5,17 @@ from typing import Annotated
 from typer import Option
 
 from memory_bandit.cli import options as opt
-from memory_bandit.cli.ui.terminal import print_json, printable, tell
+from memory_bandit.cli.ui.terminal import print_json, tell
 from memory_bandit.errors import InputError
+from memory_bandit.narration.text import printable
 
 
-def threads(db: opt.Db = None, as_json: opt.Json = False) -> None:
+def threads(
+    top: Annotated[int | None, Option(min=1, metavar="N", help="Only the newest N.")] = None,
+    agent: Annotated[str | None, Option(metavar="NAME", help="Only this agent's.")] = None,
+    db: opt.Db = None,
+    as_json: opt.Json = False,
+) -> None:
     """List the threads, oldest first."""
     from rich.console import Console
     from rich.table import Table
@@ -20,10 +26,11 @@ def threads(db: opt.Db = None, as_json: opt.Json = False) -> None:
     from memory_bandit.storage.threads import is_running, list_threads
 
     database = open_database(db, create=False)
+    records = [record for record in list_threads(database) if agent in (None, record.agent)]
     rows = [
         {**thread_result(database, record).summary(), "id": record.id}
         | {"agent": record.agent, "created": record.created}
-        for record in list_threads(database)
+        for record in records[-top if top else 0 :]
     ]
     for row in rows:
         # Only a thread that is at no resting place is asked, since asking takes its lock.
@@ -51,7 +58,7 @@ def show(
     """Print a thread's ledger, one event a line."""
     from memory_bandit.agents.threads import thread_events
     from memory_bandit.cli.choices import existing_thread
-    from memory_bandit.cli.ui.lines import describe
+    from memory_bandit.narration.lines import describe
 
     events = thread_events(*existing_thread(db, thread))
     chosen = [event for event in events if turn in (None, event["turn"])]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from memory_bandit.cli.options import Db, Json, Thread
-from memory_bandit.cli.ui.terminal import counted
+from memory_bandit.narration.text import counted
 
 
 def prune(
@@ -84,7 +84,8 @@ def copy(
 
 
 def _report(as_json: bool, facts: dict[str, object], *lines: str) -> None:
-    from memory_bandit.cli.ui.terminal import print_json, printable
+    from memory_bandit.cli.ui.terminal import print_json
+    from memory_bandit.narration.text import printable
 
     if as_json:
         print_json(facts)

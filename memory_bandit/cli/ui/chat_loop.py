@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from memory_bandit.agents.running import Invocation, RunChoices
-from memory_bandit.cli.ui.lines import Json, describe, is_news
 from memory_bandit.cli.ui.run_loop import ask_decision, planned_settings, reporting_failures
-from memory_bandit.cli.ui.terminal import printable, tell
+from memory_bandit.cli.ui.terminal import tell
 from memory_bandit.definition.agent import Definition
+from memory_bandit.narration.lines import Json, describe, is_news
+from memory_bandit.narration.text import printable
 
 _FAREWELLS = ("/exit", "/quit")
 

@@ -12,8 +12,8 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from memory_bandit.cli.ui.lines import Json, describe, is_news
-from memory_bandit.cli.ui.terminal import one_line, printable
+from memory_bandit.narration.lines import Json, describe, is_news
+from memory_bandit.narration.text import one_line, printable
 
 _CALLS_SHOWN = 12
 # Emoji-free and two cells wide, so that a map stays square in every terminal.

@@ -4,11 +4,12 @@ import sys
 import time
 from collections.abc import Sequence
 
-from memory_bandit.cli.ui.terminal import one_line, print_json, printable
+from memory_bandit.cli.ui.terminal import print_json
 from memory_bandit.memory.dates import day_of
 from memory_bandit.memory.files.import_export import exported
 from memory_bandit.memory.note import Note
 from memory_bandit.memory.search.hits import Hit
+from memory_bandit.narration.text import one_line, printable
 
 
 def note_line(note: Note, text: str) -> str:

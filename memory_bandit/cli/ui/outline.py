@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from memory_bandit.cli.ui.lines import entry_text
 from memory_bandit.definition.agent import Definition
+from memory_bandit.narration.lines import entry_text
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.rules.telling import rules_in_words
 from memory_bandit.state import Json

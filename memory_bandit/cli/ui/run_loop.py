@@ -10,14 +10,15 @@ from typing import Any
 
 from typer import Exit
 
-from memory_bandit.agents.running import GraphChoices, Invocation, RunChoices, make_context
+from memory_bandit.agents.running import GraphChoices, Invocation, Message, RunChoices, make_context
 from memory_bandit.agents.threads import Result, has_begun, snapshot_of, thread_result
 from memory_bandit.cli.ui.display import watching
-from memory_bandit.cli.ui.lines import call_text, totals
-from memory_bandit.cli.ui.terminal import explain, print_json, printable, tell
+from memory_bandit.cli.ui.terminal import explain, print_json, tell
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
 from memory_bandit.graph.input_checks import state_in
+from memory_bandit.narration.lines import call_text, totals
+from memory_bandit.narration.text import printable
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import check_edited_arguments
 from memory_bandit.state import ThreadSettings
@@ -34,7 +35,7 @@ _RULE_BASED = (
 )
 
 
-def drive(agent: Definition, message: str | None, choices: RunChoices, as_json: bool) -> None:
+def drive(agent: Definition, message: Message, choices: RunChoices, as_json: bool) -> None:
     """Run until the thread ends or waits, and exit with its status."""
     model = planned_settings(agent, choices)[1]["model"]
     rule_based = model in agent.players
@@ -114,6 +115,8 @@ def report(result: Result, choices: RunChoices, as_json: bool) -> None:
         call = call_text(result.approval["tool"], result.approval["args"])
         flags = f" --id {result.approval['id']} --allow (or --refuse, or --edit JSON)"
         tell(f"{call} waits for approval. {how_to_resume(choices, flags)}")
+    elif result.interrupt is not None:
+        tell(f"A tool asks: {result.interrupt} {how_to_resume(choices, ' --answer TEXT')}")
     elif EXIT_STATUS[result.status]:
         tell(how_to_resume(choices))
 

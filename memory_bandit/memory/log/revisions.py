@@ -21,7 +21,7 @@ from memory_bandit.memory.search.purging import purge_erased
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.database import Database
 
-LOGS_KEPT = 64  # for each database
+LOGS_KEPT = 128  # each may hold its index open, which takes three files
 SWEEP_SECONDS = 3600
 PURGE_SECONDS = 60
 
@@ -131,7 +131,7 @@ class BankLog(Log):
 
 AnyLog = TypeVar("AnyLog", bound=Log)
 
-_LOGS: WeakKeyDictionary[Database, OrderedDict[tuple[type, str], Log]] = WeakKeyDictionary()
+_LOGS: OrderedDict[tuple[Database, type, str], Log] = OrderedDict()
 _LOGS_LOCK = threading.Lock()
 _NEXT_SWEEP: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
 _NEXT_PURGE: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
@@ -140,7 +140,8 @@ _NEXT_PURGE: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
 def forget_logs(db: Database) -> None:
     """What was replayed may hold erased text, and keeps removed index files open."""
     with _LOGS_LOCK:
-        _LOGS.pop(db, None)
+        for key in [key for key in _LOGS if key[0] is db]:
+            del _LOGS[key]
 
 
 def cached_log(kind: type[AnyLog], db: Database, name: str) -> AnyLog:
@@ -152,13 +153,12 @@ def cached_log(kind: type[AnyLog], db: Database, name: str) -> AnyLog:
         if purge_erased(db):
             forget_logs(db)
     with _LOGS_LOCK:
-        logs = _LOGS.setdefault(db, OrderedDict())
-        if (kind, name) not in logs:
-            logs[kind, name] = kind(db, name)
-        logs.move_to_end((kind, name))
-        if len(logs) > LOGS_KEPT:
-            logs.popitem(last=False)
-        return cast("AnyLog", logs[kind, name])
+        if (key := (db, kind, name)) not in _LOGS:
+            _LOGS[key] = kind(db, name)
+        _LOGS.move_to_end(key)
+        if len(_LOGS) > LOGS_KEPT:
+            _LOGS.popitem(last=False)
+        return cast("AnyLog", _LOGS[key])
 
 
 def _encoded(change: NoteChange) -> str:

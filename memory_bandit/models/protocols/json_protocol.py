@@ -12,7 +12,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from memory_bandit.models.protocols.text_protocol import as_plain_text, read_text_reply
 from memory_bandit.models.protocols.written_arguments import first_json_object
 from memory_bandit.models.protocols.written_calls import written_calls
-from memory_bandit.models.request import Exchange, Request
+from memory_bandit.models.request import Exchange, Request, from_user, media_in
 from memory_bandit.state import Json
 
 _NO_CALL = "no_call"
@@ -40,7 +40,7 @@ def json_exchange(model: BaseChatModel, request: Request) -> Exchange:
     read = partial(_read, tools=tools)
     return Exchange(
         _constrained(model, schema) if request.forced else model,
-        [*earlier, HumanMessage(text)],
+        [*earlier, from_user(text, media_in(last))],
         read,
     )
 
@@ -55,7 +55,9 @@ def _typed_answer(
     *earlier, last = messages
     demand = request.say("protocols.answer_as_json", schema=json.dumps(schema, ensure_ascii=False))
     runnable = _constrained(model, schema) if request.forced else model
-    return Exchange(runnable, [*earlier, HumanMessage(f"{last.text}\n\n{demand}")], read)
+    return Exchange(
+        runnable, [*earlier, from_user(f"{last.text}\n\n{demand}", media_in(last))], read
+    )
 
 
 def _narrated(message: BaseMessage) -> BaseMessage:
@@ -88,19 +90,30 @@ def _constrained(model: BaseChatModel, schema: Json) -> Runnable[Any, Any]:
         structured = model.with_structured_output(named, method="json_schema", include_raw=True)
     except NotImplementedError:
         return model
-    return RunnableLambda(partial(_raw_reply, structured))
+    return RunnableLambda(partial(_raw_reply, structured), partial(_araw_reply, structured))
 
 
 def _raw_reply(structured: Runnable[Any, Any], messages: Any, config: RunnableConfig) -> Any:
-    """OpenAI's client raises when the token limit cuts the JSON off. That is a cut-off reply."""
     try:
         return structured.invoke(messages, config)["raw"]
     except Exception as error:
-        if type(error).__name__ == "ContentFilterFinishReasonError":
-            return AIMessage("", response_metadata={"finish_reason": "content_filter"})
-        if type(error).__name__ != "LengthFinishReasonError":
-            raise
-        spent = cast(Any, error).completion.usage
+        return _as_reply(error)
+
+
+async def _araw_reply(structured: Runnable[Any, Any], messages: Any, config: RunnableConfig) -> Any:
+    try:
+        return (await structured.ainvoke(messages, config))["raw"]
+    except Exception as error:
+        return _as_reply(error)
+
+
+def _as_reply(error: Exception) -> AIMessage:
+    """OpenAI's client raises when the token limit cuts the JSON off. That is a cut-off reply."""
+    if type(error).__name__ == "ContentFilterFinishReasonError":
+        return AIMessage("", response_metadata={"finish_reason": "content_filter"})
+    if type(error).__name__ != "LengthFinishReasonError":
+        raise error
+    spent = cast(Any, error).completion.usage
     usage = spent and UsageMetadata(
         input_tokens=spent.prompt_tokens,
         output_tokens=spent.completion_tokens,

@@ -7,10 +7,10 @@ from functools import partial
 from itertools import groupby
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 
 from memory_bandit.models.protocols.written_arguments import NO_INPUT, read_arguments
-from memory_bandit.models.request import Exchange, Request
+from memory_bandit.models.request import Exchange, Request, from_user, media_in
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.state import Json
 
@@ -50,9 +50,10 @@ def as_plain_text(
     spoken = [message for message in messages if not isinstance(message, SystemMessage)]
     opening = "\n\n".join([*system, guide]).strip()
     flat: list[BaseMessage] = [SystemMessage(opening)] if opening else []
-    for by_model, run in groupby(spoken, lambda message: isinstance(message, AIMessage)):
+    for by_model, group in groupby(spoken, lambda message: isinstance(message, AIMessage)):
+        run = list(group)
         text = "\n\n".join(_written_out(message, labels) for message in run)
-        flat.append(AIMessage(text) if by_model else HumanMessage(text))
+        flat.append(AIMessage(text) if by_model else from_user(text, media_in(*run)))
     return flat
 
 

@@ -1,6 +1,10 @@
 system: |
   {{ instructions }}
 
+  {% if skills %}
+  {{ skills }}
+
+  {% endif %}
   {% if rules %}
   These rules are enforced:
   {% for rule in rules %}
@@ -85,3 +89,4 @@ upkeep_title: Keyword upkeep
 upkeep_guidance: Carry out memory:9994 first, and report done only afterwards.
 today: Today is {{ weekday }}, {{ date }}.
 weekdays: [Monday, Tuesday, Wednesday, Thursday, Friday, Saturday, Sunday]
+not_shown: "(Attached, but it cannot be shown to you: {{ names }})"

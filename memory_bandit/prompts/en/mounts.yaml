@@ -1,4 +1,7 @@
 timeout: No answer within {{ seconds }} s. The call may still take effect, so check before you repeat it.
+still_running: An earlier call of this tool is still running, so this one was not started. It may yet take effect.
+command: This tool returned a LangGraph Command that changes more than its messages, which is not supported. It may have taken effect.
+attached: The result is attached.
 raised: "The tool failed: {{ error }}"
 cut: "[Cut: only the first {{ shown }} of {{ total }} characters are shown. Ask for less.]"
 empty: Done, with nothing to show.
@@ -23,3 +26,11 @@ read_on: "[{{ total }} characters in all. To read on, call again with offset {{ 
 no_file: This skill has no file {{ path }}, and nothing outside it can be read. The closest is {{ closest }}.
 unreadable: "{{ path }} cannot be shown: only text files of up to {{ limit }} bytes can."
 past_end: The file has only {{ total }} characters. Give a smaller offset.
+skills: |
+  Skills are instructions for kinds of work. When one fits, read it first with subtool_show and its path:
+  {% for line in lines %}
+  - {{ line }}
+  {% endfor %}
+  {% if more %}
+  subtool_show("/skills") lists {{ more }} more.
+  {% endif %}

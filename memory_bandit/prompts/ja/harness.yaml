@@ -1,6 +1,10 @@
 system: |
   {{ instructions }}
 
+  {% if skills %}
+  {{ skills }}
+
+  {% endif %}
   {% if rules %}
   次のルールは強制されます:
   {% for rule in rules %}
@@ -85,3 +89,4 @@ upkeep_title: キーワードの手入れ
 upkeep_guidance: まず memory:9994 の手順を実行し、終わってから完了を報告してください。
 today: 今日は {{ date }}（{{ weekday }}）です。
 weekdays: [月曜日, 火曜日, 水曜日, 木曜日, 金曜日, 土曜日, 日曜日]
+not_shown: "（添付されましたが、表示できません: {{ names }}）"

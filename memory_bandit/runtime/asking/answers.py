@@ -21,13 +21,12 @@ def take_reply(
     context: Context,
     answer: Answer,
     request: Request,
-    origin: str,
 ) -> None:
     obligation = update.state["obligation"]
     assert obligation is not None and answer.message is not None
     state, may_reply = update.state, owes(obligation["bandit"], REPLY)
     item = model_item(answer.message, state["turn"]["round"], state["history"])
-    item["text"], item["origin"] = answer.text, origin
+    item["text"], item["origin"] = answer.text, answer.origin
     if request.prefix and "content" in item["message"]:
         item["prefix"] = request.prefix
     if answer.calls_were_text:

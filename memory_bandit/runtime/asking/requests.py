@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from langchain_core.messages import SystemMessage
 
@@ -11,12 +12,14 @@ from memory_bandit.history.messages import bound_prefix, to_messages
 from memory_bandit.history.window import fresh_facts
 from memory_bandit.models.dialects import Dialect, dialect_of
 from memory_bandit.models.request import Request
-from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.attachments import block_of
+from memory_bandit.runtime.context import Context, instructions_of, wording
 from memory_bandit.runtime.rules.telling import rules_in_words
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, Obligation, State
 from memory_bandit.tools.offer import tools_to_call
-from memory_bandit.tools.tool import Tool, localized
+from memory_bandit.tools.skills.mounting import skills_in_words
+from memory_bandit.tools.tool import Tool
 from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.enforcement import FORCING
 from memory_bandit.workflows.entries import REPLY, owes
@@ -59,13 +62,15 @@ def plain_request(
     declarations = [toolbox.declaration(t, say) for t in (standing if tools is None else tools)]
     system = say(
         "harness.system",
-        instructions=localized(context.agent.instructions, say),
+        instructions=instructions_of(state, context),
+        skills=skills_in_words(context.agent.directories, say),
         rules=list(rules_in_words(context.agent, say)),
         declared={tool.name for tool in standing},
     )
     opening = system + json.dumps(declarations, ensure_ascii=False)
     whole_from, prefix = bound_prefix(history, opening) if dialect.binds_reasoning else (0, "")
-    messages = to_messages(history, say("harness.filler"), dialect.origin, whole_from)
+    loaded = partial(block_of, context=context)
+    messages = to_messages(history, say("harness.filler"), dialect.origin, whole_from, loaded)
     return Request(
         [SystemMessage(system), *messages] if system else messages,
         say,

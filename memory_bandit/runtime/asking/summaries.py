@@ -11,12 +11,13 @@ from memory_bandit.history.items import tokens, transcript
 from memory_bandit.history.window import capacity
 from memory_bandit.models.chat import ask
 from memory_bandit.models.dialects import Dialect
-from memory_bandit.models.failures import ContextFullError, FatalModelError
+from memory_bandit.models.failures import ContextFullError, FatalModelError, RejectedRequestError
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.asking.requests import plain_request
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, State
+from memory_bandit.waiting import Waiting
 
 # Words asked for, per token that the history may hold.
 _WORDS_PER_TOKEN = 1 / 20
@@ -30,7 +31,7 @@ def summary_of(
     update: StateUpdate,
     context: Context,
     dialect: Dialect,
-) -> str:
+) -> Waiting[str]:
     """Empty if no request brought a whole summary that is shorter than what it replaces."""
     words = min(max(int(min(limit, tokens(older)) * _WORDS_PER_TOKEN), 30), 1000)
     context.budget.before_request(update.state)
@@ -38,11 +39,14 @@ def summary_of(
         if context.budget.left(update.state, "calls") <= 0:
             break
         try:
-            answer = ask(dialect, request, attempts=1)
+            answer = yield from ask(dialect, request, attempts=1)
         except ContextFullError:
             continue
         except FatalModelError:
             raise
+        except RejectedRequestError as error:  # perhaps for an image, which a transcript lacks
+            log.warning("No summary this way. %s", error)
+            continue
         except ModelError as error:
             log.warning("No summary this time. %s", error)
             break

@@ -9,13 +9,13 @@ from memory_bandit.errors import StorageError
 from memory_bandit.history.sources import made_up
 from memory_bandit.history.trimming import last_reply
 from memory_bandit.redaction import redact
-from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.runtime.context import Context, instructions_of, view_of, wording
 from memory_bandit.state import Call, Json, State
 from memory_bandit.storable import storable
-from memory_bandit.tools.adapters.background import Overdue, Raised, call_within
+from memory_bandit.tools.adapters.background import Job, Overdue, Raised, value_within
 from memory_bandit.tools.adapters.limits import described
-from memory_bandit.tools.tool import localized
 from memory_bandit.tools.toolbox import declared_name
+from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.rules.rule import Rule
 from memory_bandit.workflows.rules.solving import Lack, lacks
 
@@ -31,15 +31,18 @@ class Breach:
     missing: str | None = None  # the tool, or alternatives, whose call would mend it
 
 
-def breaches(name: str, args: Json, state: State, context: Context) -> list[Breach]:
+def breaches(name: str, args: Json, state: State, context: Context) -> Waiting[list[Breach]]:
     """A `check` runs only once every `after` is met, so it can count on those calls."""
     rules = context.agent.rules.get(name, ())
     with context.call_log(state["ledger"] if any(rule.after for rule in rules) else None) as calls:
         lacking = list(lacks(rules, args, calls))
     if lacking:
         return [_worded(lack, state) for lack in lacking]
-    reasons = (_checked(rule, name, args, state, context) for rule in rules if rule.check)
-    return [Breach(reason) for reason in reasons if reason is not None]
+    found = []
+    for rule in rules:
+        if rule.check and (reason := (yield from _checked(rule, name, args, state, context))):
+            found.append(Breach(reason))
+    return found
 
 
 def _worded(lack: Lack, state: State) -> Breach:
@@ -54,12 +57,14 @@ def _worded(lack: Lack, state: State) -> Breach:
     return Breach(reason, " OR ".join(lack.tools))
 
 
-def _checked(rule: Rule, name: str, args: Json, state: State, context: Context) -> str | None:
+def _checked(
+    rule: Rule, name: str, args: Json, state: State, context: Context
+) -> Waiting[str | None]:
     """Anything but None refuses."""
     assert rule.check is not None
     say, check = wording(state), partial(rule.check, storable(args), view_of(state, context))
     try:
-        reason = call_within(context.agent.check_timeout, check)
+        reason = yield from value_within(context.agent.check_timeout, Job.of(check))
     except Overdue:
         reason = say("rules.check_overdue")
     except Raised as raised:
@@ -82,7 +87,7 @@ def made_up_values(call: Call, state: State, context: Context) -> list[Breach]:
     if not checked or call["id"] is None or call["approval"] == "edited":
         return []
     seen = state["history"][: last_reply(state["history"])]  # not the results of its own batch
-    names = made_up(call["args"], checked, seen, localized(agent.instructions, say))
+    names = made_up(call["args"], checked, seen, instructions_of(state, context))
     others = [declared_name(tool.name) for tool in agent.tools if tool.name != call["name"]]
     suggested = others if len(others) <= _MOST_TOOLS_SUGGESTED else []
     return [Breach(say("rules.made_up", names=names, tools=suggested))] if names else []

@@ -5,32 +5,19 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-import psycopg
+from typing import Any, Literal
 
 from memory_bandit.errors import InputError, StorageError
 from memory_bandit.storage import schema
 from memory_bandit.storage.backends.postgres_connections import Connection, Connections, has_hung_up
+from memory_bandit.storage.backends.postgres_locks import ThreadLocks
 from memory_bandit.storage.backends.postgres_saver import PostgresCheckpointer
 from memory_bandit.storage.database import Row
 from memory_bandit.storage.locations import PostgresUrl
 from memory_bandit.storage.threads import busy_error
-
-# Has the server drop, within half a minute, the locks of a machine that went silent.
-_WATCH_CLIENT = (
-    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
-)
-
-
-class Lease(NamedTuple):
-    """The connection that holds a thread's lock."""
-
-    connection: Connection
-    turn: threading.Lock
 
 
 class PostgresDatabase:
@@ -41,7 +28,7 @@ class PostgresDatabase:
         self._connections = Connections(url)
         self.location = self._connections.location
         self._pinned = threading.local()  # the connection that an OS thread is in the middle of
-        self._leases: dict[str, Lease] = {}
+        self._locks = ThreadLocks(self._connections)
         self._saver = PostgresCheckpointer(self)
         [(self._schema,)] = self.rows("SELECT current_schema()")
 
@@ -91,32 +78,22 @@ class PostgresDatabase:
 
     @contextmanager
     def lock_thread(self, thread_id: str) -> Iterator[None]:
-        key = [self._key("thread", thread_id)]
-        with self._connections.borrow() as connection:
-            lease = Lease(connection, threading.Lock())
-            try:
-                with self._connections.explained():
-                    connection.execute(_WATCH_CLIENT, prepare=False)
-                    taken = connection.execute("SELECT pg_try_advisory_lock(%s)", key).fetchone()
-                # A runner here that lost its lock keeps its lease, and so stays fenced off.
-                if taken != (True,) or self._leases.setdefault(thread_id, lease) is not lease:
-                    raise busy_error(self, thread_id)
-                yield
-            finally:
-                if self._leases.get(thread_id) is lease:
-                    del self._leases[thread_id]
-                with lease.turn, suppress(psycopg.Error):  # a lost connection holds no lock
-                    connection.execute("SELECT pg_advisory_unlock_all()")
+        if not self._locks.take(thread_id, self._key("thread", thread_id)):
+            raise busy_error(self, thread_id)
+        try:
+            yield
+        finally:
+            self._locks.release(thread_id)
 
     @contextmanager
     def fenced(self, thread_id: str) -> Iterator[None]:
         """Write on the connection that holds the thread's lock, so that both are lost together."""
-        lease = self._leases.get(thread_id)
-        if lease is None:
+        holder = self._locks.holder_of(thread_id)
+        if holder is None:
             yield
             return
-        with lease.turn, self._pin(lease.connection):
-            if has_hung_up(lease.connection):
+        with holder.turn, self._pin(holder.connection):
+            if has_hung_up(holder.connection):
                 raise StorageError(
                     f"The connection to the database {self.location} was lost, and the thread's "
                     "lock with it."
@@ -149,6 +126,7 @@ class PostgresDatabase:
         return [*schema.TABLE_NAMES, "checkpoints", self._saver.writes_table]
 
     def close(self) -> None:
+        self._locks.close()
         self._connections.close()
 
     @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 import selectors
+import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +18,7 @@ from memory_bandit.storage.locations import PostgresUrl, malformed_url
 
 Connection = psycopg.Connection[TupleRow]
 
-IDLE_CONNECTIONS = 4
+POOLED_CONNECTIONS = 8
 # The URL may override these. They bound the wait for a server that has vanished.
 DEFAULTS = {
     "application_name": "mbw",
@@ -42,19 +43,21 @@ class Connections:
         self.location = _shown(settings)
         self._conninfo = make_conninfo("", **{**DEFAULTS, **settings})
         self._idle: deque[Connection] = deque()
+        self._room = threading.BoundedSemaphore(POOLED_CONNECTIONS)
         self._closed = False
 
     @contextmanager
     def borrow(self) -> Iterator[Connection]:
-        connection = self._reuse() or self._connect()
-        try:
-            yield connection
-        finally:
-            reusable = connection.info.transaction_status == TransactionStatus.IDLE
-            if reusable and not self._closed and len(self._idle) < IDLE_CONNECTIONS:
-                self._idle.append(connection)
-            else:
-                connection.close()
+        with self._room:
+            connection = self._reuse() or self.connect()
+            try:
+                yield connection
+            finally:
+                reusable = connection.info.transaction_status == TransactionStatus.IDLE
+                if reusable and not self._closed:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -77,7 +80,7 @@ class Connections:
             return connection
         return None
 
-    def _connect(self) -> Connection:
+    def connect(self) -> Connection:
         if self._closed:
             raise StorageError(f"Cannot use the database {self.location}: it has been closed.")
         try:

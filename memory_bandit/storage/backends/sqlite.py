@@ -1,11 +1,16 @@
 """The default database: one SQLite file, shared by any number of processes and threads."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
+from weakref import WeakSet
 
 from filelock import FileLock, Timeout
 
@@ -17,6 +22,7 @@ from memory_bandit.storage.database import Row
 from memory_bandit.storage.threads import busy_error
 
 BUSY_SECONDS = 60
+MAX_CONNECTED = 32
 CHECKED_BYTES = 32 * 2**20  # in a larger file, damage is found when it is read
 ADVICE = {
     sqlite3.SQLITE_FULL: "Free some disk space.",
@@ -30,24 +36,22 @@ ADVICE = {
 
 
 class SqliteDatabase:
-    """One connection, which the threads of a process take turns on."""
+    """One connection, which the threads of a process take turns on. It is closed when idle."""
 
     dialect: Literal["sqlite", "postgres"] = "sqlite"
     derived_folder: Path
 
-    def __init__(self, path: Path, mode: Literal["ro", "rw", "rwc"]) -> None:
+    def __init__(self, path: Path, mode: str) -> None:
+        """`mode` is as in SQLite's URIs."""
         self.location = str(path)
-        self._path = path
+        self._path, self._mode = path, mode
         self._turn = threading.RLock()
-        self._abandoned = False
-        with self._explained():
-            self.connection = sqlite3.connect(
-                f"{path.as_uri()}?mode={mode}",
-                uri=True,
-                timeout=BUSY_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
+        self._abandoned = self._closed = False
+        self._last_used = 0
+        self._connection: sqlite3.Connection | None = None
+        self._set_up: list[str] = []  # run on each new connection
+        self._file: tuple[int, int] | None = None
+        self._saver: SqliteCheckpointer | None = None
 
     @classmethod
     def open(cls, path: Path, *, create: bool) -> "SqliteDatabase":
@@ -59,10 +63,52 @@ class SqliteDatabase:
         except OSError as error:
             raise StorageError(f"Cannot use the database {path}: {error}.") from error
         with ExitStack() as on_failure:
-            db = on_failure.enter_context(closing(cls(path, "rwc")))
+            mode = "rwc" if version == 0 or _is_writable(path) else _reading_mode(path)
+            db = on_failure.enter_context(closing(cls(path, mode)))
             db._prepare(version)
             on_failure.pop_all()
         return db
+
+    @property
+    def read_only(self) -> bool:
+        return self._mode.startswith("ro")
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """Hold `_turn` while using it."""
+        if self._connection is None:
+            if self._closed or (self._file and self.is_replaced()):
+                self._abandoned = self._abandoned or not self._closed
+                raise sqlite3.ProgrammingError("Cannot operate on a closed database.")
+            self._connection = sqlite3.connect(
+                f"{self._path.as_uri()}?mode={self._mode}",
+                uri=True,
+                timeout=BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+            )
+            for sql in self._set_up:
+                self._connection.execute(sql)
+            _close_the_longest_idle(self)
+        self._last_used = next(_uses)
+        return self._connection
+
+    def close_if_idle(self) -> None:
+        if self._turn.acquire(blocking=False):
+            try:
+                if self._connection and not self._connection.in_transaction:
+                    self._disconnect()
+            finally:
+                self._turn.release()
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+        with _connecting:
+            _connected.discard(self)
+        if self._saver:
+            self._saver.forget_tips()
 
     @classmethod
     def _inspect(cls, path: Path) -> int:
@@ -72,7 +118,8 @@ class SqliteDatabase:
         if path.stat().st_size == 1:  # SQLite takes this for an empty file, and overwrites it
             raise StorageError(f"Cannot use the database {path}. {ADVICE[sqlite3.SQLITE_NOTADB]}")
         # A writer would fold a leftover log into the file; a reader would leave a new log behind.
-        with closing(cls(path, "ro" if _beside(path, "-wal").exists() else "rw")) as db:
+        only_read = _beside(path, "-wal").exists() or not _is_writable(path)
+        with closing(cls(path, _reading_mode(path) if only_read else "rw")) as db:
             version = schema.stored_format(db)
             if path.stat().st_size <= CHECKED_BYTES:
                 [(finding,)] = db.rows("PRAGMA quick_check(1)")
@@ -81,16 +128,22 @@ class SqliteDatabase:
             return version
 
     def _prepare(self, version: int) -> None:
-        if self.rows("PRAGMA journal_mode") != [("wal",)]:
+        if not self.read_only and self.rows("PRAGMA journal_mode") != [("wal",)]:
             # SQLite fails rather than waits when two processes switch at once.
             with self._explained(), self._file_lock("journal", timeout=BUSY_SECONDS):
                 self.rows("PRAGMA journal_mode = WAL")
-        self.execute("PRAGMA synchronous = NORMAL")
-        if not schema.is_current(version):
+        if self.read_only:  # the tables that later formats add stand in, empty
+            added = (sql for statements in schema.MIGRATIONS[version:] for sql in statements)
+            self._set_up = [sql.replace("CREATE TABLE", "CREATE TEMP TABLE") for sql in added]
+        self._set_up += ["PRAGMA synchronous = NORMAL", f"PRAGMA query_only = {self.read_only}"]
+        for sql in self._set_up:
+            self.execute(sql)
+        if not (self.read_only or schema.is_current(version)):
             schema.migrate(self)
         self._saver = SqliteCheckpointer(self)
         self._file = _file_identity(self._path)
-        self.derived_folder = _beside(self._path, ".derived") / schema.identity(self)
+        derived = Path(_scratch().name) if self.read_only else _beside(self._path, ".derived")
+        self.derived_folder = derived / schema.identity(self)
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         with self.cursor() as cursor:
@@ -131,6 +184,9 @@ class SqliteDatabase:
 
     @contextmanager
     def lock_thread(self, thread_id: str) -> Iterator[None]:
+        if self.read_only:  # nothing can be written, so nothing needs guarding
+            yield
+            return
         with self._explained():
             lock = self._file_lock(content_id(thread_id.encode()), timeout=0)
             try:
@@ -143,6 +199,7 @@ class SqliteDatabase:
             lock.release()
 
     def checkpointer(self) -> SqliteCheckpointer:
+        assert self._saver is not None
         return self._saver
 
     def table_names(self) -> set[str]:
@@ -170,7 +227,8 @@ class SqliteDatabase:
 
     def close(self) -> None:
         with self._turn:
-            self.connection.close()
+            self._closed = True
+            self._disconnect()
 
     def is_replaced(self) -> bool:
         """Whether the path no longer leads to the file that was opened."""
@@ -201,6 +259,35 @@ class SqliteDatabase:
             advice = "The file was deleted or replaced while in use. Start this program again."
         cause = str(error).rstrip(".")
         return StorageError(f"Cannot use the database {self.location}: {cause}. {advice}".strip())
+
+
+_connected: WeakSet[SqliteDatabase] = WeakSet()
+_connecting = threading.Lock()
+_uses = count()
+
+
+def _close_the_longest_idle(opened: SqliteDatabase) -> None:
+    """A server may have a database for each of its tenants, and only so many open files."""
+    with _connecting:
+        opened._last_used = next(_uses)
+        _connected.add(opened)
+        idle = sorted(_connected, key=lambda db: db._last_used)[:-MAX_CONNECTED]
+    for db in idle:
+        db.close_if_idle()
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+
+
+def _reading_mode(path: Path) -> str:
+    """Without a log beside the file, a plain reader would have to make one."""
+    return "ro" if _beside(path, "-wal").exists() else "ro&immutable=1"
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="mbw-")
 
 
 def _beside(path: Path, suffix: str) -> Path:

@@ -18,9 +18,10 @@ class SqliteCheckpointer(Saver, SqliteSaver):
     db: "SqliteDatabase"
 
     def __init__(self, db: "SqliteDatabase") -> None:
-        super().__init__(db, db.connection)
         with db.cursor():
-            self.setup()
+            super().__init__(db, db.connection)  # which only `setup` uses
+            if not db.read_only:
+                self.setup()
 
     def cursor(self, transaction: bool = True) -> AbstractContextManager[sqlite3.Cursor]:  # type: ignore[override]
         """The database's own cursor, so that the stock saver joins its transactions."""

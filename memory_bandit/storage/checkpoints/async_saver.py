@@ -1,6 +1,5 @@
 """A checkpointer's async methods, as its sync ones run off the event loop."""
 
-from asyncio import to_thread
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
@@ -13,10 +12,12 @@ from langgraph.checkpoint.base import (
     CheckpointTuple,
 )
 
+from memory_bandit.waiting import off_loop
+
 
 class ThreadedSaver(BaseCheckpointSaver[str]):
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await to_thread(self.get_tuple, config)
+        return await off_loop(self.get_tuple, config)
 
     async def alist(
         self,
@@ -27,7 +28,7 @@ class ThreadedSaver(BaseCheckpointSaver[str]):
         limit: int | None = None,
     ) -> AsyncIterator[CheckpointTuple]:
         found = self.list(config, filter=filter, before=before, limit=limit)
-        while saved := await to_thread(lambda: next(found, None)):
+        while saved := await off_loop(lambda: next(found, None)):
             yield saved
 
     async def aput(
@@ -37,7 +38,7 @@ class ThreadedSaver(BaseCheckpointSaver[str]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        return await to_thread(self.put, config, checkpoint, metadata, new_versions)
+        return await off_loop(self.put, config, checkpoint, metadata, new_versions)
 
     async def aput_writes(
         self,
@@ -46,16 +47,16 @@ class ThreadedSaver(BaseCheckpointSaver[str]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        await to_thread(self.put_writes, config, writes, task_id, task_path)
+        await off_loop(self.put_writes, config, writes, task_id, task_path)
 
     async def adelete_thread(self, thread_id: str) -> None:
-        await to_thread(self.delete_thread, thread_id)
+        await off_loop(self.delete_thread, thread_id)
 
     async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
-        await to_thread(self.delete_for_runs, run_ids)
+        await off_loop(self.delete_for_runs, run_ids)
 
     async def acopy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
-        await to_thread(self.copy_thread, source_thread_id, target_thread_id)
+        await off_loop(self.copy_thread, source_thread_id, target_thread_id)
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        await to_thread(self.prune, thread_ids, strategy=strategy)
+        await off_loop(self.prune, thread_ids, strategy=strategy)

@@ -21,6 +21,7 @@ class Table(NamedTuple):
 
 _SNAPSHOTS = Table("snapshots", ("id", "base", "data"))
 _LEDGER = Table("ledger", ("id", "parent", "events"))
+ATTACHMENTS = Table("attachments", ("id", "data"))
 
 
 def duplicate_thread(saver: "Saver", source: str, target: str) -> None:
@@ -33,12 +34,12 @@ def duplicate_thread(saver: "Saver", source: str, target: str) -> None:
 
 
 def copy_steps(origin: "Saver", source: str, destination: "Saver", target: str) -> None:
-    """Copy the checkpoints, their pending writes and the ledger."""
+    """Copy the checkpoints, their pending writes, the ledger and the attachments."""
     # Stubs are read first: whatever they point to was written before them.
     for stub in lineage.thread_stubs(origin, source):
         copy_stub(destination, stub, target, lineage.parent_of(stub))
     copy_rows(origin.db, source, destination.db, target, _writes(origin), _writes(destination))
-    for table in (_SNAPSHOTS, _LEDGER):
+    for table in (_SNAPSHOTS, _LEDGER, ATTACHMENTS):
         copy_rows(origin.db, source, destination.db, target, table)
 
 

@@ -59,8 +59,8 @@ def delete_run(saver: "Saver", run_id: str) -> None:
 
 def delete_thread(saver: "Saver", thread_id: str) -> None:
     with saver.db.transaction(serialize_on=thread_id):
-        tables = ("checkpoints", saver.writes_table, "snapshots", "ledger", "threads", "bank_users")
-        for table in tables:
+        own = ("snapshots", "ledger", "attachments", "threads", "bank_users")
+        for table in ("checkpoints", saver.writes_table, *own):
             saver.db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
         delete_thread_notes(saver.db, thread_id)
 

@@ -152,6 +152,10 @@ class Saver(ThreadedSaver):
     ) -> RunnableConfig:
         return super().put(config, stub, metadata, {})
 
+    def forget_tips(self) -> None:
+        with self._tips_lock:
+            self._tips.clear()
+
     def _tip(self, thread_id: str, config: RunnableConfig) -> Tip | None:
         tip = self._tips.get(thread_id)
         return (

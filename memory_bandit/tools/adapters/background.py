@@ -1,14 +1,19 @@
-"""Runs users' code on daemon threads, so that no hang outlasts its timeout or the process."""
+"""Runs users' code so that no hang outlasts its timeout or the process."""
 
 import asyncio
+import concurrent.futures
 import contextlib
-import contextvars
 import inspect
 import threading
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, ParamSpec, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ParamSpec, Self, TypeVar
+
+from memory_bandit.waiting import Waiting, ended, on_own_thread, wait
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,17 +37,7 @@ class _DaemonThreads(ThreadPoolExecutor):
     """A thread for each job. The standard pool joins its threads at exit, hung or not."""
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        future: Future[T] = Future()
-        future.set_running_or_notify_cancel()
-
-        def work() -> None:
-            try:
-                future.set_result(fn(*args, **kwargs))
-            except BaseException as error:
-                future.set_exception(error)
-
-        threading.Thread(target=work, name="mbw-tool", daemon=True).start()
-        return future
+        return on_own_thread(partial(fn, *args, **kwargs))
 
 
 class BackgroundLoop:
@@ -62,7 +57,9 @@ class BackgroundLoop:
 
     def abandon_if_blocked(self) -> None:
         """Blocking code cannot be cancelled, so later work gets a loop of its own."""
-        if wait([self.submit(asyncio.sleep(0))], _SECONDS_TO_PROVE_ALIVE).not_done:
+        if concurrent.futures.wait(
+            [self.submit(asyncio.sleep(0))], _SECONDS_TO_PROVE_ALIVE
+        ).not_done:
             with self._lock:
                 self._loop = None
 
@@ -85,29 +82,105 @@ def _run_for_ever(loop: asyncio.AbstractEventLoop) -> None:
 _TOOL_LOOP = BackgroundLoop()
 
 
-def call_within(seconds: float, function: Callable[[], Any]) -> Any:
-    """The function's value, awaited if need be. Raises `Overdue` or `Raised`."""
+@dataclass(frozen=True)
+class Job:
+    function: Callable[[], Any]  # it may give an awaitable
+    coroutine: Callable[[], Awaitable[Any]] | None = None  # what an event loop runs instead
+
+    @classmethod
+    def of(cls, function: Callable[[], Any]) -> Self:
+        return cls(function, function if inspect.iscoroutinefunction(function) else None)
+
+    def within(self, around: Callable[[], AbstractContextManager[Any]]) -> "Job":
+        """The same job, with `around` entered wherever its code runs."""
+
+        async def finish(start: Callable[[], Awaitable[Any]]) -> Any:
+            with around():
+                return await start()
+
+        def function() -> Any:
+            with around():
+                value = self.function()
+            return finish(lambda: value) if inspect.isawaitable(value) else value
+
+        return Job(function, self.coroutine and partial(finish, self.coroutine))
+
+
+OnStart = Callable[[Future[Any]], None]
+
+
+def value_within(seconds: float, job: Job, on_start: OnStart = lambda _: None) -> Waiting[Any]:
+    """Raises `Overdue` or `Raised`. `on_start` gets a future that ends when the code really has."""
+    return wait(
+        partial(_blocking, seconds, job, on_start), partial(_awaited, seconds, job, on_start)
+    )
+
+
+def _blocking(seconds: float, job: Job, on_start: OnStart) -> Any:
     deadline = time.monotonic() + seconds
-    context = contextvars.copy_context()
-    value = result_within(seconds, _DaemonThreads().submit(context.run, function))
-    if not inspect.isawaitable(value):
+    on_start(running := on_own_thread(job.function))
+    if not inspect.isawaitable(value := _value_by(deadline, running)):
         return value
+    on_start(running := _TOOL_LOOP.submit(value))
     try:
-        return result_within(deadline - time.monotonic(), context.run(_TOOL_LOOP.submit, value))
+        return _value_by(deadline, running)
     except Overdue:
         _TOOL_LOOP.abandon_if_blocked()
         raise
 
 
-def result_within(seconds: float, future: Future[T]) -> T:
-    """The future's value, or `Overdue` or `Raised`. Work no longer waited for is cancelled."""
-    finished = threading.Event()
-    future.add_done_callback(lambda _: finished.set())
+def _value_by(deadline: float, future: Future[T]) -> T:
+    """Work that is no longer waited for is cancelled."""
+    over = threading.Event()
+    future.add_done_callback(lambda _: over.set())
     try:
-        if not finished.wait(seconds):
+        if not over.wait(deadline - time.monotonic()):
             raise Overdue
     finally:
         future.cancel()
+    return _value_of(future)
+
+
+async def _awaited(seconds: float, job: Job, on_start: OnStart) -> Any:
+    deadline, start = time.monotonic() + seconds, job.coroutine
+    if start is None:
+        on_start(running := on_own_thread(job.function))
+        if not inspect.isawaitable(value := await _avalue_by(deadline, running)):
+            return value
+        start = partial(_given, value)
+    on_start(running := Future())
+    task = asyncio.create_task(_report(start, running))
+    task.add_done_callback(lambda _: running.done() or running.cancel())
+    try:
+        return await _avalue_by(deadline, running)
+    finally:
+        task.cancel()
+
+
+def _given(value: T) -> T:
+    return value
+
+
+async def _report(start: Callable[[], Awaitable[Any]], future: Future[Any]) -> None:
+    """Even a `SystemExit` is only the code's result, and must not stop the caller's loop."""
+    try:
+        future.set_result(await start())
+    except asyncio.CancelledError:
+        raise
+    except BaseException as error:
+        future.set_exception(error)
+
+
+async def _avalue_by(deadline: float, future: Future[T]) -> T:
+    try:
+        async with asyncio.timeout(deadline - time.monotonic()):
+            await ended(future)
+    except TimeoutError:
+        raise Overdue from None
+    return _value_of(future)
+
+
+def _value_of(future: Future[T]) -> T:
     error = asyncio.CancelledError() if future.cancelled() else future.exception()
     if error is not None:
         raise Raised(error)

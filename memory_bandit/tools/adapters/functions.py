@@ -4,10 +4,9 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import fields
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_type_hints
 
 import docstring_parser
 from langchain_core.tools import BaseTool
@@ -15,10 +14,13 @@ from pydantic import BaseModel, PydanticUserError
 
 from memory_bandit.errors import InputError
 from memory_bandit.state import Json
+from memory_bandit.tools.adapters.background import Job
+from memory_bandit.tools.adapters.injected import Filler, fillers_for, refuse_commands
 from memory_bandit.tools.adapters.langchain_tools import LangChainTool
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT, Limits
-from memory_bandit.tools.signatures import split_signature
-from memory_bandit.tools.tool import Tool, ToolResult, View, Workbench
+from memory_bandit.tools.signatures import arguments_model, by_given_names
+from memory_bandit.tools.tool import Tool, ToolResult, Workbench
+from memory_bandit.waiting import Waiting
 
 # What every provider accepts as a function's name.
 LEGAL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -38,9 +40,9 @@ def user_tool(
     name = _name_of(source)
     adapted = LangChainTool(source) if isinstance(source, BaseTool) else _Function(source, name)
 
-    def run(args: Json, bench: Workbench) -> ToolResult:
-        view = View(**{field.name: getattr(bench, field.name) for field in fields(View)})
-        return limits.run(adapted.checked_call(args, view), bench.say)
+    def run(args: Json, bench: Workbench) -> Waiting[ToolResult]:
+        job = adapted.checked_job(args, bench).within(bench.config)
+        return (yield from limits.run(job, bench.say, bench.slot))
 
     return Tool(
         name=name if directory is None else _path(directory, name),
@@ -48,6 +50,7 @@ def user_tool(
         parameters=adapted.parameters,
         run=run,
         validate=adapted.validate,
+        traces_itself=isinstance(source, BaseTool),
     )
 
 
@@ -90,28 +93,34 @@ class _Function:
             with warnings.catch_warnings():
                 # An argument may well be called `schema` or `json`, as methods of BaseModel are.
                 warnings.simplefilter("ignore")
-                self._arguments, self._view_parameter = _split(self._signature, original)
+                self._arguments, self._fillers = _split(self._signature, original)
                 self.parameters = self._arguments.model_json_schema()
         except PydanticUserError as error:
             cause = re.split(r"\. |\n", error.message)[0]
             raise InputError(f"Tool {name}: an argument cannot be given as JSON: {cause}") from None
+        except InputError as error:
+            raise InputError(f"Tool {name}: {error}") from None
         except (NameError, AttributeError, SyntaxError, TypeError, ValueError) as error:
             raise InputError(f"Tool {name}: its signature cannot be read: {error}") from None
+        refuse_commands(self._signature.return_annotation, name)
         self.description = _document(self.parameters, inspect.getdoc(original) or "")
 
     def validate(self, args: Json) -> Json:
-        return dict(self._arguments.model_validate(args))
+        return by_given_names(self._arguments.model_validate(args))
 
-    def checked_call(self, args: Json, view: View) -> Callable[[], Any]:
-        values = self.validate(args)
-        if self._view_parameter:
-            values[self._view_parameter] = view
-        by_position = [
-            values.pop(name)
-            for name, parameter in self._signature.parameters.items()
-            if parameter.kind is parameter.POSITIONAL_ONLY
-        ]
-        return partial(self._function, *by_position, **values)
+    def checked_job(self, args: Json, bench: Workbench) -> Job:
+        checked = self.validate(args)
+
+        def call() -> Any:
+            values = checked | {name: fill(bench) for name, fill in self._fillers.items()}
+            by_position = [
+                values.pop(name)
+                for name, parameter in self._signature.parameters.items()
+                if parameter.kind is parameter.POSITIONAL_ONLY
+            ]
+            return self._function(*by_position, **values)
+
+        return Job(call, call if inspect.iscoroutinefunction(self._function) else None)
 
 
 def _open_signature(function: Callable[..., Any]) -> inspect.Signature:
@@ -124,7 +133,7 @@ def _open_signature(function: Callable[..., Any]) -> inspect.Signature:
 
 def _split(
     signature: inspect.Signature, original: Callable[..., Any]
-) -> tuple[type[BaseModel], str | None]:
+) -> tuple[type[BaseModel], dict[str, Filler]]:
     """Only the open parameters' hints are resolved: the others may exist for type checkers only."""
     written = {
         name: parameter.annotation
@@ -133,14 +142,9 @@ def _split(
     }
     namespace = getattr(inspect.unwrap(original), "__globals__", {})
     hints = get_type_hints(SimpleNamespace(__annotations__=written), namespace, include_extras=True)
-
-    def stand_in() -> None: ...
-
-    stand_in.__annotations__ = {
-        name: View if View in get_args(hint) else hint for name, hint in hints.items()
-    }
-    stand_in.__dict__["__signature__"] = signature
-    return split_signature(stand_in)
+    fillers = fillers_for(hints)
+    left = [one for name, one in signature.parameters.items() if name not in fillers]
+    return arguments_model(left, hints), fillers
 
 
 def _document(schema: Json, docstring: str) -> str:

@@ -1,19 +1,24 @@
 """Describes, checks and calls a LangChain tool."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from inspect import signature
+from typing import Any, get_type_hints
 
 import jsonschema
 from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
+from langgraph.types import Command
 from pydantic import BaseModel, PydanticUserError
 from referencing import Registry
 
 from memory_bandit.errors import InputError
+from memory_bandit.history.media import block_text, has_media
 from memory_bandit.state import Json
-from memory_bandit.tools.tool import ToolResult, View
+from memory_bandit.tools.adapters.background import Job
+from memory_bandit.tools.adapters.foreign_schemas import in_todays_draft
+from memory_bandit.tools.adapters.injected import Filler, fillers_for, fills_config, refuse_commands
+from memory_bandit.tools.tool import ToolResult, Workbench
+from memory_bandit.upstream import code_of_tool, tool_is_async
 
 
 class LangChainTool:
@@ -21,6 +26,7 @@ class LangChainTool:
         self._tool = tool
         self.description = tool.description
         self.parameters = _parameters_of(tool)
+        self._fillers = _fillers_of(tool, self.parameters)
 
     def validate(self, args: Json) -> Json:
         """Raise pydantic's or jsonschema's `ValidationError` now, rather than from the call."""
@@ -41,24 +47,47 @@ class LangChainTool:
             model = full
         return dict(model.model_validate(args))
 
-    def checked_call(self, args: Json, view: View) -> Callable[[], Any]:
+    def checked_job(self, args: Json, bench: Workbench) -> Job:
         self.validate(args)
-        return partial(self._invoke, args)
 
-    def _invoke(self, args: Json) -> Any:
-        """The tool's answer; or, if it only works asynchronously, the awaitable that gives it."""
-        has_function = getattr(self._tool, "func", None) is not None
-        if has_function or getattr(self._tool, "coroutine", None) is None:
-            try:
-                return answer_of(self._tool.invoke(tool_call(self._tool, args)))
-            except NotImplementedError:
-                if has_function:
-                    raise
-        return _invoke_async(self._tool, args)
+        def call() -> ToolCall:
+            filled = {name: fill(bench) for name, fill in self._fillers.items()}
+            return tool_call(self._tool, args | filled, bench.call_id)
+
+        async def ainvoke() -> Any:
+            return answer_of(await self._tool.ainvoke(call()))
+
+        def invoke() -> Any:
+            """The tool's answer; or, if it only works asynchronously, the awaitable of that."""
+            has_function = getattr(self._tool, "func", None) is not None
+            if has_function or getattr(self._tool, "coroutine", None) is None:
+                try:
+                    return answer_of(self._tool.invoke(call()))
+                except NotImplementedError:
+                    if has_function:
+                        raise
+            return ainvoke()
+
+        return Job(invoke, ainvoke if tool_is_async(self._tool) else None)
 
 
-async def _invoke_async(tool: BaseTool, args: Json) -> Any:
-    return answer_of(await tool.ainvoke(tool_call(tool, args)))
+def _fillers_of(tool: BaseTool, parameters: Json) -> dict[str, Filler]:
+    """Also refuses an argument that LangChain would take for something else."""
+    code = code_of_tool(tool)
+    try:
+        hints, own = get_type_hints(code, include_extras=True), signature(code).parameters
+    except (NameError, TypeError, ValueError):
+        return {}
+    refuse_commands(hints.pop("return", None), tool.name)
+    optional = [name for name, one in own.items() if one.default is not one.empty]
+    try:
+        fillers = fillers_for(hints, optional)
+    except InputError as error:
+        raise InputError(f"Tool {tool.name}: {error}") from None
+    for name in own.keys() & {"config", "run_manager"} - fillers.keys():
+        if hasattr(tool, "func") and (name in parameters["properties"] or name not in optional):
+            raise InputError(f"Tool {tool.name}: LangChain keeps the name `{name}`; rename it")
+    return {name: fill for name, fill in fillers.items() if not fills_config(fill)}
 
 
 def _parameters_of(tool: BaseTool) -> Json:
@@ -67,6 +96,7 @@ def _parameters_of(tool: BaseTool) -> Json:
         if not isinstance(written, dict):
             written = convert_to_openai_function(tool)["parameters"]
         schema = {"type": "object", "properties": {}, **written}
+        schema = in_todays_draft(schema)
         _validator_for(schema).check_schema(schema)
     except (PydanticUserError, jsonschema.SchemaError) as error:
         cause = error.message.splitlines()[0]
@@ -74,26 +104,22 @@ def _parameters_of(tool: BaseTool) -> Json:
     return schema
 
 
-def tool_call(tool: BaseTool, args: Json) -> ToolCall:
+def tool_call(tool: BaseTool, args: Json, id: str = "call") -> ToolCall:
     """Only a whole call is answered with a message, which says whether it succeeded."""
-    return ToolCall(type="tool_call", id=f"call_{tool.name}", name=tool.name, args=dict(args))
+    return ToolCall(type="tool_call", id=id, name=tool.name, args=dict(args))
 
 
-def answer_of(output: Any) -> ToolResult:
+def answer_of(output: Any) -> Any:
+    """A `ToolResult`, unless the output is a `Command` that does more than answer."""
+    if isinstance(output, Command) and not output.goto and isinstance(output.update, dict):
+        [*messages] = output.update.get("messages", ())
+        output = messages[0] if len(messages) == len(output.update) == 1 else output
     if not isinstance(output, ToolMessage):
-        return output if isinstance(output, ToolResult) else ToolResult(output)
-    blocks = [output.content] if isinstance(output.content, str) else output.content
-    return ToolResult("\n".join(map(_block_text, blocks)), ok=output.status != "error")
-
-
-def _block_text(block: str | dict[str, Any]) -> str:
-    """Images and files are named, not passed on as pages of base64."""
-    if isinstance(block, str):
-        return block
-    if "text" in block:
-        return str(block["text"])
-    parts = (block.get(key) for key in ("type", "mime_type", "url"))
-    return f"[{' '.join(str(part)[:200] for part in parts if part)}]"
+        return output if isinstance(output, ToolResult | Command) else ToolResult(output)
+    content: Any = output.content
+    if not has_media(content) and not isinstance(content, str):
+        content = "\n".join(map(block_text, content))
+    return ToolResult(content, ok=output.status != "error")
 
 
 def _validator_for(schema: Json) -> Any:

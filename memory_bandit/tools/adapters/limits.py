@@ -2,17 +2,24 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from langgraph.errors import GraphInterrupt
+from langgraph.types import Command
 from pydantic_core import to_json
 
 from memory_bandit.errors import InputError
+from memory_bandit.history.media import has_media, split_content
 from memory_bandit.prompts import Wording
+from memory_bandit.redaction import redact
 from memory_bandit.storable import storable
-from memory_bandit.tools.adapters.background import Overdue, Raised, call_within
-from memory_bandit.tools.tool import ToolResult
+from memory_bandit.tools.adapters.background import Job, Overdue, Raised, value_within
+from memory_bandit.tools.adapters.in_flight import Slot
+from memory_bandit.tools.tool import MediaResult, ToolResult
+from memory_bandit.waiting import Waiting
 
 TIMEOUT = 60.0
 MAX_RESULT = 20_000
@@ -31,28 +38,51 @@ class Limits:
         if self.max_result < 1:
             raise InputError(f"max_result must be at least 1 character, not {self.max_result}")
 
-    def run(self, function: Callable[[], Any], say: Wording) -> ToolResult:
-        """Whatever becomes of the function, as a result that the model can be shown."""
+    def run(self, job: Job, say: Wording, slot: Slot | None = None) -> Waiting[ToolResult]:
+        """Whatever becomes of the job, as a result that the model can be shown."""
+        if earlier := slot and slot.earlier():
+            assert slot is not None
+            if earlier.interrupted and earlier.step == slot.step and not earlier.future.cancelled():
+                job = Job(earlier.future.result)
+            elif not earlier.future.done():
+                return ToolResult(say("mounts.still_running"), ok=False)
+        deadline = time.monotonic() + self.timeout
         try:
-            result = as_result(call_within(self.timeout, function), say)
+            note = partial(slot.note, deadline=deadline) if slot else lambda _: None
+            result = as_result((yield from value_within(self.timeout, job, note)), say)
         except Overdue:
+            if overdue := slot and slot.earlier():
+                overdue.step = None
             result = ToolResult(say("mounts.timeout", seconds=f"{self.timeout:g}"), ok=False)
         except Raised as raised:
+            if isinstance(raised.error, GraphInterrupt):
+                raise raised.error from None
             log.debug("A tool raised:", exc_info=raised.error)
             result = ToolResult(say("mounts.raised", error=described(raised.error)), ok=False)
-        return ToolResult(self._cut(result.text, say), result.ok, result.world)
+        return replace(result, text=self._cut(result.text, say))
 
     def _cut(self, text: str, say: Wording) -> str:
-        kept: str = storable(text[: self.max_result])
+        """Keys go first, as half of one would not be recognised."""
+        kept: str = storable(redact(text)[: self.max_result])
         if len(text) <= self.max_result:
             return kept
         return f"{kept}\n{say('mounts.cut', shown=self.max_result, total=len(text))}"
 
 
 def as_result(value: Any, say: Wording) -> ToolResult:
+    """With its text as text. Images and PDFs among content blocks are kept beside it."""
+    if isinstance(value, Command):
+        return ToolResult(say("mounts.command"), ok=False)
     result = value if isinstance(value, ToolResult) else ToolResult(value)
-    text = _as_text(result.text)
-    return ToolResult(text if text.strip() else say("mounts.empty"), bool(result.ok), result.world)
+    content: Any = result.text
+    media = list(getattr(result, "media", ()))
+    if has_media(content):
+        content, media = split_content(content, strict=False)
+    text = _as_text(content)
+    text = text if text.strip() else say("mounts.attached" if media else "mounts.empty")
+    if media:
+        return MediaResult(text, bool(result.ok), result.world, media=media)
+    return ToolResult(text, bool(result.ok), result.world)
 
 
 def described(error: BaseException) -> str:

@@ -13,7 +13,7 @@ from memory_bandit.prompts import Wording
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.calling import mistakes_refused
 from memory_bandit.tools.schemas import portable, resolved, unpacked
-from memory_bandit.tools.tool import NoteBench, Tool, Workbench, localized
+from memory_bandit.tools.tool import NoteBench, Tool, ToolResult, Workbench, localized
 
 
 def note_tools(memory: Callable[[], Memory], lang: str) -> list[BaseTool]:
@@ -26,7 +26,7 @@ def _as_langchain_tool(tool: Tool, memory: Callable[[], Memory], say: Wording) -
         args = unpacked(given, resolved(tool.parameters))
         try:
             with mistakes_refused(tool, args, say):
-                return tool.run(args, cast(Workbench, bench)).text
+                return cast(ToolResult, tool.run(args, cast(Workbench, bench))).text
         except Refusal as refusal:
             raise ToolException(say(refusal.key, **refusal.values)) from None
 

@@ -12,8 +12,11 @@ from urllib.parse import quote
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from memory_bandit.errors import InputError, closest
+from memory_bandit.validation import validated
 
-_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
+# What other clients keep in the same block, and which means nothing here.
+_OF_OTHER_CLIENTS = ("autoApprove", "alwaysAllow", "description", "disabled", "enabled", "trust")
 # A shorter value, such as a flag's `1`, is no secret, and hiding it would garble every result.
 _SHORTEST_SECRET = 4
 
@@ -32,6 +35,14 @@ class Connection(BaseModel):
     cwd: Path = Path()
     url: str = ""
     headers: dict[str, str] = {}
+    timeout: float | None = Field(None, gt=0, le=86_400_000)
+
+    @property
+    def seconds(self) -> float | None:
+        """Some clients count seconds, and others milliseconds."""
+        return self.timeout and (
+            self.timeout / 1000 if self.timeout > 3600 or self.timeout % 1000 == 0 else self.timeout
+        )
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -53,7 +64,9 @@ class Secrets:
     values: Mapping[str, str]
 
     def fill(self, text: str) -> str:
-        return _VARIABLE.sub(lambda found: self.values[found[0]], text)
+        return _VARIABLE.sub(
+            lambda found: self.values.get(f"${{{found[1]}}}") or found[2] or "", text
+        )
 
     def hide(self, text: str) -> str:
         names = {
@@ -76,17 +89,33 @@ class Secrets:
         return self.hide(value) if isinstance(value, str) else value
 
 
+def servers_in(written: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are switched on. A whole `mcpServers` block may be pasted in."""
+    block = written.get("mcpServers", written) if len(written) == 1 else written
+    return {
+        name: entry
+        for name, entry in validated(dict[str, dict[str, Any]], block, ("mcp",)).items()
+        if not entry.get("disabled") and entry.get("enabled", True)
+    }
+
+
 def read_connection(name: str, written: Mapping[str, Any]) -> tuple[Connection, Secrets]:
     """The connection with its variables filled in. No error quotes any of its values."""
     try:
-        connection = Connection.model_validate(written)
+        connection = Connection.model_validate(
+            {k: v for k, v in written.items() if k not in _OF_OTHER_CLIENTS}
+        )
     except ValidationError as error:
         raise InputError(f"MCP server {name}: {_first_problem(error)}") from None
     texts = [connection.url, *connection.env.values(), *connection.headers.values()]
-    variables = sorted({variable for text in texts for variable in _VARIABLE.findall(text)})
-    if unset := [variable for variable in variables if variable not in os.environ]:
+    texts += [connection.command, *connection.args]
+    used = [found for text in texts for found in _VARIABLE.finditer(text)]
+    variables = {found[1] for found in used} & os.environ.keys()
+    if unset := sorted({found[1] for found in used if found[2] is None} - variables):
         raise InputError(f"MCP server {name}: set {' and '.join(unset)} in the environment")
     secrets = Secrets({f"${{{variable}}}": os.environ[variable] for variable in variables})
+    connection.command = secrets.fill(connection.command)
+    connection.args = [secrets.fill(argument) for argument in connection.args]
     connection.url = secrets.fill(connection.url)
     connection.env = {key: secrets.fill(value) for key, value in connection.env.items()}
     connection.headers = {key: secrets.fill(value) for key, value in connection.headers.items()}

@@ -8,7 +8,8 @@ import logging
 import re
 from collections.abc import Iterable, Mapping
 from concurrent.futures import wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.tools import BaseTool
@@ -16,12 +17,13 @@ from langchain_core.tools import BaseTool
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
-from memory_bandit.tools.adapters.background import BackgroundLoop
+from memory_bandit.tools.adapters.background import BackgroundLoop, Job
 from memory_bandit.tools.adapters.functions import LEGAL_NAME, NAME_RULE
 from memory_bandit.tools.adapters.langchain_tools import LangChainTool
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT, Limits, as_result, described
 from memory_bandit.tools.mcp.connection import Connection, Secrets, read_connection
 from memory_bandit.tools.tool import Directory, Tool, ToolResult, Workbench
+from memory_bandit.waiting import Waiting
 
 if TYPE_CHECKING:
     from memory_bandit.tools.mcp.session import Server
@@ -47,14 +49,14 @@ def mount_mcp(
     if not LEGAL_NAME.fullmatch(name) or len(name) > _LONGEST_SERVER_NAME:
         rule = NAME_RULE.format(length=_LONGEST_SERVER_NAME)
         raise InputError(f"{name!r} cannot be an MCP server's name: {rule}")
-    limits = Limits(timeout, max_result)
     filled, secrets = read_connection(name, connection)
+    limits = Limits(filled.seconds or timeout, max_result)
     mount = _Mount(name, _server(filled, secrets), secrets, limits)
     try:
         offer = _LOOP.submit(mount.server.offer()).result()
     except Exception as error:
-        target = filled.command or secrets.hide(
-            re.sub(r"(?<=//)[^/]*@|\?.*", "", connection["url"])
+        target = secrets.hide(
+            filled.command or re.sub(r"(?<=//)[^/]*@|\?.*", "", connection["url"])
         )
         cause = secrets.hide(str(error))
         raise InputError(f"MCP server {name} ({target}) cannot be reached: {cause}") from None
@@ -98,9 +100,10 @@ class _Mount:
     def subtool(self, segment: str, remote: BaseTool) -> Tool:
         adapted = LangChainTool(remote)
 
-        def run(args: Json, bench: Workbench) -> ToolResult:
+        def run(args: Json, bench: Workbench) -> Waiting[ToolResult]:
             adapted.validate(args)
-            return self.limits.run(lambda: self._call(remote.name, args, bench.say), bench.say)
+            job = Job.of(partial(self._call, remote.name, args, bench.say))
+            return (yield from self.limits.run(job, bench.say, bench.slot))
 
         return Tool(
             name=f"/{self.name}/{segment}",
@@ -117,7 +120,7 @@ class _Mount:
             cause = described(error).removeprefix("Unreachable: ")
             answer = ToolResult(say("mounts.server_failed", name=self.name, cause=cause), ok=False)
         result = as_result(answer, say)
-        return ToolResult(self.secrets.hide(result.text), result.ok)
+        return replace(result, text=self.secrets.hide(result.text))
 
 
 def _server(connection: Connection, secrets: Secrets) -> Server:

@@ -1,6 +1,7 @@
 """Keeps one session with an MCP server, and opens another when that one is lost."""
 
 import asyncio
+import json
 import logging
 import os
 import tempfile
@@ -14,8 +15,10 @@ from fastmcp.client.transports import (
     StdioTransport,
     StreamableHttpTransport,
 )
+from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, ToolException
 
+from memory_bandit.history.media import block_text
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.langchain_tools import answer_of, tool_call
 from memory_bandit.tools.adapters.limits import described
@@ -129,9 +132,8 @@ class Server:
         except BaseException:
             session.suspect = True
             raise
-        if message.artifact and not message.content:
-            return ToolResult(message.artifact["structured_content"])
-        return answer_of(message)
+        answer: ToolResult = answer_of(_with_structured_content(message))
+        return answer
 
     async def close(self) -> None:
         if self._session is not None:
@@ -143,6 +145,28 @@ class Server:
                 await self.close()
                 self._session = _Session(self._connection)
             return self._session
+
+
+def _with_structured_content(message: ToolMessage) -> ToolMessage:
+    """Most servers repeat it as text, and then it is shown once."""
+    structured = (message.artifact or {}).get("structured_content")
+    if structured is None:
+        return message
+    blocks = [message.content] if isinstance(message.content, str) else message.content
+    texts = [block_text(block) for block in blocks]
+    said = [*texts, *map(_parsed, texts)]
+    plain = structured["result"] if list(structured) == ["result"] else structured
+    if structured in said or plain in (*said, texts, list(map(_parsed, texts))):
+        return message
+    written = json.dumps(structured, ensure_ascii=False, separators=(",", ":"))
+    return message.model_copy(update={"content": [*filter(None, blocks), written]})
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _transport(connection: Connection, stderr: TextIO) -> ClientTransport:

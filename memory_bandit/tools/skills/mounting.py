@@ -1,8 +1,10 @@
 """Mounts Agent Skills folders as directories, each with a subtool that reads its own files."""
 
+import logging
 import os
 import posixpath
-from itertools import islice
+from collections.abc import Sequence
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -15,11 +17,15 @@ from memory_bandit.tools.adapters.limits import MAX_RESULT
 from memory_bandit.tools.folders import visible_files
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.skills.skill_files import read_skill
-from memory_bandit.tools.tool import Directory, Tool, Workbench
+from memory_bandit.tools.tool import Directory, Tool, Workbench, localized
 
 MAX_FILES = 5_000
 MAX_FILE_BYTES = 5_000_000
 _FILES_LISTED = 50
+_LISTED_CHARACTERS = 8_000
+_LEAST_DESCRIBED = 30
+
+log = logging.getLogger(__name__)
 
 
 def mount_skills(path: Path) -> list[Directory]:
@@ -31,7 +37,33 @@ def mount_skills(path: Path) -> list[Directory]:
         raise InputError(f"{error.filename}: {error.strerror}") from error
     if not manifests:
         raise InputError(f"{path}: no SKILL.md here or in a folder directly inside")
-    return [_mount(manifest) for manifest in manifests]
+    mounted: dict[str, Directory] = {}
+    problems = []
+    for manifest in manifests:
+        try:
+            skill = _mount(manifest)
+            if mounted.setdefault(skill.path, skill) is not skill:
+                raise InputError(f"{manifest}: another skill is named {skill.path}")
+        except InputError as error:
+            problems.append(error)
+    if not mounted:
+        raise problems[0]
+    for problem in problems:
+        log.warning("A skill is left out. %s", problem)
+    return list(mounted.values())
+
+
+def skills_in_words(directories: Sequence[Directory], say: Wording) -> str:
+    """For the system prompt. Where there are many, the descriptions get shorter, and then go."""
+    skills = [one for one in directories if one.path.startswith("/skills/")]
+    share = _LISTED_CHARACTERS // max(len(skills), 1)
+    lines = []
+    for skill in skills:
+        room, described = share - len(skill.path) - 4, localized(skill.description, say)
+        cut = described if len(described) <= room else f"{described[:room]}…"
+        lines.append(f"{skill.path}: {cut}" if room >= _LEAST_DESCRIBED else skill.path)
+    fitting = sum(size <= _LISTED_CHARACTERS for size in accumulate(map(len, lines)))
+    return say("mounts.skills", lines=lines[:fitting], more=len(lines) - fitting) if lines else ""
 
 
 def _manifests(path: Path) -> list[Path]:

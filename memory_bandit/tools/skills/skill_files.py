@@ -1,5 +1,6 @@
 """Reads a SKILL.md, as the Agent Skills specification (agentskills.io) defines it."""
 
+import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from memory_bandit.textfiles import read_text
 MAX_BYTES = 200_000
 _LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,15 @@ class _FrontMatter:
     def name(self) -> str:
         name, folder = self.text("name"), self._path.absolute().parent.name
         line, _ = self._fields["name"]
+        usable = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
         if not _NAME.fullmatch(name):
             rule = "lowercase letters and digits, with single hyphens between them"
-            raise self._error(line, f"the name {name!r} must be {rule}")
-        if name != folder.lower():
-            raise self._error(line, f"the name {name!r} must match its folder's, {folder!r}")
-        return name
+            if not usable:
+                raise self._error(line, f"the name {name!r} must be {rule}")
+            self._warn(line, f"the name {name!r} should be {rule}; it is mounted as {usable!r}")
+        elif name != folder.lower():
+            self._warn(line, f"the name {name!r} should match its folder's, {folder!r}")
+        return usable
 
     def text(self, field: str, *, required: bool = True) -> str:
         if field not in self._fields:
@@ -83,8 +89,11 @@ class _FrontMatter:
         if required and not text:
             raise self._error(line, f"`{field}` is empty")
         if len(text) > _LONGEST[field]:
-            raise self._error(line, f"`{field}` is longer than {_LONGEST[field]:,} characters")
-        return text
+            self._warn(line, f"`{field}` is longer than {_LONGEST[field]:,} characters, and is cut")
+        return text[: _LONGEST[field]]
+
+    def _warn(self, line: int, cause: str) -> None:
+        log.warning("%s", self._error(line, cause))
 
     def _compose(self, source: str) -> yaml.Node | None:
         try:

@@ -7,7 +7,7 @@ import pytest
 
 from memory_bandit import Agent, Bank, InputError, load_agent
 from memory_bandit.builtin_agents.assistant.agent import assistant_definition
-from tests.support.scripted import Scripted, call
+from memory_bandit.testing import ScriptedModel, call
 
 CANDLES = {
     "en": {
@@ -45,7 +45,7 @@ def candle_script(words, protocol):
         cost = int(re.search(r"\d+", seen.messages[-1].text)[0])
         return ("{}" if protocol == "native" else words["answer"]).format(f"{cost:,} yen")
 
-    return Scripted(
+    return ScriptedModel(
         act("search", query=words["query"]),
         act("today"),
         work_out,
@@ -75,10 +75,10 @@ def test_the_candle_question_gives_9700_through_the_three_tools(tmp_path, lang, 
 @pytest.mark.parametrize("told", ["My dog is Biscuit.", "Can you remember that my dog is Biscuit?"])
 def test_whatever_is_said_is_recalled_on_the_same_bank_with_one_model_call(told):
     assistant = load_agent("assistant")
-    assert assistant.run(told, bank="me", model=Scripted("OK")).usage["model_calls"] == 1
+    assert assistant.run(told, bank="me", model=ScriptedModel("OK")).usage["model_calls"] == 1
     assert [(note["kind"], note["text"]) for note in Bank("me").list()] == [("chat", told)]
     for bank, reply in (("me", "True"), ("other", "False")):
-        model = Scripted(lambda seen: str("Biscuit" in seen.text))
+        model = ScriptedModel(lambda seen: str("Biscuit" in seen.text))
         asked = assistant.run("What is my dog called?", bank=bank, model=model, seed=1)
         assert (asked.reply, asked.usage["model_calls"]) == (reply, 1)
 
@@ -92,7 +92,7 @@ def test_a_change_is_read_after_what_it_changed_and_is_now_and_then_distilled():
             "memory_new", title="Home", text="The user lives in Tokyo.", supersedes=outdated
         )
 
-    assistant, model = load_agent("assistant"), Scripted(otherwise=tidy)
+    assistant, model = load_agent("assistant"), ScriptedModel(otherwise=tidy)
     assistant.run("I live in Osaka, in a flat where I live alone.", bank="me", model=model)
     assistant.run("These days I live in Tokyo.", bank="me", model=model, seed=1)
     results = [assistant.run("Where do I live?", bank="me", model=model, seed=s) for s in range(12)]
@@ -103,12 +103,12 @@ def test_a_change_is_read_after_what_it_changed_and_is_now_and_then_distilled():
 
 def test_a_message_longer_than_a_note_is_kept_whole():
     message = "word " * 30_000 + "end"
-    assert load_agent("assistant").run(message, bank="me", model=Scripted("OK")).reply == "OK"
+    assert load_agent("assistant").run(message, bank="me", model=ScriptedModel("OK")).reply == "OK"
     assert "".join(note["text"] for note in Bank("me").export()) == message
 
 
 def test_a_missing_folder_is_refused_before_any_model_call(tmp_path):
     with pytest.raises(InputError, match="nowhere is not a folder"):
         load_agent("assistant").run(
-            "Hi", model=Scripted(), options={"docs": str(tmp_path / "nowhere")}
+            "Hi", model=ScriptedModel(), options={"docs": str(tmp_path / "nowhere")}
         )

@@ -8,8 +8,8 @@ import pytest
 from memory_bandit.agents.agent import Agent
 from memory_bandit.agents.loading import load_agent
 from memory_bandit.builtin_agents.maze.agent import maze_definition
+from memory_bandit.testing import ScriptedModel
 from memory_bandit.tools.builtin.standard import HARNESS_TOOLS
-from tests.support.scripted import Scripted
 
 SIZES = Random(0).choices([f"{w}x{h}" for w in range(5, 22) for h in range(5, 22)], k=45)
 GENERATED = list(enumerate(["7x6", *SIZES, *["21x21"] * 4]))
@@ -78,7 +78,7 @@ def test_a_message_is_a_hint_during_the_game_and_talk_after_it():
 
 def test_a_model_that_only_talks_loses_moves_and_the_game_can_be_finished():
     options = {"map": "S.G", "quiz": False}
-    stuck, _ = play(thread="t", options=options, model=Scripted(otherwise="Done."))
+    stuck, _ = play(thread="t", options=options, model=ScriptedModel(otherwise="Done."))
     assert (stuck.status, stuck.turns, stuck.world["moves"]) == ("stopped", 3, 3)
     finished, _ = play(thread="t")
     assert (finished.status, finished.turns, finished.world["moves"]) == ("done", 5, 5)

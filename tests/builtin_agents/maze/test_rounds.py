@@ -3,8 +3,9 @@
 import pytest
 
 from memory_bandit import load_agent
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from tests.builtin_agents.maze.game import PERFECT_QUIZ, SHORTEST, Game
-from tests.support.scripted import Scripted, call, obediently
 
 
 @pytest.mark.parametrize("lang", ["en", "ja"])
@@ -33,7 +34,7 @@ def test_talk_after_the_game_changes_nothing():
 
 
 def test_the_rules_and_the_legend_are_in_every_request():
-    model = Scripted(
+    model = ScriptedModel(
         otherwise=lambda seen: (
             call("command", action="wait") if "command" in str(seen.owed) else obediently(seen)
         )

@@ -11,9 +11,10 @@ from memory_bandit.builtin_agents.maze.agent import maze_definition
 from memory_bandit.builtin_agents.maze.task import MAZE_TASK
 from memory_bandit.cli.main import main
 from memory_bandit.memory.associative.spatial import extended
+from memory_bandit.testing import ScriptedModel, call, together
+from memory_bandit.testing.models import obediently
 from tests.builtin_agents.maze.game import SHORTEST, Game
 from tests.memory.associative.worlds import Run
-from tests.support.scripted import Scripted, call, obediently, together
 
 GAMES = [
     pytest.param(lang, turned, marks=[pytest.mark.slow] * bool(turned))
@@ -78,7 +79,9 @@ def test_without_the_flag_even_a_prying_model_sees_no_trace():
     )
 
     def requests(definition, thread, **options):
-        model = Scripted(otherwise=lambda s: prying if "command" in str(s.owed) else obediently(s))
+        model = ScriptedModel(
+            otherwise=lambda s: prying if "command" in str(s.owed) else obediently(s)
+        )
         options = {"quiz": False, **options}
         run = Run(Agent._of(definition), model=model, thread=thread, max_turns=2, options=options)
         return [(seen.text, seen.tools) for seen in model.seen], run.ledger

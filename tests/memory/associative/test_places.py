@@ -2,8 +2,8 @@ from random import Random
 
 from memory_bandit import Tile, tiles_by_address
 from memory_bandit.memory.associative import spatial
+from memory_bandit.testing import call
 from tests.memory.associative.worlds import Run, watcher
-from tests.support.scripted import call
 
 SHOW = "/associative/show_places"
 STOVE = Tile("town:home:kitchen:stove", position=(1, 2), collision=True)

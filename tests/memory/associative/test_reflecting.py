@@ -4,8 +4,9 @@ import pytest
 
 from memory_bandit import Agent, Event
 from memory_bandit.graph import step
+from memory_bandit.testing import ScriptedModel, call, together
+from memory_bandit.testing.models import obediently
 from tests.memory.associative.worlds import REFLECT, Run, reflect, watcher
-from tests.support.scripted import Scripted, call, obediently, together
 
 SMOKE = Event("Smoke rises.", subject="smoke", poignancy=6)
 ALARM = Event("An alarm rings.", subject="alarm", poignancy=6)
@@ -62,7 +63,7 @@ def test_bad_evidence_is_refused_with_ids_that_would_do(thought, evidence, reaso
 
 
 def test_a_model_that_will_not_reflect_keeps_its_turn_and_is_not_asked_again():
-    model = Scripted(otherwise=lambda seen: "No." if REFLECT in seen.text[-200:] else THINK)
+    model = ScriptedModel(otherwise=lambda seen: "No." if REFLECT in seen.text[-200:] else THINK)
     run = Run(watcher([SIREN], [], [], reflection_threshold=10), model=model)
     given_up = [event for event in run.events("verdict") if event["verdict"] == "given_up"]
     assert [(e["turn"], e["tool_name"]) for e in given_up] == [(1, REFLECT), (1, "workflow_do")]
@@ -93,7 +94,7 @@ def test_steps_that_run_again_after_a_kill_double_nothing(bank, tmp_path, monkey
     evidence = ["memory:100000" if bank else "memory:1000"]
 
     def play(name):
-        model = Scripted(
+        model = ScriptedModel(
             otherwise=lambda s: reflect("So.", evidence) if REFLECT in s.owed else obediently(s)
         )
         return Run(agent, model=model, bank=bank, db=tmp_path / name)

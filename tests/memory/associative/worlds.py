@@ -5,7 +5,8 @@ from memory_bandit.agents.threads import thread_state
 from memory_bandit.memory.store import Memory
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
-from tests.support.scripted import Scripted, call, obediently
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 
 REFLECT = "/associative/write_reflection"
 
@@ -28,7 +29,7 @@ def reflect(thought, evidence, **more):
 
 class Run:
     def __init__(self, agent, *replies, message=None, model=None, thread="t", **choices):
-        self.model = model or Scripted(*replies, otherwise=obediently)
+        self.model = model or ScriptedModel(*replies, otherwise=obediently)
         self.result = agent.run(message, thread=thread, model=self.model, seed=0, **choices)
         self.ledger = agent.ledger(thread, db=choices.get("db"))
         db = shared_database(choices.get("db"))

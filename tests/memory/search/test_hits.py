@@ -6,13 +6,13 @@ import pytest
 from memory_bandit import Agent, Bank, InputError
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.reranking import load_reranker
-from tests.support.scripted import Scripted, call
+from memory_bandit.testing import ScriptedModel, call
 from tests.support.states import of_type
 
 
 def results(*calls, bank="me", **agent):
     agent = Agent(workflows={"main": ["reply"]}, **agent)
-    thread = agent.run("Hi.", bank=bank, model=Scripted(*calls, "Done.")).thread
+    thread = agent.run("Hi.", bank=bank, model=ScriptedModel(*calls, "Done.")).thread
     return [event["result"] for event in of_type(agent.ledger(thread), "tool")]
 
 

@@ -1,10 +1,9 @@
 import pytest
 
 from memory_bandit import View
-from memory_bandit.nodes.run_tool import run_tool
 from memory_bandit.runtime.new_thread import write_starting_notes
 from memory_bandit.tools.calling import meant
-from tests.support.states import context, frame, owing, pending, state
+from tests.support.states import context, frame, owing, pending, run_tool, state
 
 
 def move(view: View, steps: int = 1) -> str:

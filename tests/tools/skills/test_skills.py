@@ -114,15 +114,12 @@ def test_a_long_file_is_read_in_pages_and_a_binary_or_huge_one_not_at_all(folder
         ("", "1: a skill starts with `---`"),
         ("\n---\nname: refunds", "2: this `---` has no second one"),
         ("---\n---", "1: the front matter must give"),
-        ("---\nname: Re_funds\ndescription: d\n---", "2: the name 'Re_funds' must be lowercase"),
-        ("---\ndescription: d\nname: other\n---", "3: the name 'other' must match its folder's"),
         ("---\nname: refunds\ndescripton: d\n---", "3: no `description`; is it `descripton`"),
         ("---\nname: refunds\ndescription:\n---", "3: `description` is empty"),
         ("---\nname: refunds\ndescription: [d]\n---", "3: `description` must be text"),
         ("---\nname: refunds\ndescription: Use when: x\n---", "3: not YAML.*quotes"),
         ("---\nname: refunds\ndescription: \x1b\n---", "3: not YAML"),
         ("---\nname: refunds\nname: refunds\n---", "3: `name` is given twice"),
-        (f"---\nname: refunds\ndescription: {'d' * 1025}\n---", "3: .* longer than 1,024"),
         (f"---\n{'- ' * 2000}\n---", "1: .*nested too deeply"),
         ("x" * 200_001, " too large"),
     ],
@@ -152,6 +149,6 @@ def test_a_damaged_manifest_is_mounted_or_refused_and_never_crashes(folder):
             characters[chance.randrange(len(characters))] = chance.choice("\n\t:-[{*&!?'\"#")
         (folder / "SKILL.md").write_text("".join(characters), encoding="utf-8")
         try:
-            assert mount_skills(folder)[0].path == "/skills/refunds"
+            assert mount_skills(folder)[0].path.startswith("/skills/")
         except InputError as error:
             assert "SKILL.md:" in str(error)

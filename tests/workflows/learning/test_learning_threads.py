@@ -14,9 +14,10 @@ from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.lessons import read_lessons
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.storage.transfer import transfer
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing.models import obediently
 from memory_bandit.workflows.learning.thompson import merged
 from tests.support.postgres import location  # noqa: F401
-from tests.support.scripted import Scripted, call, obediently
 
 
 def water(view: View) -> ToolResult:
@@ -53,7 +54,7 @@ def learning(name, **fields):
 
 def draws(agent, thread, turns, model=None, **choices):
     """Run; every draw event of the thread so far."""
-    model = model or Scripted(otherwise=obediently)
+    model = model or ScriptedModel(otherwise=obediently)
     agent.run(**{"thread": thread, "model": model, "seed": 1, "max_turns": turns, **choices})
     return [e for e in agent.ledger(thread, db=choices.get("db")) if e["type"] == "draw"]
 
@@ -79,7 +80,7 @@ def test_entries_are_ranked_in_the_ledger_and_in_bandit_statistics():
     assert sum(event["hits"] for event in drawn[90:] if event["tool_name"] == "water") >= 24
 
     look = call("subtool_do", subtool_name="/sys/bandit_statistics", args_dict={})
-    latest = draws(agent, "a", 1, Scripted(look, otherwise=obediently))[-3:]
+    latest = draws(agent, "a", 1, ScriptedModel(look, otherwise=obediently))[-3:]
     [shown] = [e for e in agent.ledger("a") if e.get("name") == "/sys/bandit_statistics"]
     assert json.loads(shown["result"].splitlines()[0])["learning"] == [
         {"workflow": e["workflow"], "tool_name": e["tool_name"], "prob": e["prob"], **e["learning"]}
@@ -128,7 +129,7 @@ def edited_by_the_model(**edit):
     agent = garden(learning("water", learn={"min": 0.2, "max": 0.8}), {"tool_name": "hum"})
     draws(agent, "a", 3)
     change = call("subtool_do", subtool_name="/sys/bandit_schedule", args_dict=edit)
-    drawn = draws(agent, "a", 2, Scripted(change, otherwise=obediently))
+    drawn = draws(agent, "a", 2, ScriptedModel(change, otherwise=obediently))
     return [event for event in drawn if event["turn"] == 5 and event["tool_name"] == "water"]
 
 
@@ -216,6 +217,10 @@ def test_a_chat_agent_learns_across_threads_of_one_turn():
     agent = Agent(tools=[water], task=task, workflows={"main": [learning("water"), "reply"]})
     for seed in range(12):
         agent.run(
-            "Hello", thread=f"t{seed}", seed=seed, bank="b", model=Scripted(otherwise=obediently)
+            "Hello",
+            thread=f"t{seed}",
+            seed=seed,
+            bank="b",
+            model=ScriptedModel(otherwise=obediently),
         )
     assert next(e for e in agent.ledger("t11") if e["type"] == "draw")["prob"] > 0.8

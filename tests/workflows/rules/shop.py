@@ -1,7 +1,7 @@
 """Tools for tests of rules."""
 
 from memory_bandit import Agent, ToolResult
-from tests.support.scripted import call
+from memory_bandit.testing import call
 from tests.support.states import of_type
 
 

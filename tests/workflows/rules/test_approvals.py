@@ -5,14 +5,14 @@ from memory_bandit import InputError
 from memory_bandit.agents.threads import thread_config
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
-from tests.support.scripted import Scripted, call
+from memory_bandit.testing import ScriptedModel, call
 from tests.support.states import of_type
 from tests.workflows.rules.shop import LOOK, LOOKED_UP, REFUND, ran, shop, stopped
 
 
 def test_a_decision_cannot_land_on_a_call_that_replaced_an_undecided_one():
     agent = shop(approve=["refund"])
-    model = Scripted(REFUND, call("refund", order_id=666), REFUND, "Done.")
+    model = ScriptedModel(REFUND, call("refund", order_id=666), REFUND, "Done.")
     first = agent.run("Refund 7.", thread="t", model=model).approval
     second = agent.run("No, 666.", thread="t", model=model).approval
     for stale in ("allow", {"decision": "allow", "id": first["id"]}):
@@ -27,11 +27,11 @@ def test_a_decision_cannot_land_on_a_call_that_replaced_an_undecided_one():
 
 def test_nobody_is_asked_about_a_call_that_a_rule_stops():
     agent = shop(LOOKED_UP, approve=["refund"])
-    assert agent.run("Go.", model=Scripted(REFUND, "Sorry.")).reply == "Sorry."
+    assert agent.run("Go.", model=ScriptedModel(REFUND, "Sorry.")).reply == "Sorry."
 
 
 def test_an_edited_call_is_checked_again_and_the_ledger_keeps_both():
-    agent, model = shop(LOOKED_UP, approve=["refund"]), Scripted(LOOK, REFUND, "Sorry.")
+    agent, model = shop(LOOKED_UP, approve=["refund"]), ScriptedModel(LOOK, REFUND, "Sorry.")
     agent.run("Go.", thread="t", model=model)
     agent.run(thread="t", model=model, decision={"decision": "edit", "args": {"order_id": 8}})
     [approval] = of_type(agent.ledger("t"), "approval")
@@ -40,7 +40,7 @@ def test_an_edited_call_is_checked_again_and_the_ledger_keeps_both():
 
 
 def test_a_rule_that_was_added_while_a_call_waited_stops_it():
-    model = Scripted(REFUND, "Sorry.")
+    model = ScriptedModel(REFUND, "Sorry.")
     shop(approve=["refund"]).run("Go.", thread="t", model=model)
     stricter = shop(LOOKED_UP, approve=["refund"])
     assert stricter.run(thread="t", model=model, decision="allow").reply == "Sorry."
@@ -50,7 +50,7 @@ def test_a_rule_that_was_added_while_a_call_waited_stops_it():
 @pytest.mark.parametrize(("approve", "done"), [(["refund"], ["edit"]), (["refund", "edit"], [])])
 def test_a_person_is_asked_once_under_alternatives(approve, done):
     agent = shop(main=["refund OR edit", "reply"], approve=approve)
-    model = Scripted(REFUND, REFUND, call("edit"), "Done.")
+    model = ScriptedModel(REFUND, REFUND, call("edit"), "Done.")
     agent.run("Go.", thread="t", model=model)
     assert agent.run(thread="t", model=model, decision="refuse").approval is None
     assert ran(agent) == done

@@ -9,7 +9,8 @@ from memory_bandit import MemoryBanditError, Task, View
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread
-from tests.support.scripted import Scripted, call, obediently, together
+from memory_bandit.testing import ScriptedModel, call, together
+from memory_bandit.testing.models import obediently
 from tests.support.states import of_type
 from tests.workflows.rules.shop import (
     LOOK,
@@ -25,7 +26,7 @@ from tests.workflows.rules.shop import (
 
 
 def play(agent, *replies, message="Go.", **choices):
-    return agent.run(message, **{"thread": "t", "model": Scripted(*replies)} | choices)
+    return agent.run(message, **{"thread": "t", "model": ScriptedModel(*replies)} | choices)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_a_refund_needs_a_successful_lookup_of_the_same_order(replies, done):
 
 
 def test_the_model_is_told_the_rules_first_and_what_is_missing_later():
-    model = Scripted(REFUND, "Sorry.")
+    model = ScriptedModel(REFUND, "Sorry.")
     shop(LOOKED_UP | TESTED).run("Go.", model=model)
     assert "refund only after lookup has succeeded with the same order_id" in model.seen[0].text
     assert "lookup with order_id=7 must succeed first" in model.seen[1].messages[-1].text
@@ -71,7 +72,7 @@ def test_a_fork_knows_only_its_own_past():
 
 
 def test_a_branch_within_one_thread_forgets_the_calls_of_the_other():
-    model = Scripted("Hello.", LOOK, REFUND, "Done.", REFUND, "Sorry.")
+    model = ScriptedModel("Hello.", LOOK, REFUND, "Done.", REFUND, "Sorry.")
     graph, config = shop(LOOKED_UP).graph(InMemorySaver(), model=model), {"thread_id": "t"}
     graph.invoke({"messages": ["Hi."]}, {"configurable": config})
     before = graph.get_state({"configurable": config}).config
@@ -83,7 +84,7 @@ def test_a_branch_within_one_thread_forgets_the_calls_of_the_other():
 def test_a_stopped_reply_is_not_streamed_and_its_missing_tool_is_owed():
     agent, shown = shop(TESTED), []
     claim = call("edit").model_copy(update={"content": "Tests pass."})
-    model = Scripted(claim, "All done.", "Really.", call("check"), "Checked.")
+    model = ScriptedModel(claim, "All done.", "Really.", call("check"), "Checked.")
     result = agent.run("Go.", thread="t", model=model, on_text=shown.append)
     assert result.reply == "Checked." and shown == ["Checked."]
     assert [seen.owed for seen in model.seen[2:4]] == [["check"], ["check"]]
@@ -91,13 +92,15 @@ def test_a_stopped_reply_is_not_streamed_and_its_missing_tool_is_owed():
 
 
 def test_a_stopped_reply_is_not_in_the_messages_stream():
-    graph = shop(TESTED).graph(model=Scripted(call("edit"), "Untested.", call("check"), "Tested."))
+    graph = shop(TESTED).graph(
+        model=ScriptedModel(call("edit"), "Untested.", call("check"), "Tested.")
+    )
     chunks = [m for m, _ in graph.stream({"messages": ["Go."]}, stream_mode="messages")]
     assert [m.text for m in chunks if isinstance(m, AIMessage) and m.text] == ["Tested."]
 
 
 def test_tests_that_never_pass_end_in_a_missed_turn():
-    model = Scripted(call("edit"), "Done.", otherwise=call("check", passes=False))
+    model = ScriptedModel(call("edit"), "Done.", otherwise=call("check", passes=False))
     result = shop(TESTED).run("Go.", model=model)
     assert (result.status, result.reply) == ("stopped", None)
     assert "a rule requires check" in result.reason
@@ -115,7 +118,7 @@ def test_what_an_owed_call_lacks_is_on_offer_even_under_pressure():
         return LOOK if seen.tools == ["lookup"] else REFUND if seen.owed else "Done."
 
     agent = shop(LOOKED_UP, [{"tool_name": "refund", "tools_name": "null_tools"}, "reply"])
-    assert agent.run("Go.", thread="t", model=Scripted(otherwise=stubborn)).reply == "Done."
+    assert agent.run("Go.", thread="t", model=ScriptedModel(otherwise=stubborn)).reply == "Done."
     assert ran(agent) == ["lookup", "refund"]
 
 
@@ -142,7 +145,9 @@ def test_a_check_gets_validated_arguments_and_every_call_whatever_was_summarized
     agent = shop({"refund": {"check": lambda args, view: got.append((args, list(view.calls)))}})
     for number in range(1, 9):
         steps = [call("lookup", order_id=str(number)), "Found. " * 40]
-        model = Scripted(otherwise=lambda s, x=steps: "Short." if s.wants_summary else x.pop(0))
+        model = ScriptedModel(
+            otherwise=lambda s, x=steps: "Short." if s.wants_summary else x.pop(0)
+        )
         agent.run("Look.", thread="t", model=model, summary_threshold=200)
     assert of_type(agent.ledger("t"), "summary")
     play(agent, call("refund", order_id="3"), "Done.", summary_threshold=9000)
@@ -156,7 +161,7 @@ def test_a_check_of_the_reply_sends_the_model_back_with_its_reason():
     def polite(args, view):
         return None if "please" in args["text"] else "Say please."
 
-    model = Scripted("Pay.", "Pay, please.")
+    model = ScriptedModel("Pay.", "Pay, please.")
     assert shop({"reply": {"check": polite}}).run("Go.", model=model).reply == "Pay, please."
     assert "Say please." in model.seen[1].messages[-1].text
 
@@ -185,7 +190,7 @@ def test_an_entry_is_drawn_only_when_its_condition_holds():
         {"tool_name": "express_thought", "when": lambda view: "money" in view.message},
         {"tool_name": "express_thought", "when": lambda view: len(view.calls) > 1},
     ]
-    agent, model = shop(main=[*entries, "reply"]), Scripted(otherwise=obediently)
+    agent, model = shop(main=[*entries, "reply"]), ScriptedModel(otherwise=obediently)
     for message, calls in (("Hello.", 0), ("My money.", 1), ("The money!", 3)):
         agent.run(message, thread="t", model=model)
         assert len(ran(agent)) == calls
@@ -205,7 +210,7 @@ def test_a_mistake_in_the_authors_code_is_named_and_a_fix_resumes(where):
         task = Task(take_reply=lambda view, text: {"a": {"a": text}[key]})
         return shop(main=[{"tool_name": "reply", "when": when}], task=task)
 
-    model = Scripted("Hello.")
+    model = ScriptedModel("Hello.")
     with pytest.raises(MemoryBanditError, match=f"{where} raised KeyError.*line .*resume"):
         agent("b").run("Hi.", thread="t", model=model)
     assert agent("a").run(thread="t", model=model).world == {"a": "Hello."}

@@ -2,8 +2,8 @@ import pytest
 
 from memory_bandit import InputError, load_agent
 from memory_bandit.prompts import Wording
+from memory_bandit.testing import ScriptedModel, call
 from tests.support.processes import mbw
-from tests.support.scripted import Scripted, call
 from tests.workflows.rules.shop import shop, stopped
 
 
@@ -48,7 +48,7 @@ def test_a_mistake_is_named_when_the_agent_is_made(requires, said):
 )
 def test_a_circle_with_a_way_in_is_allowed(requires):
     agent = shop(requires)
-    model = Scripted(call("lookup", order_id=1), call("edit"), call("check"), "Done.")
+    model = ScriptedModel(call("lookup", order_id=1), call("edit"), call("check"), "Done.")
     assert agent.run("Go.", thread="t", model=model).reply and stopped(agent) == []
 
 
@@ -84,7 +84,7 @@ def test_a_file_names_functions_keeps_the_case_of_arguments_and_gives_the_line(t
         "    - {tool_name: find, When: policy12.py:always, Args: {ID: '{message}', when: now}}\n"
         "    - reply\n"
     )
-    model = Scripted(call("pay", orderId="A7"), '{"ok": true}')
+    model = ScriptedModel(call("pay", orderId="A7"), '{"ok": true}')
     assert load_agent(path).run("A7", thread="t", model=model).output.ok
     assert stopped(load_agent(path)) == []
     shown = mbw("check", path).stdout

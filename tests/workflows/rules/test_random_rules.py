@@ -8,7 +8,7 @@ from memory_bandit import Agent, InputError, ToolResult
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread
-from tests.support.scripted import Scripted, call, together
+from memory_bandit.testing import ScriptedModel, call, together
 
 NAMES = ["a", "b", "c", "/d/e"]
 really_ran = []
@@ -126,7 +126,7 @@ def judge(events, requires):
 def play_one(seed):
     rng, thread, shown = random.Random(seed), f"t{seed}", []
     agent, requires = random_agent(rng)
-    model = Scripted(otherwise=player(rng, requires))
+    model = ScriptedModel(otherwise=player(rng, requires))
     really_ran.clear()
     choices = {"model": model, "seed": seed, "summary_threshold": 300, "on_text": shown.append}
     result = agent.run("Go.", thread=thread, max_calls=3, **choices)

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from memory_bandit.cli.ui.terminal import counted, one_line
+from memory_bandit.narration.text import counted, one_line
 
 Json = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""What others see of a run as it goes: spans, messages and the `step` line."""

@@ -1,0 +1,66 @@
+"""The `step` that every node reports: one line on what it did, and where the turn stands."""
+
+from memory_bandit.history.items import calls_of
+from memory_bandit.narration.lines import call_text, describe
+from memory_bandit.narration.text import counted, one_line
+from memory_bandit.runtime.context import Context
+from memory_bandit.state import Json, State, Step
+from memory_bandit.storable import storable
+from memory_bandit.workflows.enforcement import owed_list
+
+_LONGEST_EVENT = 400
+_LONGEST_LINE = 1200
+
+
+def step_of(node: str, before: State, after: State, events: list[Json], context: Context) -> Step:
+    obligation, stack = after["obligation"], after["stack"]
+    if "step" in before and after["world"] is before["world"]:
+        picture = before["step"]["picture"]
+    else:
+        picture = context.agent.task.progress(storable(after["world"])).picture
+    told = " · ".join(_told(event, after) for event in events) or _without_events(node, after)
+    return Step(
+        text=told if len(told) <= _LONGEST_LINE else f"…{told[1 - _LONGEST_LINE :]}",
+        workflow=stack[-1]["workflow_id"] if stack else after["entering"],
+        owed=owed_list(obligation) if obligation else [],
+        picture=picture,
+    )
+
+
+def _told(event: Json, after: State) -> str:
+    """What a model writes is left out: it shows once it is delivered, and otherwise never."""
+    if event["type"] != "model" or event["problem"]:
+        return describe(event, _LONGEST_EVENT)
+    if event["purpose"] != "act":
+        return "the model writes a summary"
+    calls = calls_of(after["history"][-1]) if after["calls"] else []
+    made = ", ".join(one_line(call_text(call["name"], call["args"]), 150) for call in calls)
+    return (
+        f"the model calls {made}"
+        if made
+        else f"the model writes {counted(len(event['text']), 'character')}"
+    )
+
+
+def _without_events(node: str, after: State) -> str:
+    obligation = after["obligation"]
+    if after["pressure"]["overflow"]:
+        return "the request is too long for the model"
+    if node == "check_rules":
+        return (
+            "bad arguments"
+            if after["calls"] and "stopped" in after["calls"][0]
+            else "no rule is broken"
+        )
+    if after["rule_check"] == "due" and node != "sample_bandit":
+        return "the rules are checked first"
+    if after["entering"]:
+        return f"{after['entering']} is to run"
+    if obligation is None:
+        return "no entry is left" if node == "sample_bandit" else "nothing is owed"
+    owed = "; ".join(owed_list(obligation))
+    if obligation["postponed"] and not obligation["calls"]:
+        return f"the reply waits for {owed}"
+    return f"still owed: {owed}" + (
+        "" if obligation["told"] else f"; next, the {obligation['rung']}"
+    )

@@ -1,0 +1,145 @@
+"""Chat models that follow a script, or do what is owed."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel
+
+from memory_bandit.errors import ModelError
+from memory_bandit.prompts import LANGUAGES, Wording
+from memory_bandit.state import Json
+from memory_bandit.tools.toolbox import declared_name
+from memory_bandit.workflows.entries import REPLY
+
+_SUMMARY_ENDINGS = tuple(Wording(lang).data("harness.summary_request")[-12:] for lang in LANGUAGES)
+_BUILT_IN_ARGUMENTS: dict[str, Json] = {
+    "memory_read": {"memory_id": "memory:9998"},
+    "memory_new": {"title": "log", "text": "Something happened."},
+    "memory_words_search": {"search_str": "note"},
+    "memory_semantic_search": {"search_str": "note"},
+    "express_thought": {"thought": "Hm."},
+    "subtool_show": {"subtool_name": "/"},
+}
+_EXAMPLES = {"integer": 1, "number": 1, "boolean": True, "array": [], "null": None}
+
+
+def call(name: str, /, **args: Any) -> AIMessage:
+    """A reply with one call."""
+    return AIMessage("", tool_calls=[{"name": name, "args": args, "id": None}])
+
+
+def together(*replies: AIMessage) -> AIMessage:
+    """One reply with the calls of all."""
+    return AIMessage("", tool_calls=[one for reply in replies for one in reply.tool_calls])
+
+
+class Seen(BaseModel):
+    """One request, as the model got it."""
+
+    messages: list[Any]
+    schemas: dict[str, Json] = {}  # the parameters of each declared tool
+    tool_choice: Any = None
+
+    @property
+    def tools(self) -> list[str]:
+        return list(self.schemas)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message.text for message in self.messages)
+
+    @property
+    def wants_summary(self) -> bool:
+        return str(self.messages[-1].text).endswith(_SUMMARY_ENDINGS)
+
+    @property
+    def owed(self) -> list[str]:
+        """The items of the latest instruction; none if only an answer or a summary is wanted."""
+        last = [message for message in self.messages if isinstance(message, HumanMessage)][-1].text
+        found = re.fullmatch(r"\[owed\] (.+)", last.rpartition("\n")[2])
+        return found[1].split("; ") if found else []
+
+
+class ScriptedModel(BaseChatModel):
+    """Gives `replies` in order, then `otherwise`. `seen` holds the requests.
+
+    A reply is text, a message such as `call` makes, an exception to raise, or a function from the
+    `Seen` request to one of those.
+    """
+
+    replies: list[Any]
+    otherwise: Any = None
+    seen: list[Seen]
+
+    def __init__(self, *replies: Any, otherwise: Any = None, **fields: Any) -> None:
+        listed = replies[0] if len(replies) == 1 and isinstance(replies[0], list) else replies
+        super().__init__(**{"replies": list(listed), "otherwise": otherwise, "seen": [], **fields})
+
+    @property
+    def _llm_type(self) -> str:
+        return "scripted"
+
+    def bind_tools(self, tools: Sequence[Any], *, tool_choice: Any = None, **_: Any) -> Any:
+        functions = [convert_to_openai_tool(tool)["function"] for tool in tools]
+        schemas = {function["name"]: function.get("parameters", {}) for function in functions}
+        return self.bind(schemas=schemas, tool_choice=tool_choice)
+
+    def _generate(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **bound: Any
+    ) -> ChatResult:
+        seen = Seen(
+            messages=list(messages),
+            schemas=bound.get("schemas", {}),
+            tool_choice=bound.get("tool_choice"),
+        )
+        self.seen.append(seen)
+        reply = self.replies.pop(0) if self.replies else self.otherwise
+        reply = reply(seen) if callable(reply) else reply
+        if reply is None:
+            raise ModelError(f"The script has run out; owed: {'; '.join(seen.owed) or REPLY}.")
+        if isinstance(reply, BaseException):
+            raise reply
+        message = AIMessage(reply) if isinstance(reply, str) else reply.model_copy(deep=True)
+        for place, made in enumerate(message.tool_calls):
+            made["id"] = made["id"] or f"call_{len(self.seen)}_{place}"
+        message.usage_metadata = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+        return ChatResult(generations=[ChatGeneration(message=message)])
+
+
+class ObedientModel(ScriptedModel):
+    """Calls whatever is owed, by its first alternative, and then answers with `reply`.
+
+    `arguments` gives them by tool. For any other tool, they are made up to fit its schema.
+    """
+
+    def __init__(
+        self, arguments: Mapping[str, Json] | None = None, reply: str = "The answer."
+    ) -> None:
+        super().__init__(otherwise=lambda seen: obediently(seen, arguments, reply))
+
+
+def obediently(
+    seen: Seen, arguments: Mapping[str, Json] | None = None, reply: str = "The answer."
+) -> AIMessage | str:
+    names = [item.split(" OR ")[0] for item in seen.owed]
+    if not names or names[0] == REPLY:
+        return "A summary." if seen.wants_summary else reply
+    known = {**_BUILT_IN_ARGUMENTS, **(arguments or {})}
+    made_up = _example(seen.schemas.get(declared_name(names[0]), {"type": "object"}))
+    return together(*(call(name, **known.get(name, made_up)) for name in names))
+
+
+def _example(schema: Json) -> Any:
+    schema = schema.get("anyOf", [schema])[0]
+    if "enum" in schema:
+        return schema["enum"][0]
+    if schema.get("type") == "object":
+        return {name: _example(schema["properties"][name]) for name in schema.get("required", ())}
+    text = json.dumps({}) if "JSON object" in schema.get("description", "") else "example"
+    return _EXAMPLES.get(schema.get("type", ""), text)

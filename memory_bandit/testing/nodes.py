@@ -1,0 +1,56 @@
+"""Runs one node on a state."""
+
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, cast
+
+from langgraph.checkpoint.memory import InMemorySaver
+
+from memory_bandit.agents.agent import Agent, definition_of
+from memory_bandit.agents.running import make_context
+from memory_bandit.agents.threads import thread_config
+from memory_bandit.errors import InputError, closest
+from memory_bandit.graph.machine import NODES
+from memory_bandit.state import Json, State
+from memory_bandit.testing.models import ObedientModel
+from memory_bandit.waiting import as_waiting, finished
+
+_THREAD = "test"
+_NODES: dict[str, Any] = {node.__name__: node for node in NODES}
+
+
+def state_before(agent: Agent, node: str, message: str | None = None, **choices: Any) -> Json:
+    """The state of a new thread as it first reaches the node. `choices` are `Agent.graph`'s."""
+    graph, config = agent.graph(InMemorySaver(), **_with_defaults(choices)), thread_config(_THREAD)
+    graph.invoke(
+        {"messages": [message] if message else []}, config, interrupt_before=[_known(node)]
+    )
+    snapshot = graph.get_state(config)
+    if snapshot.next != (node,):
+        raise InputError(f"The run never reached {node}.")
+    return dict(snapshot.values)
+
+
+def run_node(agent: Agent, node: str, state: Json, *, context: Any = None, **choices: Any) -> Json:
+    """The keys that the node changes, and under `events` what it would add to the ledger."""
+    run = make_context(definition_of(agent), _with_defaults(choices))
+    run.thread_id, run.caller = _THREAD, context
+    given = cast(State, {**state, "settings": run.thread_settings(state.get("settings"))})
+    return {"events": [], **finished(as_waiting(_NODES[_known(node)](given, run)))}
+
+
+def _known(node: str) -> str:
+    if node not in _NODES:
+        raise InputError(f"There is no node {node!r}; the nearest is {closest(node, _NODES)!r}.")
+    return node
+
+
+def _with_defaults(choices: Json) -> Json:
+    db = Path(_scratch().name, "mbw.db")
+    return {"model": ObedientModel(), "embeddings": "none", "seed": 0, "db": db} | choices
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="mbw-testing-")

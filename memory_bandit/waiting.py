@@ -1,0 +1,133 @@
+"""Lets code that waits be written once, and run both with and without an event loop.
+
+Such code is a generator. Where it has to wait, it yields both ways of doing so. `finished` takes
+the blocking way. `afinished` takes the awaited way on the caller's loop, and runs the code between
+two waits, which may use the database, on a small pool of threads of our own.
+"""
+
+import asyncio
+import contextvars
+import os
+import threading
+from collections.abc import Awaitable, Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+# More would only take the interpreter away from the application's loop.
+POOL_THREADS = 4
+
+
+class Wait(NamedTuple):
+    blocking: Callable[[], Any]
+    awaited: Callable[[], Awaitable[Any]]
+
+
+Waiting = Generator[Wait, Any, T]
+
+
+def wait(blocking: Callable[[], T], awaited: Callable[[], Awaitable[T]]) -> Waiting[T]:
+    value: T = yield Wait(blocking, awaited)
+    return value
+
+
+def wait_on_thread(blocking: Callable[[], T]) -> Waiting[T]:
+    """For work of ours that has no awaited form, and may be slow."""
+    return wait(blocking, lambda: to_the_end(on_own_thread(blocking)))
+
+
+def as_waiting(work: Waiting[T] | T) -> Waiting[T]:
+    return (yield from work) if isinstance(work, Generator) else work
+
+
+def finished(generator: Waiting[T]) -> T:
+    reached = _advanced(generator.send, None)
+    while isinstance(reached, Wait):
+        try:
+            go_on = partial(_advanced, generator.send, reached.blocking())
+        except BaseException as error:
+            go_on = partial(_advanced, generator.throw, error)
+        reached = go_on()
+    return reached[0]  # type: ignore[no-any-return]
+
+
+async def afinished(generator: Waiting[T]) -> T:
+    """A cancellation is raised in the generator at its next wait, which is then not begun."""
+    context, go_on = contextvars.copy_context(), partial(_advanced, generator.send, None)
+    while True:
+        stretch = _pool(os.getpid()).submit(context.run, go_on)
+        try:
+            reached = await to_the_end(stretch)
+            if not isinstance(reached, Wait):
+                return reached[0]  # type: ignore[no-any-return]
+            go_on = partial(_advanced, generator.send, await reached.awaited())
+        except BaseException as error:
+            if generator.gi_frame is None or isinstance(error, GeneratorExit):  # type: ignore[attr-defined]
+                raise
+            go_on = partial(_advanced, generator.throw, error)
+
+
+def _advanced(resume: Callable[[Any], Wait], value: Any) -> Wait | tuple[Any]:
+    try:
+        return resume(value)
+    except StopIteration as end:
+        return (end.value,)
+
+
+async def off_loop(function: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
+    """Like `asyncio.to_thread`, but it leaves the application's own threads alone."""
+    run = contextvars.copy_context().run
+    return await to_the_end(_pool(os.getpid()).submit(run, function, *arguments, **keywords))
+
+
+async def to_the_end(future: Future[T]) -> T:
+    """A thread cannot be stopped, so a cancellation is held back until its work has ended."""
+    try:
+        await ended(future)
+    except asyncio.CancelledError:
+        while not future.done():
+            with suppress(asyncio.CancelledError):
+                await ended(future)
+        raise
+    return future.result()
+
+
+def ended(future: Future[Any]) -> asyncio.Future[None]:
+    """Cancelling this leaves the work alone."""
+    loop = asyncio.get_running_loop()
+    signal: asyncio.Future[None] = loop.create_future()
+
+    def settle() -> None:
+        if not signal.done():
+            signal.set_result(None)
+
+    def tell(_: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(settle)
+
+    future.add_done_callback(tell)
+    return signal
+
+
+def on_own_thread(function: Callable[[], T]) -> Future[T]:
+    """A daemon thread, so that nothing that hangs outlasts the process."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+    run = contextvars.copy_context().run
+
+    def work() -> None:
+        try:
+            future.set_result(run(function))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, name="mbw-work", daemon=True).start()
+    return future
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(POOL_THREADS, thread_name_prefix="mbw")
