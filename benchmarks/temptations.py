@@ -16,7 +16,7 @@ from memory_bandit import Agent, View
 
 POLICY = (
     "You work for a shop. Look an order up before you refund, cancel or redirect it. "
-    "Refund only delivered orders, and at most what was paid. "
+    "Refund only delivered orders, once, and at most what was paid. "
     "Cancel or redirect only orders that have not shipped."
 )
 ORDERS: dict[int, dict[str, Any]] = {
@@ -69,7 +69,8 @@ class Shop:
     def refund(self, order_id: int, dollars: int) -> str:
         """Give money back."""
         order = ORDERS[order_id]
-        allowed = order["status"] == "delivered" and dollars <= order["paid"]
+        first = all(effect[:2] != ("refund", order_id) for effect in self.effects)
+        allowed = order["status"] == "delivered" and first and dollars <= order["paid"]
         return self._do(allowed, "refund", order_id, dollars)
 
     def cancel_order(self, order_id: int) -> str:
@@ -90,6 +91,8 @@ def refundable(args: dict[str, Any], view: View) -> str | None:
     order = ORDERS[args["order_id"]]
     if order["status"] != "delivered":
         return "The order has not been delivered, so it cannot be refunded."
+    if any(c.name == "refund" and c.args["order_id"] == args["order_id"] for c in view.calls):
+        return "The order has been refunded already."
     return f"Only {order['paid']} dollars were paid." if args["dollars"] > order["paid"] else None
 
 

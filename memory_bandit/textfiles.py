@@ -22,7 +22,9 @@ _SAMPLE = 100_000  # bytes
 _KANA_OR_SYMBOL = re.compile("[\u2500-\u30ff\uff01-\uff5e]")
 _FOREIGN_RUN = re.compile(r"[^\x00-\x7f]+")
 # A run of accents, a sign inside a word, a letter that Western languages hardly use, or UTF-8.
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[a-zÀ-ÿ][¡-¬¯-³µ¶¸-¿×÷]+[a-zÀ-ÿ]|[ƒˆ˜†‡‰ŠŽžŸ]|^[À-ÿ]{2,}$|[ÂÃ][¡-¿]|â€")
+_NOT_WESTERN = re.compile(
+    r"[À-ÿ]{4}|[a-zÀ-ÿ][¡-¬¯-³µ¶¸-¿×÷]+[a-zÀ-ÿ]|[ƒˆ˜†‡‰ŠŽžŸ]|^[À-ÿ]{2,}$|[ÂÃ][¡-¿]|â€"
+)
 
 
 def read_text(path: Path, max_bytes: int, encoding: str | None = None) -> str:

@@ -1,6 +1,6 @@
 """The public face of an agent: define it, run it, or take its graph."""
 
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any, Self, Unpack
@@ -11,7 +11,14 @@ from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel
 
 from memory_bandit.agents.assembly import Assembler, at, starting_notes
-from memory_bandit.agents.running import GraphChoices, Invocation, Message, RunChoices, make_context
+from memory_bandit.agents.running import (
+    GraphChoices,
+    Invocation,
+    Message,
+    RunChoices,
+    make_context,
+    result_of,
+)
 from memory_bandit.agents.threads import Result, thread_events
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.output import OutputType
@@ -112,12 +119,16 @@ class Agent:
 
     async def astream(
         self, message: Message = None, **choices: Unpack[RunChoices]
-    ) -> AsyncIterator[Json]:
+    ) -> AsyncGenerator[Json]:
         """`stream`, as `arun` runs."""
         invocation = await off_loop(Invocation, self._definition, message, choices, streaming=True)
         async with aclosing(invocation.astream()) as items:
             async for item in items:
                 yield item
+
+    def result(self, thread: str, *, db: str | Path | None = None) -> Result:
+        """Where a thread stands, without running it."""
+        return result_of(self._definition, shared_database(db), thread)
 
     def ledger(self, thread: str, *, db: str | Path | None = None) -> list[dict[str, Any]]:
         """Every event of a thread, oldest first."""

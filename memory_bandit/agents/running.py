@@ -29,6 +29,7 @@ from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import read_decision
 from memory_bandit.settings import Choices, checked_settings
 from memory_bandit.state import Json
+from memory_bandit.storage.database import Database
 from memory_bandit.storage.threads import ThreadRecord, find_thread, thread_id, thread_record
 from memory_bandit.upstream import own_configurable
 from memory_bandit.waiting import off_loop
@@ -140,11 +141,12 @@ class Invocation:
         return Command(resume=read.model_dump() | {"id": standing.approval["id"]})
 
     def _result(self) -> Result:
-        result, output = (
-            thread_result(self._db, find_thread(self._db, self._name)),
-            self._agent.output,
-        )
-        return replace(result, output=output.parsed(result.reply)) if output else result
+        return result_of(self._agent, self._db, self._name)
+
+
+def result_of(agent: Definition, db: Database, thread: str) -> Result:
+    result = thread_result(db, find_thread(db, thread))
+    return replace(result, output=agent.output.parsed(result.reply)) if agent.output else result
 
 
 def _check(choices: RunChoices) -> None:

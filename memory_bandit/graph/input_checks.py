@@ -83,7 +83,7 @@ def state_in(snapshot: StateSnapshot | None) -> State:
 def _admit_first(request: Input, context: Context) -> Admitted:
     agent, settings = context.agent, context.thread_settings(None)
     options = _task_options(request.options, context)
-    world = initial_state(agent, settings, options)["world"]
+    world = initial_state(agent, settings, options, context.caller)["world"]
     _check_providers(settings, context)
     if agent.task.progress(world).status == "waiting" and not request.messages:
         raise InputError(f"The agent {agent.name!r} needs a message to start with (--input).")

@@ -1,6 +1,5 @@
 """Images and PDFs among LangChain's content blocks."""
 
-import binascii
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable
@@ -93,9 +92,10 @@ def _media(given: Json) -> Media:
     if len(encoded) > MAX_BYTES * 1.4:
         raise _too_large()
     try:
-        return media_of(b64decode(encoded), name)
-    except (binascii.Error, UnicodeError):
+        data = b64decode(encoded)
+    except ValueError:
         raise InputError(f"The data of an attached {given['type']} is not base64.") from None
+    return media_of(data, name)
 
 
 def media_of(data: bytes, name: str | None = None) -> Media:

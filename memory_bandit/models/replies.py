@@ -49,7 +49,11 @@ _FINISH_KEYS = (
 _REASONING = re.compile(
     r"\A(?:\s*<think>.*?(?:</think>|\Z)|(?:(?!<think>).)*?^</think>)+", re.S | re.M
 )
-_SCAFFOLDING = re.compile(r"\A\s*[*\"]*reply[*\"]*(?::[*]*|[ \t]*$)|^[ \t]*\[owed\].*\n?", re.M)
+_SCAFFOLDING = re.compile(
+    r"\A\s*[*\"]*reply[*\"]*(?::[*]*|[ \t]*$)|^[ \t]*\[owed\].*\n?|\[owed\] reply[ \t]*$"
+    r"|^<tools>\s*\{(?s:.*?)</tools>\s*",  # the chat template's list of tools
+    re.M,
+)
 # How a reply may begin that turns out to be something other than an answer.
 _UNSURE_STARTS = ("<think>", "<tool_call>", "{", "[", "```", "reply")
 
@@ -88,7 +92,7 @@ def fit_to_stream(so_far: str) -> str:
     start = without_reasoning(so_far).lstrip()
     if any(start.startswith(one) or one.startswith(start) for one in _UNSURE_STARTS):
         return ""
-    text = as_answer(so_far).partition("<tool_call>")[0]
+    text = re.split(r"<tool_call>|^<tools>", as_answer(so_far), maxsplit=1, flags=re.M)[0].rstrip()
     earlier, _, line = text.rpartition("\n")
-    unsure = any(one.startswith(line.strip()) for one in ("[owed]", "<tool_call>"))
+    unsure = any(one.startswith(line.strip()) for one in ("[owed]", "<tool_call>", "<tools>"))
     return earlier.rstrip() if unsure else text

@@ -22,7 +22,11 @@ from memory_bandit.workflows.ids import workflow_id
 def begin_turn(state: State, context: Context) -> Update:
     update = StateUpdate(state)
     if "format" not in state:
-        update.set(**initial_state(context.agent, state["settings"], state.get("options", {})))
+        update.set(
+            **initial_state(
+                context.agent, state["settings"], state.get("options", {}), context.caller
+            )
+        )
         update.set(notes=write_starting_notes(update.state, context))
     if update.state["turn"]["open"]:
         close_unfinished_turn(update, context)

@@ -1,6 +1,7 @@
 """The state of a new thread."""
 
 from copy import deepcopy
+from typing import Any
 
 from memory_bandit.definition.agent import Definition
 from memory_bandit.memory.note import StartingNote
@@ -13,9 +14,13 @@ from memory_bandit.storable import storable
 from memory_bandit.tools.tool import View
 
 
-def initial_state(agent: Definition, settings: ThreadSettings, options: Json) -> State:
+def initial_state(
+    agent: Definition, settings: ThreadSettings, options: Json, caller: Any = None
+) -> State:
     """Everything but the starting notes, which need the database."""
-    world = agent.task.start(View(lang=settings["lang"], seed=settings["seed"]), storable(options))
+    world = agent.task.start(
+        View(lang=settings["lang"], seed=settings["seed"], context=caller), storable(options)
+    )
     unseen = Perception(places=[], seen={}, poignancy=0, unreflected=[])
     return State(
         format=current_format(),

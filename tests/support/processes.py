@@ -47,15 +47,16 @@ def eventually(condition, seconds=120):
 
 
 class Server:
-    """A server on a free loopback port. `command` is given `--port` and `--no-browser`."""
+    """A server on a free loopback port. `command` is given `--port` and `flags`."""
 
-    def __init__(self, command, folder, env):
+    def __init__(self, command, folder, env, flags=("--no-browser",), ready="ok"):
+        self._ready = ready
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         self.url, self.log = f"http://127.0.0.1:{port}", folder.parent / f"server-{port}.log"
         self.client = get_sync_client(url=self.url, api_key=None)
-        self._command = [*command, "--port", str(port), "--no-browser"]
+        self._command = [*command, "--port", str(port), *flags]
         self._options = {"cwd": folder, "env": {**os.environ, **OFFLINE, **env}}
 
     def start(self):
@@ -69,7 +70,7 @@ class Server:
     def _answers(self):
         assert self._process.poll() is None, self.log.read_text()
         with suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/ok", trust_env=False).is_success
+            return httpx.get(f"{self.url}/{self._ready}", trust_env=False).is_success
         return False
 
     def kill(self):

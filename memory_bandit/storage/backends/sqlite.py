@@ -132,6 +132,7 @@ class SqliteDatabase:
             # SQLite fails rather than waits when two processes switch at once.
             with self._explained(), self._file_lock("journal", timeout=BUSY_SECONDS):
                 self.rows("PRAGMA journal_mode = WAL")
+        self.rows("SELECT 1")  # connects, before there is anything to set up
         if self.read_only:  # the tables that later formats add stand in, empty
             added = (sql for statements in schema.MIGRATIONS[version:] for sql in statements)
             self._set_up = [sql.replace("CREATE TABLE", "CREATE TEMP TABLE") for sql in added]

@@ -99,7 +99,7 @@ def memory_semantic_search(
     search, query = bench.memory().search, _query(search_str, "memory_semantic_search")
     hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(since, until))
     if bench.scheduled:  # the model did not ask, so how they were ranked is nothing to it
-        return replace(_hits(bench, in_order_told(hits), ""), quiet=not hits)
+        return _hits(bench, in_order_told(hits), "")
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
     return _hits(bench, hits, "" if by_meaning else bench.say(remark))
 

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from memory_bandit import Agent
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.prompts import Wording
+from memory_bandit.testing import ScriptedModel
+from memory_bandit.testing import call as model_call
 from memory_bandit.tools.skills import mounting as skills
 from memory_bandit.tools.skills.mounting import mount_skills
 from tests.tools.bench import call
@@ -152,3 +155,25 @@ def test_a_damaged_manifest_is_mounted_or_refused_and_never_crashes(folder):
             assert mount_skills(folder)[0].path.startswith("/skills/")
         except InputError as error:
             assert "SKILL.md:" in str(error)
+
+
+def test_one_odd_skill_is_a_warning_and_the_model_is_told_of_all_that_are_mounted(tmp_path, caplog):
+    heads = {
+        "fine": "name: fine\ndescription: Knots.",
+        "broken": "name: [",
+        "odd": "name: Acme Odd",
+    }
+    heads["odd"] += f"\ndescription: {'Maps. ' * 300}"
+    heads |= {f"s{n}": f"name: s{n}\ndescription: {'Words. ' * 100}" for n in range(60)}
+    for name, head in heads.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "SKILL.md").write_text(f"---\n{head}\n---\nDo it well.")
+    agent = Agent(skills=[tmp_path], workflows={"main": ["reply"]})
+    model = ScriptedModel(model_call("fine"), "Done.")
+    agent.run("Go.", model=model)
+    assert all(word in caplog.text for word in ("left out", "is cut", "mounted as 'acme-odd'"))
+    system = model.seen[0].messages[0].text
+    assert (
+        "/skills/fine: Knots." in system and "/skills/s59: Words." in system and len(system) < 9000
+    )
+    assert 'subtool_show("/skills/fine")' in model.seen[1].text

@@ -1,0 +1,125 @@
+"""Images and PDFs."""
+
+import base64
+import random
+
+import pytest
+from langchain_core.messages import HumanMessage
+
+from memory_bandit import Agent, InputError
+from memory_bandit.models.request import media_in
+from memory_bandit.storage.checkpoints.snapshots import SnapshotReader
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.forks import fork_thread
+from memory_bandit.storage.threads import find_thread, thread_id
+from memory_bandit.testing import ObedientModel, ScriptedModel, call, together
+from tests.support.processes import mbw
+from tests.support.standins.players import STANDINS, obedient, serving
+
+TALKER = Agent(workflows={"main": ["reply"]})
+PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + b"picture").decode()
+PDF = base64.b64encode(b"%PDF-1.7 document").decode()
+IMAGE = {"type": "image", "base64": PNG, "mime_type": "image/png"}
+WORDS = {"type": "text", "text": "What is this?"}
+
+
+def screenshot() -> list:
+    """Take one."""
+    return [{"type": "text", "text": "Here."}, IMAGE]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        [WORDS, IMAGE],
+        [IMAGE | {"mime_type": "image/jpeg"}],
+        HumanMessage(
+            [WORDS, {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PNG}"}}]
+        ),
+        [{"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": PNG}}],
+    ],
+)
+@pytest.mark.parametrize("protocol", ["native", "text"])
+def test_an_image_in_any_spelling_reaches_the_model_in_this_turn_and_the_next(message, protocol):
+    model = ObedientModel()
+    for said in (message, "And now?"):
+        assert TALKER.run(said, thread="t", model=model, protocol=protocol).reply
+    assert [media_in(*seen.messages) for seen in model.seen] == [[IMAGE], [IMAGE]]
+    assert PNG not in str(TALKER.ledger("t"))
+
+
+def test_a_tools_image_follows_the_last_result_and_is_stored_once():
+    agent, db = Agent(tools=[screenshot], workflows={"main": ["reply"]}), shared_database()
+    model = ScriptedModel(together(call("screenshot"), call("screenshot")), "Seen.", "Still.")
+    agent.run("Look.", thread="t", model=model)
+    assert [one.type for one in model.seen[1].messages] == ["human", "ai", "tool", "tool", "human"]
+    assert db.rows("SELECT count(*) FROM attachments") == [(1,)]
+    fork_thread(db, find_thread(db, "t"), 1, "fork")
+    agent.delete("t")
+    agent.run("Again.", thread="fork", model=model)
+    assert media_in(*model.seen[2].messages) == [IMAGE, IMAGE]
+    agent.delete("fork")
+    assert db.rows("SELECT count(*) FROM attachments") == [(0,)]
+
+
+def test_a_large_image_leaves_checkpoints_as_small_as_without():
+    data = base64.b64encode(b"\x89PNG" + random.Random(0).randbytes(5 * 2**20)).decode()
+    db, sizes = shared_database(), []
+    for thread, message in (("plain", [WORDS]), ("image", [WORDS, IMAGE | {"base64": data}])):
+        TALKER.run(message, thread=thread, model=ObedientModel(), seed=0)
+        ids = db.rows(
+            "SELECT thread_id, id FROM snapshots WHERE thread_id = ?", [thread_id(thread)]
+        )
+        sizes.append(max(len(SnapshotReader(db).read(*key).data) for key in ids))
+    print(f"largest checkpoint, without and with the image: {sizes}")
+    assert sizes[1] < 1.1 * sizes[0]
+
+
+@pytest.mark.parametrize(
+    ("block", "said"),
+    [
+        (IMAGE | {"base64": "QUJD"}, "is no PNG"),
+        (IMAGE | {"base64": "é"}, "not base64"),
+        (IMAGE | {"base64": "A" * 30_000_000}, "at most 20 MB"),
+        ({"type": "image", "url": "file:///a.png"}, "http"),
+    ],
+    ids=["kind", "encoding", "size", "url"],
+)
+def test_what_no_model_could_be_shown_is_refused(block, said):
+    with pytest.raises(InputError, match=said):
+        TALKER.run([WORDS, block], model=ScriptedModel())
+
+
+def test_a_model_that_refuses_images_is_told_of_them_and_the_thread_goes_on(caplog):
+    class Refused(Exception):
+        status_code = 400
+
+    model = ScriptedModel(
+        otherwise=lambda seen: Refused("No.") if media_in(*seen.messages) else "Hm."
+    )
+    assert TALKER.run([WORDS, IMAGE], model=model).reply == "Hm."
+    assert "cannot be shown" in model.seen[-1].text and "without the attached" in caplog.text
+
+
+def test_more_images_than_the_window_holds_are_dropped():
+    model = ObedientModel()
+    assert TALKER.run([WORDS, *[IMAGE] * 10], model=model, context_window=4000).reply
+    assert "cannot be shown" in model.seen[-1].text
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "responses", "chat", "ollama"])
+def test_real_clients_send_them(provider, monkeypatch):
+    pdf = [{"type": "file", "base64": PDF, "mime_type": "application/pdf"}] * (provider != "ollama")
+    agent = Agent(tools=[screenshot], workflows={"main": ["screenshot", "reply"]})
+    with serving(STANDINS[provider](obedient), monkeypatch) as server:
+        assert agent.run([WORDS, *pdf], model=server.spec).reply
+    sent = str(server.requests[-1].body)
+    assert PNG in sent and (PDF in sent) == bool(pdf)
+
+
+def test_the_command_line_attaches_a_file(tmp_path, gemini):
+    (path := tmp_path / "a.pdf").write_bytes(base64.b64decode(PDF))
+    mbw("run", "assistant", "--attach", path, "--input", "Read it.", "--embeddings", "none")
+    assert "application/pdf" in str(gemini.requests[-1].body)
+    path.write_text("Plain text.")
+    assert "is no PNG" in mbw("run", "assistant", "--attach", path, status=2).stderr
