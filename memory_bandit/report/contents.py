@@ -4,6 +4,7 @@ from memory_bandit.agents.threads import snapshot_of, thread_result
 from memory_bandit.memory.store import Memory
 from memory_bandit.report.entry_records import entry_records
 from memory_bandit.report.notes import notes_data
+from memory_bandit.report.phrasing import failure_text, score_text
 from memory_bandit.report.rounds import replay_data, split_rounds
 from memory_bandit.state import Json
 from memory_bandit.storage.database import Database
@@ -15,21 +16,22 @@ def thread_contents(db: Database, record: ThreadRecord) -> Json:
     # A thread that failed in its first step has settings at most.
     state = snapshot_of(db, record.id).values
     settings = state.get("settings", {})
-    header = thread_result(db, record).summary() | {
+    result = thread_result(db, record)
+    header = result.summary() | {
         "agent": record.agent,
         "created": record.created,
         "lang": settings.get("lang", "en"),
         "bank": settings.get("bank"),
+        "score_text": score_text(result.score),
     }
+    if result.status == "failed" and result.reason:
+        header["reason"] = failure_text(result.reason)
     events = read_events(db, record.id, state.get("ledger"))
-    memory = Memory(
-        db,
-        thread=record.id,
-        head=state.get("notes"),
-        bank=header["bank"],
-        turn=state.get("turn", {}).get("number", 0),
-    )
-    return {"header": header, "notes": notes_data(memory, events), **ledger_contents(events)}
+    # Opened without the bank, so that nothing of it can reach the page but through the ledger.
+    own = Memory(db, thread=record.id, head=state.get("notes")).notes()
+    turn = state.get("turn", {}).get("number", 0)
+    notes = notes_data(own, split_rounds(events), turn, has_bank=header["bank"] is not None)
+    return {"header": header, "notes": notes, **ledger_contents(events)}
 
 
 def ledger_contents(events: list[Json]) -> Json:

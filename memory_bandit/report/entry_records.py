@@ -32,6 +32,7 @@ class EntryRecord:
     tokens: int = 0
     owed_in: list[int] = field(default_factory=list)  # steps: places in the list of rounds
     given_up_in: list[int] = field(default_factory=list)
+    stopped_in: list[int] = field(default_factory=list)
     learned_probs: list[tuple[int, float]] = field(default_factory=list)  # by step
 
     def count_draw(self, event: Json, step: int) -> None:
@@ -52,6 +53,7 @@ class EntryRecord:
                 pass
             case {"type": "rule"}:
                 self.stopped += 1
+                self.stopped_in.append(step)
             case {"type": "verdict", "verdict": "met"}:
                 self.met += event["count"]
             case {"type": "verdict", "verdict": "given_up"}:

@@ -12,8 +12,8 @@ from memory_bandit.state import Json
 _STYLES = ("base", "header", "replay", "timeline", "charts", "notes")
 # Joined in this order into one module, so that each sees the names of the others.
 _SCRIPTS = (
-    "dom", "ledger", "maze", "stage", "events", "timeline", "player", "charts", "schedule",
-    "notes", "main",
+    "dom", "values", "ledger", "maze", "stage", "events", "timeline", "player", "address",
+    "charts", "schedule", "notes", "main",
 )  # fmt: skip
 
 

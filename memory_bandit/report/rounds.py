@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from memory_bandit.report.phrasing import score_text
 from memory_bandit.state import Json
 
 Round = list[Json]
@@ -13,9 +14,21 @@ def split_rounds(events: Iterable[Json]) -> list[Round]:
     rounds: list[Round] = []
     for event in events:
         if event["type"] == "turn_start" or not rounds:
-            rounds.append([])
+            rounds.append(_taken_up(rounds[-1]) if rounds else [])
         rounds[-1].append(event)
     return rounds
+
+
+def _taken_up(previous: Round) -> Round:
+    """The author's edits are recorded just before the turn that first runs under them."""
+    edits: Round = []
+    while len(previous) > 1 and previous[-1].get("by") == "author":
+        edits.append(previous.pop())
+    return edits[::-1]
+
+
+def start_of(round_: Round) -> Json:
+    return next((event for event in round_ if event["type"] == "turn_start"), round_[0])
 
 
 class Pool:
@@ -42,12 +55,14 @@ def replay_data(rounds: Sequence[Round]) -> Json:
         return pictures.place_of([rows.place_of(row) for row in str(picture).splitlines()])
 
     def packed(round_: Round) -> Json:
+        start = start_of(round_)
         end = next((event for event in round_ if event["type"] == "turn_end"), {})
         return {
-            "turn": round_[0]["turn"],
-            "counts": round_[0].get("counts", False),
-            "before": picture_of(round_[0]),
+            "turn": start["turn"],
+            "counts": start.get("counts", False),
+            "before": picture_of(start),
             "after": picture_of(end),
+            "score_text": score_text(end.get("score")),
             "events": [events.place_of(_without_place(event)) for event in round_],
         }
 

@@ -3,7 +3,10 @@ import shutil
 
 import pytest
 
-from tests.report.threads import play_maze, reported, support_chat
+from memory_bandit.report.contents import ledger_contents
+from memory_bandit.report.output import write_page
+from memory_bandit.report.page import render_page
+from tests.report.threads import contents_of, play_maze, reported, support_chat
 
 
 @pytest.fixture
@@ -44,6 +47,7 @@ def browser():
 def visit(browser):
     """Opens a report. The test fails if the page logs anything, throws or makes a request."""
     context, problems = browser.new_context(offline=True), []
+    context.set_default_timeout(10_000)
 
     def open_page(path, address=""):
         page = context.new_page()
@@ -56,3 +60,15 @@ def visit(browser):
     yield open_page
     context.close()
     assert problems == []
+
+
+@pytest.fixture
+def visit_ledger(visit, game, tmp_path):
+    """Opens the game's report with another ledger in it."""
+
+    def open_page(events, address=""):
+        path = tmp_path / "made.html"
+        write_page(path, render_page(contents_of(game[1]) | ledger_contents(events)))
+        return visit(path, address)
+
+    return open_page

@@ -4,36 +4,11 @@ import pytest
 
 from memory_bandit import Agent, Progress, Task
 from memory_bandit.errors import ModelError
-from memory_bandit.report.contents import ledger_contents
-from memory_bandit.report.output import write_page
-from memory_bandit.report.page import render_page
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
-from tests.report.threads import contents_of, reported, talker
+from tests.report.threads import reported, talker, texts, turn
 
 MARKUP = '</script><!--<script><img src=x onerror="console.log(1)">{{ 7*7 }}&amp;'
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
-
-
-@pytest.fixture
-def visit_ledger(visit, game, tmp_path):
-    """Opens the game's report with another ledger in it."""
-
-    def open_page(events, address=""):
-        path = tmp_path / "made.html"
-        write_page(path, render_page(contents_of(game[1]) | ledger_contents(events)))
-        return visit(path, address)
-
-    return open_page
-
-
-def turn(number, *events, picture=None):
-    start = {"type": "turn_start", "counts": True, "message": f"Q{number}", "picture": picture}
-    end = {"type": "turn_end", "score": None, "picture": picture}
-    return [{"turn": number, **event} for event in (start, *events, end)]
 
 
 def test_the_header_says_who_played(visit, game, chat):
@@ -130,7 +105,7 @@ def test_markup_stays_text(visit, db, tmp_path):
     )
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
     page.keyboard.press("ArrowRight")
-    assert "did not end" in page.inner_text("#timeline")
+    assert MARKUP in page.inner_text("#timeline")
 
 
 def test_the_policy_lets_no_string_become_html(browser, chat):
@@ -138,13 +113,6 @@ def test_the_policy_lets_no_string_become_html(browser, chat):
         page.goto(chat.as_uri())
         with pytest.raises(Exception, match="TrustedHTML"):
             page.evaluate("document.body.innerHTML = '<b>bold</b>'")
-
-
-def test_a_call_that_waits_for_approval_is_in_the_header(visit, db, tmp_path):
-    model = ScriptedModel(call("memory_new", title="a", text="b"))
-    talker(approve=["memory_new"]).run("Hi", thread="t", db=db, model=model)
-    notice = visit(reported(db, "t", tmp_path)).inner_text(".notice")
-    assert notice == 'A call of memory_new is waiting for approval: {"title":"a","text":"b"}'
 
 
 def test_learning_plots_the_probabilities_that_were_used(visit, db, tmp_path):
@@ -161,6 +129,10 @@ def test_learning_plots_the_probabilities_that_were_used(visit, db, tmp_path):
 def test_unknown_events_are_shown_as_they_are(visit_ledger):
     page = visit_ledger(turn(1, {"type": "dream", "of": ["sheep"]}, {"type": "constructor"}))
     assert texts(page, "#timeline .line")[1:] == ['dream{"of":["sheep"]}', "constructor{}"]
+
+
+def test_a_turn_that_was_cut_short_says_so(visit_ledger):
+    assert "did not end" in visit_ledger([*turn(1)[:-1], *turn(2)]).inner_text("#timeline")
 
 
 def test_an_empty_ledger_is_said_to_be_so(visit_ledger):

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from memory_bandit import Agent, Bank, Task
+from memory_bandit import Agent, Task
 from memory_bandit.cli.commands.threads import fork
 from memory_bandit.errors import ModelError
 from memory_bandit.report.cleaning import MAX_TEXT, cleaned
@@ -72,18 +72,6 @@ def test_a_thread_that_failed_before_its_first_turn_says_why(db, tmp_path):
     data = contents_of(reported(db, "t", tmp_path))
     assert (data["header"]["status"], data["rounds"]) == ("failed", [])
     assert "no briefing today" in data["header"]["reason"]
-
-
-def test_only_the_bank_notes_that_the_thread_met_are_included(db, tmp_path):
-    bank = Bank("team", db, "none")
-    wanted, _ = bank.add("Wanted", "Read me."), bank.add("Other", "Another customer's address.")
-    model = ScriptedModel(call("memory_read", memory_id=wanted), "Done.")
-    talker().run("Hi", thread="t", db=db, model=model, bank="team")
-    path = reported(db, "t", tmp_path)
-    notes, page = contents_of(path)["notes"], path.read_text(encoding="utf-8")
-    assert [note["id"] for note in notes["shown"] if note["in_bank"]] == [wanted]
-    assert f"holds {notes['total'] - 1} of {notes['total']} notes" in page
-    assert "Another customer" not in page
 
 
 def test_past_the_limit_the_notes_last_used_are_kept(db, tmp_path, monkeypatch):

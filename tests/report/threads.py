@@ -56,6 +56,16 @@ def support_chat(db):
     return agent.run("ありがとう。", **choices)
 
 
+def turn(number, *events, picture=None):
+    start = {"type": "turn_start", "counts": True, "message": f"Q{number}", "picture": picture}
+    end = {"type": "turn_end", "score": None, "picture": picture}
+    return [{"turn": number, **event} for event in (start, *events, end)]
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
 def reported(db, thread, folder):
     path = folder / "report.html"
     report(thread, path, str(db))

@@ -1,37 +1,49 @@
 // One line of the timeline for each kind of event. A line opens to show the whole text.
 
-const PREVIEW_LENGTH = 200;
 const RUNG_TONES = { instruction: "", reminder: "warn", forced: "bad", json: "bad" };
 
-const indented = (value) => JSON.stringify(value, null, 2);
-const preview = (text) => content("span", text.slice(0, PREVIEW_LENGTH));
-
-function callText(name, args) {
-  if (args === null || typeof args !== "object") return `${name}(${args})`;
-  const written = Object.entries(args).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
-  return `${name}(${written.join(", ").slice(0, PREVIEW_LENGTH)})`;
-}
-
-function line(label, summary, ...texts) {
+/** Each of `wholes` is a text or a record. They are built when the line is first opened. */
+function line(label, summary, ...wholes) {
   const parts = [html("span", { class: "label" }, label), html("span", { class: "gist" }, summary)];
-  if (!texts.some(Boolean)) return html("div", { class: "line" }, parts);
+  const shown = wholes.filter((whole) => (isRecord(whole) ? Object.keys(whole).length : whole));
+  if (!shown.length) return html("div", { class: "line" }, parts);
   const details = html("details", {}, html("summary", { class: "line" }, parts));
-  const open = () => details.append(...texts.filter(Boolean).map((text) => content("pre", text)));
-  details.addEventListener("toggle", open, { once: true });
+  details.addEventListener("toggle", () => details.append(...shown.map(fields)), { once: true });
   return details;
 }
 
-const textLine = (label, text) => text && line(label, preview(text), text);
+const textLine = (label, text, tags = []) =>
+  (text || tags.length > 0) && line(label, [tags, text && preview(text)], text);
 
-function scheduleChange({ change, workflow, bandit, title, by }) {
+function scheduleChange({ change, workflow, bandit, title, by, was }) {
   const what = bandit
     ? [code(entryName(bandit)), muted(` ${odds(bandit)} in ${workflow}`)]
     : [code(workflow), " ", content("span", title)];
-  return [tag(by ? `${change} by the ${by}` : change, "accent"), what];
+  return [tag(by ? `${change} by the ${by}` : change, "accent"), what, was && muted(`, was ${was}`)];
+}
+
+/** A call that was stopped or refused has a result too, which only tells the model so. */
+function wasHeldBack(call, before) {
+  return before?.name === call.name && (before.type === "rule" || before.decision === "refuse");
+}
+
+function perceived({ noticed, retrieved, new_places, reflect }) {
+  const parts = [
+    noticed.length > 0 && `noticed ${noticed.join(", ")}`,
+    retrieved.length > 0 && `recalled ${retrieved.join(", ")}`,
+    new_places > 0 && counted(new_places, "new place"),
+    reflect && "time to reflect",
+  ];
+  const titled = (id) => (notes.has(id) ? `${id} ${noteName(notes.get(id))}` : id);
+  const whole = [...noticed, ...retrieved].map(titled).join("\n");
+  return line("perceived", parts.filter(Boolean).join("; "), whole);
 }
 
 const LINES = {
-  turn_start: (e) => [textLine("briefing", e.briefing), textLine("user", e.message)],
+  turn_start: (e) => [
+    textLine("briefing", e.briefing),
+    textLine("user", e.message, attachmentTags(e)),
+  ],
   instruction: (e) =>
     line("told", [tag(e.rung, RUNG_TONES[e.rung]), muted(e.owed.join("; "))], e.text),
   model: (e) =>
@@ -50,41 +62,45 @@ const LINES = {
     line(
       "approval",
       [tag(e.decision, e.decision === "refuse" ? "bad" : "good"), code(callText(e.name, e.args))],
-      indented(e.args),
-      e.decision === "edit" && e.asked && `The model had asked for:\n${indented(e.asked)}`,
+      e.args,
+      e.decision === "edit" && e.asked && { "the model had asked for": e.asked },
     ),
   rule: (e) =>
     line(
       "rule",
       [
         tag("stopped", "bad"),
-        code(e.name === "reply" ? "the reply" : callText(e.name, e.args)),
-        muted(" ", preview(e.reasons.join(" "))),
+        e.name === "reply" ? "the reply" : code(callText(e.name, e.args)),
+        muted(": ", preview(e.reasons.join(" "))),
       ],
       e.reasons.join("\n"),
-      e.name === "reply" ? e.args.text : indented(e.args),
+      e.name === "reply" ? { "not delivered": e.args.text } : e.args,
     ),
-  tool: (e) =>
+  tool: (e, before) =>
     line(
       e.by === "harness" ? "harness" : "call",
       [
-        !e.ok && tag("failed", "bad"),
+        !e.ok && (wasHeldBack(e, before) ? tag("not run", "warn") : tag("failed", "bad")),
+        attachmentTags(e),
         code(callText(e.name, e.args)),
         muted(" → ", preview(e.result)),
       ],
-      indented(e.args),
+      e.args,
       e.result,
     ),
-  schedule: (e) => line("schedule", scheduleChange(e), e.bandit && indented(e.bandit)),
-  // What was met shows in the heading of its obligation.
-  verdict: (e) =>
-    e.verdict === "met"
-      ? e.forced && line("verdict", [tag("forced", "warn"), "The model was left no other choice."])
-      : line("verdict", [tag(`gave up ${e.count}`, "bad"), e.reason], e.reason),
+  schedule: (e) => line("schedule", scheduleChange(e), e.bandit),
+  // What was met shows in the heading of its obligation, unless a rule made it owed.
+  verdict: (e) => {
+    const owed = e.for_rule && [code(e.tool_name), " was owed for a rule. "];
+    if (e.verdict !== "met") {
+      return line("verdict", [tag(`gave up ${e.count}`, "bad"), owed, e.reason], e.reason);
+    }
+    const forced = e.forced && [tag("forced", "warn"), "The model was left no other choice."];
+    return (owed || forced) && line("verdict", [owed && tag("met", "good"), owed, forced]);
+  },
   set_aside: (e) => line("set aside", [tag(`text ${e.id}`), preview(e.text)], e.text),
   reply: (e) => textLine("reply", e.text),
-  perception: (e) =>
-    line("perceived", `${e.noticed.join(", ") || "No event"}; ${e.new_places} new places.`),
+  perception: perceived,
   summary: (e) =>
     line(
       "summary",
@@ -95,8 +111,24 @@ const LINES = {
   turn_end: (e) => e.missed && line("turn", [tag("missed", "bad"), e.missed], e.missed),
 };
 
-function eventLine(event) {
-  if (Object.hasOwn(LINES, event.type)) return LINES[event.type](event);
-  const { type, ...fields } = event;
-  return line(type, muted(preview(JSON.stringify(fields))), indented(fields));
+function eventLine(event, before) {
+  if (Object.hasOwn(LINES, event.type)) return LINES[event.type](event, before);
+  const { type, ...rest } = event;
+  return line(type, muted(preview(JSON.stringify(rest))), rest);
+}
+
+/** The last line of a step that has no end. */
+function unfinishedLine(step) {
+  switch (holdUp(step)) {
+    case "approval": {
+      const call = code(callText(approval.tool, approval.args));
+      return line("approval", [tag("waiting", "accent"), call], approval.args);
+    }
+    case "answer":
+      return line("call", [tag("waiting", "accent"), "A tool has asked a question."], interrupt);
+    case "failure":
+      return line("turn", [tag("failed", "bad"), preview(data.header.reason)], data.header.reason);
+    default:
+      return line("turn", tag("did not end", "warn"));
+  }
 }

@@ -1,6 +1,7 @@
 // The report's contents, and the step that the reader is at. A step is one round.
 
 const data = JSON.parse(find("#data").textContent);
+const { approval, interrupt } = data.header;
 
 const steps = data.rounds.map((round) => {
   const events = round.events.map((place) => data.events[place]);
@@ -10,6 +11,7 @@ const steps = data.rounds.map((round) => {
     ...round,
     events,
     ofType,
+    start: ofType("turn_start")[0] ?? {},
     after: round.after ?? round.before,
     calls: spent("model_calls"),
     input: spent("input_tokens"),
@@ -19,12 +21,28 @@ const steps = data.rounds.map((round) => {
 
 const rowsOf = (picture) => data.pictures[picture].map((place) => data.rows[place]);
 
-function stepName({ turn, counts }) {
+function plainName({ turn, counts }) {
   if (counts) return `Turn ${turn}`;
   return turn === 0 ? "Before turn 1" : `After turn ${turn}`;
 }
 
-const stepOfTurn = (turn) => steps.findIndex((step) => step.counts && step.turn === turn);
+// Several exchanges may follow one turn. Each needs a name and an address of its own.
+for (const [name, namesakes] of Map.groupBy(steps, plainName)) {
+  namesakes.forEach((step, place) => {
+    step.name = namesakes.length > 1 ? `${name} (${place + 1} of ${namesakes.length})` : name;
+    step.address = name.toLowerCase().replaceAll(" ", "-") + (place ? `-${place + 1}` : "");
+  });
+}
+
+const stepName = (step) => step.name;
+
+/** Why the last step has no end, if the header knows. */
+function holdUp(step) {
+  if (step !== steps.at(-1) || step.ofType("turn_end").length) return null;
+  if (approval) return "approval";
+  if (data.header.status === "failed") return "failure";
+  return data.header.status === "waiting" ? "answer" : null;
+}
 
 function entryName({ tool_name, arg, args }) {
   if (args) return callText(tool_name, args);

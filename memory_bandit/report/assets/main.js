@@ -1,4 +1,4 @@
-find("#pending-arguments")?.append(JSON.stringify(data.header.approval.args));
+if (find("#pending")) refill(find("#pending"), fields(approval?.args ?? interrupt));
 if (notes.size) setUpNotes();
 if (steps.length) {
   showEntries();
@@ -8,6 +8,5 @@ if (steps.length) {
   setUpPlayer();
   setUpTimeline();
   setUpStage();
-  position.go(addressedStep());
-  window.addEventListener("hashchange", () => reveal(addressedStep()));
+  setUpAddress();
 }

@@ -1,6 +1,13 @@
 // The notes: a list to filter, and the chosen one between its backlinks and its links.
 
 const NEIGHBOURS_AT_FIRST = 6;
+// How much of a bank's note the ledger has.
+const SEEN = {
+  written: "In a bank. This is the note as this thread wrote it.",
+  read: "In a bank. This is the note as this thread read it.",
+  snippet: "In a bank. This thread saw only these snippets of it.",
+  title: "In a bank. This thread saw only its title.",
+};
 
 const notes = new Map(data.notes.shown.map((note) => [note.id, { ...note, backlinks: [] }]));
 for (const note of notes.values()) {
@@ -9,16 +16,20 @@ for (const note of notes.values()) {
 let chosenNote = null;
 
 const linkCount = (note) => note.links.length + note.backlinks.length;
+const noteName = (note) => note.title || shortened(note.text) || note.id;
+const extentTag = ({ seen }) => ["snippet", "title"].includes(seen) && tag(`${seen} only`, "warn");
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 
 function setUpNotes() {
   const filter = find("#note-filter");
   const all = [...notes.values()];
   function showList() {
-    const wanted = folded(filter.value.trim());
-    const matches = (note) =>
-      folded([note.id, note.title, note.text, note.keywords].join()).includes(wanted);
-    const found = wanted ? all.filter(matches) : all;
+    const words = folded(filter.value).match(/\S+/g);
+    const matches = (note) => {
+      note.sought ??= folded([note.id, note.title, note.text, note.keywords].join());
+      return words.every((word) => note.sought.includes(word));
+    };
+    const found = words ? all.filter(matches) : all;
     refill(
       find("#note-list"),
       found.length ? pagedList(found, noteRow) : muted("No note matches."),
@@ -35,7 +46,8 @@ function noteRow(note) {
     "button",
     { ...attributes, onclick: () => showNote(note) },
     muted(note.id.replace("memory:", "")),
-    content("b", note.title),
+    content("b", noteName(note)),
+    extentTag(note),
     linkCount(note) > 0 && tag(counted(linkCount(note), "link"), "accent"),
   );
 }
@@ -45,26 +57,21 @@ function showNote(note, neighbours = NEIGHBOURS_AT_FIRST) {
   for (const row of document.querySelectorAll("[data-note]")) {
     row.setAttribute("aria-current", row.dataset.note === note.id);
   }
-  const written = note.in_bank ? -1 : stepOfTurn(note.turn);
-  const traits = [
-    note.kind !== "note" && note.kind,
-    note.in_bank && "in the bank",
-    note.read_only && "read-only",
-    note.expired && "expired",
-  ];
   refill(
     find("#note"),
-    content("h3", note.title),
+    note.title && content("h3", note.title),
     html(
       "p",
       { class: "traits" },
       code(note.id),
-      written >= 0 && stepLink(written),
-      traits.filter(Boolean).map((trait) => tag(trait)),
+      steps[note.step] && stepLink(note.step),
+      extentTag(note),
+      note.marks.map((mark) => tag(mark)),
       note.keywords.map((keyword) => tag(keyword, "accent")),
     ),
+    note.seen && html("small", {}, SEEN[note.seen]),
+    content("pre", note.text.split(/(?<=^|[^\w-])([\w-]{1,200}:\d+)/).map(linkedIfNote)),
     linkCount(note) > 0 && linkMap(note, neighbours),
-    content("pre", note.text.split(/(memory:\d+)/).map(linkedIfNote)),
   );
 }
 
@@ -81,7 +88,7 @@ const linkedIfNote = (text) => (notes.has(text) ? noteButton(notes.get(text), "l
 function linkMap(note, limit) {
   const node = (id) =>
     notes.has(id)
-      ? noteButton(notes.get(id), "node", content("span", notes.get(id).title || id))
+      ? noteButton(notes.get(id), "node", content("span", noteName(notes.get(id))))
       : html("span", { class: "node absent" }, `${id}, not here`);
   const side = (ids) => {
     const rest = ids.length - limit;

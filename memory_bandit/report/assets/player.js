@@ -28,14 +28,14 @@ function setUpPlayer() {
     setPlaying(false);
     slider.value = step;
     slider.setAttribute("aria-valuetext", stepName(steps[step]));
+    find("#place").textContent = stepName(steps[step]);
   });
   slider.addEventListener("input", () => position.go(slider.valueAsNumber));
   play.addEventListener("click", toggle);
   find("#previous").addEventListener("click", () => position.go(position.step - 1));
   find("#next").addEventListener("click", () => position.go(position.step + 1));
   document.addEventListener("keydown", (event) => {
-    const hasOwnKeys = event.target.matches("select, [type=search], .scrolls");
-    if (hasOwnKeys || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (hasOwnKeys(event.target) || event.altKey || event.ctrlKey || event.metaKey) return;
     if (event.key.toLowerCase() === "k") toggle();
     if (event.key in STEP_KEYS) {
       event.preventDefault();
@@ -44,7 +44,8 @@ function setUpPlayer() {
   });
 }
 
-/** The step that an address ending in `#turn-12` names, else that of turn 1. */
-function addressedStep() {
-  return stepOfTurn(Number(location.hash.match(/^#turn-(\d+)$/)?.[1] ?? 1));
+/** The list of speeds keeps the focus after a choice, and needs only the up and down keys. */
+function hasOwnKeys(element) {
+  if (element.matches(".scrolls")) return element.scrollWidth > element.clientWidth;
+  return element.matches("[type=search]");
 }

@@ -1,6 +1,7 @@
 // The table of entries, and the edits that the model made to the schedule.
 
 const COUNTS = ["draws", "hits", "met", "given_up", "model_calls", "tokens"];
+const LINKS_AT_FIRST = 5;
 
 function showEntries() {
   const pushes = data.events.filter((event) => event.type === "workflow_push");
@@ -20,6 +21,13 @@ function showEntries() {
 function entryRow(entry) {
   const name = entryName(entry);
   const toneOf = (field) => (!entry[field] ? "muted" : field === "given_up" ? "alarming" : "");
+  const times = entry.times !== 1 && ` × ${entry.times}`;
+  const cell = (field) =>
+    html(
+      "td",
+      { class: toneOf(field), "data-label": field.replace("_", " ") },
+      grouped(entry[field]),
+    );
   const strip = plot(
     `${name} was owed ${counted(entry.owed_in.length, "time")}`,
     (step) => stepName(steps[step]),
@@ -38,11 +46,24 @@ function entryRow(entry) {
       entry.stopped > 0 && tag(`${grouped(entry.stopped)} stopped by rules`, "warn"),
       entry.when && tag(`when ${entry.when}`),
       entry.aux_prompt && html("small", {}, preview(entry.aux_prompt)),
+      stepLinks("Given up", entry.given_up_in),
+      stepLinks("Stopped", entry.stopped_in),
     ),
-    html("td", {}, rounded(entry.prob), entry.times !== 1 && ` × ${entry.times}`),
-    COUNTS.map((field) => html("td", { class: toneOf(field) }, grouped(entry[field]))),
+    html("td", { "data-label": "prob" }, rounded(entry.prob), times),
+    COUNTS.map(cell),
     html("td", { class: "strip" }, strip),
   );
+}
+
+function stepLinks(label, places) {
+  const distinct = [...new Set(places)];
+  const element = html("small", { class: "steps" });
+  function show(limit) {
+    const rest = distinct.length - limit;
+    const more = html("button", { class: "link", onclick: () => show(Infinity) }, `${rest} more`);
+    return refill(element, `${label}:`, distinct.slice(0, limit).map(stepLink), rest > 0 && more);
+  }
+  return distinct.length > 0 && show(LINKS_AT_FIRST);
 }
 
 function showEdits() {

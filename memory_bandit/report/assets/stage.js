@@ -1,6 +1,11 @@
 // The left half of the replay: the maze, another task's picture, or the conversation.
 
 const EXCHANGES_IN_VIEW = 12;
+const NO_REPLY = {
+  approval: "Waiting for approval.",
+  answer: "Waiting for an answer to a tool.",
+  failure: "The turn failed.",
+};
 
 function setUpStage() {
   if (!data.pictures.length) return position.follow(showConversation);
@@ -47,12 +52,14 @@ function showConversation(current) {
 }
 
 function bubbles(step) {
-  const { message, briefing } = step.events[0];
+  const { message, briefing } = step.start;
   const replies = step.ofType("reply");
-  const bubble = (speaker, text) =>
-    html("div", { class: `bubble ${speaker}` }, html("b", {}, speaker), content("p", text));
+  const files = attachmentTags(step.start);
+  const bubble = (speaker, text, tags) =>
+    html("div", { class: `bubble ${speaker}` }, html("b", {}, speaker), content("p", text), tags);
   return [
-    message ? bubble("user", message) : briefing && bubble("task", briefing),
-    replies.length ? replies.map(({ text }) => bubble("agent", text)) : muted("No reply."),
+    message || files.length ? bubble("user", message, files) : briefing && bubble("task", briefing),
+    replies.map(({ text }) => bubble("agent", text)),
+    !replies.length && muted(NO_REPLY[holdUp(step)] ?? "No reply."),
   ];
 }

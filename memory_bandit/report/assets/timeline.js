@@ -5,9 +5,8 @@ const EVENTS_AT_FIRST = 300;
 function setUpTimeline() {
   position.follow((place) => {
     const step = steps[place];
-    const score = step.ofType("turn_end")[0]?.score ?? null;
     const figures = [counted(step.calls, "model call"), counted(step.input + step.output, "token")];
-    if (score !== null) figures.push(`score ${grouped(score)}`);
+    if (step.score_text !== null) figures.push(`score ${step.score_text}`);
     find("#step-title").textContent = stepName(step);
     find("#step-figures").textContent = figures.join(" · ");
     showTimeline(step, EVENTS_AT_FIRST);
@@ -18,18 +17,19 @@ function setUpTimeline() {
 function showTimeline(step, limit) {
   const root = refill(find("#timeline"));
   const frames = [{ body: root, obligation: null }];
-  for (const event of step.events.slice(0, limit)) addEvent(event, frames);
+  step.events.slice(0, limit).forEach((event, i) => addEvent(event, step.events[i - 1], frames));
   if (step.events.length > limit) {
     const text = `Show all ${grouped(step.events.length)} events`;
     root.append(
       html("button", { class: "more", onclick: () => showTimeline(step, Infinity) }, text),
     );
   } else if (!step.ofType("turn_end").length) {
-    root.append(line("turn", tag("did not end", "warn")));
+    const { obligation, body } = frames.at(-1);
+    (holdUp(step) ? (obligation?.element ?? body) : root).append(unfinishedLine(step));
   }
 }
 
-function addEvent(event, frames) {
+function addEvent(event, before, frames) {
   const frame = frames.at(-1);
   const parent = frame.obligation?.element ?? frame.body;
   if (event.type === "workflow_push") {
@@ -46,7 +46,7 @@ function addEvent(event, frames) {
     else addMiss(event, frame.body);
   } else {
     if (event.type === "verdict" && !event.for_rule) frame.obligation?.settle(event);
-    filled(parent, {}, [eventLine(event)]);
+    filled(parent, {}, [eventLine(event, before)]);
   }
 }
 
