@@ -91,7 +91,7 @@ class _Reader:
                 self.notes.pop(ids[0], None)
 
     def _used(self, key: str) -> MetNote:
-        self.notes[key] = self.notes.pop(key, None) or MetNote(key, step=self.step)
+        self.notes[key] = self.notes.pop(key, MetNote(key, step=self.step))
         return self.notes[key]
 
     def _know(self, shown: Shown, seen: Seen) -> None:
@@ -107,7 +107,9 @@ class _Reader:
             return
         note.title, note.marks = shown.title or note.title, shown.marks or note.marks
         if shown.text not in note.text:
-            note.text = f"{note.text}\n{shown.text}".strip()
+            # A recalled line repeats the one that was noticed, with a remark after it.
+            others = [line for line in note.text.splitlines() if line not in shown.text]
+            note.text = "\n".join([*others, shown.text])
             note.seen, note.step = "snippet", self.step
 
     def _append(self, key: str, separator: str, text: str) -> None:

@@ -119,6 +119,7 @@ def test_perceived_and_recalled_notes_are_there(db, run, bank_notes):
     choices = {"db": db, "bank": "team", "embeddings": "none", "model": ScriptedModel("Done.")}
     seeing(f"A bear sleeps. {FAR}").run("Hi", thread="other", **choices)
     run(agent=seeing("A bear wakes."))
-    recalled, noticed = bank_notes().values()
+    run(agent=seeing("A bear leaves."))
+    recalled, noticed, _ = bank_notes().values()
     assert (recalled["seen"], "A bear sleeps." in recalled["text"]) == ("snippet", True)
-    assert "A bear wakes." in noticed["text"]
+    assert noticed["text"].count("A bear wakes.") == 1

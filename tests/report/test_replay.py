@@ -4,6 +4,7 @@ from base64 import b64encode
 
 import pytest
 from langchain_core.messages import HumanMessage
+from langgraph.types import interrupt
 
 from memory_bandit import Agent, Bank, Briefing, Progress, Task
 from memory_bandit.errors import ModelError
@@ -66,7 +67,17 @@ def test_a_call_that_waits_for_approval_says_so_everywhere(visit_run):
     assert "A call of memory_new is waiting for approval" in page.inner_text(".notice")
     assert texts(page, "#pending dt, #pending dd") == ["title", "a", "text", "b\nc"]
     assert texts(page, ".gist")[-1] == 'waitingmemory_new(title="a", text="b c")'
+    assert "0 and 1 unfinished" in texts(page, ".figures dd")
     assert "Waiting for approval." in page.inner_text("#stage")
+
+
+def test_a_tools_question_is_in_the_header(visit_run):
+    def ask() -> str:
+        """Ask the user."""
+        return interrupt("Which size?")
+
+    page = visit_run(talker(tools=[ask]), call("ask"))
+    assert texts(page, "#status, #pending") == ["waiting for an answer", "Which size?"]
 
 
 def test_a_failure_is_its_message(visit, db, tmp_path):
@@ -137,7 +148,7 @@ def test_what_a_rule_stopped_is_shown_and_linked(visit_run):
     page.locator("summary", has_text="stoppedthe reply").click()
     assert page.locator("#timeline dd").inner_text() == "Too early."
     assert texts(page, ".bubble.agent p") == ["Done."]
-    assert texts(page, "#schedule .steps") == ["Stopped:Turn 1"]
+    assert texts(page, "#schedule .steps") == ["2 stops by rules while it was owed:Turn 1"]
 
 
 def test_the_authors_edit_is_in_the_turn_that_took_it_up(visit_run, db):

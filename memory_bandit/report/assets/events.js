@@ -1,5 +1,6 @@
 // One line of the timeline for each kind of event. A line opens to show the whole text.
 
+const MAP_LINE = /^[■□▼◎△ＳＧ？]+$/gm; // it means nothing once the lines are joined
 const RUNG_TONES = { instruction: "", reminder: "warn", forced: "bad", json: "bad" };
 
 /** Each of `wholes` is a text or a record. They are built when the line is first opened. */
@@ -41,15 +42,16 @@ function perceived({ noticed, retrieved, new_places, reflect }) {
 
 const LINES = {
   turn_start: (e) => [
-    textLine("briefing", e.briefing),
+    e.briefing && line("briefing", preview(e.briefing.replace(MAP_LINE, "")), e.briefing),
     textLine("user", e.message, attachmentTags(e)),
   ],
   instruction: (e) =>
     line("told", [tag(e.rung, RUNG_TONES[e.rung]), muted(e.owed.join("; "))], e.text),
   model: (e) =>
     line(
-      e.purpose === "act" ? "model" : `model, ${e.purpose}`,
+      "model",
       [
+        e.purpose !== "act" && tag(e.purpose),
         e.problem && tag(e.problem, "bad"),
         e.model_calls > 1 && tag(`${e.model_calls} attempts`, "warn"),
         e.cached_tokens > 0 && tag(`${grouped(e.cached_tokens)} cached`),
@@ -82,7 +84,7 @@ const LINES = {
       [
         !e.ok && (wasHeldBack(e, before) ? tag("not run", "warn") : tag("failed", "bad")),
         attachmentTags(e),
-        code(callText(e.name, e.args)),
+        code(wasHeldBack(e, before) ? e.name : callText(e.name, e.args)),
         muted(" → ", preview(e.result)),
       ],
       e.args,

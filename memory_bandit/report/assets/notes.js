@@ -36,7 +36,7 @@ function setUpNotes() {
     );
   }
   filter.addEventListener("input", showList);
-  showNote(all.reduce((best, note) => (linkCount(note) > linkCount(best) ? note : best)));
+  showNote(all.reduce((best, note) => (linkCount(note) >= linkCount(best) ? note : best)));
   showList();
 }
 
