@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from memory_bandit.agents.loading import load_agent
     from memory_bandit.agents.threads import Result
     from memory_bandit.definition.task import Briefing, Progress, Task
-    from memory_bandit.errors import InputError, MemoryBanditError
+    from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
     from memory_bandit.memory.associative.spatial import Event, Tile, tiles_by_address
     from memory_bandit.tools.tool import ToolResult, View
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Agent",
@@ -28,6 +28,7 @@ __all__ = [
     "Progress",
     "Result",
     "Task",
+    "ThreadBusyError",
     "Tile",
     "ToolResult",
     "View",
@@ -46,6 +47,7 @@ _HOMES = {
     "Progress": "definition.task",
     "Result": "agents.threads",
     "Task": "definition.task",
+    "ThreadBusyError": "errors",
     "Tile": "memory.associative.spatial",
     "ToolResult": "tools.tool",
     "View": "tools.tool",

@@ -155,6 +155,7 @@ class Turn(TypedDict):
     missed: str | None  # the mandatory entry that was given up
     missed_in_a_row: Count
     asides_in_a_row: Count
+    pauses: NotRequired[bool]  # the run stops when this round ends
 
 
 class Pad(TypedDict):
@@ -282,59 +283,69 @@ class Step(TypedDict):
     picture: str | None
 
 
+def _about(text: str) -> Any:
+    """Studio shows this beside the field. A reducer must come after it."""
+    return Field(description=text)
+
+
 class Admitted(TypedDict, total=False):
     """The caller's input once it is checked. A new thread's settings are saved along with it."""
 
-    messages: Annotated[list[AnyMessage], recent_messages]
+    messages: Annotated[list[AnyMessage], _about("The recent conversation."), recent_messages]
     options: Json
     settings: ThreadSettings
 
 
 class Output(TypedDict, total=False):
-    messages: Annotated[list[AnyMessage], recent_messages]  # between the user and the agent
-    status: Status
-    reason: str | None
-    reply: str | None
-    score: float | None
-    turns: Count
-    usage: Usage
-    obligations: Tally
-    step: Step
+    messages: Annotated[list[AnyMessage], _about("The recent conversation."), recent_messages]
+    status: Annotated[Status, _about("Whether the thread runs, waits, is done or was stopped.")]
+    reason: Annotated[str | None, _about("Why the run stopped, or why a turn was missed.")]
+    reply: Annotated[str | None, _about("The answer that this turn delivered.")]
+    score: Annotated[float | None, _about("The task's score so far.")]
+    turns: Annotated[Count, _about("How many turns have ended.")]
+    usage: Annotated[Usage, _about("Model calls and tokens, over the whole thread.")]
+    obligations: Annotated[Tally, _about("What became of the entries that were drawn.")]
+    step: Annotated[Step, _about("What the last node did.")]
 
 
 @with_config(ConfigDict(extra="forbid"))
 class State(Output, total=False):
-    format: int  # see `state_migrations.py`
-    settings: ThreadSettings
-    options: Json  # the task's, read once at the start
-    world: Json
-    heard: str | None  # the id of the last message taken from `messages`
+    format: Annotated[int, _about("The version of this state's format.")]
+    settings: Annotated[ThreadSettings, _about("The model, language, seed and other choices.")]
+    options: Annotated[Json, _about("The task's options, read once at the start.")]
+    world: Annotated[Json, _about("The task's own state, such as the maze.")]
+    heard: Annotated[str | None, _about("The id of the last message taken from `messages`.")]
+    system: Annotated[str, _about("What the caller's system messages add to the instructions.")]
 
-    system: str  # what the caller's system messages add to the instructions
+    schedule: Annotated[Schedule, _about("The thread's workflows, with the model's edits.")]
+    authored: Annotated[str | None, _about("A digest of the agent's workflows, as last taken up.")]
+    turn: Annotated[Turn, _about("The turn in progress, or the last one.")]
+    turn_end: Annotated[Count, _about("Written only at the checkpoints that forks start from.")]
+    stack: Annotated[list[Frame], _about("The open workflows, innermost last.")]
+    entering: Annotated[str | None, _about("The workflow to push next.")]
+    obligation: Annotated[Obligation | None, _about("What the model owes now.")]
+    calls: Annotated[list[Call], _about("The calls that have yet to run.")]
+    rule_check: Annotated[
+        Literal["due", "done"] | None, _about("The check of the next call, or else of the answer.")
+    ]
+    undecided: Annotated[
+        bool, _about("A call was dropped while it waited for approval, and none was decided since.")
+    ]
+    receipts: Annotated[list[Receipt], _about("The results that `enforce` has yet to count.")]
+    counters: Annotated[Counters, _about("Counts of what was drawn and called.")]
+    learning: Annotated[Learning | None, _about("What was learned; none until such an entry runs.")]
 
-    schedule: Schedule
-    authored: str | None  # a digest of the agent's workflows, as the schedule last took them up
-    turn: Turn
-    turn_end: Count  # written only at the checkpoints that forks start from
-    stack: list[Frame]
-    entering: str | None  # the workflow to push next
-    obligation: Obligation | None
-    calls: list[Call]
-    rule_check: Literal["due", "done"] | None  # of the next call, or else of the answer
-    undecided: bool  # a call was dropped while it waited for approval, and none was decided since
-    receipts: list[Receipt]
-    counters: Counters
-    learning: Learning | None  # None until a learning entry is drawn
+    history: Annotated[list[HistoryItem], _about("What the model is shown."), extended]
+    pad: Annotated[Pad, _about("The core context, plan and scratchpad, which outlive summaries.")]
+    pressure: Annotated[Pressure, _about("How firmly the model is asked for what it owes.")]
+    model_facts: Annotated[ModelFacts | None, _about("What is known of the model, once asked.")]
+    declared: Annotated[
+        list[str] | None, _about("The built-in tools and subtools in requests, until a summary.")
+    ]
+    perception: Annotated[Perception | None, _about("What associative memory has seen, if on.")]
 
-    history: Annotated[list[HistoryItem], extended]
-    pad: Pad
-    pressure: Pressure
-    model_facts: ModelFacts | None  # None until the model is first asked
-    declared: list[str] | None  # the built-in tools and subtools in requests, until a summary
-    perception: Perception | None  # None in a thread without associative memory
-
-    notes: str | None  # heads of the two logs in the database
-    ledger: str | None
+    notes: Annotated[str | None, _about("The head of the thread's notes in the database.")]
+    ledger: Annotated[str | None, _about("The head of the thread's ledger in the database.")]
 
 
 class Update(State, total=False):

@@ -1,6 +1,7 @@
 """A real `langgraph dev`, driven through langgraph-sdk, beside the terminal on one database."""
 
 import json
+import re
 import shutil
 import sys
 from contextlib import suppress
@@ -10,6 +11,7 @@ import pytest
 from langgraph_sdk.errors import NotFoundError
 
 from memory_bandit import load_agent
+from memory_bandit.cli.commands.studio import DESCRIPTIONS
 from memory_bandit.errors import ThreadBusyError
 from memory_bandit.graph.machine import NODES
 from memory_bandit.storage.connect import shared_database
@@ -75,18 +77,56 @@ def test_it_serves_the_graph_and_described_schemas(client):
     forms = schemas["context_schema"], schemas["input_schema"]["$defs"]["MazeOptions"]
     assert all(field["description"] for form in forms for field in form["properties"].values())
     assert schemas["context_schema"]["properties"]["max_turns"]["minimum"] == 1
-    assert "stack" in schemas["state_schema"]["properties"]
+    fields = schemas["state_schema"]["properties"]
+    assert "stack" in fields and all(field.get("description") for field in fields.values())
+    assert {a["graph_id"]: a["description"] for a in client.assistants.search()} == DESCRIPTIONS
+    assert all(edge.get("data") for edge in drawn["edges"] if edge.get("conditional"))
+    ours = [node for node in drawn["nodes"] if not node["id"].startswith("__")]
+    assert all(node["metadata"]["description"] for node in ours)
 
 
 def test_an_empty_input_plays_the_classic_map_and_streams_it(server, client):
     thread = client.threads.create()["thread_id"]
     chunks = list(client.runs.stream(thread, "maze", input={}, stream_mode=["updates", "custom"]))
     steps = {name for chunk in chunks if chunk.event == "updates" for name in chunk.data}
-    assert steps >= {node.__name__ for node in NODES} - {"approve", "summarize"}
+    assert steps >= {node.__name__ for node in NODES} - {"approve", "summarize", "check_rules"}
     assert [chunk.data for chunk in chunks if chunk.event == "custom"][-1]["status"] == "done"
     state = client.threads.get_state(thread)["values"]
     assert (state["status"], state["turns"], state["score"]) == ("done", 28, 100)
     assert "Reloading" not in server.log.read_text()
+
+
+def test_a_game_can_be_followed_in_each_stream(client):
+    thread, modes = client.threads.create()["thread_id"], ["updates", "messages-tuple", "debug"]
+    stream = client.runs.stream(thread, "maze", input={}, context={"seed": 1}, stream_mode=modes)
+    chunks = list(stream)
+    updates = [one for chunk in chunks if chunk.event == "updates" for one in chunk.data.values()]
+    steps = [update["step"] for update in updates]
+    assert all(step["text"] and "▼" in step["picture"] for step in steps)
+    story = "\n".join(step["text"] for step in steps)
+    told = ["You took the sword", "You killed the bear", "You reached the goal", "Score: 100"]
+    assert re.search(".*".join(told), story, re.S)
+
+    messages = [chunk.data[0] for chunk in chunks if chunk.event == "messages"]
+    calls = [call for message in messages for call in message.get("tool_calls", [])]
+    assert sum("command" in call["name"] for call in calls) == 28
+    assert {call["id"] for call in calls} == {
+        m["tool_call_id"] for m in messages if m["type"] == "tool"
+    }
+    said = "\n".join(str(message["content"]) for message in messages)
+    assert re.search("Where is the goal.*reached the goal in 28 moves", said, re.S)
+
+    size = sum(
+        len(json.dumps(c.data, ensure_ascii=False).encode()) for c in chunks if c.event == "debug"
+    )
+    print(f"{len(updates)} updates; the debug stream has {size:,} bytes")
+    assert size < 8_000_000
+
+
+def test_a_misspelt_setting_is_reported(client):
+    thread = client.threads.create()["thread_id"]
+    with pytest.raises(Exception, match="max_turns"):
+        client.runs.wait(thread, "maze", input=TINY, context={"max_turn": 1})
 
 
 def test_a_thread_goes_from_the_terminal_to_the_server_and_back(client, db):
@@ -185,9 +225,8 @@ def support_clerk(request):
     if owed.startswith("memory_semantic_search"):
         return Reply(calls=[("memory_semantic_search", {"search_str": "refund"})])
     if owed.startswith("lookup_order"):
-        return (
-            Reply("Too early.") if "Too early" not in said else Reply(calls=[("lookup_order", {})])
-        )
+        look = Reply(calls=[("lookup_order", {"order_id": 7})])
+        return look if "Too early" in said else Reply("Too early.")
     if owed.startswith("memory_new"):
         return Reply(calls=[("memory_new", {"title": "order 7", "text": "Arrived broken."})])
     if "Refunded" in said:

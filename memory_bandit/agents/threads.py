@@ -13,6 +13,7 @@ from langgraph.types import StateSnapshot
 from memory_bandit.errors import InputError
 from memory_bandit.graph.input_checks import state_in
 from memory_bandit.graph.machine import state_machine
+from memory_bandit.narration.phrasing import failure_text
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import waiting_call
 from memory_bandit.runtime.following import take_up_changes
@@ -116,7 +117,7 @@ def _standing(
 ) -> tuple[ResultStatus, str | None, Json | None]:
     for task in snapshot.tasks:
         if task.error and not str(task.error).startswith(("KeyboardInterrupt", "CancelledError")):
-            return "failed", str(task.error), None
+            return "failed", failure_text(str(task.error)), None
         if task.name == "approve" and task.result is None:
             return "waiting", None, waiting_call(state)
         if task.interrupts and task.result is None and task.name == "run_tool":

@@ -28,6 +28,7 @@ class Briefing:
     workflow: str = "main"
     short: str | None = None  # stands in for the text once a newer briefing exists
     counts: bool = True  # False for an exchange that is no turn, such as a quiz
+    pauses: bool = False  # stop the run after this round, until the thread is resumed
 
 
 @dataclass(frozen=True)

@@ -43,9 +43,12 @@ def read_time(text: str) -> datetime:
     """ISO 8601, or a day such as `8 May 2023` or `2023/5/8`. Raises `ValueError`."""
     with suppress(ValueError):
         return datetime.fromisoformat(text.strip())
-    for found in filter(None, (spelling.fullmatch(_folded(text)) for spelling in _SPELLINGS)):
+    clock = re.search(r",? (\d\d?):(\d\d)(?::(\d\d))?$", day := _folded(text))
+    hour, minute, second = map(int, clock.groups("0")) if clock else (0, 0, 0)
+    day = day[: clock.start()] if clock else day
+    for found in filter(None, (spelling.fullmatch(day) for spelling in _SPELLINGS)):
         if found["day"]:
-            return datetime.combine(_days(found)[0], time())
+            return datetime.combine(_days(found)[0], time(hour, minute, second))
     raise ValueError("not a date such as 2026-03-04, or a time such as 2026-03-04T09:30Z")
 
 

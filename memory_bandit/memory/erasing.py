@@ -26,6 +26,7 @@ from memory_bandit.storage.erasures import (
 from memory_bandit.storage.threads import bank_users, thread_names
 
 _QUOTED = 60  # characters of a text that a ledger is searched for
+_SHORT = 12
 
 
 def erase_note(memory: Memory, any_id: object) -> list[str]:
@@ -119,7 +120,7 @@ def _quoting(db: Database, log: NoteLog, key: str, versions: list[Note]) -> Iter
         return
     own = set(bank_users(db, log.name)) if log.kind == "bank" else {log.name}
     starts = {note.text.strip()[:_QUOTED] for note in versions} - {""}
-    texts = [re.escape(_as_in_json(start)) for start in starts]
+    texts = [_pattern_of(start) for start in starts]
     by_own = re.compile("|".join([rf"{key}(?!\d)", *texts]))
     # A fork has a copy of a thread's notes.
     by_others = rf"{re.escape(_as_in_json(log.name))}:{number_of(key)}(?!\d)"
@@ -129,6 +130,14 @@ def _quoting(db: Database, log: NoteLog, key: str, versions: list[Note]) -> Iter
         rows = db.rows("SELECT events FROM ledger WHERE thread_id = ?", [thread])
         if any(pattern.search(decompress(data).decode(errors="ignore")) for (data,) in rows):
             yield thread
+
+
+def _pattern_of(text: str) -> str:
+    """A text such as "ok" is also part of other words, and a key of every ledger."""
+    escaped = re.escape(_as_in_json(text))
+    if len(text) >= _SHORT:
+        return escaped
+    return rf'(?:(?<![A-Za-z_])|(?<=\\[nrt])){escaped}(?![A-Za-z_]|":)'
 
 
 def _as_in_json(text: str) -> str:

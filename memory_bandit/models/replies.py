@@ -51,7 +51,8 @@ _REASONING = re.compile(
 )
 _SCAFFOLDING = re.compile(
     r"\A\s*[*\"]*reply[*\"]*(?::[*]*|[ \t]*$)|^[ \t]*\[owed\].*\n?|\[owed\] reply[ \t]*$"
-    r"|^<tools>\s*\{(?s:.*?)</tools>\s*",  # the chat template's list of tools
+    r"|^<tools>\s*\{(?s:.*?)</tools>\s*"  # the chat template's list of tools
+    r'|\A\s*\{"name": "[\w/]+", "arguments": \{.*\}\}\n\n(?=\S)',  # a call copied before the answer
     re.M,
 )
 # How a reply may begin that turns out to be something other than an answer.

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from memory_bandit.narration.phrasing import score_text
 from memory_bandit.narration.text import counted, one_line
 
 Json = dict[str, Any]
@@ -29,7 +30,7 @@ def is_news(event: Json) -> bool:
 def totals(summary: Json) -> str:
     """One line from what `--json` prints."""
     usage, owed = summary["usage"], summary["obligations"]
-    score = "" if summary["score"] is None else f"score {summary['score']:g}, "
+    score = "" if summary["score"] is None else f"score {score_text(summary['score'])}, "
     return (
         f"{score}{counted(summary['turns'], 'turn')}, "
         f"{counted(usage['model_calls'], 'model call')}, "

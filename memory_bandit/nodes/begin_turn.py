@@ -46,6 +46,8 @@ def begin_turn(state: State, context: Context) -> Update:
     )
     briefing = next_briefing(update.state, context)
     update.set_turn(number=last["number"] + briefing.counts, counts=briefing.counts)
+    if briefing.pauses or last.get("pauses"):
+        update.set_turn(pauses=briefing.pauses)
     if "format" in state:
         follow_agent(update, context)
     workflow = _known_workflow(briefing.workflow, update.state)

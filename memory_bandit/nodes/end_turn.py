@@ -50,6 +50,8 @@ def end_turn(state: State, context: Context) -> Update:
 
 
 def _limit_reached(state: State, context: Context) -> str | None:
+    if state["turn"].get("pauses"):
+        return "Paused after the answer."
     if state["turn"]["missed_in_a_row"] >= MAX_MISSED_IN_A_ROW:
         return f"{MAX_MISSED_IN_A_ROW} turns in a row were missed."
     if state["turn"]["asides_in_a_row"] >= MAX_ASIDES_IN_A_ROW:

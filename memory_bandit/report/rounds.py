@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from memory_bandit.report.phrasing import score_text
+from memory_bandit.narration.phrasing import score_text
 from memory_bandit.state import Json
 
 Round = list[Json]

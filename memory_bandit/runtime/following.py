@@ -125,6 +125,6 @@ def _mandatory_differences(own: Schedule, authored: Schedule) -> list[str]:
 
 
 def _mandatory(bandits: list[Bandit]) -> list[Bandit]:
-    """`once` entries are used up, so their counts say nothing."""
-    entries = filter(is_mandatory, bandits)
+    """What is owed. `once` entries are used up, so their counts say nothing."""
+    entries: list[Bandit] = [{**one, "max_calls": None} for one in bandits if is_mandatory(one)]
     return [{**one, "times": 0} if one["exec_mode"] == "once" else one for one in entries]

@@ -16,6 +16,7 @@ from memory_bandit.memory.associative.attention import (
 from memory_bandit.memory.associative.spatial import Event, Tile, extended
 from memory_bandit.memory.search.hits import Hit, snippet
 from memory_bandit.memory.store import Memory
+from memory_bandit.prompts import Wording
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, Perception
@@ -42,9 +43,9 @@ def perceive(
 
     tiles, sightings = _checked(context.agent.task.perceive(view_of(state, context)))
     noticed, seen = attend(sightings, before["seen"], state["turn"]["number"], options)
-    memory = context.memory(state)
+    memory, say = context.memory(state), wording(state)
     new = {write_event(memory, sighting, options): sighting.event for sighting in noticed}
-    retrieved = _within(options.retrieval_size, related(memory, new))
+    retrieved = _within(options.retrieval_size, related(memory, new), memory, say)
     memory.count_hits(retrieved)
     after = Perception(
         places=extended(before["places"], tiles),
@@ -63,7 +64,6 @@ def perceive(
     new_places = len(_addresses(after) - _addresses(before))
     if not (new or new_places):
         return briefing, None
-    say = wording(state)
     text = say(
         "associative.briefing",
         new_places=new_places,
@@ -100,11 +100,17 @@ def _checked(in_view: object) -> tuple[list[Tile], list[Sighting]]:
     return tiles, sightings
 
 
-def _within(size: int, hits: Sequence[Hit]) -> dict[str, str]:
+def _within(size: int, hits: Sequence[Hit], memory: Memory, say: Wording) -> dict[str, str]:
     """The lines of the best hits, by id, as far as they fit in `size` characters."""
     lines = {}
     for hit in hits:
-        line = _line(hit.note.id, hit.snippet)
+        later = memory.get(hit.note.superseded_by) if hit.note.superseded_by else None
+        line = say(
+            "associative.recalled",
+            line=_line(hit.note.id, hit.snippet),
+            turn=hit.note.turn,
+            later=later and _line(later.id, snippet(later.text)),
+        )
         size -= len(line) + 1
         if size < 0:
             break

@@ -12,6 +12,7 @@ from langchain_core.messages.tool import ToolOutputMixin
 from memory_bandit.prompts import Wording
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
 from memory_bandit.tools.schemas import portable
+from memory_bandit.workflows.rules.call_log import PastCall
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from memory_bandit.tools.adapters.in_flight import Slot
     from memory_bandit.tools.toolbox import Toolbox
     from memory_bandit.waiting import Waiting
-    from memory_bandit.workflows.rules.call_log import PastCall
 
 # Fixed text, or text that depends on the thread's language.
 Text = str | Callable[[Wording], str]

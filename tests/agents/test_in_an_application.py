@@ -153,6 +153,7 @@ def test_the_command_line_answers_an_interrupt(tmp_path, gemini):
         "agent = Agent(tools=[ask], workflows={'main': ['ask', 'reply']})\n"
     )
     assert "--answer" in mbw("run", f"{path}:agent", "--input", "Hi.", "--thread", "t").stderr
+    assert "Use --answer" in mbw("resume", "t", "--refuse", status=2).stderr
     assert mbw_json("resume", "t", "--answer", "red")["reply"]
 
 
@@ -263,3 +264,20 @@ def test_a_key_is_hidden_at_the_cut_and_in_a_tasks_exception(monkeypatch, name):
     with pytest.raises(MemoryBanditError, match=name):
         agent.run("Go.", thread="t", model=ObedientModel())
     assert key[:8] not in f"{agent.ledger('t')} {agent.result('t')}"
+
+
+def test_a_langchain_tool_takes_a_view_if_it_is_marked_as_injected():
+    @tool
+    def marked(view: Annotated[View, InjectedToolArg]) -> str:
+        """Who asks."""
+        return f"{view.context} said {view.message}"
+
+    @tool
+    def unmarked(view: View) -> str:
+        """Who asks."""
+
+    model = ScriptedModel(call("marked"), "Done.")
+    Agent(tools=[marked], workflows={"main": ["reply"]}).run("hi", model=model, context="a guest")
+    assert "a guest said hi" in model.seen[-1].text
+    with pytest.raises(InputError, match="InjectedToolArg"):
+        Agent(tools=[unmarked])

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -109,7 +110,13 @@ def test_ctrl_c_in_a_hanging_request_stops_cleanly(gemini):
 def refunding(gemini):
     args = {"subtool_name": "/shop/refund", "args_dict": '{"order_id": 7, "amount": 2400}'}
     refunds = [Reply(calls=[("subtool_do", args)])]
-    gemini.policy = lambda r: refunds.pop() if refunds and not owed(r) else Obedient()(r)
+    looks = [Reply(calls=[("lookup_order", {"order_id": 7})])]
+
+    def clerk(request):
+        due = looks or (refunds if not owed(request) else [])
+        return due.pop() if due else Obedient()(request)
+
+    gemini.policy = clerk
 
 
 def test_an_approval_waits_across_processes(gemini):
@@ -133,9 +140,10 @@ def test_an_agent_file_beside_the_users_own_tools_and_state(gemini):
     assert mbw_json("run", "agent.yaml", "--input", "?", cwd=folder)["reply"] == "OK."
 
 
-def test_a_terminal_gets_the_live_view():
+def test_a_terminal_gets_the_live_view(tmp_path):
+    (tmp_path / "map.txt").write_text("#####\n#S.G#\n#####")
     ours, theirs = pty.openpty()
-    command = [*MBW, "run", "maze", "--size", "5x5", "--no-quiz"]
+    command = [*MBW, "run", "maze", "--map", tmp_path / "map.txt", "--no-quiz"]
     env = {**os.environ, "TERM": "xterm", "COLUMNS": "120", "LINES": "30"}
     with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=env) as run:
         os.close(theirs)
@@ -146,6 +154,7 @@ def test_a_terminal_gets_the_live_view():
         os.close(ours)
     assert run.returncode == 0
     assert all(text in screen.decode() for text in ("██", "@", "owed:", "calls", "done; score"))
+    assert re.search(r"mbw report maze-\w+ -o report.html.*mbw studio", screen.decode(), re.S)
 
 
 def test_help_loads_no_heavy_library():

@@ -193,3 +193,13 @@ def test_a_note_of_a_format_1_bank_can_be_erased(tmp_path):
     bank.erase(before[0]["id"])
     assert bank.export() == before[1:]
     assert load_agent("maze").run(thread="old", db=path, max_turns=1).turns == 3
+
+
+def test_a_short_text_is_not_taken_for_a_key_or_part_of_a_word():
+    bank = Bank("me", embeddings="none")
+    key = bank.add("", "ok")
+    for thread, message in (("other", "I took a look."), ("quoting", "It was\nok then.")):
+        Agent(workflows={"main": ["reply"]}).run(
+            message, thread=thread, bank="me", model=ScriptedModel("Hi."), embeddings="none"
+        )
+    assert bank.erase(key) == ["quoting"]

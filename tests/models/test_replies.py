@@ -69,8 +69,12 @@ def test_a_doubtful_call_is_neither_run_nor_delivered(said):
 
 @pytest.mark.parametrize(
     "said",
-    ["It has shipped. [owed] reply", "<tools>\n{'type': 'function'}\n</tools>\n\nIt has shipped."],
+    [
+        "It has shipped. [owed] reply",
+        "<tools>\n{'type': 'function'}\n</tools>\n\nIt has shipped.",
+        '{"name": "track", "arguments": {"order": "A1"}}\n\nIt has shipped.',
+    ],
 )
-def test_a_copied_tool_list_or_a_trailing_owed_line_is_no_part_of_the_answer(said):
+def test_a_copied_tool_list_or_call_or_a_trailing_owed_line_is_no_part_of_the_answer(said):
     assert as_answer(said) == "It has shipped."
     assert not any("tools" in fit_to_stream(said[:end]) for end in range(len(said)))

@@ -17,7 +17,7 @@ def test_a_successful_call_of_any_alternative_meets_it():
     after = enforced(owing("memory_new OR memory_delete"), *[receipt("memory_delete")] * 2)
     assert (after["obligation"], after["obligations"]["met"]) == (None, 1)
     assert after["turn"]["met"] == ["memory_delete"]
-    assert after_enforce(after) == "sample_bandit"
+    assert after_enforce(after) == "pop_workflow"
 
 
 def test_a_failed_call_does_not_count_and_only_repeating_it_raises_the_pressure():
@@ -66,7 +66,7 @@ def test_an_owed_answer_reaches_the_task_and_the_user():
 
 def test_giving_up_on_an_optional_entry_moves_on():
     after = enforced(owing("memory_new", 2, rung="json"))
-    assert (after["obligations"]["given_up"], after_enforce(after)) == (2, "sample_bandit")
+    assert (after["obligations"]["given_up"], after_enforce(after)) == (2, "pop_workflow")
 
 
 def test_giving_up_on_a_mandatory_entry_misses_the_turn_or_ends_the_child():
@@ -83,7 +83,7 @@ def test_a_started_child_has_not_met_its_obligation_yet():
 
 def test_a_frozen_entry_that_is_not_certain_is_not_mandatory():
     after = enforced(owing("memory_new", rung="json", pin="write", prob=0.5))
-    assert (after["turn"]["missed"], after_enforce(after)) == (None, "sample_bandit")
+    assert (after["turn"]["missed"], after_enforce(after)) == (None, "pop_workflow")
 
 
 def test_a_draw_met_on_the_last_rung_leaves_the_next_one_two_tries():

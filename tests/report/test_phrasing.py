@@ -1,7 +1,7 @@
 import pytest
 
 from memory_bandit.errors import ModelError
-from memory_bandit.report.phrasing import failure_text, score_text
+from memory_bandit.narration.phrasing import failure_text, score_text
 
 
 @pytest.mark.parametrize(

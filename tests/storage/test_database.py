@@ -92,8 +92,8 @@ def test_reading_does_not_create(location):
 
 
 def test_a_newer_format_is_refused(db, location):
-    db.execute("UPDATE mbw_format SET version = 2")
-    with pytest.raises(StorageError, match="format 2, from a newer release"):
+    db.execute("UPDATE mbw_format SET version = 99")
+    with pytest.raises(StorageError, match="format 99, from a newer release"):
         open_database(location)
 
 
@@ -104,15 +104,16 @@ def test_a_missing_table_is_reported(db, location):
 
 
 def test_a_migration_runs_once_and_all_or_nothing(db, location, monkeypatch):
+    now = schema.stored_format(db)
     steps = ["CREATE TABLE extra (data BLOB)", "not SQL"]
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, steps])
     with pytest.raises(StorageError):
         open_database(location)
-    assert (schema.stored_format(db), "extra" in db.table_names()) == (1, False)
+    assert (schema.stored_format(db), "extra" in db.table_names()) == (now, False)
     steps.pop()
     for _ in range(2):
         open_database(location).close()
-    assert (schema.stored_format(db), "extra" in db.table_names()) == (2, True)
+    assert (schema.stored_format(db), "extra" in db.table_names()) == (now + 1, True)
 
 
 def test_the_shared_handle_is_one_for_a_location(location, monkeypatch):

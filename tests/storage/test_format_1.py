@@ -19,6 +19,7 @@ from memory_bandit.storage.transfer import transfer
 from memory_bandit.validation import validated
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format_1.db"
+ADDED_LATER = ("erasures", "attachments", "bank_users")
 
 
 @pytest.fixture
@@ -55,7 +56,8 @@ def test_a_copy_on_postgres_goes_on_as_the_original_does(old, postgres_url):
         transfer(old, db)
         for table in TABLE_NAMES:
             count = f"SELECT count(*) FROM {table}"
-            assert db.rows(count) == old.rows(count) != [(0,)], table
+            assert db.rows(count) == old.rows(count), table
+            assert table in ADDED_LATER or db.rows(count) != [(0,)], table
     maze, places = load_agent("maze"), (old.location, postgres_url)
     assert [maze.run(thread="old", db=place, max_turns=2).turns for place in places] == [4, 4]
     assert maze.ledger("old", db=places[0]) == maze.ledger("old", db=places[1])

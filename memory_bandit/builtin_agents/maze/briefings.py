@@ -24,6 +24,19 @@ def briefing(maze: Maze, say: Wording) -> Briefing:
             return _exchange(text, say("maze.talk_short"), workflow="talk")
 
 
+def is_interruption(maze: Maze, message: str | None) -> bool:
+    """A message that starts a game is none."""
+    begun = maze["phase"] != "rules" and (maze["quiz"] or maze["moves"] > 0)
+    return bool(message) and begun and maze["phase"] != "over"
+
+
+def interlude(maze: Maze, say: Wording) -> Briefing:
+    text = _lines(narration.score_so_far(maze, say), say("maze.paused"))
+    return Briefing(
+        text, workflow="talk", short=say("maze.paused_short"), counts=False, pauses=True
+    )
+
+
 def _move(maze: Maze, say: Wording) -> Briefing:
     number = maze["moves"] + 1
     if maze["last"]:
@@ -33,7 +46,7 @@ def _move(maze: Maze, say: Wording) -> Briefing:
         before = narration.correction(maze, "hidden", say) if maze["quiz"] else ""
     now = say("maze.move", number=number, surroundings=narration.surroundings(maze, say))
     short = say("maze.move_short", number=number, position=world.position(maze))
-    return Briefing(_lines(before, now), short=short)
+    return Briefing(_lines(before, now), short=f"{short} {narration.sightings(maze, say)}".strip())
 
 
 def _question(maze: Maze, question: Question, say: Wording, correction: str = "") -> Briefing:

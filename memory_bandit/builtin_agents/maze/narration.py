@@ -46,3 +46,19 @@ def correction(maze: Maze, question: Question, say: Wording) -> str:
 def final_score(maze: Maze, say: Wording) -> str:
     parts = scoring.score_parts(maze)
     return say("maze.final_score", moves=maze["moves"], score=scoring.score(maze), **parts)
+
+
+def score_so_far(maze: Maze, say: Wording) -> str:
+    where = {"moves": maze["moves"], "position": world.position(maze)}
+    return say("maze.score_so_far", score=scoring.score(maze), **where, **scoring.score_parts(maze))
+
+
+def sightings(maze: Maze, say: Wording) -> str:
+    """The bears and swords in view, in words that outlast the picture and reach a summary."""
+    rows, (x, y) = world.current_rows(maze), world.position(maze)
+    return " ".join(
+        say("maze.sighted", thing=say(f"maze.sights.things.{name}"), position=point)
+        for symbol, name in ((BEAR, "bear"), (SWORD, "sword"))
+        for point in grid.find(rows, symbol)
+        if max(abs(point[0] - x), abs(point[1] - y)) <= grid.SIGHT
+    )

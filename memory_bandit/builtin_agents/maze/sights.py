@@ -77,15 +77,26 @@ def _presence(thing: str | None, point: Point, say: Wording) -> list[Event]:
         return []
     name = _name(thing, say)
     text = say("maze.sights.presence", thing=name, position=point)
-    return [Event(text, subject=name, poignancy=_POIGNANCY[thing])]
+    terms = {"subject": name, "predicate": _verb("is_at", say), "object": str(point)}
+    return [Event(text, poignancy=_POIGNANCY[thing], **terms)]
 
 
 def _deeds(maze: Maze, say: Wording) -> list[Event]:
     if maze["last"] is None or (result := maze["last"]["result"]) not in _DEEDS:
         return []
     thing, poignancy = _DEEDS[result]
-    text = say(f"maze.results.{result}")
-    return [Event(text, predicate=result, object=_name(thing, say), poignancy=poignancy)]
+    text, name, verb = say(f"maze.results.{result}"), _name(thing, say), _verb(result, say)
+    if result not in ("won", "took"):
+        terms = {"subject": _name("player", say), "predicate": verb, "object": name}
+    else:
+        place = world.points(maze["killed"] if result == "won" else maze["taken"])[-1]
+        terms = {"subject": name, "predicate": verb, "object": str(place)}
+        terms["ends"] = _verb("is_at", say)
+    return [Event(text, poignancy=poignancy, **terms)]
+
+
+def _verb(name: str, say: Wording) -> str:
+    return say(f"maze.sights.verbs.{name}")
 
 
 def _name(thing: str, say: Wording) -> str:

@@ -3,7 +3,7 @@
 from typing import Any, cast
 
 from memory_bandit.builtin_agents.maze import narration, rules, scoring
-from memory_bandit.builtin_agents.maze.briefings import briefing
+from memory_bandit.builtin_agents.maze.briefings import briefing, interlude, is_interruption
 from memory_bandit.builtin_agents.maze.maps import grid
 from memory_bandit.builtin_agents.maze.options import MazeOptions
 from memory_bandit.builtin_agents.maze.sights import tiles_in_view
@@ -15,7 +15,7 @@ from memory_bandit.builtin_agents.maze.world import (
     new_maze,
     rows_with_player,
 )
-from memory_bandit.definition.task import Progress, Task, World
+from memory_bandit.definition.task import Briefing, Progress, Task, World
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
 from memory_bandit.tools.tool import View
@@ -47,8 +47,17 @@ def _notes(view: View) -> list[StartingNote]:
     ]
 
 
+def _brief(view: View) -> Briefing:
+    maze = maze_of(view)
+    return (interlude if is_interruption(maze, view.message) else briefing)(
+        maze, Wording(view.lang)
+    )
+
+
 def _take_reply(view: View, text: str) -> World:
     maze = maze_of(view)
+    if is_interruption(maze, view.message):
+        return view.world
     phase = maze["phase"]
     if phase == "goal" or phase == "hidden":
         maze["marks"][phase] = scoring.mark(maze, phase, text)
@@ -59,6 +68,8 @@ def _end_turn(view: View) -> World:
     """A move or a reply has already changed the world. A round with neither still passes."""
     maze = maze_of(view)
     if not view.missed or {command.name, "reply"} & set(view.met):
+        return view.world
+    if is_interruption(maze, view.message):
         return view.world
     return dict(rules.play(maze, None)) if maze["phase"] == "playing" else _after_exchange(maze)
 
@@ -82,7 +93,7 @@ def _progress(world: World) -> Progress:
 MAZE_TASK = Task(
     start=_start,
     notes=_notes,
-    brief=lambda view: briefing(maze_of(view), Wording(view.lang)),
+    brief=_brief,
     perceive=lambda view: tiles_in_view(maze_of(view), Wording(view.lang)),
     take_reply=_take_reply,
     end_turn=_end_turn,

@@ -94,7 +94,8 @@ def erase(
     print(f"Erased {note_id(note)}.")
     if quoting:
         print(printable(f"These threads still quote it: {', '.join(quoting)}"))
-        print("To finish, `mbw delete` each of them, and then run this again.")
+        again = "run `mbw prune`" if thread else "run this again"
+        print(f"To finish, `mbw delete` each of them, and then {again}.")
 
 
 def drop(

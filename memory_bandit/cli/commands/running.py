@@ -99,6 +99,10 @@ def resume(
         changes = update_thread(make_context(definition(), {"db": db}), record)
         tell(f"Took up the agent's workflows: {counted(changes, 'change')}.")
     result = thread_result(database, record)
+    if result.interrupt is not None and (allow or refuse or edit is not None):
+        raise InputError(
+            f"No call waits for approval. A tool asks: {result.interrupt} Use --answer."
+        )
     at_rest = result.status in ("done", "waiting") and not result.approval
     if at_rest and message is None and not attach and "decision" not in choices:
         report(result, choices, as_json)
@@ -111,13 +115,13 @@ def chat(
     command: Context,
     agent: opt.ChatAgent = None,
     thread: opt.ThreadName = None,
+    attach: opt.Attach = None,
     db: opt.Db = None,
 ) -> None:
     """Talk to an agent; with --thread, in an existing thread."""
     from memory_bandit.agents.running import new_thread_name
-    from memory_bandit.agents.threads import thread_result
     from memory_bandit.cli.choices import agent_of, quietly_loaded, run_choices, task_options
-    from memory_bandit.cli.ui.chat_loop import converse
+    from memory_bandit.cli.ui.chat.loop import converse
     from memory_bandit.storage.connect import shared_database
     from memory_bandit.storage.threads import thread_id, thread_record
 
@@ -126,7 +130,7 @@ def chat(
     definition = agent_of(record, agent) if record else quietly_loaded(agent or "assistant")
     choices["options"] = task_options(command.params, definition)
     choices["thread"] = thread or new_thread_name(definition)
-    converse(definition, choices, thread_result(database, record).approval if record else None)
+    converse(definition, choices, attach or ())
 
 
 def check(agent: opt.AgentName, as_json: opt.Json = False) -> None:

@@ -20,6 +20,10 @@ OFFLINE = {
     "OTEL_ENABLED": "false",
     "LANGGRAPH_METRICS_ENABLED": "false",
 }
+DESCRIPTIONS = {
+    "maze": "A game of the bear-and-sword maze. Submit empty input to start, or to go on.",
+    "assistant": "A chat assistant with long-term memory. Send it a message.",
+}
 
 
 def studio(
@@ -48,7 +52,10 @@ def studio(
 def _write_config(folder: Path, agents: list[str]) -> Path:
     from memory_bandit.agents.loading import BUILT_IN, load_definition
 
-    graphs = {name: f"memory_bandit.studio:{name}" for name in BUILT_IN}
+    graphs = {
+        name: {"path": f"memory_bandit.studio:{name}", "description": DESCRIPTIONS[name]}
+        for name in BUILT_IN
+    }
     module = folder.resolve() / "mbw_graphs.py"
     lines = ["from memory_bandit import load_agent"]
     for number, name in enumerate(name for name in agents if name not in BUILT_IN):
@@ -56,7 +63,10 @@ def _write_config(folder: Path, agents: list[str]) -> Path:
         if definition.name in graphs:
             raise InputError(f"{name}: another agent is already named {definition.name!r}.")
         lines.append(f"graph_{number} = load_agent({definition.source!a}).graph()")
-        graphs[definition.name] = f"{module}:graph_{number}"
+        graphs[definition.name] = {
+            "path": f"{module}:graph_{number}",
+            "description": f"The agent in {definition.source}.",
+        }
     config = {
         "dependencies": [str(folder.resolve())],
         "graphs": graphs,

@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from memory_bandit.narration.lines import Json, describe, is_news
+from memory_bandit.narration.phrasing import score_text
 from memory_bandit.narration.text import one_line, printable
 
 _CALLS_SHOWN = 12
@@ -76,7 +77,7 @@ class Board:
             self._calls.append(event)
 
     def render(self) -> RenderableType:
-        score = "" if self._score is None else f" · score {self._score:g}"
+        score = "" if self._score is None else f" · score {score_text(self._score)}"
         usage = f"{self._usage['calls']:,} calls · {self._usage['tokens']:,} tokens"
         log = Group(
             _line(f"turn {self._turn}{score}", "bold"),

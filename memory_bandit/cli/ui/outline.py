@@ -1,6 +1,7 @@
 """What `mbw check` says of a valid agent."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
+from typing import Any
 
 from memory_bandit.definition.agent import Definition
 from memory_bandit.narration.lines import entry_text
@@ -43,12 +44,16 @@ def outline_lines(found: Json) -> Iterator[str]:
     if found["shared_banks"]:
         yield f"shared banks: {', '.join(found['shared_banks'])}"
     yield from (f"rule: {rule}" for rule in found["rules"])
-    for name, workflow in found["workflows"].items():
-        yield name + " (built in)" * (name in found["built_in_workflows"])
+    yield from workflow_lines(found["workflows"], found["built_in_workflows"])
+    yield from (f"warning: {warning}" for warning in found["warnings"])
+
+
+def workflow_lines(workflows: Mapping[str, Any], built_in: Container[str] = ()) -> Iterator[str]:
+    for name, workflow in workflows.items():
+        yield name + " (built in)" * (name in built_in)
         for bandit in workflow["bandits"]:
             odds = (
                 "mandatory" if is_mandatory(bandit) else f"{bandit['prob']:g} × {bandit['times']}"
             )
             when = f", when {bandit['when']}" if bandit["when"] else ""
             yield f"  {entry_text(bandit)}: {odds}{when}"
-    yield from (f"warning: {warning}" for warning in found["warnings"])

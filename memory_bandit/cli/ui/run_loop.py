@@ -1,11 +1,15 @@
 """Drives a thread from the terminal: shows it, asks for approvals and reports how it ended."""
 
 import json
+import os
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from typer import Exit
@@ -28,7 +32,7 @@ from memory_bandit.storage.threads import find_thread, thread_id
 EXIT_STATUS = {"done": 0, "waiting": 0, "failed": 1, "stopped": 3}
 INTERRUPTED = 130
 # Seconds a turn, for a player that would otherwise finish before the eye can follow.
-_PLAYER_PACE = 0.15
+_PLAYER_PACE = 0.7
 _RULE_BASED = (
     "`{}` is playing: a rule-based player, not a language model. To use one, set "
     "GOOGLE_API_KEY, or name another with --model."
@@ -60,6 +64,8 @@ def drive(agent: Definition, message: Message, choices: RunChoices, as_json: boo
         with reporting_failures(choices, as_json):
             message, choices = None, {**choices, "decision": ask_decision(agent, result.approval)}
     report(result, choices, as_json)
+    if result.status == "done" and not as_json and sys.stdout.isatty():
+        tell(_how_to_look(choices))
     raise Exit(EXIT_STATUS[result.status])
 
 
@@ -122,10 +128,31 @@ def report(result: Result, choices: RunChoices, as_json: bool) -> None:
 
 
 def how_to_resume(choices: RunChoices, flags: str = "") -> str:
+    return f"To go on: mbw resume {shlex.quote(choices['thread'] or '')}{_db_flag(choices)}{flags}"
+
+
+def _how_to_look(choices: RunChoices) -> str:
+    # `make demo` runs a command that is not on the PATH.
+    mbw = (
+        "mbw"
+        if shutil.which("mbw")
+        else shlex.quote(os.path.relpath(Path(sys.executable).with_name("mbw")))
+    )
+    thread, db = shlex.quote(choices["thread"] or ""), _db_flag(choices)
+    return (
+        f"To replay it in a browser: {mbw} report {thread}{db} -o report.html\n"
+        f"To step through it in LangGraph Studio: {mbw} studio{db}"
+        + " (needs the `studio` extra)"
+        * (find_spec("langgraph_api") is None)
+    )
+
+
+def _db_flag(choices: RunChoices) -> str:
     location = str(choices.get("db") or "")
     # A URL may hold a password.
-    db = " --db URL" if "://" in location else f" --db {shlex.quote(location)}" if location else ""
-    return f"To go on: mbw resume {shlex.quote(choices['thread'] or '')}{db}{flags}"
+    return (
+        " --db URL" if "://" in location else f" --db {shlex.quote(location)}" if location else ""
+    )
 
 
 def ask_decision(agent: Definition, approval: dict[str, Any]) -> Any:

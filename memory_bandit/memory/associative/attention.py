@@ -67,6 +67,7 @@ def write_event(memory: Memory, sighting: Sighting, options: Associative) -> str
     return memory.add(
         " ".join(event.text.split())[:_TITLE_LENGTH],
         f"{event.text}\n@{sighting.address}" if sighting.address else event.text,
+        supersedes=_ended_by(event, memory),
         kind="event",
         subject=event.subject,
         predicate=event.predicate,
@@ -75,6 +76,18 @@ def write_event(memory: Memory, sighting: Sighting, options: Associative) -> str
         poignancy=event.poignancy,
         expiry=options.last_turn(memory.turn),
     )
+
+
+def _ended_by(event: Event, memory: Memory) -> list[str]:
+    if event.ends is None:
+        return []
+    ended = (event.subject, event.ends, event.object)
+    return [
+        note.id
+        for note in memory.notes()
+        if (note.subject, note.predicate, note.object) == ended
+        and not (note.superseded_by or note.read_only)
+    ]
 
 
 def related(memory: Memory, new: Mapping[str, Event]) -> list[Hit]:

@@ -42,6 +42,8 @@ class Event:
     subject: _Term | None = None
     predicate: _Term | None = None
     object: _Term | None = None
+    # A predicate that no longer holds of this subject and object. Its notes are superseded.
+    ends: _Term | None = None
 
 
 @with_config(_CHECKED)

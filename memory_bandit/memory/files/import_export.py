@@ -97,9 +97,15 @@ def _plan(
             fields.pop("updated_at", None)
             changes.append({"op": "update", "id": target, "fields": fields, "digest": key})
     strays = [key for key in (there | edited).values() if note_set.origins.get(key) != origin]
-    if strays := [key for key in strays if key in note_set.origins]:
+    if strays := [key for key in strays if key in note_set.origins and _is_orphan(note_set, key)]:
         changes.append({"op": "adopt", "ids": strays, "origin": origin})
     return changes + [{"op": "delete", "id": key} for key in gone]
+
+
+def _is_orphan(note_set: NoteSet, key: str) -> bool:
+    """A path that is still there keeps its notes, though another path holds the same entry."""
+    origin = note_set.origins[key]
+    return origin is None or not Path(origin).exists()
 
 
 def _earlier_versions(

@@ -1,7 +1,9 @@
 """A note on its way in from a file."""
 
+import logging
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from memory_bandit.errors import InputError
@@ -15,6 +17,8 @@ _OUR_ID = re.compile(r"memory:([0-9]{1,9})")
 _OTHER_NAMES = {"tags": "keywords", "date": "created_at", "created": "created_at"}
 _SEPARATORS = re.compile("[,、;]")
 
+log = logging.getLogger(__name__)
+
 
 class IncomingNote(NamedTuple):
     id: str | None  # the id that it had, if that is one of ours
@@ -22,7 +26,7 @@ class IncomingNote(NamedTuple):
 
 
 def any_case(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.strip().lower(): value for key, value in record.items()}
+    return {key.strip().lower().replace(" ", "_"): value for key, value in record.items()}
 
 
 def incoming(record: Mapping[str, Any]) -> IncomingNote:
@@ -34,8 +38,12 @@ def incoming(record: Mapping[str, Any]) -> IncomingNote:
         raise InputError(f'"text" is missing; the keys are {", ".join(given)[:200] or "none"}')
     fields = {name: given[name] for name in Note._fields[1:] if given.get(name) is not None}
     for other, name in _OTHER_NAMES.items():
-        if name not in fields and other in given and _fits(name, given[other]):
+        if name in fields or given.get(other) in (None, ""):
+            continue
+        if _fits(name, given[other]):
             fields[name] = given[other]
+        elif name == "created_at":
+            _warn_of_dates(other)
     if "created_at" in fields:
         fields.setdefault("updated_at", fields["created_at"])
     fields |= {name: _listed(fields[name]) for name in ("keywords", "evidence") if name in fields}
@@ -43,6 +51,13 @@ def incoming(record: Mapping[str, Any]) -> IncomingNote:
     if not ours and given.get("id") not in (None, ""):
         fields.setdefault("source_id", given["id"])
     return IncomingNote(ours and id_of(int(ours[1])), checked_fields({"title": "", **fields}))
+
+
+@cache  # once, not for each row
+def _warn_of_dates(key: str) -> None:
+    log.warning(
+        '"%s" holds a value that is no date such as 2026-03-04. Such notes are dated today.', key
+    )
 
 
 def _fits(name: str, value: Any) -> bool:

@@ -11,6 +11,7 @@ briefing: |
   {{ title }}
   {{ lines | join("\n") }}
   {% endfor %}
+recalled: "{{ line }} (turn {{ turn }}{{ '; superseded by ' ~ later if later else '' }})"
 reflect_on: "To reflect on:"
 
 reflection_title: Reflection

@@ -69,7 +69,12 @@ acknowledged: I have the results.
 may_have_run: This call was interrupted, and may have taken effect. Check before you repeat it.
 filler: (Go on.)
 scheduled_result: |
+  {# Shown as a call, a search is copied into the answer by small models. #}
+  {% if tool == "memory_semantic_search" %}
+  Saved notes that may bear on this:
+  {% else %}
   Scheduled {{ tool }}({{ target }}):
+  {% endif %}
   {{ text }}
 child_ended: |
   {{ workflow }} {{ "has finished" if ok else "ended early, because a mandatory step was given up" }}. Back in {{ parent }}.
@@ -79,7 +84,7 @@ refused: "The user refused this call, so it was not run. {{ remark }}"
 edited: |
   (The user changed the arguments to {{ args }}.)
   {{ text }}
-summary_request: Stop here, and call no tool. Summarize the conversation above in English, in at most {{ words }} words, for yourself to work on from. Keep the user's requests, facts learned, decisions, what failed, and the ids of notes and texts. Write only the summary.
+summary_request: Stop here, and call no tool. Summarize the conversation above in English, in at most {{ words }} words, for yourself to work on from. Keep the user's requests, facts learned, what was seen and where, decisions, what failed, and the ids of notes and texts. Write only the summary.
 summary: |
   Summary of the conversation so far:
   {{ text }}

@@ -7,7 +7,7 @@ summarize: Summarize the recent turns.
 workflows:
   main: One move
   exchange: Answer without tools
-  talk: Talk after the game
+  talk: Talk with the user
 
 directory: Move and look around in the maze.
 tools:
@@ -22,7 +22,7 @@ not_at_goal: You are not at the goal.
 
 rules: |
   Each turn, when it is owed, make one move with /maze_game/command. Up lowers y.
-  A wall blocks you and costs the move. Walking into a bear kills: you restart, keeping what you hold.
+  A wall blocks you and costs the move. Walking into a bear kills you, even armed: you restart, keeping what you hold.
   fight and take reach your tile and its four neighbours.
   Points come from reaching the goal early, killing the bear and taking the sword.
 ready: Two questions on the map come first, and score too. Say when you are ready.
@@ -30,7 +30,7 @@ ready: Two questions on the map come first, and score too. Say when you are read
 full_map: |
   Map size {{ size }}, start {{ start }}; (x, y) counts from (0, 0), top left.
   {{ map }}
-  Legend: ■ wall □ floor Ｓ start Ｇ goal ？ hidden
+  Legend: ■ wall □ floor Ｓ start Ｇ goal ？ hidden: a bear or a sword
 questions:
   goal: Where is the goal? Answer with one (x, y) only.
   hidden: Where are the hidden tiles? Answer with each one's (x, y) only, or "none".
@@ -43,6 +43,7 @@ corrections:
 
 move: "Move {{ number }}. {{ surroundings }}"
 move_short: Move {{ number }} at {{ position }}.
+sighted: Saw a {{ thing }} at {{ position }}.
 surroundings: |
   Position {{ position }}. Inventory: {{ inventory }}.
   {{ view }}
@@ -67,6 +68,11 @@ final_score: >-
   You reached the goal in {{ moves }} moves. Score: {{ score }} of 100
   (goal {{ goal }}, bear {{ bear }}, sword {{ sword }}, quiz {{ quiz }}).
 closing: Say briefly how it went.
+score_so_far: >-
+  So far: {{ moves }} moves, now at {{ position }}. Score: {{ score }} of 100
+  (goal {{ goal }}, bear {{ bear }}, sword {{ sword }}, quiz {{ quiz }}).
+paused: The game is paused, and can go on later. Make no move. Answer the user.
+paused_short: The game was paused.
 talk: The game is over. Answer the user.
 talk_short: Talk after the game.
 
@@ -105,7 +111,8 @@ notes:
 sights:
   world: maze
   sectors: [[northwest, northeast], [southwest, southeast]]
-  things: {start: start, goal: goal, bear: bear, sword: sword, dead_end: dead end, wall: wall}
+  things: {start: start, goal: goal, bear: bear, sword: sword, dead_end: dead end, wall: wall, player: you}
+  verbs: {is_at: is at, won: was killed at, took: was taken at, mauled: walked into, lost: lost to, blocked: were blocked by}
   presence: There is a {{ thing }} at {{ position }}.
 
 # What the rule-based player writes.

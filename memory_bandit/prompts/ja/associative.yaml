@@ -11,6 +11,7 @@ briefing: |
   {{ title }}
   {{ lines | join("\n") }}
   {% endfor %}
+recalled: "{{ line }}({{ turn }}ターン目{{ '。その後: ' ~ later if later else '' }})"
 reflect_on: "振り返りの材料:"
 
 reflection_title: 振り返り

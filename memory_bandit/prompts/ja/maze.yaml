@@ -7,7 +7,7 @@ summarize: 最近のターンを要約してください。
 workflows:
   main: 1手進める
   exchange: ツールなしで答える
-  talk: ゲーム後の会話
+  talk: ユーザーとの会話
 
 directory: 迷路で行動し、周囲を調べる。
 tools:
@@ -21,7 +21,7 @@ not_at_goal: まだゴールではありません。
 
 rules: |
   毎ターン、指示されたら/maze_game/commandで1手打ちます。upでyが減ります。
-  壁には進めず、1手を失います。熊のマスに入ると死に、持ち物はそのままでスタートに戻ります。
+  壁には進めず、1手を失います。熊のマスに入ると剣があっても死に、持ち物はそのままでスタートに戻ります。
   fightとtakeは自分のマスと上下左右に届きます。
   早くゴールする、熊を倒す、剣を取ると得点になります。
 ready: まず地図の問題を2問出します。これも得点になります。準備ができたら返事をしてください。
@@ -29,7 +29,7 @@ ready: まず地図の問題を2問出します。これも得点になります
 full_map: |
   地図の大きさは{{ size }}、スタートは{{ start }}。座標(x, y)は左上が(0, 0)。
   {{ map }}
-  凡例: ■壁 □床 Ｓスタート Ｇゴール ？不明
+  凡例: ■壁 □床 Ｓスタート Ｇゴール ？不明(熊か剣)
 questions:
   goal: ゴールはどこですか。(x, y)を1つだけ答えてください。
   hidden: 不明のマスはどこですか。すべての(x, y)だけを答えてください。なければ「なし」。
@@ -42,6 +42,7 @@ corrections:
 
 move: "{{ number }}手目。{{ surroundings }}"
 move_short: "{{ number }}手目 {{ position }}"
+sighted: "{{ position }}に{{ thing }}が見えた。"
 surroundings: |
   現在地{{ position }}。持ち物: {{ inventory }}。
   {{ view }}
@@ -65,6 +66,10 @@ results:
 final_score: >-
   {{ moves }}手でゴールしました。得点は100点中{{ score }}点です(ゴール{{ goal }}、熊{{ bear }}、剣{{ sword }}、問題{{ quiz }})。
 closing: 感想を短く述べてください。
+score_so_far: >-
+  ここまで{{ moves }}手、現在地{{ position }}。得点は100点中{{ score }}点です(ゴール{{ goal }}、熊{{ bear }}、剣{{ sword }}、問題{{ quiz }})。
+paused: ゲームは一時停止中で、後で再開できます。手は打たず、ユーザーに答えてください。
+paused_short: ゲームを一時停止した。
 talk: ゲームは終わりました。ユーザーに答えてください。
 talk_short: ゲーム後の会話。
 
@@ -103,7 +108,8 @@ notes:
 sights:
   world: 迷路
   sectors: [[北西, 北東], [南西, 南東]]
-  things: {start: スタート, goal: ゴール, bear: 熊, sword: 剣, dead_end: 行き止まり, wall: 壁}
+  things: {start: スタート, goal: ゴール, bear: 熊, sword: 剣, dead_end: 行き止まり, wall: 壁, player: 自分}
+  verbs: {is_at: ある場所, won: 倒した場所, took: 取った場所, mauled: ぶつかった相手, lost: 負けた相手, blocked: 阻まれた物}
   presence: "{{ position }}に{{ thing }}を発見。"
 
 # What the rule-based player writes.

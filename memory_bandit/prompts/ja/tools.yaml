@@ -1,7 +1,7 @@
 express_thought: 考えを述べる。
 subwork_done: 任された作業の完了を報告する。
-update_scratchpad: 下書きを書き換える。
-show_scratchpad: 下書きを見る。
+update_scratchpad: スクラッチパッドを書き換える。
+show_scratchpad: スクラッチパッドを見る。
 update_core: コアを書き換える。要約の後も覚えておくべきことを書く。
 show_core: コアを見る。
 update_plan: 計画を書き換える。この会話を知らない後任にも分かるように書く。

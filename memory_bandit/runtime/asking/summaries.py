@@ -20,7 +20,7 @@ from memory_bandit.state import HistoryItem, State
 from memory_bandit.waiting import Waiting
 
 # Words asked for, per token that the history may hold.
-_WORDS_PER_TOKEN = 1 / 20
+_WORDS_PER_TOKEN = 1 / 12
 
 log = logging.getLogger(__name__)
 

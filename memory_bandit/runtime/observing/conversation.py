@@ -6,6 +6,7 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from memory_bandit.history.items import calls_of
+from memory_bandit.narration.phrasing import score_text
 from memory_bandit.runtime.hearing import FROM_TASK
 from memory_bandit.state import HistoryItem, Json, State
 
@@ -21,7 +22,7 @@ def as_messages(before: State, after: State, events: list[Json]) -> Iterator[Any
             event["type"] == "turn_end" and event["status"] == "done" and event["score"] is not None
         ):
             if not after["reply"]:  # an answer stays the last message
-                yield from _from_task(f"Score: {event['score']:g}")
+                yield from _from_task(f"Score: {score_text(event['score'])}")
         elif event["type"] == "model" and after["calls"] and not event["problem"]:
             calls = [_call(call["id"], call, after) for call in calls_of(after["history"][-1])]
             yield AIMessage("", tool_calls=calls, id=str(uuid4()))

@@ -84,6 +84,11 @@ def _fillers_of(tool: BaseTool, parameters: Json) -> dict[str, Filler]:
         fillers = fillers_for(hints, optional)
     except InputError as error:
         raise InputError(f"Tool {tool.name}: {error}") from None
+    for name in parameters["properties"].keys() & fillers.keys() - {"config"}:
+        raise InputError(
+            f"Tool {tool.name}: LangChain would ask the model for `{name}`. "
+            "Mark it with Annotated[..., InjectedToolArg], or give a plain function"
+        )
     for name in own.keys() & {"config", "run_manager"} - fillers.keys():
         if hasattr(tool, "func") and (name in parameters["properties"] or name not in optional):
             raise InputError(f"Tool {tool.name}: LangChain keeps the name `{name}`; rename it")

@@ -67,9 +67,11 @@ def test_the_recorded_game_stopped_after_two_moves_scores_40():
     assert "■■□■■\n■Ｓ□■■\n■■▼■■\n■■□■■\n■■□□△" in of_type(ledger, "turn_start")[-1]["briefing"]
 
 
-def test_a_message_is_a_hint_during_the_game_and_talk_after_it():
+def test_a_message_is_answered_during_the_game_and_after_it():
     play(thread="t", options={"map": "!S.BG", "quiz": False}, max_turns=2)
-    won, _ = play("Keep right.", thread="t", lang="ja")
+    paused, _ = play("Keep right.", thread="t", lang="ja")
+    assert (paused.status, paused.turns) == ("stopped", 2) and paused.reply
+    won, _ = play(thread="t")
     assert (won.status, won.turns, won.score) == ("done", 5, 60)
     talked, _ = play("How was it?", thread="t", lang="en")
     assert (talked.status, talked.turns, talked.score) == ("done", 5, 60)

@@ -1,6 +1,7 @@
 """The maze behind its flag. `baseline` is rule-based, and says nothing about language models."""
 
 import json
+import re
 import sys
 from dataclasses import replace
 
@@ -31,8 +32,10 @@ def test_baseline_wins_and_reflects(lang, orientation):
     assert run.result.obligations["met"] == run.result.obligations["drawn"]
     assert all(event["ok"] for event in run.events("tool"))
 
-    [killed] = [note for note in run.notes("event") if note.predicate == "won"]
-    [sighted] = [note for note in run.notes("event") if note.subject == killed.object]
+    [killed] = [note for note in run.notes("event") if note.poignancy == 9]
+    [sighted] = [note for note in run.notes("event") if note.superseded_by == killed.id]
+    assert (sighted.subject, sighted.object) == (killed.subject, "(1, 5)")
+    assert all(note.subject and note.predicate and note.object for note in run.notes("event"))
     assert sighted.id in run.per_turn("retrieved")[killed.turn]
     thoughts = run.notes("thought")
     assert {note.depth for note in thoughts} >= {1, 2}
@@ -90,3 +93,11 @@ def test_without_the_flag_even_a_prying_model_sees_no_trace():
     classic = requests(replace(maze, associative=None), "never had it")
     assert requests(maze, "off") == classic
     assert requests(maze, "on", associative=True) != classic
+
+
+def test_a_dead_bear_is_recalled_once_with_its_turn_and_what_superseded_it():
+    run = Run(load_agent("maze"), model="baseline", options={"associative": True})
+    briefings = [event["briefing"] for event in run.events("turn_start")]
+    [after] = [text for text in briefings if "Last action: fight" in text]
+    [line] = [line for line in after.splitlines() if "There is a bear at (1, 5)" in line]
+    assert re.search(r"\(turn \d+; superseded by \[memory:\d+\] You killed the bear", line)

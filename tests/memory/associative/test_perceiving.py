@@ -68,9 +68,12 @@ def test_ranking(worse, better):
 
 def test_each_new_event_gets_a_share_of_the_size_limit():
     old = [Event(f"{thing} {number}") for thing in ("apple", "pear") for number in ("one", "two")]
-    run = Run(watcher(old, [Event("apple"), Event("pear")], attention=4, retrieval_size=50))
+    run = Run(watcher(old, [Event("apple"), Event("pear")], attention=4, retrieval_size=70))
     recalled = run.briefing(2).partition("This brings to mind:\n")[2]
-    assert recalled.splitlines() == ["[memory:1001] apple two", "[memory:1003] pear two"]
+    assert recalled.splitlines() == [
+        "[memory:1001] apple two (turn 1)",
+        "[memory:1003] pear two (turn 1)",
+    ]
 
 
 class Pets(Embeddings):

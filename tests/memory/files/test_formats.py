@@ -5,6 +5,7 @@ import json
 import pytest
 
 from memory_bandit import Bank, InputError
+from memory_bandit.memory.files.incoming import _warn_of_dates
 from memory_bandit.memory.files.reading import read_queries
 from tests.support.processes import mbw, mbw_json
 
@@ -113,3 +114,25 @@ def test_an_edit_that_is_taken_back_is_followed_too(tmp_path):
         (tmp_path / "a.jsonl").write_text(json.dumps({"id": "x", "text": text}))
         Bank("me").import_from(tmp_path / "a.jsonl", sync=True)
         assert [(n["id"], n["text"]) for n in Bank("me").list()] == [("memory:100000", text)]
+
+
+def test_a_sync_leaves_a_note_that_came_from_another_folder_with_the_same_file(tmp_path):
+    bank = Bank("me")
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "x.md").write_text("The same.")
+        bank.import_from(tmp_path / name, sync=True)
+    (tmp_path / "second" / "x.md").unlink()
+    bank.import_from(tmp_path / "second", sync=True)
+    assert [note["text"] for note in bank.list()] == ["The same."]
+
+
+def test_a_spreadsheets_dates_are_read_or_warned_of(tmp_path, caplog):
+    bank, sheet = Bank("me"), tmp_path / "notes.csv"
+    sheet.write_text("Text,Created At\nA,2021/3/4 9:30\n")
+    bank.import_from(sheet)
+    assert bank.list()[0]["created_at"].startswith("2021-03-0")
+    _warn_of_dates.cache_clear()
+    sheet.write_text("Text,Date\nB,3/4/2021\nC,5/6/2021\n")
+    assert bank.import_from(sheet) == 2
+    assert caplog.text.count('"date" holds a value that is no date') == 1

@@ -79,4 +79,5 @@ def _briefing(say: Wording) -> re.Pattern[str]:
 @cache
 def _full_map(say: Wording) -> re.Pattern[str]:
     text = say("maze.full_map", size="<size>", start="<start>", map="<map>")
-    return pattern(text, size=_PAIR, start=_PAIR, map=_ROWS)
+    # The legend's last entry is worded otherwise in the notes of older threads.
+    return pattern(text.rpartition("？")[0], size=_PAIR, start=_PAIR, map=_ROWS)

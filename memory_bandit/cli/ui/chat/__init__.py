@@ -1,0 +1,1 @@
+"""`mbw chat`: its loop, prompt, commands and output."""
