@@ -7,6 +7,7 @@ import pytest
 from typer.main import get_command
 
 import memory_bandit
+import memory_bandit.testing
 from memory_bandit.agents.loading import load_definition
 from memory_bandit.agents.running import RunChoices
 from memory_bandit.cli.main import app
@@ -45,6 +46,7 @@ def public_names():
             for toolbox in toolboxes
             for name, tool in toolbox.tools.items()
         },
+        "memory_bandit.testing": memory_bandit.testing.__all__,
         "choices of a run": list(RunChoices.__annotations__),
         "graphs": list(json.loads((ROOT / "langgraph.json").read_text())["graphs"]),
     }

@@ -116,9 +116,9 @@ def test_a_game_can_be_followed_in_each_stream(client):
     said = "\n".join(str(message["content"]) for message in messages)
     assert re.search("Where is the goal.*reached the goal in 28 moves", said, re.S)
 
-    size = sum(
-        len(json.dumps(c.data, ensure_ascii=False).encode()) for c in chunks if c.event == "debug"
-    )
+    debug = [chunk.data for chunk in chunks if chunk.event == "debug"]
+    size = len(json.dumps(debug, ensure_ascii=False, separators=(",", ":")).encode())  # as sent
+    assert "history" in debug[-1]["payload"]["values"]
     print(f"{len(updates)} updates; the debug stream has {size:,} bytes")
     assert size < 8_000_000
 

@@ -6,6 +6,9 @@ from langchain_core.messages import BaseMessage
 
 # What the `debug` and `tasks` streams show of the state that a node was given.
 _SHOWN_INPUT = ("obligation", "calls", "receipts", "entering")
+# The `debug` stream shows these only in the checkpoints before those nodes, and in the last.
+_BULKY = ("history", "schedule", "messages")
+_RESTING_PLACES = {"begin_turn", "call_model", "approve"}
 
 
 def for_parent(output: Any, given: Any) -> Any:
@@ -23,13 +26,14 @@ def for_parent(output: Any, given: Any) -> Any:
 
 
 def lighter(chunk: Any) -> Any:
-    """A task's event would repeat the whole state at every step; `get_state` has it."""
+    """A debug event would repeat the whole state at every step; `get_state` has it."""
     data = chunk[-1] if isinstance(chunk, tuple) else chunk
-    if isinstance(data, dict):
-        task = data.get("data", data)
-        task = task.get("payload", task) if isinstance(task, dict) else None
-        if isinstance(task, dict) and "triggers" in task and isinstance(task.get("input"), dict):
-            task["input"] = {
-                key: task["input"][key] for key in _SHOWN_INPUT if key in task["input"]
-            }
+    event = data.get("data", data) if isinstance(data, dict) else None
+    body = event.get("payload", event) if isinstance(event, dict) else None
+    if not (isinstance(event, dict) and isinstance(body, dict)):
+        return chunk
+    if "triggers" in body and isinstance(body.get("input"), dict):
+        body["input"] = {key: body["input"][key] for key in _SHOWN_INPUT if key in body["input"]}
+    elif event.get("type") == "checkpoint" and set(body.get("next", ())) - _RESTING_PLACES:
+        body["values"] = {k: v for k, v in body["values"].items() if k not in _BULKY}
     return chunk

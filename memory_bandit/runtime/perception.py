@@ -126,7 +126,8 @@ def _is_past_threshold(perception: Perception, options: Associative) -> bool:
 def _material(memory: Memory, perception: Perception) -> list[str]:
     """The most poignant events since the last reflection, and the latest thoughts to build on."""
     newest_first = filter(None, (live_note(memory, key) for key in perception["unreflected"][::-1]))
-    events = sorted(newest_first, key=lambda note: -(note.poignancy or 1))
+    holding = (note for note in newest_first if not note.superseded_by)
+    events = sorted(holding, key=lambda note: -(note.poignancy or 1))
     notes = events[:EVENTS_TO_REFLECT_ON] + memory.recent(THOUGHTS_TO_REFLECT_ON, ["thought"])
     return [_line(note.id, snippet(note.text)) for note in notes]
 

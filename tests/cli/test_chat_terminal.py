@@ -32,7 +32,8 @@ class Echo(ScriptedModel):
         return "That is **bold** in List<int>&#27;[2J."
 
 
-agent = Agent("echo", instructions="Answer.", notes=[{"title": "Tea", "text": "Tea is at four."}])
+notes = [{"title": "Tea", "text": "Tea is at four."}]
+agent = Agent("echo", notes=notes, workflows={"main": ["reply"]})
 agent._definition = replace(agent._definition, players={"echo": Echo})
 """
 
@@ -52,7 +53,7 @@ class Terminal:
 
     def expect(self, text):
         """Waits for `text`, after whatever was expected last."""
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 30
         while (found := self.raw.find(text, self._from)) < 0:
             assert time.monotonic() < deadline, self.raw
             if select.select([self.fd], [], [], 1)[0]:
