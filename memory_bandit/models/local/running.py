@@ -37,7 +37,7 @@ class Runner:
 
     def run(self, output: str, *texts: str) -> Any:
         """On a text or a pair. One at a time needs no padding, and depends on no batch."""
-        encoded = self._tokenizer.encode(*texts)
+        encoded = self._tokenizer.encode(texts if len(texts) > 1 else texts[0])
         ids = np.array([encoded.ids], dtype=np.int64)
         feed = {
             "input_ids": ids,
