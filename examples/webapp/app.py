@@ -12,6 +12,7 @@ header; a real service takes the customer from its own login.
 
 import argparse
 import json
+import logging
 import os
 import secrets
 from collections.abc import AsyncIterator
@@ -23,9 +24,9 @@ from typing import Annotated, Any, Literal
 import uvicorn
 from fastapi import Depends, FastAPI, Header, HTTPException
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from memory_bandit import Agent, Bank, InputError, MemoryBanditError, View
+from memory_bandit import Agent, Bank, InputError, MemoryBanditError, ThreadBusyError, View
 
 HANDBOOK = Path(__file__).parents[1] / "support" / "handbook"
 ORDERS = {"kim": {7: "beeswax candles, 2,400 yen"}, "lee": {8: "brass snuffer, 1,800 yen"}}
@@ -68,7 +69,7 @@ agent = Agent(
 
 
 class Said(BaseModel):
-    message: str
+    message: str = Field(pattern=r"\S")
 
 
 class Decided(BaseModel):
@@ -98,7 +99,10 @@ async def lines(customer: Customer, model: str | None, **turn: Any) -> AsyncIter
                 if item["type"] in ("text", "text_reset", "done"):
                     yield json.dumps(item) + "\n"
     except MemoryBanditError as error:
-        yield json.dumps({"type": "error", "message": str(error)}) + "\n"
+        logging.warning("The turn of %s failed: %s", customer.name, error)  # not for customers
+        busy = isinstance(error, ThreadBusyError)
+        message = "Please wait for the last answer." if busy else "Sorry, that did not work."
+        yield json.dumps({"type": "error", "message": message}) + "\n"
 
 
 def make_app(model: str | None, staff_key: str) -> FastAPI:

@@ -50,7 +50,9 @@ def with_approval(call: Call, state: State, agent: Definition) -> Call:
 def waiting_call(state: State) -> Json:
     """What a person is shown. No other call of the thread has the same id."""
     call, place = state["calls"][0], [state["turn"]["round"], state["counters"]["tool_calls"]]
-    named = json.dumps([place, call["name"], call["args"]], sort_keys=True)
+    named = json.dumps(
+        [state["settings"]["seed"], place, call["name"], call["args"]], sort_keys=True
+    )
     return {
         "tool": call["name"],
         "args": call["args"],

@@ -8,6 +8,7 @@ from memory_bandit.models.chat import Answer
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.decisions import with_approval
+from memory_bandit.runtime.rules.due import is_premature
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Obligation, Receipt, State
 from memory_bandit.storable import storable
@@ -34,12 +35,10 @@ def take_reply(
     if calls := calls_of(item):
         # In the text protocol, what comes before an action is a thought.
         is_answer = may_reply and request.protocol == "native" and not context.agent.output
-        beside = answer.text if is_answer else ""
+        pending = [_pending(call, state, context) for call in calls]
+        kept = is_answer and not is_premature(pending, state, context)
         update.add(item)
-        update.set(
-            calls=[_pending(call, state, context) for call in calls],
-            obligation={**obligation, "beside": beside},
-        )
+        update.set(calls=pending, obligation={**obligation, "beside": answer.text * kept})
     else:
         # Text that is not owed goes to nobody, so it is spent along with its instruction.
         update.add(item if may_reply else {**item, "short": ""})

@@ -3,9 +3,9 @@
 from memory_bandit.definition.agent import Definition
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import State
+from memory_bandit.state import Call, State
 from memory_bandit.workflows.answering import answer_in
-from memory_bandit.workflows.entries import REPLY
+from memory_bandit.workflows.entries import REPLY, owes
 from memory_bandit.workflows.rules.solving import lacks
 
 
@@ -29,6 +29,15 @@ def _is_guarded(state: State, agent: Definition) -> bool:
     return bool(
         obligation and agent.has_rules_for(REPLY) and answer_in(obligation, state["receipts"])
     )
+
+
+def is_premature(calls: list[Call], state: State, context: Context) -> bool:
+    """Text beside these calls could claim what a rule has yet to see, so it opens no answer."""
+    obligation = state["obligation"]
+    if not any(rule.after for rule in context.agent.rules.get(REPLY, ())) or obligation is None:
+        return False
+    ends_here = any(owes(obligation["bandit"], call["name"]) for call in calls)
+    return not ends_here and not may_stream(state, context)
 
 
 def may_stream(state: State, context: Context) -> bool:

@@ -220,3 +220,9 @@ def test_a_langchain_tool_that_returns_a_failed_result_has_not_succeeded():
     agent = shop(LOOKED_UP, tools=[as_langchain_tool(lookup, description="Look."), refund])
     play(agent, call("lookup", order_id=-1), call("refund", order_id=-1), "Sorry.")
     assert ran(agent) == [] and of_type(agent.ledger("t"), "tool")[0]["result"] == "Order -1."
+
+
+def test_a_claim_beside_an_edit_does_not_open_the_answer():
+    early = call("edit").model_copy(update={"content": "All done, tests pass."})
+    model = ScriptedModel(early, call("check", passes=False), call("edit"), call("check"), "Fixed.")
+    assert shop(TESTED).run("Fix it.", model=model).reply == "Fixed."
