@@ -24,8 +24,6 @@ TUNING = [
         "They reset the lockers, so mine opens with 9052 now.",
         "4817",
     ),
-]
-IN_PASSING = [
     Fact(
         "Give me a second, my cat Pilchard is on the keyboard.", "What's my cat's name?", "Pilchard"
     ),
@@ -43,8 +41,6 @@ IN_PASSING = [
         "What language do I study?",
         "Hungarian",
     ),
-]
-IN_QUESTIONS = [
     Fact(
         "Could you remember that my son is allergic to sesame?", "What can't my son eat?", "sesame"
     ),
@@ -56,8 +52,6 @@ IN_QUESTIONS = [
     ),
     Fact("What should I pack for my trip to Oaxaca in May?", "Where am I travelling to?", "Oaxaca"),
     Fact("Did I tell you that my blood type is AB negative?", "What is my blood type?", "AB"),
-]
-CHANGED = [
     Fact(
         "I work at Halden Freight.",
         "Who is my employer?",
@@ -99,6 +93,78 @@ CHANGED = [
         "rooibos",
         "I gave up coffee and switched to rooibos.",
         "coffee",
+    ),
+]
+IN_PASSING = [
+    Fact("One moment, my parrot Admiral is shouting.", "What is my bird's name?", "Admiral"),
+    Fact("My arms ache from this morning's fencing lesson.", "Which sport do I do?", "fencing"),
+    Fact("I'm writing from the kitchen while my wife Ingrid cooks.", "Who is my spouse?", "Ingrid"),
+    Fact("Bus 62 was late again, so I missed the start of my shift.", "Which bus do I take?", "62"),
+    Fact(
+        "Good to know. We midwives never get a quiet night.", "What do I do for a living?", "midwi"
+    ),
+    Fact("That song reminds me of Valparaiso, where I was born.", "Where am I from?", "Valpara"),
+    Fact(
+        "Back later, I have to feed my sourdough starter, Gerald.",
+        "What did I name my starter?",
+        "Gerald",
+    ),
+]
+IN_QUESTIONS = [
+    Fact(
+        "Will you keep in mind that my daughter can't have gluten?",
+        "What must my daughter avoid?",
+        "gluten",
+    ),
+    Fact("Why does my Vespa stall at traffic lights?", "What do I ride?", "Vespa"),
+    Fact("Is a kite a good present for my grandson Emeka?", "What is my grandson's name?", "Emeka"),
+    Fact("How do I keep my cello in tune in winter?", "What instrument do I own?", "cello"),
+    Fact("Do I need a visa for my holiday in Namibia?", "Where is my holiday?", "Namibia"),
+    Fact("Can I drink wine while I'm on warfarin?", "What medication do I take?", "warfarin"),
+    Fact("Where can I find boots in my size, 47?", "What is my shoe size?", "47"),
+]
+CHANGED = [
+    Fact(
+        "My manager is called Prakash.",
+        "Who is my manager?",
+        "Solveig",
+        "We were reorganised, and I report to Solveig now.",
+        "Prakash",
+    ),
+    Fact(
+        "I bank with Tessel Bank.",
+        "Which bank do I use?",
+        "Orlo",
+        "I closed my old account and went to Orlo Bank.",
+        "Tessel",
+    ),
+    Fact(
+        "Our house is in Ghent.",
+        "Which town is my home?",
+        "Porto",
+        "We sold the house, and live in Porto now.",
+        "Ghent",
+    ),
+    Fact(
+        "I swim on Mondays.",
+        "Which day do I go swimming?",
+        "Thursday",
+        "My swimming slot has moved to Thursdays.",
+        "Monday",
+    ),
+    Fact(
+        "My parking space is number 18.",
+        "Which parking space is mine?",
+        "53",
+        "Could you note that I was given parking space 53 instead?",
+        "18",
+    ),
+    Fact(
+        "I cycle to the office.",
+        "How do I get to the office?",
+        "ferry",
+        "My bike was stolen, so I take the ferry to work now.",
+        "cycl",
     ),
 ]
 SETS = {"tuning": TUNING, "held-out": [*IN_PASSING, *IN_QUESTIONS, *CHANGED]}

@@ -16,8 +16,13 @@ from memory_bandit.tools.signatures import worded
 from memory_bandit.tools.tool import View
 
 
-def has_related_notes(view: View) -> bool:
-    """With nothing to merge or to supersede, the kept message is all the note that is needed."""
+def may_change_a_note(view: View) -> bool:
+    """With nothing to merge or to supersede, the kept message is all the note that is needed.
+
+    Asked to distil a question, a small model makes up its answer and saves that.
+    """
+    if (view.message or "").rstrip().endswith(("?", "？")):
+        return False
     searches = (call for call in reversed(view.calls) if call.name == "memory_semantic_search")
     return "[memory:" in next((call.result for call in searches), "")
 
@@ -31,7 +36,7 @@ _ENTRIES = [
         "aux_prompt": "say:assistant.tidy",
         "prob": 0.2,
         "pin": "stack",
-        "when": has_related_notes,
+        "when": may_change_a_note,
     },
     {"tool_name": "reply", "aux_prompt": "say:assistant.reply"},
 ]

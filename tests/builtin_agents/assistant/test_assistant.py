@@ -95,7 +95,9 @@ def test_a_change_is_read_after_what_it_changed_and_is_now_and_then_distilled():
     assistant, model = load_agent("assistant"), ScriptedModel(otherwise=tidy)
     assistant.run("I live in Osaka, in a flat where I live alone.", bank="me", model=model)
     assistant.run("These days I live in Tokyo.", bank="me", model=model, seed=1)
-    results = [assistant.run("Where do I live?", bank="me", model=model, seed=s) for s in range(12)]
+    asked = [assistant.run("Where do I live?", bank="me", model=model, seed=s) for s in range(12)]
+    assert [result.usage["model_calls"] for result in asked] == [1] * 12
+    results = [assistant.run("I live in Tokyo.", bank="me", model=model, seed=s) for s in range(12)]
     assert model.seen[2].text.index("Osaka") < model.seen[2].text.index("Tokyo")
     assert 12 < sum(result.usage["model_calls"] for result in results) <= 18
     assert Bank("me").get("memory:100000")["superseded_by"]
