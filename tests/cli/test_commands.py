@@ -175,3 +175,9 @@ def test_a_dotenv_file_fills_in_what_the_shell_has_not_set(tmp_path, monkeypatch
     assert "mbw.db" in mbw("show", "x", cwd=tmp_path, status=2).stderr
     monkeypatch.delenv("MBW_DB")
     assert "from file.db" in mbw("show", "x", cwd=tmp_path, status=2).stderr
+
+
+def test_a_game_in_a_chat_shows_its_questions_and_its_score():
+    shown = mbw("chat", "maze", "--size", "5x5", "--seed", 1, input="/notes\nGo.\n")
+    assert shown.stdout.startswith("No notes.")
+    assert re.search("Where is the goal.*Score: 100", shown.stderr, re.S)

@@ -110,7 +110,7 @@ def resume(
         drive(definition(), with_files(message, attach), choices, as_json)
 
 
-@opt.with_options(opt.setting_options(), opt.TASK_OPTIONS)
+@opt.with_options(opt.setting_options(), opt.MAZE_OPTIONS, opt.TASK_OPTIONS)
 def chat(
     command: Context,
     agent: opt.ChatAgent = None,

@@ -97,15 +97,23 @@ def _plan(
             fields.pop("updated_at", None)
             changes.append({"op": "update", "id": target, "fields": fields, "digest": key})
     strays = [key for key in (there | edited).values() if note_set.origins.get(key) != origin]
-    if strays := [key for key in strays if key in note_set.origins and _is_orphan(note_set, key)]:
+    if strays := [
+        key
+        for key in strays
+        if key in note_set.origins and _passes_to(origin, note_set.origins[key])
+    ]:
         changes.append({"op": "adopt", "ids": strays, "origin": origin})
     return changes + [{"op": "delete", "id": key} for key in gone]
 
 
-def _is_orphan(note_set: NoteSet, key: str) -> bool:
+def _belongs(came_from: str | None, origin: str | None) -> bool:
+    """A folder also answers for a file of its own that was once imported alone."""
+    return came_from in (origin, None) or Path(str(came_from)).is_relative_to(str(origin))
+
+
+def _passes_to(origin: str | None, came_from: str | None) -> bool:
     """A path that is still there keeps its notes, though another path holds the same entry."""
-    origin = note_set.origins[key]
-    return origin is None or not Path(origin).exists()
+    return _belongs(came_from, origin) or not Path(str(came_from)).exists()
 
 
 def _earlier_versions(
@@ -116,7 +124,7 @@ def _earlier_versions(
     by_source: dict[str | None, list[str]] = defaultdict(list)
     for key, came_from in note_set.origins.items():
         # Earlier releases did not record where a note came from.
-        if came_from in (origin, None) and key in note_set.notes and key not in unchanged:
+        if _belongs(came_from, origin) and key in note_set.notes and key not in unchanged:
             by_source[note_set.notes[key].source_id or key].append(key)
     edited = {
         key: earlier.pop(0)

@@ -136,3 +136,12 @@ def test_a_spreadsheets_dates_are_read_or_warned_of(tmp_path, caplog):
     sheet.write_text("Text,Date\nB,3/4/2021\nC,5/6/2021\n")
     assert bank.import_from(sheet) == 2
     assert caplog.text.count('"date" holds a value that is no date') == 1
+
+
+def test_a_folders_sync_covers_a_file_of_it_that_was_synced_alone(tmp_path):
+    bank, file = Bank("me"), tmp_path / "vault" / "r.md"
+    file.parent.mkdir()
+    for days, path in [(30, file.parent), (60, file), (60, file.parent), (90, file.parent)]:
+        file.write_text(f"{days} days")
+        bank.import_from(path, sync=True)
+    assert [note["text"] for note in bank.list()] == ["90 days"]

@@ -23,6 +23,7 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError
 from memory_bandit.memory.store import Memory
 from memory_bandit.narration.lines import totals
+from memory_bandit.narration.phrasing import score_text
 from memory_bandit.narration.text import counted, printable
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json, State
@@ -116,6 +117,8 @@ class Conversation:
             result = Invocation(self.agent, message, choices).run()
         finally:
             self.speaker.end()
+        if result.score is not None:
+            tell(f"Score: {score_text(result.score)}")
         if result.reason:
             tell(result.reason + " /resume goes on." * (result.status == "stopped"))
         return result
@@ -137,7 +140,7 @@ class Conversation:
         record, state = self._record(), self._state()
         return Memory(
             self._db,
-            thread=record.id if record else None,
+            thread=record.id if record else thread_id(self.choices["thread"] or ""),
             head=state.get("notes") if state else None,
             bank=planned_settings(self.agent, self.choices)[1]["bank"],
             embedder=None,

@@ -1,5 +1,6 @@
 """Shows answers as they are written: as Markdown in a terminal, as plain text anywhere else."""
 
+import shutil
 import sys
 
 from markdown_it import MarkdownIt
@@ -30,9 +31,11 @@ class Speaker:
     def on_event(self, event: Json) -> None:
         if event["type"] == "reply":
             self.say(event["text"])
+        elif event["type"] == "turn_start" and not (event["message"] or event["counts"]):
+            tell(event["briefing"])  # a task's question, which the next answer is to
         elif is_news(event) and event["type"] in ("tool", "rule", "verdict", "summary"):
             self.end()
-            tell(f"  · {describe(event, 100)}")
+            tell(f"  · {describe(event, min(shutil.get_terminal_size((104, 0)).columns - 5, 100))}")
 
     def say(self, answer: str) -> None:
         if answer != self._shown.strip():
