@@ -2,9 +2,9 @@
 
 from memory_bandit.agents.threads import snapshot_of, thread_result
 from memory_bandit.memory.store import Memory
+from memory_bandit.narration.phrasing import failure_text, score_text
 from memory_bandit.report.entry_records import entry_records
 from memory_bandit.report.notes import notes_data
-from memory_bandit.narration.phrasing import failure_text, score_text
 from memory_bandit.report.rounds import replay_data, split_rounds
 from memory_bandit.state import Json
 from memory_bandit.storage.database import Database
