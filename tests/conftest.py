@@ -1,3 +1,4 @@
+import gc
 import os
 from collections import Counter
 
@@ -8,6 +9,12 @@ from tests.support.obedient import Obedient
 
 _FOREIGN = ("GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_", "MBW_")
 _FOREIGN += ("OLLAMA_", "MISTRAL_", "DEEPSEEK_", "OPENROUTER_")
+
+
+def pytest_collection_finish():
+    """The libraries that are loaded by now need not be searched for garbage again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

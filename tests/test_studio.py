@@ -85,21 +85,18 @@ def test_it_serves_the_graph_and_described_schemas(client):
     assert all(node["metadata"]["description"] for node in ours)
 
 
-def test_an_empty_input_plays_the_classic_map_and_streams_it(server, client):
+def test_a_game_can_be_followed_in_each_stream(server, client):
     thread = client.threads.create()["thread_id"]
-    chunks = list(client.runs.stream(thread, "maze", input={}, stream_mode=["updates", "custom"]))
-    steps = {name for chunk in chunks if chunk.event == "updates" for name in chunk.data}
-    assert steps >= {node.__name__ for node in NODES} - {"approve", "summarize", "check_rules"}
+    modes = ["updates", "messages-tuple", "debug", "custom"]
+    stream = client.runs.stream(thread, "maze", input={}, context={"seed": 1}, stream_mode=modes)
+    chunks = list(stream)
+    ran = {name for chunk in chunks if chunk.event == "updates" for name in chunk.data}
+    assert ran >= {node.__name__ for node in NODES} - {"approve", "summarize", "check_rules"}
     assert [chunk.data for chunk in chunks if chunk.event == "custom"][-1]["status"] == "done"
     state = client.threads.get_state(thread)["values"]
     assert (state["status"], state["turns"], state["score"]) == ("done", 28, 100)
     assert "Reloading" not in server.log.read_text()
 
-
-def test_a_game_can_be_followed_in_each_stream(client):
-    thread, modes = client.threads.create()["thread_id"], ["updates", "messages-tuple", "debug"]
-    stream = client.runs.stream(thread, "maze", input={}, context={"seed": 1}, stream_mode=modes)
-    chunks = list(stream)
     updates = [one for chunk in chunks if chunk.event == "updates" for one in chunk.data.values()]
     steps = [update["step"] for update in updates]
     assert all(step["text"] and "▼" in step["picture"] for step in steps)

@@ -1,5 +1,6 @@
 """The `mbw` command: its subcommands, and how errors become exit statuses."""
 
+import gc
 import logging
 import os
 import sys
@@ -72,6 +73,7 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, collecting takes a seventh of the start-up time
     given = sys.argv[1:]
     pairs = zip(["", *given], given, strict=False)
     arguments = [word for before, word in pairs if word != "--debug" or before == "--input"]

@@ -2,7 +2,7 @@
 
 from memory_bandit.agents.threads import snapshot_of, thread_result
 from memory_bandit.memory.store import Memory
-from memory_bandit.narration.phrasing import failure_text, score_text
+from memory_bandit.narration.phrasing import score_text
 from memory_bandit.report.entry_records import entry_records
 from memory_bandit.report.notes import notes_data
 from memory_bandit.report.rounds import replay_data, split_rounds
@@ -24,8 +24,6 @@ def thread_contents(db: Database, record: ThreadRecord) -> Json:
         "bank": settings.get("bank"),
         "score_text": score_text(result.score),
     }
-    if result.status == "failed" and result.reason:
-        header["reason"] = failure_text(result.reason)
     events = read_events(db, record.id, state.get("ledger"))
     # Opened without the bank, so that nothing of it can reach the page but through the ledger.
     own = Memory(db, thread=record.id, head=state.get("notes")).notes()

@@ -16,7 +16,7 @@ CORRIDOR = {"map": "########\n#S....G#\n########", "quiz": False}
 FATAL = {Fault.BAD_KEY: "GOOGLE_API_KEY", Fault.DAILY_QUOTA: "daily quota"}
 
 
-@pytest.mark.parametrize("lang", ["en", "ja"])
+@pytest.mark.parametrize("lang", ["en", pytest.param("ja", marks=pytest.mark.slow)])
 def test_a_whole_game(gemini, lang):
     gemini.min_deadline = 10
     maze = load_agent("maze")
