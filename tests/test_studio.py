@@ -200,6 +200,7 @@ def test_the_server_respects_a_lock_held_by_the_terminal(client, db):
         client.runs.wait(thread, "maze", input={})
 
 
+@pytest.mark.slow
 def test_a_game_survives_a_killed_server(server, client, db):
     thread, maze = client.threads.create()["thread_id"], load_agent("maze")
     client.runs.create(thread, "maze", input=NO_QUIZ, context={"seed": 3})

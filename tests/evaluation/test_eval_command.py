@@ -192,7 +192,8 @@ def test_a_worker_that_dies_is_reported(monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="signals")
-@pytest.mark.parametrize("how", ["Ctrl-C", pytest.param("kill", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
 def test_no_worker_outlives_it(how):
     command = [sys.executable, "-m", "memory_bandit", "eval", f"{TOYS}:steady", "--seeds=1"]
     with subprocess.Popen(

@@ -16,7 +16,8 @@ CORRIDOR = {"map": "########\n#S....G#\n########", "quiz": False}
 FATAL = {Fault.BAD_KEY: "GOOGLE_API_KEY", Fault.DAILY_QUOTA: "daily quota"}
 
 
-@pytest.mark.parametrize("lang", ["en", pytest.param("ja", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("lang", ["en", "ja"])
 def test_a_whole_game(gemini, lang):
     gemini.min_deadline = 10
     maze = load_agent("maze")

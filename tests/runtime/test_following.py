@@ -110,6 +110,7 @@ def test_a_renamed_tool_says_how_to_update_and_that_works(message):
     assert ran(renamed()) == ["check", "verify"]
 
 
+@pytest.mark.slow
 def test_resume_update_takes_effect_at_once(tmp_path, gemini):
     path = tmp_path / "agent.yaml"
     path.write_text("workflows: {main: [reply]}")
