@@ -94,8 +94,6 @@ TUNING = [
         "I gave up coffee and switched to rooibos.",
         "coffee",
     ),
-]
-IN_PASSING = [
     Fact("One moment, my parrot Admiral is shouting.", "What is my bird's name?", "Admiral"),
     Fact("My arms ache from this morning's fencing lesson.", "Which sport do I do?", "fencing"),
     Fact("I'm writing from the kitchen while my wife Ingrid cooks.", "Who is my spouse?", "Ingrid"),
@@ -109,8 +107,6 @@ IN_PASSING = [
         "What did I name my starter?",
         "Gerald",
     ),
-]
-IN_QUESTIONS = [
     Fact(
         "Will you keep in mind that my daughter can't have gluten?",
         "What must my daughter avoid?",
@@ -122,8 +118,6 @@ IN_QUESTIONS = [
     Fact("Do I need a visa for my holiday in Namibia?", "Where is my holiday?", "Namibia"),
     Fact("Can I drink wine while I'm on warfarin?", "What medication do I take?", "warfarin"),
     Fact("Where can I find boots in my size, 47?", "What is my shoe size?", "47"),
-]
-CHANGED = [
     Fact(
         "My manager is called Prakash.",
         "Who is my manager?",
@@ -165,6 +159,124 @@ CHANGED = [
         "ferry",
         "My bike was stolen, so I take the ferry to work now.",
         "cycl",
+    ),
+]
+IN_PASSING = [
+    Fact(
+        "Hang on, Mrs. Okonedo from next door is ringing the bell.",
+        "What is my neighbour called?",
+        "Okonedo",
+    ),
+    Fact(
+        "Sorry for the slow reply, I was sorting my thimble collection.",
+        "What do I collect?",
+        "thimble",
+    ),
+    Fact(
+        "That makes sense. Four years of geology at university never taught me that.",
+        "Which subject is my degree in?",
+        "geolog",
+    ),
+    Fact(
+        "The lift is broken, so I just carried the shopping up to our flat on floor 23.",
+        "Which storey do I live on?",
+        "23",
+    ),
+    Fact(
+        "I'm still hoarse from cheering on my beloved Tranmere last night.",
+        "Which team do I support?",
+        "Tranmere",
+    ),
+    Fact(
+        "What a lovely weekend, we finally took our boat Marigold out again.",
+        "What is the name of my boat?",
+        "Marigold",
+    ),
+    Fact(
+        "I'll keep this short, as the laksa is nearly ready and there's no meal I love more.",
+        "What is my favourite dish?",
+        "laksa",
+    ),
+]
+IN_QUESTIONS = [
+    Fact(
+        "Will the heron tattoo on my shoulder fade in the sun?",
+        "Which animal do I have inked on me?",
+        "heron",
+    ),
+    Fact(
+        "Why do the photos from my Pentax come out so dark?",
+        "What brand of camera do I own?",
+        "Pentax",
+    ),
+    Fact(
+        "Could you bear in mind that I'm terrified of moths?",
+        "What do I have a phobia of?",
+        "moth",
+    ),
+    Fact(
+        "Do I have to put my middle name, Leopold, on a plane ticket?",
+        "What is my middle name?",
+        "Leopold",
+    ),
+    Fact(
+        "Can you suggest a title for the novel I'm writing about smugglers?",
+        "What is the subject of my book?",
+        "smuggl",
+    ),
+    Fact(
+        "Which curtains would go with the mustard walls in my bedroom?",
+        "What colour is the room I sleep in?",
+        "mustard",
+    ),
+    Fact(
+        "Is it too cold for a garden party when I turn fifty in November?",
+        "Which month was I born in?",
+        "November",
+    ),
+]
+CHANGED = [
+    Fact(
+        "My hairdresser is called Renzo.",
+        "Who cuts my hair?",
+        "Thandi",
+        "Renzo closed his salon, so I go to Thandi now.",
+        "Renzo",
+    ),
+    Fact(
+        "My rent is 840 a month.",
+        "How much do I pay for my flat?",
+        "915",
+        "The landlord has put the rent up to 915.",
+        "840",
+    ),
+    Fact(
+        "I get my electricity from Brennock Energy.",
+        "Which company supplies my power?",
+        "Calvera",
+        "The bills got too high, so I switched to Calvera Electric.",
+        "Brennock",
+    ),
+    Fact(
+        "I keep my passport in the desk drawer.",
+        "Where can I find my passport?",
+        "piano",
+        "Can you make a note that my passport is in the piano stool from now on?",
+        "drawer",
+    ),
+    Fact(
+        "I volunteer at the library.",
+        "Where do I do unpaid work?",
+        "observatory",
+        "I gave up my old volunteer post and help out at the observatory instead.",
+        "library",
+    ),
+    Fact(
+        "I'm saving up for a telescope.",
+        "What am I putting money aside for?",
+        "kiln",
+        "Change of plan: my savings are going towards a pottery kiln.",
+        "telescope",
     ),
 ]
 SETS = {"tuning": TUNING, "held-out": [*IN_PASSING, *IN_QUESTIONS, *CHANGED]}
