@@ -36,6 +36,7 @@ def test_what_is_streamed_is_always_the_start_of_the_answer(said, answer):
         (f"<tool_call>{PAY}</tool_call>\n<tool_call>{PAY}", 2),
         (f"```json\n{PAY}\n```", 1),
         (f"[{PAY}, {PAY}]", 2),
+        (f"{PAY} \n\n{PAY}", 2),
         ('{"name": "pay", "parameters": "{\\"amount\\": 5}"}', 1),
     ],
 )
@@ -48,6 +49,7 @@ def test_a_reply_that_is_only_calls_is_read_as_calls(said, count):
     "said",
     [
         f"You could write {PAY}",
+        f"{PAY}\nis how to pay.",
         f"Write <tool_call>{PAY}</tool_call> to pay.",
         '{"name": "Ada"}',
         '{"name": "pay", "price": 3}',

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage
@@ -85,3 +87,21 @@ def test_after_an_overflow_what_cannot_be_summarized_is_set_aside():
     after = summarized(ScriptedModel(otherwise=""), pressure={"overflow": True, "retry_above": 0})
     assert "question 1 " in of_type(after, "set_aside")[0]["text"]
     assert "/sys/read_part" in after["declared"]
+
+
+def test_one_that_is_cut_off_is_asked_for_again_in_a_quarter_of_the_words():
+    cut_off = AIMessage("Half", response_metadata={"finish_reason": "length"})
+    model = ScriptedModel(cut_off, "The gist.")
+    assert "The gist." in summarized(model)["history"][0]["text"]
+    first, second = model.seen
+    assert first.messages[:-1] == second.messages[:-1]
+    words = [int(re.search(r"at most (\d+) words", one.text)[1]) for one in model.seen]
+    assert words[1] == max(words[0] // 4, 30) < words[0]
+
+
+def test_no_request_is_sent_twice():
+    model = ScriptedModel(
+        otherwise=AIMessage("Half", response_metadata={"finish_reason": "length"})
+    )
+    summarized(model)
+    assert len({one.text for one in model.seen}) == len(model.seen) == 3

@@ -15,6 +15,7 @@ from memory_bandit.memory.search.ranking import (
     date_scores,
     meaning_scores,
     scaled,
+    with_questions_last,
     with_successors,
     word_scores,
 )
@@ -91,7 +92,7 @@ def by_relevance(
             theirs = reranker.scores(text, [_passage(corpus, at, terms) for at in places])
             ours, scores = scores[places], np.zeros(corpus.size)
             scores[places] = blended(ours, theirs)
-    scores = with_successors(scores, corpus)
+    scores = with_successors(with_questions_last(scores, corpus), corpus)
     return _hits(corpus, scores, allowed & (scores > 0), top, terms)
 
 

@@ -20,6 +20,8 @@ MEANING_WEIGHT = 0.12
 DATE_WEIGHT = 0.1
 SUPERSEDED_SHARE = 0.6  # of its score, the most that a superseded note keeps
 RERANKER_SHARE = 0.6
+# A kept message that only asks is much like the next question, and answers none.
+QUESTION_SHARE = 0.1
 
 
 class WordScores(NamedTuple):
@@ -49,6 +51,10 @@ def meaning_scores(cosines: Matrix) -> Scores:
 def date_scores(corpus: Corpus, text: str) -> Scores | float:
     masks = [corpus.written_in(span) for span in spans_named(text)[:10]]
     return DATE_WEIGHT * np.logical_or.reduce(masks) if masks else 0.0
+
+
+def with_questions_last(scores: Scores, corpus: Corpus) -> Scores:
+    return np.where(corpus.column("only_asks"), scores * QUESTION_SHARE, scores)
 
 
 def with_successors(scores: Scores, corpus: Corpus) -> Scores:

@@ -45,6 +45,7 @@ _KANA = re.compile("[\u3041-\u30ff]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
 _CURLY_QUOTE = re.compile("[‘’“”]")
 
+_LONGEST_BARE_QUESTION = 100
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but
     by can could d did do does doing during each for from had has have having he her here hers him
@@ -92,6 +93,12 @@ def telling_terms(text: str) -> list[str]:
     """The terms of a query, less stop words and lone kana unless there is nothing else."""
     telling = [term for term in terms(text, STOP_WORDS) if not _KANA.fullmatch(term)]
     return telling or list(terms(text))
+
+
+def is_bare_question(text: str) -> bool:
+    """Such as "What is my dog called?": with so few terms, it has no room for a fact."""
+    short = len(text) <= _LONGEST_BARE_QUESTION and text.rstrip().endswith(("?", "？"))
+    return short and len(terms(text, STOP_WORDS)) <= 2
 
 
 @lru_cache(maxsize=200_000)

@@ -15,7 +15,8 @@ def written_calls(text: str, on_offer: Collection[str]) -> AIMessage | None:
     """The calls that the whole text consists of; None if it is an answer."""
     if "<tool_call>" in text and "```" not in text:
         return _from_tags(text, on_offer)
-    found = _parsed(fenced[1] if (fenced := _FENCED.fullmatch(text)) else text)
+    bare = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    found = _parsed(bare) or [_parsed(line) for line in bare.splitlines() if line.strip()]
     calls = [_call(one) for one in (found if isinstance(found, list) else [found])]
     # Any JSON could be the answer, so it must name a tool.
     if calls and all(call and call["name"] in on_offer for call in calls):

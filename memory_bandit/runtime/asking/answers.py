@@ -36,7 +36,9 @@ def take_reply(
         # In the text protocol, what comes before an action is a thought.
         is_answer = may_reply and request.protocol == "native" and not context.agent.output
         pending = [_pending(call, state, context) for call in calls]
-        kept = is_answer and not is_premature(pending, state, context)
+        # Text that names the tool tells of the call, and is nothing for the user.
+        narrates = any(_mention(call["called"], answer.text) for call in pending)
+        kept = is_answer and not narrates and not is_premature(pending, state, context)
         update.add(item)
         update.set(calls=pending, obligation={**obligation, "beside": answer.text * kept})
     else:

@@ -21,6 +21,7 @@ from memory_bandit.waiting import Waiting
 
 # Words asked for, per token that the history may hold.
 _WORDS_PER_TOKEN = 1 / 12
+_FEWEST_WORDS, _MOST_WORDS = 30, 1000
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +34,11 @@ def summary_of(
     dialect: Dialect,
 ) -> Waiting[str]:
     """Empty if no request brought a whole summary that is shorter than what it replaces."""
-    words = min(max(int(min(limit, tokens(older)) * _WORDS_PER_TOKEN), 30), 1000)
+    usual = min(max(int(min(limit, tokens(older)) * _WORDS_PER_TOKEN), _FEWEST_WORDS), _MOST_WORDS)
+    words, brief = usual, max(usual // 4, _FEWEST_WORDS)
     context.budget.before_request(update.state)
-    for request in _requests(older, words, update.state, context, dialect):
-        if context.budget.left(update.state, "calls") <= 0:
-            break
+    requests = _requests(older, words, update.state, context, dialect)
+    while (request := next(requests, None)) and context.budget.left(update.state, "calls") > 0:
         try:
             answer = yield from ask(dialect, request, attempts=1)
         except ContextFullError:
@@ -54,6 +55,8 @@ def summary_of(
         is_text = answer.message is not None and not answer.message.tool_calls
         if is_text and len(answer.text.encode()) // 4 < tokens(older):
             return answer.text
+        if answer.problem == "cut_off" and words > brief:  # the output limit is lower than that
+            words, requests = brief, _requests(older, brief, update.state, context, dialect)
     return ""
 
 
@@ -73,6 +76,9 @@ def _requests(
         request = plain_request(state, context, dialect, [*answered, asking])
         if request.fixed_size + tokens([*answered, asking]) <= most:
             yield request
-    for room in (most * 3 // 4, most // 3):
-        clipped = fitted(older, room, lambda text, shown: f"{first_bytes(text, shown)} […]")
-        yield Request([HumanMessage(f"{transcript(clipped)}\n\n{asking['text']}")], say)
+    clipped = (
+        fitted(older, room, lambda text, shown: f"{first_bytes(text, shown)} […]")
+        for room in (most * 3 // 4, most // 3)
+    )
+    for text in dict.fromkeys(map(transcript, clipped)):  # a short one is the same both times
+        yield Request([HumanMessage(f"{text}\n\n{asking['text']}")], say)
