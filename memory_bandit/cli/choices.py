@@ -72,9 +72,11 @@ def json_or_text(text: str) -> Any:
 
 
 def with_files(text: str | None, paths: Sequence[Path] | None) -> Message:
-    if not paths:
-        return text
-    return [*map(file_block, paths), *([{"type": "text", "text": text}] if text else [])]
+    return with_blocks(text, [file_block(path) for path in paths or ()])
+
+
+def with_blocks(text: str | None, files: Sequence[Json]) -> Message:
+    return [*files, *([{"type": "text", "text": text}] if text else [])] if files else text
 
 
 def file_block(path: Path) -> Json:

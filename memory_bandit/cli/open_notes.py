@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from memory_bandit.cli.ui.terminal import tell
-from memory_bandit.errors import InputError, closest
+from memory_bandit.errors import InputError
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
 from memory_bandit.models.reranking import load_reranker
 from memory_bandit.storage.connect import open_database
-from memory_bandit.storage.database import Database
-from memory_bandit.storage.note_tables import bank_names
+from memory_bandit.storage.note_tables import why_no_notes
 from memory_bandit.storage.threads import find_thread
 
 
@@ -41,8 +40,8 @@ def opened_memory(
                 embedder=_embedder(embeddings),
                 reranker=load_reranker(rerank),
             )
-            if not writing:
-                _mention_if_empty(db, str(bank))
+            if not writing and (remark := why_no_notes(db, str(bank))):
+                tell(remark)
             yield memory, lambda: None
             return
 
@@ -74,9 +73,3 @@ def _embedder(asked: str | None, threads_own: str | None = None) -> Embedder | N
         with suppress(InputError):  # it may need a key, or an object, that is not at hand
             return load_embedder(threads_own)
     return load_embedder(default_embeddings() if asked is None else asked)
-
-
-def _mention_if_empty(db: Database, bank: str) -> None:
-    if bank not in (names := bank_names(db)):
-        hint = f" Did you mean {closest(bank, names)!r}?" if names else ""
-        tell(f"The bank {bank!r} in {db.location} has no notes.{hint}")

@@ -1,5 +1,6 @@
 """What a note may hold, checked once on its way into a log."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date
 from difflib import get_close_matches
@@ -60,7 +61,14 @@ def _cleaned(value: object) -> object:
     return well_formed(value) if isinstance(value, str) else value
 
 
+def _listed(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return [word.strip() for word in re.split("[,、;]", value) if word.strip()]
+
+
 _CLEAN = BeforeValidator(_cleaned)
+_LISTED = BeforeValidator(_listed)
 _Short = Annotated[str, Field(max_length=1000), _CLEAN]
 _Count = Annotated[int, Field(ge=0, lt=2**62)]
 _Time = Annotated[str, AfterValidator(_iso_time), BeforeValidator(_as_text)]
@@ -76,7 +84,7 @@ class _Fields(TypedDict, total=False):
     updated_at: _Time
     access_count: Annotated[float, Field(ge=0)]
     read_only: bool
-    keywords: Annotated[list[_Short], Field(max_length=MAX_LISTED)]
+    keywords: Annotated[list[_Short], Field(max_length=MAX_LISTED), _LISTED]
     kind: Kind
     subject: _Short
     predicate: _Short
@@ -85,7 +93,7 @@ class _Fields(TypedDict, total=False):
     turn: _Count
     expiry: _Count
     depth: _Count
-    evidence: Annotated[list[_Id], Field(max_length=MAX_LISTED)]
+    evidence: Annotated[list[_Id], Field(max_length=MAX_LISTED), _LISTED]
     superseded_by: _Id
 
 

@@ -30,6 +30,7 @@ from memory_bandit.memory.note import (
 )
 from memory_bandit.memory.note_set import NoteChange, NoteSet
 from memory_bandit.memory.searcher import Searcher
+from memory_bandit.storage.note_tables import bank_names
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -175,9 +176,11 @@ class Memory:
         """The note that a person names. Raises `InputError`."""
         if note := self.get(str(any_id)):
             return note
-        raise InputError(
-            f"There is no note {str(any_id)[:100]!r}. `mbw memory list` shows the ids."
-        )
+        bank, _, number = str(any_id).rpartition(":")
+        advice = "`mbw memory list` shows the ids."
+        if bank in bank_names(self.position.db) and (key := note_id(number)) and bank != "memory":
+            advice = f"That is a shared note's id: ask the bank {bank!r} for {key}."
+        raise InputError(f"There is no note {str(any_id)[:100]!r}. {advice}")
 
     def replace(self, target: str, old: str, new: str) -> None:
         """Replace every `old` in the title and the text."""

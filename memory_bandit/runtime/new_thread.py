@@ -1,5 +1,6 @@
 """The state of a new thread."""
 
+import logging
 from copy import deepcopy
 from typing import Any
 
@@ -11,7 +12,10 @@ from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.state import Json, Perception, State, ThreadSettings, Turn, no_usage
 from memory_bandit.state_migrations import current_format
 from memory_bandit.storable import storable
+from memory_bandit.storage.note_tables import why_no_notes
 from memory_bandit.tools.tool import View
+
+log = logging.getLogger(__name__)
 
 
 def initial_state(
@@ -75,6 +79,9 @@ def initial_state(
 def write_starting_notes(state: State, context: Context) -> str | None:
     """The head of the thread's notes once they are written."""
     agent, say = context.agent, wording(state)
+    for bank in agent.shared_banks:
+        if bank != state["settings"]["bank"] and (remark := why_no_notes(context.db, bank)):
+            log.warning("shared_banks: %s", remark)
     memory = context.memory(state)
     of_task = [
         note if isinstance(note, StartingNote) else StartingNote(note["title"], note["text"])

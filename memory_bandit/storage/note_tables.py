@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from memory_bandit.errors import closest
 from memory_bandit.storage.database import Database
 
 # A `change` is JSON, which escapes the NUL that PostgreSQL's TEXT refuses.
@@ -66,6 +67,14 @@ def delete_thread_notes(db: Database, thread_id: str) -> None:
 
 def bank_names(db: Database) -> list[str]:
     return [name for (name,) in db.rows("SELECT bank FROM bank_revisions WHERE seq = 1")]
+
+
+def why_no_notes(db: Database, bank: str) -> str | None:
+    """A bank exists once it is written to, so a mistyped name looks like an empty bank."""
+    if bank in (names := bank_names(db)):
+        return None
+    hint = f" Did you mean {closest(bank, names)!r}?" if names else ""
+    return f"The bank {bank!r} in {db.location} has no notes.{hint}"
 
 
 def bank_index_path(db: Database, bank: str) -> Path:

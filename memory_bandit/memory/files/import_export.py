@@ -2,13 +2,13 @@
 
 import json
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory_bandit.errors import InputError, ModelError
 from memory_bandit.memory.files.incoming import EXPORT_FORMAT, IncomingNote
+from memory_bandit.memory.files.syncing import earlier_versions, following_changes
 from memory_bandit.memory.markup import relinked
 from memory_bandit.memory.note import (
     RESERVED_NUMBERS,
@@ -76,7 +76,7 @@ def _plan(
     keys = [_digest(incoming) for incoming in batch]
     by_key = dict(zip(keys, batch, strict=True))
     there = _already_there(memory, note_set, by_key)
-    edited, gone = _earlier_versions(note_set, by_key, there, origin) if sync else ({}, [])
+    edited, gone = earlier_versions(note_set, by_key, there, origin) if sync else ({}, [])
     new = {key: one for key, one in by_key.items() if key not in there and key not in edited}
     ids = there | edited | _numbered(note_set, new)
     pairs = ((incoming.id, ids[key]) for key, incoming in zip(keys, batch, strict=True))
@@ -90,56 +90,8 @@ def _plan(
     ]
     if not sync:
         return changes
-    for key, target in (there | edited).items():
-        fields = _stored(by_key[key], target, moved)
-        if key in edited or _other_details(note_set.notes[target], fields):
-            fields = {"keywords": [], **{k: v for k, v in fields.items() if k != "id"}}
-            fields.pop("updated_at", None)
-            changes.append({"op": "update", "id": target, "fields": fields, "digest": key})
-    strays = [key for key in (there | edited).values() if note_set.origins.get(key) != origin]
-    if strays := [
-        key
-        for key in strays
-        if key in note_set.origins and _passes_to(origin, note_set.origins[key])
-    ]:
-        changes.append({"op": "adopt", "ids": strays, "origin": origin})
-    return changes + [{"op": "delete", "id": key} for key in gone]
-
-
-def _belongs(came_from: str | None, origin: str | None) -> bool:
-    """A folder also answers for a file of its own that was once imported alone."""
-    return came_from in (origin, None) or Path(str(came_from)).is_relative_to(str(origin))
-
-
-def _passes_to(origin: str | None, came_from: str | None) -> bool:
-    """A path that is still there keeps its notes, though another path holds the same entry."""
-    return _belongs(came_from, origin) or not Path(str(came_from)).exists()
-
-
-def _earlier_versions(
-    note_set: NoteSet, batch: dict[int, IncomingNote], there: dict[int, str], origin: str | None
-) -> tuple[dict[int, str], list[str]]:
-    """The notes that edited entries came from, and those whose entries are gone."""
-    unchanged = set(there.values())
-    by_source: dict[str | None, list[str]] = defaultdict(list)
-    for key, came_from in note_set.origins.items():
-        # Earlier releases did not record where a note came from.
-        if _belongs(came_from, origin) and key in note_set.notes and key not in unchanged:
-            by_source[note_set.notes[key].source_id or key].append(key)
-    edited = {
-        key: earlier.pop(0)
-        for key, one in batch.items()
-        if key not in there and (earlier := by_source[one.fields.get("source_id", one.id)])
-    }
-    named = {one.fields.get("source_id") for one in batch.values()}
-    left = ((source, key) for source, keys in by_source.items() for key in keys)
-    return edited, [key for source, key in left if note_set.origins[key] or source in named]
-
-
-def _other_details(note: Note, fields: NoteChange) -> bool:
-    """An entry's digest leaves out its keywords and its date."""
-    dated_anew = fields.get("created_at", note.created_at) != note.created_at
-    return bool(dated_anew) or list(note.keywords) != fields.get("keywords", [])
+    kept = {key: _stored(by_key[key], target, moved) for key, target in (there | edited).items()}
+    return [*changes, *following_changes(note_set, kept, edited, gone, origin)]
 
 
 def _digest(incoming: IncomingNote) -> int:

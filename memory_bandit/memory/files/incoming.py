@@ -15,7 +15,6 @@ EXPORT_FORMAT = 1
 
 _OUR_ID = re.compile(r"memory:([0-9]{1,9})")
 _OTHER_NAMES = {"tags": "keywords", "date": "created_at", "created": "created_at"}
-_SEPARATORS = re.compile("[,、;]")
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +45,6 @@ def incoming(record: Mapping[str, Any]) -> IncomingNote:
             _warn_of_dates(other)
     if "created_at" in fields:
         fields.setdefault("updated_at", fields["created_at"])
-    fields |= {name: _listed(fields[name]) for name in ("keywords", "evidence") if name in fields}
     ours = _OUR_ID.fullmatch(str(given.get("id")))
     if not ours and given.get("id") not in (None, ""):
         fields.setdefault("source_id", given["id"])
@@ -63,15 +61,9 @@ def _warn_of_dates(key: str) -> None:
 def _fits(name: str, value: Any) -> bool:
     """A key that is not ours may mean something else."""
     try:
-        return bool(checked_fields({name: _listed(value) if name == "keywords" else value}))
+        return bool(checked_fields({name: value}))
     except InputError:
         return False
-
-
-def _listed(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return [word.strip() for word in _SEPARATORS.split(value) if word.strip()]
 
 
 def in_parts(record: Mapping[str, Any]) -> list[IncomingNote]:

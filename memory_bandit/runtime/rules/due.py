@@ -1,5 +1,7 @@
 """When the rules have to be checked. What no rule guards passes `check_rules` by."""
 
+from typing import Literal
+
 from memory_bandit.definition.agent import Definition
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
@@ -11,9 +13,9 @@ from memory_bandit.workflows.rules.solving import lacks
 
 def mark_for_rules(update: StateUpdate, context: Context) -> None:
     """For a node that has changed the next call, or brought an answer."""
-    due = "due" if _is_guarded(update.state, context.agent) else None
+    due: Literal["due"] | None = "due" if _is_guarded(update.state, context.agent) else None
     if due != update.state["rule_check"]:
-        update.set(rule_check="due" if due else None)
+        update.set(rule_check=due)
 
 
 def is_unchecked(state: State, context: Context) -> bool:

@@ -6,23 +6,21 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
-from weakref import WeakSet
 
 from filelock import FileLock, Timeout
 
 from memory_bandit.errors import InputError, StorageError
 from memory_bandit.storage import schema
+from memory_bandit.storage.backends import idle_connections
 from memory_bandit.storage.backends.sqlite_saver import SqliteCheckpointer
 from memory_bandit.storage.compression import content_id
 from memory_bandit.storage.database import Row
 from memory_bandit.storage.threads import busy_error
 
 BUSY_SECONDS = 60
-MAX_CONNECTED = 32
 CHECKED_BYTES = 32 * 2**20  # in a larger file, damage is found when it is read
 ADVICE = {
     sqlite3.SQLITE_FULL: "Free some disk space.",
@@ -47,7 +45,6 @@ class SqliteDatabase:
         self._path, self._mode = path, mode
         self._turn = threading.RLock()
         self._abandoned = self._closed = False
-        self._last_used = 0
         self._connection: sqlite3.Connection | None = None
         self._set_up: list[str] = []  # run on each new connection
         self._file: tuple[int, int] | None = None
@@ -89,8 +86,7 @@ class SqliteDatabase:
             )
             for sql in self._set_up:
                 self._connection.execute(sql)
-            _close_the_longest_idle(self)
-        self._last_used = next(_uses)
+        idle_connections.used(self)
         return self._connection
 
     def close_if_idle(self) -> None:
@@ -105,8 +101,7 @@ class SqliteDatabase:
         if self._connection:
             self._connection.close()
         self._connection = None
-        with _connecting:
-            _connected.discard(self)
+        idle_connections.closed(self)
         if self._saver:
             self._saver.forget_tips()
 
@@ -260,21 +255,6 @@ class SqliteDatabase:
             advice = "The file was deleted or replaced while in use. Start this program again."
         cause = str(error).rstrip(".")
         return StorageError(f"Cannot use the database {self.location}: {cause}. {advice}".strip())
-
-
-_connected: WeakSet[SqliteDatabase] = WeakSet()
-_connecting = threading.Lock()
-_uses = count()
-
-
-def _close_the_longest_idle(opened: SqliteDatabase) -> None:
-    """A server may have a database for each of its tenants, and only so many open files."""
-    with _connecting:
-        opened._last_used = next(_uses)
-        _connected.add(opened)
-        idle = sorted(_connected, key=lambda db: db._last_used)[:-MAX_CONNECTED]
-    for db in idle:
-        db.close_if_idle()
 
 
 def _is_writable(path: Path) -> bool:

@@ -118,3 +118,33 @@ def test_the_local_reranker_prefers_the_passage_that_answers():
     passages = ["Berlin has many museums.", "About 3.6 million people live in Berlin."]
     scores = load_reranker("local").scores("How many people live in Berlin?", passages)
     assert scores[1] > 0 > scores[0]
+
+
+def test_a_mistyped_shared_bank_is_warned_of(caplog):
+    Bank("handbook").add("Returns", "Returns take 30 days.")
+    results(shared_banks=["handbook"])
+    assert not caplog.text
+    results(shared_banks=["handbok"])
+    assert "'handbok'" in caplog.text and "Did you mean 'handbook'?" in caplog.text
+
+
+def test_a_person_who_gives_a_shared_id_is_told_the_plain_one():
+    Bank("handbook").add("Returns", "Returns take 30 days.")
+    with pytest.raises(InputError, match="ask the bank 'handbook' for memory:100000"):
+        Bank("me").get("handbook:100000")
+
+
+def test_keywords_may_be_one_text_as_in_a_file():
+    bank = Bank("me")
+    assert bank.get(bank.add("", "Tea.", keywords="green, hot"))["keywords"] == ["green", "hot"]
+
+
+def test_kept_questions_that_tell_nothing_come_after_what_answers_them():
+    bank = Bank("me")
+    told = ["I take warfarin with my breakfast.", "Why does my Vespa take so long to start?"]
+    for text in [*told, "Which bus do I take?", "What medication do I take?"]:
+        bank.add("", text, kind="chat")
+    hits = [hit["snippet"] for hit in bank.search("Which pills do I take?")]
+    assert (sorted(hits[:2]), len(hits)) == (told, 4)
+    bank.add("", "Which pills do I take?")  # in a note that somebody wrote, a question is content
+    assert bank.search("Which pills do I take?")[0]["snippet"] == "Which pills do I take?"

@@ -16,13 +16,13 @@ TENANTS = """
 import resource, sys
 from memory_bandit import Bank, load_agent
 from memory_bandit.memory.log import revisions
-from memory_bandit.storage.backends import sqlite
+from memory_bandit.storage.backends import idle_connections
 from memory_bandit.testing import ObedientModel
 
 count, limit = map(int, sys.argv[1:])
 resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
 if limit < 1024:
-    revisions.LOGS_KEPT, sqlite.MAX_CONNECTED = 8, 2
+    revisions.LOGS_KEPT, idle_connections.MAX_CONNECTED = 8, 2
 agent, first = load_agent("assistant"), Bank("me", "0/mbw.db")
 for tenant in [*range(count), 0]:
     own = {"thread": "t", "bank": "me", "db": f"{tenant}/mbw.db"}

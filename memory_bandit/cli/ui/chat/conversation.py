@@ -13,7 +13,7 @@ from memory_bandit.agents.threads import (
     thread_result,
     thread_state,
 )
-from memory_bandit.cli.choices import file_block, json_or_text
+from memory_bandit.cli.choices import file_block, json_or_text, with_blocks
 from memory_bandit.cli.ui.chat.speaker import Speaker
 from memory_bandit.cli.ui.notes import note_line
 from memory_bandit.cli.ui.outline import workflow_lines
@@ -42,8 +42,7 @@ class Conversation:
     files: list[Json] = field(default_factory=list)  # they go with the next message
 
     def send(self, text: str) -> None:
-        message: Message = [*self.files, {"type": "text", "text": text}] if self.files else text
-        self.files = []
+        message, self.files = with_blocks(text, self.files), []
         self.settle(self._run(message))
 
     def resume(self) -> None:
@@ -137,10 +136,10 @@ class Conversation:
         return state if state and "schedule" in state else None
 
     def _memory(self) -> Memory:
-        record, state = self._record(), self._state()
+        state = self._state()
         return Memory(
             self._db,
-            thread=record.id if record else thread_id(self.choices["thread"] or ""),
+            thread=thread_id(self.choices["thread"] or ""),
             head=state.get("notes") if state else None,
             bank=planned_settings(self.agent, self.choices)[1]["bank"],
             embedder=None,
