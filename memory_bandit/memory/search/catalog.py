@@ -13,7 +13,7 @@ from memory_bandit.memory.note import KINDS, Kind, Note
 from memory_bandit.memory.note_set import Follower, NoteSet
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.search.neighbours import SKETCH_BYTES, Scores, closeness
-from memory_bandit.memory.search.tokens import is_bare_question
+from memory_bandit.memory.search.tokens import only_asks
 from memory_bandit.memory.search.vectors import VectorCache, VectorTable
 from memory_bandit.memory.search.word_index import Numbers, Postings, WordIndex
 
@@ -144,7 +144,7 @@ class Catalog(Follower):
                 _NEVER if note.expiry is None else note.expiry,
                 nan if note.id in self.note_set.undated else moment_of(note.created_at),
                 note.superseded_by is not None,
-                note.kind == "chat" and is_bare_question(note.text),
+                only_asks(note),
             )
             for note, doc in zip(notes, self._index.docs_of(notes), strict=True)
         ]

@@ -11,6 +11,8 @@ from functools import cache, lru_cache
 from itertools import chain
 from operator import add
 
+from memory_bandit.memory.note import Note
+
 # Scripts written without spaces: Thai and Lao, Khmer, kana, Han and Hangul.
 _UNSPACED = (
     "\u0e00-\u0eff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
@@ -95,10 +97,11 @@ def telling_terms(text: str) -> list[str]:
     return telling or list(terms(text))
 
 
-def is_bare_question(text: str) -> bool:
-    """Such as "What is my dog called?": with so few terms, it has no room for a fact."""
-    short = len(text) <= _LONGEST_BARE_QUESTION and text.rstrip().endswith(("?", "？"))
-    return short and len(terms(text, STOP_WORDS)) <= 2
+def only_asks(note: Note) -> bool:
+    """A kept message such as "What is my dog called?", with too few terms to hold a fact."""
+    short = note.kind == "chat" and len(note.text) <= _LONGEST_BARE_QUESTION
+    asks = short and note.text.rstrip().endswith(("?", "？"))
+    return asks and len(terms(note.text, STOP_WORDS)) <= 2
 
 
 @lru_cache(maxsize=200_000)

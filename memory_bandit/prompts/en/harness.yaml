@@ -53,9 +53,7 @@ answer: |
   {% if guidance %}
   {{ guidance }}
   {% endif %}
-  {% if message and guidance %}
-  User: {{ message }}
-  {% elif message %}
+  {% if message %}
   Now answer the user, who said: "{{ message }}"
   {% elif not guidance %}
   Now answer the user.

@@ -53,9 +53,7 @@ answer: |
   {% if guidance %}
   {{ guidance }}
   {% endif %}
-  {% if message and guidance %}
-  ユーザー: {{ message }}
-  {% elif message %}
+  {% if message %}
   ユーザーの発言「{{ message }}」に答えてください。
   {% elif not guidance %}
   ユーザーに答えてください。

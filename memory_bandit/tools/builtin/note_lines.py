@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from memory_bandit.memory.dates import day_of
 from memory_bandit.memory.note import Note
 from memory_bandit.memory.search.hits import Hit, snippet
+from memory_bandit.memory.search.tokens import only_asks
 from memory_bandit.tools.tool import NoteBench, Outcome
 
 _TITLE_SHOWN = 80
+_CLEAR_MATCH = 0.5  # of the best hit's score
 
 
 def heading(bench: NoteBench, note: Note) -> str:
@@ -49,11 +51,15 @@ def found(bench: NoteBench, hits: Sequence[Hit], remark: str) -> Outcome:
     return Outcome(text, short=_short(bench, [hit.note for hit in hits]) if hits else None)
 
 
-def in_order_told(hits: Sequence[Hit]) -> list[Hit]:
-    """What a user has said is read oldest first, so that a change comes after what it changed."""
+def as_recalled(hits: Sequence[Hit]) -> list[Hit]:
+    """What a user has said is read oldest first, so that a change comes after what it changed.
+
+    Among questions that tell nothing, a small model overlooks the one that holds a fact.
+    """
     if not any(hit.note.kind == "chat" for hit in hits):
         return list(hits)
-    return sorted(hits, key=lambda hit: hit.note.created_at)
+    telling = [hit for hit in hits if not (only_asks(hit.note) and hit.score < _CLEAR_MATCH)]
+    return sorted(telling, key=lambda hit: hit.note.created_at)
 
 
 def _short(bench: NoteBench, notes: Sequence[Note]) -> str:

@@ -15,7 +15,7 @@ from memory_bandit.memory.note import note_id, number_of, shared_id
 from memory_bandit.memory.search.hits import Hit
 from memory_bandit.memory.search.tokens import STOP_WORDS
 from memory_bandit.memory.store import READ_WEIGHT, SCHEDULED_READ_WEIGHT
-from memory_bandit.tools.builtin.note_lines import found, heading, in_order_told, listing
+from memory_bandit.tools.builtin.note_lines import as_recalled, found, heading, listing
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import NoteBench, Outcome, Tool
 
@@ -99,7 +99,7 @@ def memory_semantic_search(
     search, query = bench.memory().search, _query(search_str, "memory_semantic_search")
     hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(since, until))
     if bench.scheduled:  # the model did not ask, so how they were ranked is nothing to it
-        return _hits(bench, in_order_told(hits), "")
+        return _hits(bench, as_recalled(hits), "")
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
     return _hits(bench, hits, "" if by_meaning else bench.say(remark))
 

@@ -114,3 +114,14 @@ def test_a_missing_folder_is_refused_before_any_model_call(tmp_path):
         load_agent("assistant").run(
             "Hi", model=ScriptedModel(), options={"docs": str(tmp_path / "nowhere")}
         )
+
+
+def test_earlier_questions_that_tell_nothing_are_recalled_only_if_little_else_matches():
+    assistant, model = load_agent("assistant"), ScriptedModel(otherwise="OK")
+    for told in ("What is my cat called?", "Is my Subaru safe?", "My dog is called Biscuit."):
+        assistant.run(told, bank="me", model=model, seed=1)
+    assistant.run("What is my dog called?", bank="me", model=model, seed=1)
+    assert "Biscuit" in model.seen[-1].text and "my cat" not in model.seen[-1].text
+    assistant.run("When was the Subaru serviced?", bank="me", model=model, seed=1)
+    assert "Is my Subaru safe?" in model.seen[-1].text
+    assert model.seen[-1].text.endswith('who said: "When was the Subaru serviced?"')
