@@ -83,7 +83,9 @@ def _spoiled_by_chance(answer: Answer) -> bool:
 def _as_meant(raw: AIMessage, said: str, exchange: Exchange) -> tuple[AIMessage, bool]:
     """The reply with its protocol undone, and whether its calls were written as text."""
     if not exchange.streams:
-        return exchange.read(raw.model_copy(update={"content": said})), False
+        read = exchange.read(raw.model_copy(update={"content": said}))
+        tagged = None if read.tool_calls else written_calls(read.text, ())  # never an answer
+        return tagged or read, False
     if not raw.tool_calls and (found := written_calls(said, exchange.on_offer)):
         return found, True
     if isinstance(raw.content, str):

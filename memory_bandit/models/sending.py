@@ -14,6 +14,7 @@ from langchain_core.messages.tool import invalid_tool_call
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config, merge_configs
 from langgraph.constants import TAG_NOSTREAM
+from pydantic import ValidationError
 
 from memory_bandit.models.protocols.written_calls import written_calls
 from memory_bandit.models.replies import as_answer, finishes, fit_to_stream, problem_of
@@ -52,10 +53,13 @@ class Sending:
 
     def send(self, config: RunnableConfig | None = None) -> AIMessage:
         runnable, request = self.exchange.runnable, (self.exchange.messages, self._own(config))
-        if self.on_text is None:
-            return self._checked(runnable.invoke(*request))
-        for chunk in runnable.stream(*request):
-            self._take(chunk)
+        try:
+            if self.on_text is None:
+                return self._checked(runnable.invoke(*request))
+            for chunk in runnable.stream(*request):
+                self._take(chunk)
+        except ValidationError as error:
+            return _as_unreadable_call(error)
         return self._checked(self._joined())
 
     async def asend(self, config: RunnableConfig | None = None) -> AIMessage:
@@ -66,11 +70,14 @@ class Sending:
                 self.on_text = None  # after a cancellation, the request ends unheard
             return running.result()
         runnable, request = self.exchange.runnable, (self.exchange.messages, self._own(config))
-        if self.on_text is None:
-            return self._checked(await runnable.ainvoke(*request))
-        async with aclosing(cast("AsyncGenerator[Any]", runnable.astream(*request))) as chunks:
-            async for chunk in chunks:
-                self._take(chunk)
+        try:
+            if self.on_text is None:
+                return self._checked(await runnable.ainvoke(*request))
+            async with aclosing(cast("AsyncGenerator[Any]", runnable.astream(*request))) as chunks:
+                async for chunk in chunks:
+                    self._take(chunk)
+        except ValidationError as error:
+            return _as_unreadable_call(error)
         return self._checked(self._joined())
 
     def _own(self, config: RunnableConfig | None) -> RunnableConfig:
@@ -101,6 +108,15 @@ class Sending:
         if "error" in finishes(reply) or (streamed and self.signals_finish and not finishes(reply)):
             raise IncompleteStreamError("the reply broke off before its end")
         return _with_strict_arguments(reply, streamed)
+
+
+def _as_unreadable_call(error: ValidationError) -> AIMessage:
+    """A client raises when arguments are JSON but no object, such as `[7]`."""
+    for one in error.errors():
+        if one["loc"][:1] == ("tool_calls",):
+            broken = invalid_tool_call(name="tool_call", args=json.dumps(one["input"], default=str))
+            return AIMessage("", invalid_tool_calls=[broken])
+    raise error
 
 
 def _with_strict_arguments(reply: AIMessage, chunks: list[AIMessageChunk]) -> AIMessage:

@@ -55,6 +55,15 @@ def test_a_model_that_repeats_itself_is_pressed_and_its_finish_is_marked():
     assert len(model.seen) == 5 and of_type(agent.ledger("t"), "verdict")[0]["forced"]
 
 
+@pytest.mark.parametrize("protocol", ["native", "text", "json"])
+@pytest.mark.parametrize("before", ["", "I will do it now.\n"])
+def test_a_tagged_call_is_delivered_on_no_rung(before, protocol):
+    tagged = '<tool_call>{"name": "edit", "arguments": {"text": "x"}}</tool_call>'
+    agent = Agent(tools=[edit], workflows={"main": ["reply"]})
+    result = agent.run("Edit.", model=ScriptedModel(otherwise=before + tagged), protocol=protocol)
+    assert (result.reply, result.obligations["given_up"]) == (None, 1)
+
+
 @pytest.mark.parametrize("tool", ["memory_read", "express_thought"])
 def test_endless_new_errors_or_thoughts_come_to_an_end(tool):
     numbers, key = count(2000), "thought" if tool == "express_thought" else "memory_id"

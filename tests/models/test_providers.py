@@ -129,6 +129,16 @@ def test_nothing_that_is_cut_off_is_taken_as_whole(serve, provider, how):
     assert paid == [1250]
 
 
+@pytest.mark.parametrize("how", [{}, STREAMED])
+@pytest.mark.parametrize("provider", ["chat", "responses"])
+def test_arguments_that_are_no_object_are_asked_for_again(serve, provider, how):
+    for raw in ("[7]", "7", '"{\\"amount\\": 7}"'):
+        server = serve(provider, Reply(calls=[("pay", raw)]), Reply(calls=[("pay", {"amount": 5})]))
+        assert TALKER.run("Pay.", model=server.spec, **how).reply
+        assert "could not be read" in server.requests[1].text
+    assert paid == [5, 5, 5]
+
+
 @every_provider
 def test_a_message_larger_than_the_window_is_set_aside_and_read_in_parts(serve, provider):
     server, message = serve(provider, window=3000), "Some words. " * 3000 + "The end."

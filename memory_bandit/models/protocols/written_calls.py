@@ -14,7 +14,7 @@ _FENCED = re.compile(r"```(?:json|tool_call)?(.*)```", re.DOTALL)
 def written_calls(text: str, on_offer: Collection[str]) -> AIMessage | None:
     """The calls that the whole text consists of; None if it is an answer."""
     if "<tool_call>" in text and "```" not in text:
-        return _from_tags(text, on_offer)
+        return _from_tags(text)
     bare = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
     found = _parsed(bare) or [_parsed(line) for line in bare.splitlines() if line.strip()]
     calls = [_call(one) for one in (found if isinstance(found, list) else [found])]
@@ -24,12 +24,12 @@ def written_calls(text: str, on_offer: Collection[str]) -> AIMessage | None:
     return None
 
 
-def _from_tags(text: str, on_offer: Collection[str]) -> AIMessage | None:
+def _from_tags(text: str) -> AIMessage | None:
     bodies = _TAGGED.findall(text)
     calls = [_call(_parsed(body)) for body in bodies]
     if _TAGGED.sub("", text).strip():
         # Amid prose a call may be an example, so it is not run. At the end it is no answer either.
-        meant = text.endswith("</tool_call>") and calls[-1] and calls[-1]["name"] in on_offer
+        meant = text.endswith("</tool_call>") and calls[-1]
         return _unreadable("a call must be the whole reply, with no other text") if meant else None
     if None in calls:
         return _unreadable(bodies[calls.index(None)].strip())

@@ -37,7 +37,7 @@ instruction: |
   {% endif %}
   {% set calls = names | join(" or ") ~ (", " ~ count ~ " times in all" if count > 1 else "") %}
   {% if may_reply %}
-  Now give your answer as text{{ ", or call " ~ names | join(" or ") if names else "" }}.
+  {{ "Unless you have a call to put right, give" if again else "Now give" }} your answer as text{{ ", or call " ~ names | join(" or ") if names else "" }}.
   {% elif announced %}
   You spoke of {{ announced | join(" or ") }}, but made no call. Make that call now.
   {% elif needs %}

@@ -37,7 +37,7 @@ instruction: |
   {% endif %}
   {% set calls = names | join(" か ") ~ " を" ~ ("合計" ~ count ~ "回" if count > 1 else "") %}
   {% if may_reply %}
-  文章で答えて{{ "、または " ~ names | join(" か ") ~ " を呼んで" if names else "" }}ください。
+  {{ "直す呼び出しがなければ、" if again else "" }}文章で答えて{{ "、または " ~ names | join(" か ") ~ " を呼んで" if names else "" }}ください。
   {% elif announced %}
   {{ announced | join(" か ") }} に触れましたが、呼び出していません。いま呼んでください。
   {% elif needs %}
