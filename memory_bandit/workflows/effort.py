@@ -18,17 +18,22 @@ def fingerprint(name: str, args: Any, result: str) -> str:
     return f"{_digest([name, args])}:{_digest(result)}"
 
 
+def real_calls(receipts: Sequence[Receipt]) -> list[Receipt]:
+    """A call of a tool that is not on offer shows no more than text does."""
+    calls = (receipt for receipt in receipts if "fingerprint" in receipt)
+    return [call for call in calls if call["ok"] or not call.get("idle")]
+
+
 def after_reply(effort: Effort, receipts: Sequence[Receipt]) -> tuple[Effort, bool]:
     """The effort so far, and whether this reply was work."""
-    tried = [receipt for receipt in receipts if "fingerprint" in receipt]
+    tried = real_calls(receipts)
     new = [receipt for receipt in tried if _is_new(receipt["fingerprint"], effort["seen"])]
     seen = [*effort["seen"], *(receipt["fingerprint"] for receipt in new)][-_CALLS_REMEMBERED:]
     if any(receipt["ok"] and not receipt.get("idle") for receipt in new):
         return Effort(seen=seen, fruitless=0), True
-    learning = any(receipt["ok"] or not receipt.get("idle") for receipt in new)
     # Straight after progress, a repeat is a check: the same tests, run after another edit.
     checking = not effort["fruitless"] and any(not receipt.get("idle") for receipt in tried)
-    working = checking or (learning and effort["fruitless"] < MAX_FRUITLESS)
+    working = checking or (bool(new) and effort["fruitless"] < MAX_FRUITLESS)
     return Effort(seen=seen, fruitless=effort["fruitless"] + 1), working
 
 

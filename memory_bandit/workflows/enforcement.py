@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from memory_bandit.state import Bandit, ModelFacts, Obligation, Receipt, Rung
-from memory_bandit.workflows.effort import after_reply
+from memory_bandit.workflows.effort import after_reply, real_calls
 from memory_bandit.workflows.entries import REPLY, alternatives, is_fixed, owes
 
 RUNGS: tuple[Rung, ...] = get_args(Rung)
@@ -50,7 +50,7 @@ def remembering_rung(
     facts: ModelFacts, obligation: Obligation, receipts: Sequence[Receipt]
 ) -> ModelFacts:
     """What a reply shows of the rung that this model needs in order to make a call."""
-    if not _needs_a_call(obligation["bandit"]) or not _has_calls(receipts):
+    if not _needs_a_call(obligation["bandit"]) or not real_calls(receipts):
         return facts
     if obligation["rung"] not in FORCING:
         rung = "instruction" if meeting(obligation, receipts) else facts["rung"]
@@ -58,10 +58,6 @@ def remembering_rung(
     if obligation["effort"]["seen"]:  # it was slow to finish, not unable to call
         return facts
     return {**facts, "rung": obligation["rung"], "rung_streak": facts["rung_streak"] + 1}
-
-
-def _has_calls(receipts: Sequence[Receipt]) -> bool:
-    return any("fingerprint" in receipt for receipt in receipts)
 
 
 def still_owed(obligation: Obligation) -> int:

@@ -72,12 +72,15 @@ def test_endless_new_errors_or_thoughts_come_to_an_end(tool):
     assert len(model.seen) <= 12
 
 
-def test_the_rung_that_works_is_remembered_for_that_model_and_checked_now_and_then():
+@pytest.mark.parametrize("idling", ["I did it.", call("no_such_tool")])
+def test_the_rung_that_works_is_remembered_for_that_model_and_checked_now_and_then(idling):
     class Other(ScriptedModel):
         model_name: str = "other"
 
     def only_json(seen):
-        return '{"text": "a"}' if "one JSON object" in seen.messages[-1].text else "I did it."
+        if "one JSON object" in seen.messages[-1].text:
+            return '{"text": "a"}'
+        return idling if seen.owed else "I did it."
 
     agent, calls = Agent(tools=[edit], workflows={"main": ["edit", "reply"]}), []
     for kind in [ScriptedModel] * 10 + [Other]:
