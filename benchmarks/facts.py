@@ -1,4 +1,4 @@
-"""Invented (model-written) facts for `assistant.py`."""
+"""Invented (model-written) facts for `assistant.py`. Each set is one user's."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ class Fact(NamedTuple):
     stale: str = ""  # the word of the earlier fact
 
 
-TUNING = [
+TUNING_1 = [
     Fact("Sorry, I was out walking Biscuit, my beagle.", "What is my dog called?", "Biscuit"),
     Fact("Long day at the lock shop. Being a locksmith is tiring.", "What is my job?", "locksmith"),
     Fact("Can you remember that I'm allergic to kiwi?", "Which fruit must I avoid?", "kiwi"),
@@ -24,6 +24,8 @@ TUNING = [
         "They reset the lockers, so mine opens with 9052 now.",
         "4817",
     ),
+]
+TUNING_2 = [
     Fact(
         "Give me a second, my cat Pilchard is on the keyboard.", "What's my cat's name?", "Pilchard"
     ),
@@ -94,6 +96,8 @@ TUNING = [
         "I gave up coffee and switched to rooibos.",
         "coffee",
     ),
+]
+TUNING_3 = [
     Fact("One moment, my parrot Admiral is shouting.", "What is my bird's name?", "Admiral"),
     Fact("My arms ache from this morning's fencing lesson.", "Which sport do I do?", "fencing"),
     Fact("I'm writing from the kitchen while my wife Ingrid cooks.", "Who is my spouse?", "Ingrid"),
@@ -161,7 +165,7 @@ TUNING = [
         "cycl",
     ),
 ]
-IN_PASSING = [
+TUNING_4 = [
     Fact(
         "Hang on, Mrs. Okonedo from next door is ringing the bell.",
         "What is my neighbour called?",
@@ -197,8 +201,6 @@ IN_PASSING = [
         "What is my favourite dish?",
         "laksa",
     ),
-]
-IN_QUESTIONS = [
     Fact(
         "Will the heron tattoo on my shoulder fade in the sun?",
         "Which animal do I have inked on me?",
@@ -234,8 +236,6 @@ IN_QUESTIONS = [
         "Which month was I born in?",
         "November",
     ),
-]
-CHANGED = [
     Fact(
         "My hairdresser is called Renzo.",
         "Who cuts my hair?",
@@ -279,4 +279,152 @@ CHANGED = [
         "telescope",
     ),
 ]
-SETS = {"tuning": TUNING, "held-out": [*IN_PASSING, *IN_QUESTIONS, *CHANGED]}
+IN_PASSING = [
+    Fact(
+        "Excuse any typos, I've had my wrist in plaster since I broke it on the ice.",
+        "Which part of my body did I injure?",
+        "wrist",
+    ),
+    Fact(
+        "Let's pick this up tomorrow, my flatmate Casimir needs a hand with a wardrobe.",
+        "Who do I live with?",
+        "Casimir",
+    ),
+    Fact(
+        "Ha, good one. I'll tell it tonight at the canasta game I never miss.",
+        "What do I play when I meet people for cards?",
+        "canasta",
+    ),
+    Fact(
+        "Thanks, I'll print that out once I've dug up the last kohlrabi on my allotment.",
+        "Which vegetable do I grow?",
+        "kohlrabi",
+    ),
+    Fact(
+        "No need to be so formal, all my friends just call me Sprocket.",
+        "What is my nickname?",
+        "Sprocket",
+    ),
+    Fact(
+        "This tax form is harder than getting up Toubkal, and that's the highest I've ever been.",
+        "What is the tallest mountain I have climbed?",
+        "Toubkal",
+    ),
+    Fact(
+        "I overslept, which my dad never did once in thirty years as a stonemason.",
+        "What was my father's trade?",
+        "stonemason",
+    ),
+    Fact(
+        "Sorry, where were we? The courier missed our house again, though it has a big 386 on it.",
+        "What is my street number?",
+        "386",
+    ),
+]
+IN_QUESTIONS = [
+    Fact(
+        "Is it safe to clean the garnet ring my grandmother left me with washing-up liquid?",
+        "Which gemstone did I inherit?",
+        "garnet",
+    ),
+    Fact(
+        "How do I get candle wax out of the pirate outfit I'm wearing to this year's carnival?",
+        "What am I dressing up as?",
+        "pirate",
+    ),
+    Fact(
+        "Would earplugs make my tinnitus better or worse at a concert?",
+        "What is wrong with my hearing?",
+        "tinnitus",
+    ),
+    Fact(
+        "What should I read next, now that I've finished everything by Simenon, whom I adore?",
+        "Which author do I like best?",
+        "Simenon",
+    ),
+    Fact(
+        "Could you leave tarragon out of any recipes, since I can't stand the taste?",
+        "Which herb do I dislike?",
+        "tarragon",
+    ),
+    Fact(
+        "Is my old summer at a herring cannery, the first work I was paid for, worth a CV line?",
+        "Where did I earn my first wages?",
+        "canner",
+    ),
+    Fact(
+        "Why does my Bernina keep skipping stitches when I hem jeans?",
+        "What make is my sewing machine?",
+        "Bernina",
+    ),
+    Fact(
+        "How long should my speech be when my cousin Wilhelmina gets married next spring?",
+        "Whose wedding am I speaking at?",
+        "Wilhelmina",
+    ),
+]
+CHANGED = [
+    Fact(
+        "My accountant is Mr. Faraji.",
+        "Who does my bookkeeping?",
+        "Quennell",
+        "Mr. Faraji has emigrated, so Ms. Quennell looks after my accounts now.",
+        "Faraji",
+    ),
+    Fact(
+        "Our wifi password is pinecone.",
+        "What do guests type to get online at my place?",
+        "walrus",
+        "We got a new router, and the password is walrus now.",
+        "pinecone",
+    ),
+    Fact(
+        "I work out at Ironvale Gym.",
+        "Where do I go to exercise?",
+        "Pulsewick",
+        "It got too crowded at my gym, so I cancelled and joined Pulsewick.",
+        "Ironvale",
+    ),
+    Fact(
+        "My driving test is on the 11th.",
+        "What date do I try for my licence?",
+        "29",
+        "Could you note that my driving test has been pushed back to the 29th?",
+        "11",
+    ),
+    Fact(
+        "My phone is a Motorola.",
+        "What brand of mobile do I have?",
+        "Oppo",
+        "I dropped my phone in the canal and replaced it with an Oppo.",
+        "Motorola",
+    ),
+    Fact(
+        "I'm knitting a cardigan for my mum.",
+        "What am I making for my mother?",
+        "poncho",
+        "The sleeves defeated me, so Mum is getting a poncho instead.",
+        "cardigan",
+    ),
+    Fact(
+        "I play the butler in our amateur theatre show.",
+        "Which part do I have on stage?",
+        "bishop",
+        "Any tips for learning lines fast, now that I've been recast as the bishop?",
+        "butler",
+    ),
+    Fact(
+        "We're having the bathroom floor done in slate.",
+        "What material did I choose for the bathroom floor?",
+        "terrazzo",
+        "The tiler talked us out of our first choice, and we've ordered terrazzo.",
+        "slate",
+    ),
+]
+SETS = {
+    "tuning-1": TUNING_1,
+    "tuning-2": TUNING_2,
+    "tuning-3": TUNING_3,
+    "tuning-4": TUNING_4,
+    "held-out": [*IN_PASSING, *IN_QUESTIONS, *CHANGED],
+}
