@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import builtins
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.dates import When, span_between
-from memory_bandit.memory.erasing import drop_bank, erase_note
+from memory_bandit.memory.erasing import drop_bank, erase_note, why_unknown
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.files.import_export import (
     exported,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
 Record = dict[str, Any]
+log = logging.getLogger(__name__)
 
 
 class Bank:
@@ -95,6 +97,8 @@ class Bank:
 
     def drop(self, threads: bool = False) -> builtins.list[str]:
         """Erase the whole bank, and with `threads` every thread that used it. Names those."""
+        if remark := why_unknown(self._db, self.name):
+            log.warning("Nothing to drop. %s", remark)
         return drop_bank(self._db, self.name, threads)
 
     def import_from(

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from memory_bandit.errors import InputError
+from memory_bandit.errors import InputError, closest
 from memory_bandit.memory.log.revisions import forget_logs
 from memory_bandit.memory.note import Note, note_id, number_of
 from memory_bandit.memory.note_set import NoteChange, edited
@@ -84,10 +84,13 @@ def drop_bank(db: Database, bank: str, with_threads: bool) -> list[str]:
     return sorted(names.get(thread, thread) for thread in users)
 
 
-def is_known(db: Database, bank: str) -> bool:
-    """Whether there is, or was, anything of the bank."""
-    has_notes = bank in note_tables.bank_names(db)
-    return has_notes or bool(erasures_of(db, NoteLog("bank", bank)) or bank_users(db, bank))
+def why_unknown(db: Database, bank: str) -> str | None:
+    """None if there is, or was, anything of the bank."""
+    names = note_tables.bank_names(db)
+    if bank in names or erasures_of(db, NoteLog("bank", bank)) or bank_users(db, bank):
+        return None
+    hint = f" Did you mean {nearest!r}?" if (nearest := closest(bank, names)) else ""
+    return f"There is no bank {bank!r} in {db.location}.{hint}"
 
 
 def _leave_no_trace(db: Database, erasures: list[Erasure]) -> None:

@@ -195,6 +195,15 @@ def test_a_note_of_a_format_1_bank_can_be_erased(tmp_path):
     assert load_agent("maze").run(thread="old", db=path, max_turns=1).turns == 3
 
 
+def test_dropping_a_mistyped_bank_warns_and_dropping_twice_does_not(tmp_path, caplog):
+    bank = Bank("customer-17", tmp_path / "a.db", "none")
+    bank.add("Tea", "Likes tea.")
+    assert Bank("custmer-17", tmp_path / "a.db", "none").drop() == []
+    assert "Did you mean 'customer-17'?" in caplog.text and len(bank.list()) == 1
+    caplog.clear()
+    assert bank.drop() == bank.drop() == [] and not caplog.text
+
+
 def test_a_short_text_is_not_taken_for_a_key_or_part_of_a_word():
     bank = Bank("me", embeddings="none")
     key = bank.add("", "ok")

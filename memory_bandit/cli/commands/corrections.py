@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from memory_bandit.cli.options import BankName, Db, Encoding, Json, NotesOfThread, OneBank
 from memory_bandit.cli.ui.terminal import print_json
-from memory_bandit.errors import InputError, closest
+from memory_bandit.errors import InputError
 from memory_bandit.narration.text import counted, printable
 
 NoteId = Annotated[str, Argument(metavar="ID", help="Such as memory:100000.", show_default=False)]
@@ -105,15 +105,12 @@ def drop(
     json: Json = False,
 ) -> None:
     """Erase a whole bank. It cannot be undone."""
-    from memory_bandit.memory.erasing import drop_bank, is_known
+    from memory_bandit.memory.erasing import drop_bank, why_unknown
     from memory_bandit.storage.connect import open_database
-    from memory_bandit.storage.note_tables import bank_names
 
     with closing(open_database(db, create=False)) as database:
-        if not is_known(database, bank):
-            nearest = closest(bank, bank_names(database))
-            hint = f" Did you mean {nearest!r}?" if nearest else ""
-            raise InputError(f"There is no bank {bank!r} in {database.location}.{hint}")
+        if remark := why_unknown(database, bank):
+            raise InputError(remark)
         users = drop_bank(database, bank, threads)
     if json:
         print_json({"dropped": bank, "threads": users, "threads_deleted": threads})
