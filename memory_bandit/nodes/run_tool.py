@@ -111,10 +111,10 @@ def _show(update: StateUpdate, call: Call, outcome: Outcome) -> None:
     if call["id"] is None and outcome.quiet:
         return
     if call["id"] is None:
-        target = _written(call["args"])
-        say = wording(update.state)
-        text = say("harness.scheduled_result", tool=call["name"], target=target, text=outcome.text)
-        update.notify(text)
+        lead = outcome.lead or wording(update.state)(
+            "harness.scheduled_result", tool=call["name"], target=_written(call["args"])
+        )
+        update.notify(f"{lead}\n{outcome.text}")
         return
     item = result_item(call, outcome.text, outcome.ok, update.state["turn"]["round"])
     if outcome.short and len(outcome.short) < len(outcome.text):

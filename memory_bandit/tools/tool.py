@@ -73,6 +73,7 @@ class Outcome(ToolResult):
     short: str | None = None  # stands in for the text once old, if the text can be had again
     changes: Update | None = None
     quiet: bool = False  # if the harness made the call, the model need not hear of it
+    lead: str = ""  # if the harness made the call, what introduces the text in place of its name
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ main: Recall, keep, answer
 tidy: >-
   If the user's message changes or repeats a fact in the notes above, write what holds now as one short note, and list the old notes' ids under supersedes.
   Otherwise call subwork_done.
-reply: Your memory has been searched already, so there is no need to search or read it again. Write a friendly answer, no longer than it needs to be, in the second person.
+reply: Your memory has been searched already, so there is no need to search or read it again. Write a friendly answer, no longer than it needs to be, in the second person, using what they told you earlier where it bears on this.
 
 search: Search the user's documents, and the web if it is allowed.
 today: Today's date.

@@ -66,14 +66,7 @@ set_aside: |
 acknowledged: I have the results.
 may_have_run: This call was interrupted, and may have taken effect. Check before you repeat it.
 filler: (Go on.)
-scheduled_result: |
-  {# Shown as a call, a search is copied into the answer by small models. #}
-  {% if tool == "memory_semantic_search" %}
-  Saved notes that may bear on this:
-  {% else %}
-  Scheduled {{ tool }}({{ target }}):
-  {% endif %}
-  {{ text }}
+scheduled_result: "Scheduled {{ tool }}({{ target }}):"
 child_ended: |
   {{ workflow }} {{ "has finished" if ok else "ended early, because a mandatory step was given up" }}. Back in {{ parent }}.
 given_up: "{{ tool }} was not met in time, and is no longer owed."

@@ -15,6 +15,9 @@ read_only_mark: read-only
 superseded_mark: outdated by {{ id }}
 turn_mark: turn {{ turn }}
 edited_mark: "{{ written }}, edited {{ edited }}"
+recalled: "Saved notes that may bear on this:"
+recalled_in_order: "Saved notes that may bear on this, oldest first:"
+recalled_chat: "What this user told you earlier, oldest first (a later line corrects an earlier one):"
 near_copy: "{{ id }} says nearly the same."
 no_message: This turn has no message to keep.
 bad_span: since and until are dates such as 2026-03-04, and since comes first. Leave them out to search all notes.

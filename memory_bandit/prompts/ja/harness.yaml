@@ -66,13 +66,7 @@ set_aside: |
 acknowledged: 結果を受け取りました。
 may_have_run: この呼び出しは途中で中断されました。実行済みの可能性があるため、やり直す前に確認してください。
 filler: （続けてください）
-scheduled_result: |
-  {% if tool == "memory_semantic_search" %}
-  関係があるかもしれない保存済みのメモ:
-  {% else %}
-  予定されていた {{ tool }}({{ target }}) の結果:
-  {% endif %}
-  {{ text }}
+scheduled_result: "予定されていた {{ tool }}({{ target }}) の結果:"
 child_ended: |
   {{ workflow }} は{{ "終わりました" if ok else "必須の手順を果たせず、途中で終わりました" }}。{{ parent }} に戻ります。
 given_up: "{{ tool }} は果たされないまま打ち切られました。"

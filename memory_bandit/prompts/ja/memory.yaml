@@ -15,6 +15,9 @@ read_only_mark: 読み取り専用
 superseded_mark: "{{ id }} により更新済み"
 turn_mark: ターン{{ turn }}
 edited_mark: "{{ written }}、{{ edited }} に編集"
+recalled: "関係があるかもしれない保存済みのメモ:"
+recalled_in_order: "関係があるかもしれない保存済みのメモ（古い順）:"
+recalled_chat: "このユーザーが以前に話したこと（古い順。食い違うときは後の行が正しい）:"
 near_copy: "{{ id }} にほぼ同じ内容があります。"
 no_message: このターンには残す発言がありません。
 bad_span: since と until は 2026-03-04 のような日付で、since が先です。省略するとすべてのメモを検索します。

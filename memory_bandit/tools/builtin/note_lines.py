@@ -51,15 +51,19 @@ def found(bench: NoteBench, hits: Sequence[Hit], remark: str) -> Outcome:
     return Outcome(text, short=_short(bench, [hit.note for hit in hits]) if hits else None)
 
 
-def as_recalled(hits: Sequence[Hit]) -> list[Hit]:
-    """What a user has said is read oldest first, so that a change comes after what it changed.
+def as_recalled(hits: Sequence[Hit]) -> tuple[list[Hit], str]:
+    """The hits to show, and the key of the line that introduces them.
 
+    What a user has said is read oldest first, since dates do not order the notes of one day.
     Among questions that tell nothing, a small model overlooks the one that holds a fact.
     """
     if not any(hit.note.kind == "chat" for hit in hits):
-        return list(hits)
+        return list(hits), "memory.recalled"
     telling = [hit for hit in hits if not (only_asks(hit.note) and hit.score < _CLEAR_MATCH)]
-    return sorted(telling, key=lambda hit: hit.note.created_at)
+    # A user may correct their own words, but not a handbook. Imported chats have two speakers.
+    own_words = all(hit.note.kind == "chat" and not hit.note.title for hit in telling)
+    lead = "memory.recalled_chat" if own_words else "memory.recalled_in_order"
+    return sorted(telling, key=lambda hit: hit.note.created_at), lead
 
 
 def _short(bench: NoteBench, notes: Sequence[Note]) -> str:

@@ -98,8 +98,9 @@ def memory_semantic_search(
 ) -> Outcome:
     search, query = bench.memory().search, _query(search_str, "memory_semantic_search")
     hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(since, until))
-    if bench.scheduled:  # the model did not ask, so how they were ranked is nothing to it
-        return _hits(bench, as_recalled(hits), "")
+    if bench.scheduled:  # shown as a call, a search is copied into the answer by small models
+        shown, lead = as_recalled(hits)
+        return replace(_hits(bench, shown, ""), lead=bench.say(lead))
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
     return _hits(bench, hits, "" if by_meaning else bench.say(remark))
 

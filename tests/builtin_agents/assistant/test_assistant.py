@@ -103,6 +103,20 @@ def test_a_change_is_read_after_what_it_changed_and_is_now_and_then_distilled():
     assert Bank("me").get("memory:100000")["superseded_by"]
 
 
+def test_only_the_users_own_words_are_introduced_as_such():
+    def lead_of_recall():
+        model = ScriptedModel("OK")
+        load_agent("assistant").run("How long for returns?", bank="me", model=model)
+        return re.findall(r"^(.*):\n\[memory:", model.seen[0].text, re.MULTILINE)
+
+    handbook = Bank("me").add("Returns", "Returns are accepted for 30 days.")
+    assert lead_of_recall() == ["Saved notes that may bear on this"]
+    Bank("me").add("", "I hear that returns take 90 days.", kind="chat")
+    assert lead_of_recall() == ["Saved notes that may bear on this, oldest first"]
+    Bank("me").erase(handbook)
+    assert lead_of_recall()[0].startswith("What this user told you earlier, oldest first")
+
+
 def test_a_message_longer_than_a_note_is_kept_whole():
     message = "word " * 30_000 + "end"
     assert load_agent("assistant").run(message, bank="me", model=ScriptedModel("OK")).reply == "OK"
