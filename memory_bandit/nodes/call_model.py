@@ -3,12 +3,13 @@
 import logging
 
 from memory_bandit.errors import ModelError
-from memory_bandit.history.items import media_tokens, tokens
+from memory_bandit.history.items import joined, media_tokens, tokens
 from memory_bandit.history.window import after_answer, after_overflow, capacity
 from memory_bandit.models.chat import ATTEMPTS, ask
 from memory_bandit.models.failures import ContextFullError, RejectedRequestError
 from memory_bandit.models.sending import OnText
 from memory_bandit.runtime.asking.answers import announced, take_problem, take_reply
+from memory_bandit.runtime.asking.cues import answer_without_cues, before_any_cue, cues_for
 from memory_bandit.runtime.asking.requests import prepare, request_for
 from memory_bandit.runtime.attachments import without_attachments
 from memory_bandit.runtime.context import Context, wording
@@ -39,13 +40,16 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     if size > capacity(facts) and not _cannot_shrink(update.state):
         update.set(pressure=overflow)
         return update.changes
-    heard = context.listeners and owes(obligation["bandit"], REPLY) and may_stream(state, context)
+    bandit, message = obligation["bandit"], state["turn"]["message"] or ""
+    may_reply = owes(bandit, REPLY)
+    cues = cues_for(message, bandit["aux_prompt"], wording(state)) if may_reply else []
+    heard = context.listeners and may_reply and may_stream(state, context)
     try:
         answer = yield from ask(
             dialect,
             request,
             attempts=_attempts(obligation, affordable),
-            on_text=_after(obligation["said"], context.listeners.show) if heard else None,
+            on_text=_showing(obligation["said"], cues, context.listeners.show) if heard else None,
         )
     except RejectedRequestError as error:
         if not media_tokens(state["history"]):
@@ -61,6 +65,7 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
         update.set(model_facts=after_overflow(facts, size, error.window), pressure=overflow)
         return update.changes
 
+    answer = answer_without_cues(answer, cues)
     update.charge(answer, "act")
     if answer.problem == "rejected":  # no fault of the model's, so it is asked again, unforced
         refused: Rung = "json" if request.protocol == "json" else "forced"
@@ -94,5 +99,9 @@ def _cannot_shrink(state: State) -> bool:
     return tokens(state["history"]) <= max(_SMALLEST_HISTORY, state["pressure"]["fitted"])
 
 
-def _after(said: str, on_text: OnText) -> OnText:
-    return (lambda text: on_text(f"{said}\n\n{text}")) if said else on_text
+def _showing(said: str, cues: list[str], on_text: OnText) -> OnText:
+    def show(so_far: str) -> None:
+        if text := before_any_cue(so_far, cues):
+            on_text(joined(said, text))
+
+    return show

@@ -30,6 +30,18 @@ class Wording:
             found = found[step]
         return found
 
+    def owns(self, text: str) -> bool:
+        """Whether the text is one of the wordings, and so no author's or model's."""
+        return text in _plain_wordings(self.lang)
+
+
+@cache
+def _plain_wordings(lang: str) -> frozenset[str]:
+    names = (file.name for file in (files(__name__) / lang).iterdir())
+    topics = (_topic(lang, name.removesuffix(".yaml")) for name in names if name.endswith(".yaml"))
+    values = (value for topic in topics for value in topic.values())
+    return frozenset(value.strip() for value in values if isinstance(value, str))
+
 
 @cache
 def _topic(lang: str, topic: str) -> Any:
