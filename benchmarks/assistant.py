@@ -61,6 +61,7 @@ def main() -> None:
     parser.add_argument("runner", choices=RUNNERS, nargs="?", default="assistant")
     parser.add_argument("--model", default="openai:smollm3")
     parser.add_argument("--embeddings", default="local")
+    parser.add_argument("--rerank", default="none")
     parser.add_argument("--set", choices=SETS, default="held-out")
     parser.add_argument("--db", type=Path, help="a new file that keeps the threads for `mbw show`")
     options = parser.parse_args()
@@ -69,7 +70,8 @@ def main() -> None:
     facts, replies, calls = SETS[options.set], {}, 0
     messages = [getattr(fact, part) for part in ("told", "changed", "asked") for fact in facts]
     with tempfile.TemporaryDirectory() as folder:
-        where = {"db": options.db or Path(folder, "mbw.db"), "embeddings": options.embeddings}
+        db = options.db or Path(folder, "mbw.db")
+        where = {"db": db, "embeddings": options.embeddings, "rerank": options.rerank}
         for seed, message in enumerate(filter(None, messages)):
             replies[message], spent = RUNNERS[options.runner](message, seed, options.model, **where)
             calls += spent

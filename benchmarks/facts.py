@@ -279,7 +279,7 @@ TUNING_4 = [
         "telescope",
     ),
 ]
-IN_PASSING = [
+TUNING_5 = [
     Fact(
         "Excuse any typos, I've had my wrist in plaster since I broke it on the ice.",
         "Which part of my body did I injure?",
@@ -320,8 +320,6 @@ IN_PASSING = [
         "What is my street number?",
         "386",
     ),
-]
-IN_QUESTIONS = [
     Fact(
         "Is it safe to clean the garnet ring my grandmother left me with washing-up liquid?",
         "Which gemstone did I inherit?",
@@ -362,8 +360,6 @@ IN_QUESTIONS = [
         "Whose wedding am I speaking at?",
         "Wilhelmina",
     ),
-]
-CHANGED = [
     Fact(
         "My accountant is Mr. Faraji.",
         "Who does my bookkeeping?",
@@ -421,10 +417,187 @@ CHANGED = [
         "slate",
     ),
 ]
+IN_PASSING = [
+    Fact(
+        "Just got back from the airport, Yusra stayed all week. Best friends since we were six!",
+        "What's my best friend's name?",
+        "Yusra",
+    ),
+    Fact(
+        "ugh, barely slept, I stayed up bingeing Borgen again. anyway, back to the spreadsheet",
+        "What was that show I was hooked on?",
+        "Borgen",
+    ),
+    Fact(
+        "Fair enough. I'm no good with deadlines, just ask anyone who knew me at Wexcombe High.",
+        "Do you remember where I went to school?",
+        "Wexcombe",
+    ),
+    Fact(
+        "Nice, that's done then. Off to murder Jolene at karaoke, same as I always do.",
+        "What's my go-to karaoke song?",
+        "Jolene",
+    ),
+    Fact(
+        "The whole hallway reeks of vetiver, I knocked over the only perfume I ever wear.",
+        "I'm at the duty free, what's the scent I use?",
+        "vetiver",
+    ),
+    Fact(
+        "We're not really romantic types. Dara and I met in a launderette, for goodness' sake.",
+        "Did I ever tell you how I met Dara?",
+        "launderette",
+    ),
+    Fact(
+        "Sorry, got distracted, I won 340 quid in the work raffle and I'm still grinning.",
+        "How much was that prize I won?",
+        "340",
+    ),
+    Fact(
+        "Can't do it this afternoon, I'm lending my ladder to Fenwick and have to run it over.",
+        "Who's got my ladder?",
+        "Fenwick",
+    ),
+    Fact(
+        "lol yes, I'm stubborn. Two years on a minesweeper in the navy will do that to you",
+        "What kind of ship did I serve on?",
+        "minesweeper",
+    ),
+    Fact(
+        "Morning! Bit groggy, my physio has me up at dawn doing clamshells every day.",
+        "Which exercise did the physio give me?",
+        "clamshell",
+    ),
+]
+IN_QUESTIONS = [
+    Fact(
+        "My Brother printer died, so I got a Kyocera. How do I make it print double-sided?",
+        "I need to order toner, what make is my printer?",
+        "Kyocera",
+    ),
+    Fact(
+        "Is 27:43 any good for a 5k? It's the fastest I've ever managed.",
+        "What's my personal best for running?",
+        "43",
+    ),
+    Fact(
+        "How do I politely chase Dunmarrow, who insure our house, about the leak claim?",
+        "Who's our home insurance with again?",
+        "Dunmarrow",
+    ),
+    Fact(
+        "any idea how to get past the second boss in Tunic? been stuck all weekend",
+        "Which video game was I stuck on?",
+        "Tunic",
+    ),
+    Fact(
+        "Will the quince jelly I'm entering in the village show still set if I halve the sugar?",
+        "What was my entry for the village show?",
+        "quince",
+    ),
+    Fact(
+        "How would I trace my great-grandparents, given all I know is they came from Gozo?",
+        "Where did I say my ancestors were from?",
+        "Gozo",
+    ),
+    Fact(
+        "Can you write a snarky rhyme for our pub quiz team, the Damp Otters?",
+        "What do we call ourselves at quiz night?",
+        "Otter",
+    ),
+    Fact(
+        "What's a fair price to ask for the dehumidifier I'm putting on eBay? Barely used.",
+        "What was I trying to sell online?",
+        "dehumidifier",
+    ),
+    Fact(
+        "Should I bother appealing the fine I got for fishing without a permit?",
+        "Remind me what I got fined for?",
+        "fishing",
+    ),
+    Fact(
+        "Is it normal for a new mattress to smell? Ours is stuffed with horsehair.",
+        "What's our mattress made of?",
+        "horsehair",
+    ),
+]
+CHANGED = [
+    Fact(
+        "We've settled on Linnea as the name for the baby.",
+        "What are we calling the baby?",
+        "Maud",
+        "So Dara's gone right off Linnea. She's going to be Maud, final answer.",
+        "Linnea",
+    ),
+    Fact(
+        "I've booked Trattoria Belvo for our anniversary dinner.",
+        "Where are we eating on our anniversary?",
+        "Saffrine",
+        "Belvo double-booked us, can you believe it? Got a table at Saffrine instead.",
+        "Belvo",
+    ),
+    Fact(
+        "I give a tenner a month to a charity for donkeys.",
+        "What cause does my monthly donation go to?",
+        "peat",
+        "I've moved my monthly tenner over to a group that restores peat bogs.",
+        "donkey",
+    ),
+    Fact(
+        "My conference talk is in the Ashdown room.",
+        "Which room am I presenting in?",
+        "Kestrel",
+        "The organisers just emailed, too many sign-ups so they've put me in Kestrel.",
+        "Ashdown",
+    ),
+    Fact(
+        "My contact lenses are minus 2.25 in both eyes.",
+        "What strength lenses should I be ordering?",
+        "3.75",
+        "Had my eye test and yikes, I'm up to minus 3.75 now.",
+        "2.25",
+    ),
+    Fact(
+        "I do all my note-taking in Evernote.",
+        "Which app do I keep my notes in?",
+        "Joplin",
+        "How do tags work in Joplin? I ditched Evernote and moved everything across.",
+        "Evernote",
+    ),
+    Fact(
+        "I drew Hamish in the office Secret Santa.",
+        "Who am I buying for in Secret Santa?",
+        "Noor",
+        "Someone lost the list so we all had to redraw, and this time I got Noor.",
+        "Hamish",
+    ),
+    Fact(
+        "We're putting in a privet hedge along the front.",
+        "What did we go with for the hedge?",
+        "hornbeam",
+        "The nursery said our soil's too wet for privet, so hornbeam it is.",
+        "privet",
+    ),
+    Fact(
+        "I've got the kitchen budget capped at 6500.",
+        "How much can I spend on the new kitchen?",
+        "8200",
+        "Every quote came in over, so we've grudgingly gone up to 8200 for the kitchen.",
+        "6500",
+    ),
+    Fact(
+        "My uncle's in hospital, on Bramley ward.",
+        "I'm visiting my uncle later, which ward is he on?",
+        "Tennyson",
+        "Good news, my uncle's on the mend and they've moved him down to Tennyson.",
+        "Bramley",
+    ),
+]
 SETS = {
     "tuning-1": TUNING_1,
     "tuning-2": TUNING_2,
     "tuning-3": TUNING_3,
     "tuning-4": TUNING_4,
+    "tuning-5": TUNING_5,
     "held-out": [*IN_PASSING, *IN_QUESTIONS, *CHANGED],
 }
