@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from memory_bandit.errors import InputError, closest
+from memory_bandit.errors import closest
 from memory_bandit.memory.log.revisions import forget_logs
 from memory_bandit.memory.note import Note, note_id, number_of
 from memory_bandit.memory.note_set import NoteChange, edited
@@ -36,7 +36,7 @@ def erase_note(memory: Memory, any_id: object) -> list[str]:
     earlier = read_erasure(db, log.erasure_id(db, key))
     versions = list(_versions([change for _, change in revisions_naming(db, log, key)], key))
     if not (versions or earlier):
-        raise InputError(f"There is no note {str(any_id)[:100]!r}, and never was.")
+        raise memory.no_such_note(any_id)
     quoting = [*(earlier.threads if earlier else ()), *_quoting(db, log, key, versions)]
     with memory.position.logs(), db.transaction(serialize_on=f"{log.kind}:{log.name}"):
         # Read again, since a thread may have edited it while the ledgers were searched.

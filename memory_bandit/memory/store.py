@@ -176,11 +176,14 @@ class Memory:
         """The note that a person names. Raises `InputError`."""
         if note := self.get(str(any_id)):
             return note
+        raise self.no_such_note(any_id)
+
+    def no_such_note(self, any_id: object) -> InputError:
         bank, _, number = str(any_id).rpartition(":")
         advice = "`mbw memory list` shows the ids."
         if bank in bank_names(self.position.db) and (key := note_id(number)) and bank != "memory":
             advice = f"That is a shared note's id: ask the bank {bank!r} for {key}."
-        raise InputError(f"There is no note {str(any_id)[:100]!r}. {advice}")
+        return InputError(f"There is no note {str(any_id)[:100]!r}. {advice}")
 
     def replace(self, target: str, old: str, new: str) -> None:
         """Replace every `old` in the title and the text."""

@@ -9,7 +9,11 @@ from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.context import Context, next_briefing, wording
 from memory_bandit.runtime.following import follow_agent
 from memory_bandit.runtime.hearing import hear
-from memory_bandit.runtime.new_thread import initial_state, write_starting_notes
+from memory_bandit.runtime.new_thread import (
+    initial_state,
+    warn_of_weak_recall,
+    write_starting_notes,
+)
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.perception import perceive
 from memory_bandit.runtime.state_update import StateUpdate
@@ -27,6 +31,7 @@ def begin_turn(state: State, context: Context) -> Update:
                 context.agent, state["settings"], state.get("options", {}), context.caller
             )
         )
+        warn_of_weak_recall(update.state, context)
         update.set(notes=write_starting_notes(update.state, context))
     if update.state["turn"]["open"]:
         close_unfinished_turn(update, context)

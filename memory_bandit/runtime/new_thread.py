@@ -2,6 +2,7 @@
 
 import logging
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
 from memory_bandit.definition.agent import Definition
@@ -14,6 +15,7 @@ from memory_bandit.state_migrations import current_format
 from memory_bandit.storable import storable
 from memory_bandit.storage.note_tables import why_no_notes
 from memory_bandit.tools.tool import View
+from memory_bandit.workflows.entries import is_fixed
 
 log = logging.getLogger(__name__)
 
@@ -76,12 +78,30 @@ def initial_state(
     )
 
 
+def warn_of_weak_recall(state: State, context: Context) -> None:
+    """Neither a mistyped bank nor a missing embedder would show in anything but worse answers."""
+    agent, settings = context.agent, state["settings"]
+    for bank in agent.shared_banks:
+        if bank != settings["bank"] and (remark := why_no_notes(context.db, bank)):
+            log.warning("shared_banks: %s", remark)
+    unchosen = not (context.settings.get("embeddings") or agent.defaults.get("embeddings"))
+    entries = (one for flow in state["schedule"]["workflows"].values() for one in flow["bandits"])
+    recalls = any(is_fixed(one) and one["tool_name"] == "memory_semantic_search" for one in entries)
+    if recalls and settings["bank"] and unchosen and settings["embeddings"] == "none":
+        _warn_of_no_embedder()
+
+
+@cache  # once a process
+def _warn_of_no_embedder() -> None:
+    log.warning(
+        "There is no embedder, so only notes that share a word with the message are recalled. "
+        "Set embeddings to local (with the `local` extra), or to none to silence this."
+    )
+
+
 def write_starting_notes(state: State, context: Context) -> str | None:
     """The head of the thread's notes once they are written."""
     agent, say = context.agent, wording(state)
-    for bank in agent.shared_banks:
-        if bank != state["settings"]["bank"] and (remark := why_no_notes(context.db, bank)):
-            log.warning("shared_banks: %s", remark)
     memory = context.memory(state)
     of_task = [
         note if isinstance(note, StartingNote) else StartingNote(note["title"], note["text"])

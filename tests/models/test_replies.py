@@ -36,6 +36,7 @@ def test_what_is_streamed_is_always_the_start_of_the_answer(said, answer):
         (f"<tool_call>{PAY}</tool_call>\n<tool_call>{PAY}", 2),
         (f"```json\n{PAY}\n```", 1),
         (f"[{PAY}, {PAY}]", 2),
+        (f"[TOOL_CALLS][{PAY}]", 1),
         (f"{PAY} \n\n{PAY}", 2),
         ('{"name": "pay", "parameters": "{\\"amount\\": 5}"}', 1),
     ],

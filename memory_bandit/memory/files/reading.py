@@ -18,6 +18,7 @@ MAX_FILE_BYTES = 500 * 2**20
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_NOT_TEXT_SUFFIXES = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".pptx")
 
 
 def read_notes(
@@ -40,6 +41,8 @@ def read_notes(
         return from_document(path, path.parent, encoding)
     if path.suffix.lower() == ".zip":
         raise InputError(f"{path}: unpack it first. Of a ChatGPT export, name conversations.json")
+    if path.suffix.lower() in _NOT_TEXT_SUFFIXES:
+        raise InputError(f"{path}: this format is not read. Save it as Markdown, text or CSV first")
     text = read_text(path, MAX_FILE_BYTES, encoding)
     with _naming(path):
         if path.suffix.lower() in _TABLE_SUFFIXES:

@@ -16,6 +16,7 @@ def written_calls(text: str, on_offer: Collection[str]) -> AIMessage | None:
     if "<tool_call>" in text and "```" not in text:
         return _from_tags(text)
     bare = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    bare = bare.removeprefix("[TOOL_CALLS]")  # as Mistral's models write it
     found = _parsed(bare) or [_parsed(line) for line in bare.splitlines() if line.strip()]
     calls = [_call(one) for one in (found if isinstance(found, list) else [found])]
     # Any JSON could be the answer, so it must name a tool.

@@ -7,6 +7,7 @@ import pytest
 
 from memory_bandit import Agent, Bank, InputError, load_agent
 from memory_bandit.builtin_agents.assistant.agent import assistant_definition
+from memory_bandit.runtime.new_thread import _warn_of_no_embedder
 from memory_bandit.testing import ScriptedModel, call
 
 CANDLES = {
@@ -139,3 +140,14 @@ def test_earlier_questions_that_tell_nothing_are_recalled_only_if_little_else_ma
     assistant.run("When was the Subaru serviced?", bank="me", model=model, seed=1)
     assert "Is my Subaru safe?" in model.seen[-1].text
     assert model.seen[-1].text.endswith('who said: "When was the Subaru serviced?"')
+
+
+@pytest.mark.parametrize(
+    ("choices", "warnings"),
+    [({"bank": "me"}, 1), ({"bank": "me", "embeddings": "none"}, 0), ({}, 0)],
+)
+def test_a_bank_that_was_left_without_an_embedder_is_warned_of_once(caplog, choices, warnings):
+    _warn_of_no_embedder.cache_clear()
+    for _ in range(2):
+        load_agent("assistant").run("Hi", model=ScriptedModel("Hello."), **choices)
+    assert caplog.text.count("There is no embedder") == warnings

@@ -89,6 +89,13 @@ def test_a_broken_line_is_named_and_nothing_is_imported(bank, tmp_path, line, ca
     assert bank.export() == []
 
 
+@pytest.mark.parametrize("name", ["manual.PDF", "prices.xlsx"])
+def test_a_format_that_is_not_read_is_named_as_the_cause(bank, tmp_path, name):
+    (tmp_path / name).write_bytes(b"%PDF-1.7")
+    with pytest.raises(InputError, match=f"{name}: this format is not read"):
+        bank.import_from(tmp_path / name)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp932"])
 @pytest.mark.parametrize("layout", ["{}\r\n\r\n{}", "[\r\n{},\r\n{}\r\n]\r\n"])
 def test_files_as_people_save_them(tmp_path, encoding, layout):

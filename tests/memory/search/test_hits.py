@@ -132,6 +132,8 @@ def test_a_person_who_gives_a_shared_id_is_told_the_plain_one():
     Bank("handbook").add("Returns", "Returns take 30 days.")
     with pytest.raises(InputError, match="ask the bank 'handbook' for memory:100000"):
         Bank("me").get("handbook:100000")
+    with pytest.raises(InputError, match="ask the bank 'handbook' for memory:100000"):
+        Bank("handbook").erase("handbook:100000")
 
 
 def test_keywords_may_be_one_text_as_in_a_file():
