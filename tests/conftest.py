@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from collections import Counter
 
 import pytest
@@ -9,6 +10,11 @@ from tests.support.obedient import Obedient
 
 _FOREIGN = ("GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_", "MBW_")
 _FOREIGN += ("OLLAMA_", "MISTRAL_", "DEEPSEEK_", "OPENROUTER_")
+
+
+def pytest_configure():
+    """A background job ignores Ctrl-C, and so would the commands that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

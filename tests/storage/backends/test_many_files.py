@@ -25,7 +25,7 @@ if limit < 1024:
     revisions.LOGS_KEPT, idle_connections.MAX_CONNECTED = 8, 2
 agent, first = load_agent("assistant"), Bank("me", "0/mbw.db")
 for tenant in [*range(count), 0]:
-    own = {"thread": "t", "bank": "me", "db": f"{tenant}/mbw.db"}
+    own = {"thread": "t", "bank": "me", "db": f"{tenant}/mbw.db", "embeddings": "none"}
     turns = agent.run("Hi.", model=ObedientModel(), **own).turns
 print(turns, len(first.search("hi")))
 """
