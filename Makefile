@@ -1,18 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo setup test test-slow lint format studio diagram real-model
+.PHONY: demo setup test test-slow bytecode lint format studio diagram real-model
 
 demo: .venv/.core
 	$(BIN)/mbw run maze
 
 setup: .venv/.dev
 
-test: .venv/.dev
+test: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 
-test-slow: .venv/.dev
+test-slow: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m slow
+
+# Where Python is told to write no bytecode, each process that a test starts would compile it all.
+bytecode: .venv/.dev
+	$(BIN)/python -m compileall -q memory_bandit
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
