@@ -8,8 +8,9 @@ demo: .venv/.core
 
 setup: .venv/.dev
 
+# Three workers keep two cores busy while a test waits for a server.
 test: bytecode
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -n 3 --dist loadgroup
 
 test-slow: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m slow

@@ -149,5 +149,5 @@ def test_earlier_questions_that_tell_nothing_are_recalled_only_if_little_else_ma
 def test_a_bank_that_was_left_without_an_embedder_is_warned_of_once(caplog, choices, warnings):
     _warn_of_no_embedder.cache_clear()
     for _ in range(2):
-        load_agent("assistant").run("Hi", model=ScriptedModel("Hello."), **choices)
+        load_agent("assistant").run("Hi", model=ScriptedModel("Hello."), seed=1, **choices)
     assert caplog.text.count("There is no embedder") == warnings
