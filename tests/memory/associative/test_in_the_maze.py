@@ -22,6 +22,8 @@ GAMES = [
     for lang in ("en", "ja")
     for turned in range(8)
 ]
+# Four quarter turns of the 9×10 map, and four of its mirror image.
+BEAR_AT = [(1, 5), (4, 1), (7, 4), (5, 7), (7, 5), (4, 7), (1, 4), (5, 1)]
 
 
 @pytest.mark.parametrize(("lang", "orientation"), GAMES)
@@ -34,7 +36,7 @@ def test_baseline_wins_and_reflects(lang, orientation):
 
     [killed] = [note for note in run.notes("event") if note.poignancy == 9]
     [sighted] = [note for note in run.notes("event") if note.superseded_by == killed.id]
-    assert (sighted.subject, sighted.object) == (killed.subject, "(1, 5)")
+    assert (sighted.subject, sighted.object) == (killed.subject, str(BEAR_AT[orientation]))
     assert all(note.subject and note.predicate and note.object for note in run.notes("event"))
     assert sighted.id in run.per_turn("retrieved")[killed.turn]
     thoughts = run.notes("thought")
