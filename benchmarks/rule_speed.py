@@ -22,7 +22,7 @@ from memory_bandit.nodes.check_rules import check_rules
 from memory_bandit.runtime.context import Context
 from memory_bandit.state import Call
 from memory_bandit.storage.threads import find_thread
-from memory_bandit.waiting import finished
+from memory_bandit.waiting import run_sync
 
 TURNS = (100, 1000)
 SAMPLED = 30  # turns before each
@@ -55,7 +55,7 @@ def milliseconds(agent: Agent, db: Path) -> float:
     context.thread_id, state = record.id, thread_state(context.db, record)
     call = Call(id="c", called="refund", name="refund", args={"order_id": 0}, approval=None)
     started = time.perf_counter()
-    update = finished(check_rules({**state, "calls": [call]}, context))
+    update = run_sync(check_rules({**state, "calls": [call]}, context))
     taken = time.perf_counter() - started
     assert "stopped" in update["calls"][0]
     return taken * 1000

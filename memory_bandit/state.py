@@ -223,7 +223,7 @@ class Perception(TypedDict):
     unreflected: list[str]  # their ids
 
 
-class Pressure(TypedDict):
+class Compaction(TypedDict):
     """Why a summary is due early or late."""
 
     overflow: bool
@@ -337,7 +337,7 @@ class State(Output, total=False):
 
     history: Annotated[list[HistoryItem], _about("What the model is shown."), extended]
     pad: Annotated[Pad, _about("The core context, plan and scratchpad, which outlive summaries.")]
-    pressure: Annotated[Pressure, _about("How firmly the model is asked for what it owes.")]
+    pressure: Annotated[Compaction, _about("How firmly the model is asked for what it owes.")]
     model_facts: Annotated[ModelFacts | None, _about("What is known of the model, once asked.")]
     declared: Annotated[
         list[str] | None, _about("The built-in tools and subtools in requests, until a summary.")

@@ -1,7 +1,7 @@
 """Lets code that waits be written once, and run both with and without an event loop.
 
-Such code is a generator. Where it has to wait, it yields both ways of doing so. `finished` takes
-the blocking way. `afinished` takes the awaited way on the caller's loop, and runs the code between
+Such code is a generator. Where it has to wait, it yields both ways of doing so. `run_sync` takes
+the blocking way. `run_async` takes the awaited way on the caller's loop, and runs the code between
 two waits, which may use the database, on a small pool of threads of our own.
 """
 
@@ -43,7 +43,7 @@ def as_waiting(work: Waiting[T] | T) -> Waiting[T]:
     return (yield from work) if isinstance(work, Generator) else work
 
 
-def finished(generator: Waiting[T]) -> T:
+def run_sync(generator: Waiting[T]) -> T:
     reached = _advanced(generator.send, None)
     while isinstance(reached, Wait):
         try:
@@ -54,7 +54,7 @@ def finished(generator: Waiting[T]) -> T:
     return reached[0]  # type: ignore[no-any-return]
 
 
-async def afinished(generator: Waiting[T]) -> T:
+async def run_async(generator: Waiting[T]) -> T:
     """A cancellation is raised in the generator at its next wait, which is then not begun."""
     context, go_on = contextvars.copy_context(), partial(_advanced, generator.send, None)
     while True:

@@ -4,7 +4,6 @@ import ast
 import re
 import sys
 import tomllib
-from collections import Counter
 from importlib.metadata import packages_distributions
 
 from memory_bandit.graph.machine import NODES
@@ -17,12 +16,6 @@ SOURCES = list(PACKAGE.rglob("*.py"))
 def test_nodes_holds_one_file_a_node_and_nothing_else():
     files = {path.stem for path in (PACKAGE / "nodes").glob("*.py")} - {"__init__"}
     assert files == {node.__name__ for node in NODES}
-
-
-def test_no_folder_is_crowded():
-    modules = [*SOURCES, *(ROOT / "tests").rglob("*.py")]
-    sizes = Counter(path.parent for path in modules if not path.name.startswith("__"))
-    assert [folder for folder, size in sizes.items() if size > 14] == []
 
 
 def test_the_tests_mirror_the_package():

@@ -16,7 +16,7 @@ from memory_bandit.graph.machine import state_machine
 from memory_bandit.narration.phrasing import failure_text
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import waiting_call
-from memory_bandit.runtime.following import take_up_changes
+from memory_bandit.runtime.schedule_sync import take_up_changes
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Tally, Usage, no_usage
 from memory_bandit.state_migrations import migration_of

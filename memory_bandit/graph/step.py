@@ -13,17 +13,17 @@ from memory_bandit.state import State, Update
 from memory_bandit.state_migrations import migration_of
 from memory_bandit.storage.ledger import append_events
 from memory_bandit.upstream import untraced
-from memory_bandit.waiting import Waiting, afinished, as_waiting, finished
+from memory_bandit.waiting import Waiting, as_waiting, run_async, run_sync
 
 Node = Callable[[State, Context], Update | Waiting[Update]]
 
 
 def as_step(node: Node) -> Any:
     def step(state: State) -> Update:
-        return finished(_step(node, state))
+        return run_sync(_step(node, state))
 
     async def astep(state: State) -> Update:
-        return await afinished(_step(node, state))
+        return await run_async(_step(node, state))
 
     return untraced(step, astep, node.__name__)
 

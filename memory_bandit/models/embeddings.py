@@ -19,7 +19,7 @@ from memory_bandit.models.local.embedding import LocalModel, model_identity
 from memory_bandit.models.providers import has_gemini_key
 from memory_bandit.models.retry import request_timeout, with_retries
 from memory_bandit.redaction import redact
-from memory_bandit.waiting import finished, wait_on_thread
+from memory_bandit.waiting import run_sync, wait_on_thread
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -64,7 +64,7 @@ class Embedder:
         """One unit vector a row, or zeros for a query that the model cannot read."""
         encode = self._connected()
         attempt = partial(wait_on_thread, partial(encode, texts, role))
-        encoded = finished(with_retries(attempt, what="embedding"))
+        encoded = run_sync(with_retries(attempt, what="embedding"))
         try:
             vectors = np.array(encoded, np.float32)
         except (ValueError, TypeError):

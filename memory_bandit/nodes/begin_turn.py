@@ -7,8 +7,7 @@ from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
 from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.context import Context, next_briefing, wording
-from memory_bandit.runtime.following import follow_agent
-from memory_bandit.runtime.hearing import hear
+from memory_bandit.runtime.new_messages import read_new_messages
 from memory_bandit.runtime.new_thread import (
     initial_state,
     warn_of_weak_recall,
@@ -16,6 +15,7 @@ from memory_bandit.runtime.new_thread import (
 )
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.perception import perceive
+from memory_bandit.runtime.schedule_sync import sync_schedule
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.unfinished_turn import close_unfinished_turn
 from memory_bandit.state import HistoryItem, State, Update
@@ -36,7 +36,7 @@ def begin_turn(state: State, context: Context) -> Update:
     if update.state["turn"]["open"]:
         close_unfinished_turn(update, context)
     last = update.state["turn"]
-    heard = hear(update)
+    heard = read_new_messages(update)
     message, attached = heard.text or last["message"], with_attachments([*heard.attachments])
     update.set_turn(
         open=True,
@@ -54,7 +54,7 @@ def begin_turn(state: State, context: Context) -> Update:
     if briefing.pauses or last.get("pauses"):
         update.set_turn(pauses=briefing.pauses)
     if "format" in state:
-        follow_agent(update, context)
+        sync_schedule(update, context)
     workflow = _known_workflow(briefing.workflow, update.state)
     update.set(status="running", reason=None, reply=None, entering=workflow)
     briefing, perceived = perceive(update, context, briefing)

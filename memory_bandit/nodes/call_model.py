@@ -13,10 +13,10 @@ from memory_bandit.runtime.asking.cues import answer_without_cues, before_any_cu
 from memory_bandit.runtime.asking.requests import prepare, request_for
 from memory_bandit.runtime.attachments import without_attachments
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.following import replace_lost_entry
 from memory_bandit.runtime.rules.due import mark_for_rules, may_stream
+from memory_bandit.runtime.schedule_sync import replace_lost_entry
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Obligation, Pressure, Rung, State, Update
+from memory_bandit.state import Compaction, Obligation, Rung, State, Update
 from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.entries import REPLY, owes
 
@@ -36,7 +36,7 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     assert obligation is not None and facts is not None
     request = request_for(obligation, update.state, context, dialect)
     size = request.fixed_size + tokens(state["history"])
-    overflow: Pressure = {**update.state["pressure"], "overflow": True}
+    overflow: Compaction = {**update.state["pressure"], "overflow": True}
     if size > capacity(facts) and not _cannot_shrink(update.state):
         update.set(pressure=overflow)
         return update.changes

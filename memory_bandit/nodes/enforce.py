@@ -12,7 +12,7 @@ from memory_bandit.workflows.answering import answer_in, with_text_beside_calls
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
     after_vetoes,
-    meeting,
+    matching_receipts,
     needs_after,
     open_alternatives,
     remembering_rung,
@@ -32,7 +32,7 @@ def enforce(state: State, context: Context) -> Update:
     facts = state["model_facts"]
     if facts and (facts := remembering_rung(facts, obligation, receipts)) != state["model_facts"]:
         update.set(model_facts=facts)
-    matching = meeting(obligation, receipts)
+    matching = matching_receipts(obligation, receipts)
     # A child workflow meets its obligation by finishing, which `pop_workflow` sees.
     if met := [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]:
         if text := answer_in(state["obligation"], state["receipts"]):

@@ -3,7 +3,7 @@
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Frame, Receipt, State, Update
-from memory_bandit.workflows.enforcement import meeting
+from memory_bandit.workflows.enforcement import matching_receipts
 
 
 def push_workflow(state: State, context: Context) -> Update:
@@ -16,7 +16,7 @@ def push_workflow(state: State, context: Context) -> Update:
         title=workflow["title"],
         remaining=list(workflow["bandits"]),
         suspended=suspended,
-        owed=bool(suspended and meeting(suspended, [started])),
+        owed=bool(suspended and matching_receipts(suspended, [started])),
         failed=None,
     )
     update = StateUpdate(state)

@@ -16,7 +16,7 @@ from memory_bandit.storage.ledger import read_events
 from memory_bandit.tools.adapters.in_flight import Slot
 from memory_bandit.tools.calling import run_call
 from memory_bandit.tools.offer import why_unavailable
-from memory_bandit.tools.tool import MediaResult, Outcome, ToolResult, Workbench
+from memory_bandit.tools.tool import MediaResult, Outcome, ToolContext, ToolResult
 from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.sampling import Stream, generator
@@ -78,7 +78,7 @@ def _run(call: Call, update: StateUpdate, context: Context) -> Waiting[ToolResul
     memory = cache(lambda: context.memory(state))
     seed, counter = state["settings"]["seed"], state["counters"]["tool_calls"]
     step = fingerprint(call["name"], call["args"], f"{state['ledger']} {counter}")
-    bench = Workbench(
+    ctx = ToolContext(
         **vars(view_of(state, context)),
         state=state,
         toolbox=agent.toolbox_of(state),
@@ -91,10 +91,10 @@ def _run(call: Call, update: StateUpdate, context: Context) -> Waiting[ToolResul
         call_id=call["id"] or f"scheduled_{counter}",
         slot=Slot(context.thread_key, call["name"], step),
     )
-    tool = bench.toolbox.tools.get(call["name"])
+    tool = ctx.toolbox.tools.get(call["name"])
     result = yield from in_span(
         call,
-        lambda config: run_call(call["name"], call["args"], replace(bench, config=config)),
+        lambda config: run_call(call["name"], call["args"], replace(ctx, config=config)),
         context.caller,
         traced=not (tool and tool.traces_itself),
     )
@@ -102,7 +102,7 @@ def _run(call: Call, update: StateUpdate, context: Context) -> Waiting[ToolResul
         update.set(world=result.world)
     if result.ok and memory.cache_info().currsize:
         update.set(notes=memory().head)
-    if result.ok and bench.toolbox.tools[call["name"]].privileged:
+    if result.ok and ctx.toolbox.tools[call["name"]].privileged:
         update.set_turn(privileged_used=[*state["turn"]["privileged_used"], call["name"]])
     return result
 

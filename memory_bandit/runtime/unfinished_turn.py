@@ -5,7 +5,7 @@ from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, write_off
 from memory_bandit.storable import storable
-from memory_bandit.workflows.enforcement import meeting, still_owed
+from memory_bandit.workflows.enforcement import matching_receipts, still_owed
 from memory_bandit.workflows.entries import REPLY
 
 
@@ -43,7 +43,9 @@ def _answer_open_calls(update: StateUpdate) -> None:
 def _settle_obligations(update: StateUpdate) -> None:
     """Calls that ran still count. An answer not yet delivered, or a child not yet run, does not."""
     if obligation := update.state["obligation"]:
-        names = [receipt["name"] for receipt in meeting(obligation, update.state["receipts"])]
+        names = [
+            receipt["name"] for receipt in matching_receipts(obligation, update.state["receipts"])
+        ]
         if done := [name for name in names if name not in (REPLY, "workflow_do")]:
             credit(update, obligation, done[: still_owed(obligation)])
     for depth, frame in reversed(list(enumerate(update.state["stack"], 1))):

@@ -14,7 +14,7 @@ from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.machine import NODES
 from memory_bandit.state import Json, State
 from memory_bandit.testing.models import ObedientModel
-from memory_bandit.waiting import as_waiting, finished
+from memory_bandit.waiting import as_waiting, run_sync
 
 _THREAD = "test"
 _NODES: dict[str, Any] = {node.__name__: node for node in NODES}
@@ -37,7 +37,7 @@ def run_node(agent: Agent, node: str, state: Json, *, context: Any = None, **cho
     run = make_context(definition_of(agent), _with_defaults(choices))
     run.thread_id, run.caller = _THREAD, context
     given = cast(State, {**state, "settings": run.thread_settings(state.get("settings"))})
-    return {"events": [], **finished(as_waiting(_NODES[_known(node)](given, run)))}
+    return {"events": [], **run_sync(as_waiting(_NODES[_known(node)](given, run)))}
 
 
 def _known(node: str) -> str:

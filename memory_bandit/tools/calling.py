@@ -20,15 +20,15 @@ from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
 from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.schemas import resolved, unpacked
-from memory_bandit.tools.tool import Tool, ToolResult, Workbench
+from memory_bandit.tools.tool import Tool, ToolContext, ToolResult
 from memory_bandit.tools.toolbox import Toolbox
-from memory_bandit.waiting import Waiting, as_waiting, finished, wait_on_thread
+from memory_bandit.waiting import Waiting, as_waiting, run_sync, wait_on_thread
 from memory_bandit.workflows.entries import REPLY, SUBTOOL_DO
 
 log = logging.getLogger(__name__)
 
 
-def meant(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
+def resolve_call(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
     """The tool's full name and its arguments, seen through `subtool_do`."""
     tool = toolbox.find(name)
     if tool and tool.name == SUBTOOL_DO and isinstance(args, dict):
@@ -37,7 +37,9 @@ def meant(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
             # Arguments are sometimes put beside the name instead of inside `args_dict`.
             beside = {k: v for k, v in args.items() if k not in ("subtool_name", "args_dict")}
             packed = unpacked(args.get("args_dict") or {}, {"type": "object"})
-            return meant(toolbox, inner, beside | packed if isinstance(packed, dict) else packed)
+            return resolve_call(
+                toolbox, inner, beside | packed if isinstance(packed, dict) else packed
+            )
     if tool is None:
         return name, args
     try:
@@ -46,28 +48,28 @@ def meant(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
         return tool.name, None
 
 
-def run_call(name: str, args: Any, bench: Workbench) -> Waiting[ToolResult]:
+def run_call(name: str, args: Any, ctx: ToolContext) -> Waiting[ToolResult]:
     """Only a failure of the database or of a provider escapes: the run then stops, resumably."""
     try:
-        tool = _usable_tool(name, bench)
-        with mistakes_refused(tool, args, bench.say):
-            run = partial(tool.run, args, bench)
+        tool = _usable_tool(name, ctx)
+        with mistakes_refused(tool, args, ctx.say):
+            run = partial(tool.run, args, ctx)
             # A built-in tool may wait for an embedder, and has no awaited form.
             work = (
                 run()
                 if isgeneratorfunction(tool.run)
-                else wait_on_thread(lambda: finished(as_waiting(run())))
+                else wait_on_thread(lambda: run_sync(as_waiting(run())))
             )
             result = yield from as_waiting(work)
         result = replace(result, text=storable(result.text), world=storable(result.world))
     except Refusal as refusal:
-        result = ToolResult(storable(bench.say(refusal.key, **refusal.values)), ok=False)
+        result = ToolResult(storable(ctx.say(refusal.key, **refusal.values)), ok=False)
     except (StorageError, ModelError, GraphBubbleUp):
         raise
     except Exception as error:
         log.error("%s crashed:\n%s", name, redact(traceback.format_exc()))
-        result = ToolResult(bench.say("errors.crashed", tool=name, cause=_cause(error)), ok=False)
-    return replace(result, text=redact(result.text) or bench.say("tools.no_output"))
+        result = ToolResult(ctx.say("errors.crashed", tool=name, cause=_cause(error)), ok=False)
+    return replace(result, text=redact(result.text) or ctx.say("tools.no_output"))
 
 
 def _cause(error: Exception) -> str:
@@ -84,12 +86,12 @@ def unknown_tool(name: str, toolbox: Toolbox, say: Wording) -> Refusal:
     )
 
 
-def _usable_tool(name: str, bench: Workbench) -> Tool:
-    tool = bench.toolbox.tools.get(name)
+def _usable_tool(name: str, ctx: ToolContext) -> Tool:
+    tool = ctx.toolbox.tools.get(name)
     if tool is None:
-        raise unknown_tool(name, bench.toolbox, bench.say)
-    if reason := why_unavailable(tool, bench.state):
-        obligation = bench.state["obligation"]
+        raise unknown_tool(name, ctx.toolbox, ctx.say)
+    if reason := why_unavailable(tool, ctx.state):
+        obligation = ctx.state["obligation"]
         raise Refusal(reason, tool=name, owed=obligation and obligation["bandit"]["tool_name"])
     return tool
 

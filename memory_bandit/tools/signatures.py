@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from memory_bandit.state import Json
-from memory_bandit.tools.tool import Text, Tool, ToolResult, Workbench
+from memory_bandit.tools.tool import Text, Tool, ToolContext, ToolResult
 
 _ARGUMENTS = ConfigDict(
     extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=()
@@ -41,7 +41,7 @@ def by_given_names(arguments: BaseModel) -> Json:
 def builtin(
     name: str, wording: str, **traits: bool
 ) -> Callable[[Callable[..., ToolResult | str]], Tool]:
-    """Turn `def tool(bench: Workbench, ...)` into a `Tool` described by the key `wording`."""
+    """Turn `def tool(ctx: ToolContext, ...)` into a `Tool` described by the key `wording`."""
 
     def decorate(function: Callable[..., ToolResult | str]) -> Tool:
         _, *parameters = inspect.signature(function).parameters.values()
@@ -50,8 +50,8 @@ def builtin(
         def validate(args: Json) -> Json:
             return dict(arguments.model_validate(args))
 
-        def run(args: Json, bench: Workbench) -> ToolResult:
-            answer = function(bench, **validate(args))
+        def run(args: Json, ctx: ToolContext) -> ToolResult:
+            answer = function(ctx, **validate(args))
             return ToolResult(answer) if isinstance(answer, str) else answer
 
         return Tool(

@@ -77,7 +77,7 @@ class Outcome(ToolResult):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NoteBench(View):
+class NoteContext(View):
     """All that the note tools need, so that they also work outside a thread."""
 
     memory: Callable[[], Memory]  # its writes are kept when the call succeeds
@@ -91,7 +91,7 @@ class NoteBench(View):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Workbench(NoteBench):
+class ToolContext(NoteContext):
     """The built-in tools' wider view."""
 
     state: State
@@ -115,7 +115,7 @@ class Tool:
     name: str
     description: Text
     parameters: Json  # a JSON schema of type object
-    run: Callable[[Json, Workbench], ToolResult | Waiting[ToolResult]]
+    run: Callable[[Json, ToolContext], ToolResult | Waiting[ToolResult]]
     validate: Callable[[Json], Json]  # the arguments as `run` would take them, with the defaults
     writes: bool = False  # left out of `read_tools`
     privileged: bool = False  # usable only while owed, once a turn

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memory_bandit.history.items import joined
 from memory_bandit.state import Obligation, Receipt
-from memory_bandit.workflows.enforcement import meeting
+from memory_bandit.workflows.enforcement import matching_receipts
 
 
 def with_text_beside_calls(
@@ -24,5 +24,9 @@ def with_text_beside_calls(
 def answer_in(obligation: Obligation, receipts: Sequence[Receipt]) -> str:
     """Under `reply OR a_tool`, the call may meet the obligation with the answer beside it."""
     obligation, receipts = with_text_beside_calls(obligation, receipts)
-    met = [receipt for receipt in meeting(obligation, receipts) if receipt["name"] != "workflow_do"]
+    met = [
+        receipt
+        for receipt in matching_receipts(obligation, receipts)
+        if receipt["name"] != "workflow_do"
+    ]
     return (met[0].get("text") or obligation["said"]) if met else ""

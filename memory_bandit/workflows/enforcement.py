@@ -53,7 +53,7 @@ def remembering_rung(
     if not _needs_a_call(obligation["bandit"]) or not real_calls(receipts):
         return facts
     if obligation["rung"] not in FORCING:
-        rung = "instruction" if meeting(obligation, receipts) else facts["rung"]
+        rung = "instruction" if matching_receipts(obligation, receipts) else facts["rung"]
         return {**facts, "rung": rung, "rung_streak": 0}
     if obligation["effort"]["seen"]:  # it was slow to finish, not unable to call
         return facts
@@ -90,7 +90,7 @@ def needs_after(obligation: Obligation, receipts: Sequence[Receipt]) -> list[str
     return needs
 
 
-def meeting(obligation: Obligation, receipts: Sequence[Receipt]) -> list[Receipt]:
+def matching_receipts(obligation: Obligation, receipts: Sequence[Receipt]) -> list[Receipt]:
     """The successful calls of an owed tool on the owed target."""
     bandit = obligation["bandit"]
     return [

@@ -7,7 +7,7 @@ from memory_bandit.memory.note import MAX_TEXT, StartingNote
 from memory_bandit.memory.starting_notes import harness_notes
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
-from memory_bandit.tools.tool import Workbench
+from memory_bandit.tools.tool import ToolContext
 from tests.memory.helpers import memory_of
 
 TOOLS = {tool.name: tool for tool in NOTE_TOOLS}
@@ -24,7 +24,7 @@ class Desk:
         self.memory.seed(harness_notes(self.say) + notes, ["bear"])
 
     def call(self, name, *, scheduled=False, **args):
-        bench = Workbench(
+        bench = ToolContext(
             state={},
             toolbox=None,
             memory=lambda: self.memory,

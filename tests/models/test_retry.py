@@ -5,7 +5,7 @@ import pytest
 from memory_bandit.errors import InputError, ModelError
 from memory_bandit.models.failures import FatalModelError
 from memory_bandit.models.retry import request_timeout, with_retries
-from memory_bandit.waiting import finished, wait_on_thread
+from memory_bandit.waiting import run_sync, wait_on_thread
 
 
 def http_error(status, text="", **headers):
@@ -22,7 +22,7 @@ def failing(*errors):
             raise errors.pop(0)
         return "ok"
 
-    return finished(with_retries(lambda: wait_on_thread(call), what="model"))
+    return run_sync(with_retries(lambda: wait_on_thread(call), what="model"))
 
 
 def test_retry_after_is_honoured(waits):

@@ -8,7 +8,7 @@ from memory_bandit.nodes import summarize as summarize_node
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.settings import checked_settings
-from memory_bandit.waiting import finished
+from memory_bandit.waiting import run_sync
 from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.enforcement import new_obligation
 from memory_bandit.workflows.entries import EntrySpec, as_stored
@@ -58,7 +58,7 @@ def of_type(events, kind):
 
 
 def _blocking(node):
-    return lambda state, context: finished(node(state, context))
+    return lambda state, context: run_sync(node(state, context))
 
 
 # The nodes that wait are generators.

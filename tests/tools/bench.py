@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
-from memory_bandit.tools.tool import Workbench
-from memory_bandit.waiting import as_waiting, finished
+from memory_bandit.tools.tool import ToolContext
+from memory_bandit.waiting import as_waiting, run_sync
 
 
 def call(tool, args=None, **view):
-    bench = Workbench(state={}, toolbox=None, memory=None, random=None, **view)
-    return finished(as_waiting(tool.run(args or {}, bench)))
+    bench = ToolContext(state={}, toolbox=None, memory=None, random=None, **view)
+    return run_sync(as_waiting(tool.run(args or {}, bench)))
 
 
 def by_name(directory):

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
+from memory_bandit.background import Job
 from memory_bandit.builtin_agents.assistant.calculator import calculate
 from memory_bandit.builtin_agents.assistant.documents import Passage, index_of
 from memory_bandit.builtin_agents.assistant.web import search_web
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.prompts import Wording
-from memory_bandit.tools.adapters.background import Job
 from memory_bandit.tools.adapters.limits import Limits
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, Tool, ToolResult, Workbench
-from memory_bandit.waiting import finished
+from memory_bandit.tools.tool import Outcome, Tool, ToolContext, ToolResult
+from memory_bandit.waiting import run_sync
 
 PASSAGES_SHOWN = 4
 MAX_QUERY = 500
@@ -21,16 +21,16 @@ _WEB_LIMITS = Limits(timeout=30)
 
 
 @builtin("search", "assistant.search")
-def search(bench: Workbench, query: str) -> ToolResult:
+def search(ctx: ToolContext, query: str) -> ToolResult:
     """Succeeds if any of the places that the user allowed could be searched."""
-    query, say = query.strip()[:MAX_QUERY], bench.say
+    query, say = query.strip()[:MAX_QUERY], ctx.say
     if not query:
         raise Refusal("assistant.empty_query")
     results = []
-    if folder := bench.world.get("docs"):
+    if folder := ctx.world.get("docs"):
         results.append(_in_documents(Path(folder), query, say))
-    if bench.world.get("web"):
-        results.append(finished(_WEB_LIMITS.run(Job(lambda: _on_the_web(query, say)), say)))
+    if ctx.world.get("web"):
+        results.append(run_sync(_WEB_LIMITS.run(Job(lambda: _on_the_web(query, say)), say)))
     if not results:
         raise Refusal("assistant.nowhere")
     text = "\n\n".join(result.text for result in results)
@@ -59,13 +59,13 @@ def _listed(passages: list[Passage]) -> str:
 
 def today_by(clock: Callable[[], date]) -> Tool:
     @builtin("today", "assistant.today")
-    def today(bench: Workbench) -> str:
+    def today(ctx: ToolContext) -> str:
         day = clock()
-        return f"{day:%Y-%m-%d} ({bench.say.data('harness.weekdays')[day.weekday()]})"
+        return f"{day:%Y-%m-%d} ({ctx.say.data('harness.weekdays')[day.weekday()]})"
 
     return today
 
 
 @builtin("calculator", "assistant.calculator")
-def calculator(bench: Workbench, expression: str) -> str:
+def calculator(ctx: ToolContext, expression: str) -> str:
     return calculate(expression)

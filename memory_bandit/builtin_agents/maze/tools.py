@@ -9,7 +9,7 @@ from memory_bandit.builtin_agents.maze.actions import parse_action
 from memory_bandit.builtin_agents.maze.world import Action, Maze
 from memory_bandit.errors import Refusal
 from memory_bandit.tools.signatures import builtin, worded
-from memory_bandit.tools.tool import Directory, ToolResult, View, Workbench
+from memory_bandit.tools.tool import Directory, ToolContext, ToolResult, View
 
 _ECHOED = 40
 # The enum guides the model. Other spellings that get through are left to `parse_action`.
@@ -21,22 +21,22 @@ def maze_of(view: View) -> Maze:
 
 
 @builtin("/maze_game/command", "maze.tools.command", privileged=True)
-def command(bench: Workbench, action: _ActionText) -> ToolResult:
+def command(ctx: ToolContext, action: _ActionText) -> ToolResult:
     meant = parse_action(action)
     if meant is None:
         raise Refusal("maze.unknown_action", action=action[:_ECHOED])
-    maze = rules.play(maze_of(bench), meant)
-    return ToolResult(narration.last_result(maze, bench.say), world=dict(maze))
+    maze = rules.play(maze_of(ctx), meant)
+    return ToolResult(narration.last_result(maze, ctx.say), world=dict(maze))
 
 
 @builtin("/maze_game/get_surroundings", "maze.tools.get_surroundings")
-def get_surroundings(bench: Workbench) -> str:
-    return narration.surroundings(maze_of(bench), bench.say)
+def get_surroundings(ctx: ToolContext) -> str:
+    return narration.surroundings(maze_of(ctx), ctx.say)
 
 
 @builtin("/maze_game/check_goal", "maze.tools.check_goal")
-def check_goal(bench: Workbench) -> str:
-    return bench.say("maze.at_goal" if rules.at_goal(maze_of(bench)) else "maze.not_at_goal")
+def check_goal(ctx: ToolContext) -> str:
+    return ctx.say("maze.at_goal" if rules.at_goal(maze_of(ctx)) else "maze.not_at_goal")
 
 
 MAZE_GAME = Directory(

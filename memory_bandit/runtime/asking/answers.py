@@ -12,7 +12,7 @@ from memory_bandit.runtime.rules.due import is_premature
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Obligation, Receipt, State
 from memory_bandit.storable import storable
-from memory_bandit.tools.calling import meant
+from memory_bandit.tools.calling import resolve_call
 from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.entries import REPLY, owes
 
@@ -93,6 +93,6 @@ def _mention(name: str, text: str) -> re.Match[str] | None:
 
 
 def _pending(call: Json, state: State, context: Context) -> Call:
-    name, args = meant(context.agent.toolbox_of(state), call["name"], call["args"])
+    name, args = resolve_call(context.agent.toolbox_of(state), call["name"], call["args"])
     pending = Call(id=call["id"], called=call["name"], name=name, args=args, approval=None)
     return with_approval(pending, state, context.agent)

@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from memory_bandit.history.items import calls_of
 from memory_bandit.narration.phrasing import score_text
-from memory_bandit.runtime.hearing import FROM_TASK
+from memory_bandit.runtime.new_messages import FROM_TASK
 from memory_bandit.state import HistoryItem, Json, State
 
 _LONGEST_RESULT = 2000

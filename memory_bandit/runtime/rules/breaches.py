@@ -5,6 +5,7 @@ import logging
 from dataclasses import dataclass
 from functools import partial
 
+from memory_bandit.background import Job, Overdue, Raised, value_within
 from memory_bandit.errors import StorageError
 from memory_bandit.history.sources import made_up
 from memory_bandit.history.trimming import last_reply
@@ -12,7 +13,6 @@ from memory_bandit.redaction import redact
 from memory_bandit.runtime.context import Context, instructions_of, view_of, wording
 from memory_bandit.state import Call, Json, State
 from memory_bandit.storable import storable
-from memory_bandit.tools.adapters.background import Job, Overdue, Raised, value_within
 from memory_bandit.tools.adapters.limits import described
 from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.waiting import Waiting

@@ -12,14 +12,14 @@ import docstring_parser
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel, PydanticUserError
 
+from memory_bandit.background import Job
 from memory_bandit.errors import InputError
 from memory_bandit.state import Json
-from memory_bandit.tools.adapters.background import Job
 from memory_bandit.tools.adapters.injected import Filler, fillers_for, refuse_commands
 from memory_bandit.tools.adapters.langchain_tools import LangChainTool
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT, Limits
 from memory_bandit.tools.signatures import arguments_model, by_given_names
-from memory_bandit.tools.tool import Tool, ToolResult, Workbench
+from memory_bandit.tools.tool import Tool, ToolContext, ToolResult
 from memory_bandit.waiting import Waiting
 
 # What every provider accepts as a function's name.
@@ -40,9 +40,9 @@ def user_tool(
     name = _name_of(source)
     adapted = LangChainTool(source) if isinstance(source, BaseTool) else _Function(source, name)
 
-    def run(args: Json, bench: Workbench) -> Waiting[ToolResult]:
-        job = adapted.checked_job(args, bench).within(bench.config)
-        return (yield from limits.run(job, bench.say, bench.slot))
+    def run(args: Json, ctx: ToolContext) -> Waiting[ToolResult]:
+        job = adapted.checked_job(args, ctx).within(ctx.config)
+        return (yield from limits.run(job, ctx.say, ctx.slot))
 
     return Tool(
         name=name if directory is None else _path(directory, name),
@@ -108,11 +108,11 @@ class _Function:
     def validate(self, args: Json) -> Json:
         return by_given_names(self._arguments.model_validate(args))
 
-    def checked_job(self, args: Json, bench: Workbench) -> Job:
+    def checked_job(self, args: Json, ctx: ToolContext) -> Job:
         checked = self.validate(args)
 
         def call() -> Any:
-            values = checked | {name: fill(bench) for name, fill in self._fillers.items()}
+            values = checked | {name: fill(ctx) for name, fill in self._fillers.items()}
             by_position = [
                 values.pop(name)
                 for name, parameter in self._signature.parameters.items()

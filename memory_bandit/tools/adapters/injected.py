@@ -14,10 +14,10 @@ from langgraph.types import Command
 from memory_bandit.errors import InputError
 from memory_bandit.state import Json
 from memory_bandit.storable import storable
-from memory_bandit.tools.tool import View, Workbench
+from memory_bandit.tools.tool import ToolContext, View
 
 # Called where the tool runs, since the run's config is found there.
-Filler = Callable[[Workbench], Any]
+Filler = Callable[[ToolContext], Any]
 
 
 def fillers_for(hints: Mapping[str, Any], optional: Container[str] = ()) -> dict[str, Filler]:
@@ -29,7 +29,7 @@ def fillers_for(hints: Mapping[str, Any], optional: Container[str] = ()) -> dict
     return {name: filler for name, filler in fillers.items() if filler is not _unfillable}
 
 
-def _unfillable(bench: Workbench) -> None: ...
+def _unfillable(ctx: ToolContext) -> None: ...
 
 
 def _filler(hint: Any) -> Filler | None:
@@ -45,11 +45,11 @@ def _filler(hint: Any) -> Filler | None:
         return _config
     for mark in marks:
         if _is(mark, InjectedToolCallId):
-            return lambda bench: bench.call_id
+            return lambda ctx: ctx.call_id
         if _is(mark, InjectedStore):
-            return lambda bench: get_runtime().store
+            return lambda ctx: get_runtime().store
         if _is(mark, InjectedState) and (key := getattr(mark, "field", None)) in (None, *_STATE):
-            return lambda bench: _state(bench)[key] if key else _state(bench)
+            return lambda ctx: _state(ctx)[key] if key else _state(ctx)
         if _is(mark, InjectedToolArg):
             return _unfillable
     return None
@@ -77,25 +77,25 @@ def fills_config(filler: Filler) -> bool:
     return filler is _config
 
 
-def _config(bench: Workbench) -> RunnableConfig:
+def _config(ctx: ToolContext) -> RunnableConfig:
     return ensure_config()
 
 
-def _view(bench: Workbench) -> View:
-    return View(**{field.name: getattr(bench, field.name) for field in fields(View)})
+def _view(ctx: ToolContext) -> View:
+    return View(**{field.name: getattr(ctx, field.name) for field in fields(View)})
 
 
-def _state(bench: Workbench) -> Json:
-    return {"messages": list(bench.state.get("messages", [])), "world": storable(bench.world)}
+def _state(ctx: ToolContext) -> Json:
+    return {"messages": list(ctx.state.get("messages", [])), "world": storable(ctx.world)}
 
 
-def _tool_runtime(bench: Workbench) -> ToolRuntime[Any, Any]:
+def _tool_runtime(ctx: ToolContext) -> ToolRuntime[Any, Any]:
     runtime = get_runtime()
     return ToolRuntime(
-        state=_state(bench),
-        context=bench.context,
+        state=_state(ctx),
+        context=ctx.context,
         config=ensure_config(),
         stream_writer=runtime.stream_writer,
-        tool_call_id=bench.call_id,
+        tool_call_id=ctx.call_id,
         store=runtime.store,
     )

@@ -11,13 +11,13 @@ from langgraph.types import Command
 from pydantic import BaseModel, PydanticUserError
 from referencing import Registry
 
+from memory_bandit.background import Job
 from memory_bandit.errors import InputError
 from memory_bandit.history.media import block_text, has_media
 from memory_bandit.state import Json
-from memory_bandit.tools.adapters.background import Job
 from memory_bandit.tools.adapters.foreign_schemas import in_todays_draft
 from memory_bandit.tools.adapters.injected import Filler, fillers_for, fills_config, refuse_commands
-from memory_bandit.tools.tool import ToolResult, Workbench
+from memory_bandit.tools.tool import ToolContext, ToolResult
 from memory_bandit.upstream import code_of_tool, tool_is_async
 
 
@@ -47,12 +47,12 @@ class LangChainTool:
             model = full
         return dict(model.model_validate(args))
 
-    def checked_job(self, args: Json, bench: Workbench) -> Job:
+    def checked_job(self, args: Json, ctx: ToolContext) -> Job:
         self.validate(args)
 
         def call() -> ToolCall:
-            filled = {name: fill(bench) for name, fill in self._fillers.items()}
-            return tool_call(self._tool, args | filled, bench.call_id)
+            filled = {name: fill(ctx) for name, fill in self._fillers.items()}
+            return tool_call(self._tool, args | filled, ctx.call_id)
 
         async def ainvoke() -> Any:
             return answer_of(await self._tool.ainvoke(call()))

@@ -11,12 +11,12 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Command
 from pydantic_core import to_json
 
+from memory_bandit.background import Job, Overdue, Raised, value_within
 from memory_bandit.errors import InputError
 from memory_bandit.history.media import has_media, split_content
 from memory_bandit.prompts import Wording
 from memory_bandit.redaction import redact
 from memory_bandit.storable import storable
-from memory_bandit.tools.adapters.background import Job, Overdue, Raised, value_within
 from memory_bandit.tools.adapters.in_flight import Slot
 from memory_bandit.tools.tool import MediaResult, ToolResult
 from memory_bandit.waiting import Waiting

@@ -13,7 +13,7 @@ from memory_bandit.prompts import Wording
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.calling import mistakes_refused
 from memory_bandit.tools.schemas import portable, resolved, unpacked
-from memory_bandit.tools.tool import NoteBench, Tool, ToolResult, Workbench, localized
+from memory_bandit.tools.tool import NoteContext, Tool, ToolContext, ToolResult, localized
 
 
 def note_tools(memory: Callable[[], Memory], lang: str) -> list[BaseTool]:
@@ -22,11 +22,11 @@ def note_tools(memory: Callable[[], Memory], lang: str) -> list[BaseTool]:
 
 def _as_langchain_tool(tool: Tool, memory: Callable[[], Memory], say: Wording) -> BaseTool:
     def run(**given: Any) -> str:
-        bench = NoteBench(lang=say.lang, memory=cache(memory), random=np.random.default_rng)
+        ctx = NoteContext(lang=say.lang, memory=cache(memory), random=np.random.default_rng)
         args = unpacked(given, resolved(tool.parameters))
         try:
             with mistakes_refused(tool, args, say):
-                return cast(ToolResult, tool.run(args, cast(Workbench, bench))).text
+                return cast(ToolResult, tool.run(args, cast(ToolContext, ctx))).text
         except Refusal as refusal:
             raise ToolException(say(refusal.key, **refusal.values)) from None
 

@@ -6,49 +6,49 @@ from memory_bandit.memory.dates import day_of
 from memory_bandit.memory.note import Note
 from memory_bandit.memory.search.hits import Hit, snippet
 from memory_bandit.memory.search.tokens import only_asks
-from memory_bandit.tools.tool import NoteBench, Outcome
+from memory_bandit.tools.tool import NoteContext, Outcome
 
 _TITLE_SHOWN = 80
 _CLEAR_MATCH = 0.5  # of the best hit's score
 
 
-def heading(bench: NoteBench, note: Note) -> str:
+def heading(ctx: NoteContext, note: Note) -> str:
     title = " ".join(note.title.split())
     title = title if len(title) <= _TITLE_SHOWN else title[:_TITLE_SHOWN] + "…"
     marks = [
         note.kind if note.kind != "note" else "",
-        _when(bench, note),
-        bench.say("memory.read_only_mark") if note.read_only else "",
-        bench.say("memory.superseded_mark", id=note.superseded_by) if note.superseded_by else "",
+        _when(ctx, note),
+        ctx.say("memory.read_only_mark") if note.read_only else "",
+        ctx.say("memory.superseded_mark", id=note.superseded_by) if note.superseded_by else "",
     ]
     marked = ", ".join(filter(None, marks))
     return " ".join(filter(None, [f"[{note.id}]", title, marked and f"({marked})"]))
 
 
-def _when(bench: NoteBench, note: Note) -> str:
-    memory = bench.memory()
+def _when(ctx: NoteContext, note: Note) -> str:
+    memory = ctx.memory()
     if not memory.is_dated(note):
         return ""
-    if not bench.dated:  # a bank's notes count the turns of other threads
+    if not ctx.dated:  # a bank's notes count the turns of other threads
         own = not memory.position.is_shared(note.id) and not memory.position.in_bank(note.id)
-        return bench.say("memory.turn_mark", turn=note.turn) if own else ""
+        return ctx.say("memory.turn_mark", turn=note.turn) if own else ""
     written, edited = day_of(note.created_at), day_of(note.updated_at)
     return (
-        bench.say("memory.edited_mark", written=written, edited=edited)
+        ctx.say("memory.edited_mark", written=written, edited=edited)
         if edited > written
         else written
     )
 
 
-def listing(bench: NoteBench, notes: Sequence[Note]) -> Outcome:
-    lines = [heading(bench, n) + ("" if n.title else f": {snippet(n.text)}") for n in notes]
-    return Outcome("\n".join(lines), short=_short(bench, notes))
+def listing(ctx: NoteContext, notes: Sequence[Note]) -> Outcome:
+    lines = [heading(ctx, n) + ("" if n.title else f": {snippet(n.text)}") for n in notes]
+    return Outcome("\n".join(lines), short=_short(ctx, notes))
 
 
-def found(bench: NoteBench, hits: Sequence[Hit], remark: str) -> Outcome:
-    lines = [f"{heading(bench, hit.note)}: {hit.snippet}" for hit in hits]
-    text = "\n".join([*(lines or [bench.say("memory.no_hits")]), remark]).strip()
-    return Outcome(text, short=_short(bench, [hit.note for hit in hits]) if hits else None)
+def found(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> Outcome:
+    lines = [f"{heading(ctx, hit.note)}: {hit.snippet}" for hit in hits]
+    text = "\n".join([*(lines or [ctx.say("memory.no_hits")]), remark]).strip()
+    return Outcome(text, short=_short(ctx, [hit.note for hit in hits]) if hits else None)
 
 
 def as_recalled(hits: Sequence[Hit]) -> tuple[list[Hit], str]:
@@ -66,5 +66,5 @@ def as_recalled(hits: Sequence[Hit]) -> tuple[list[Hit], str]:
     return sorted(telling, key=lambda hit: hit.note.created_at), lead
 
 
-def _short(bench: NoteBench, notes: Sequence[Note]) -> str:
-    return bench.say("memory.short_list", ids=[note.id for note in notes[:3]], more=len(notes) - 3)
+def _short(ctx: NoteContext, notes: Sequence[Note]) -> str:
+    return ctx.say("memory.short_list", ids=[note.id for note in notes[:3]], more=len(notes) - 3)

@@ -17,7 +17,7 @@ from memory_bandit.memory.search.tokens import STOP_WORDS
 from memory_bandit.memory.store import READ_WEIGHT, SCHEDULED_READ_WEIGHT
 from memory_bandit.tools.builtin.note_lines import as_recalled, found, heading, listing
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import NoteBench, Outcome, Tool
+from memory_bandit.tools.tool import NoteContext, Outcome, Tool
 
 MAX_LISTED = 50
 HITS_SHOWN = 8
@@ -47,11 +47,11 @@ Ids = Annotated[
 
 
 @builtin("memory_read", "memory.tools.read")
-def memory_read(bench: NoteBench, memory_id: str) -> Outcome:
-    memory, say = bench.memory(), bench.say
-    weight = SCHEDULED_READ_WEIGHT if bench.scheduled else READ_WEIGHT
-    note = memory.read(_target(bench, memory_id), weight)
-    first_line = heading(bench, note)
+def memory_read(ctx: NoteContext, memory_id: str) -> Outcome:
+    memory, say = ctx.memory(), ctx.say
+    weight = SCHEDULED_READ_WEIGHT if ctx.scheduled else READ_WEIGHT
+    note = memory.read(_target(ctx, memory_id), weight)
+    first_line = heading(ctx, note)
     lines = [first_line, note.text]
     if note.keywords:
         lines.append("keyword: " + ", ".join(note.keywords[:MAX_LISTED]))
@@ -66,100 +66,100 @@ def memory_read(bench: NoteBench, memory_id: str) -> Outcome:
 
 
 @builtin("memory_list_recent", "memory.tools.list_recent")
-def memory_list_recent(bench: NoteBench, top_n: TopN = 10) -> Outcome:
-    memory = bench.memory()
+def memory_list_recent(ctx: NoteContext, top_n: TopN = 10) -> Outcome:
+    memory = ctx.memory()
     notes = memory.recent(min(top_n, MAX_LISTED))
     if not notes:
-        return Outcome(bench.say("memory.none_written", ids=memory.some_ids()))
-    return listing(bench, notes)
+        return Outcome(ctx.say("memory.none_written", ids=memory.some_ids()))
+    return listing(ctx, notes)
 
 
 @builtin("memory_list_random", "memory.tools.list_random")
-def memory_list_random(bench: NoteBench, top_n: TopN = 10) -> Outcome:
-    notes = bench.memory().sample(min(top_n, MAX_LISTED), bench.random())
-    return listing(bench, notes) if notes else Outcome(bench.say("memory.none_written", ids=[]))
+def memory_list_random(ctx: NoteContext, top_n: TopN = 10) -> Outcome:
+    notes = ctx.memory().sample(min(top_n, MAX_LISTED), ctx.random())
+    return listing(ctx, notes) if notes else Outcome(ctx.say("memory.none_written", ids=[]))
 
 
 @builtin("memory_words_search", "memory.tools.words_search")
 def memory_words_search(
-    bench: NoteBench, search_str: str, since: str | None = None, until: str | None = None
+    ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
 ) -> Outcome:
     query, span = _query(search_str, "memory_words_search"), _span(since, until)
-    hits = bench.memory().search.words(query, HITS_SHOWN + 1, span=span)
+    hits = ctx.memory().search.words(query, HITS_SHOWN + 1, span=span)
     if not hits:
-        return Outcome(bench.say("memory.no_word_hits"))
-    more = bench.say("memory.more_hits") if len(hits) > HITS_SHOWN else ""
-    return _hits(bench, hits[:HITS_SHOWN], more)
+        return Outcome(ctx.say("memory.no_word_hits"))
+    more = ctx.say("memory.more_hits") if len(hits) > HITS_SHOWN else ""
+    return _hits(ctx, hits[:HITS_SHOWN], more)
 
 
 @builtin("memory_semantic_search", "memory.tools.semantic_search")
 def memory_semantic_search(
-    bench: NoteBench, search_str: str, since: str | None = None, until: str | None = None
+    ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
 ) -> Outcome:
-    search, query = bench.memory().search, _query(search_str, "memory_semantic_search")
+    search, query = ctx.memory().search, _query(search_str, "memory_semantic_search")
     hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(since, until))
-    if bench.scheduled:  # shown as a call, a search is copied into the answer by small models
+    if ctx.scheduled:  # shown as a call, a search is copied into the answer by small models
         shown, lead = as_recalled(hits)
-        return replace(_hits(bench, shown, ""), lead=bench.say(lead))
+        return replace(_hits(ctx, shown, ""), lead=ctx.say(lead))
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
-    return _hits(bench, hits, "" if by_meaning else bench.say(remark))
+    return _hits(ctx, hits, "" if by_meaning else ctx.say(remark))
 
 
 @builtin("imagine_keywords", "memory.tools.imagine_keywords")
-def imagine_keywords(bench: NoteBench, thought: str) -> Outcome:
-    scored = bench.memory().search.keywords(thought)
+def imagine_keywords(ctx: NoteContext, thought: str) -> Outcome:
+    scored = ctx.memory().search.keywords(thought)
     if not scored:
-        return Outcome(bench.say("memory.no_keywords"))
+        return Outcome(ctx.say("memory.no_keywords"))
     text = ", ".join(f"{word} ({score:.2f})" for word, score in scored)
     return Outcome(text, short=", ".join(word for word, _ in scored[:3]) + ", …")
 
 
 @builtin("memory_new", "memory.tools.new", writes=True)
-def memory_new(bench: NoteBench, title: str, text: str, supersedes: Ids = None) -> Outcome:
+def memory_new(ctx: NoteContext, title: str, text: str, supersedes: Ids = None) -> Outcome:
     if not text.strip():
         raise Refusal("memory.empty_text")
-    memory, title, text = bench.memory(), title.strip(), _unescaped_keyword_line(text)
-    outdated = list(dict.fromkeys(_target(bench, given) for given in supersedes or ()))
+    memory, title, text = ctx.memory(), title.strip(), _unescaped_keyword_line(text)
+    outdated = list(dict.fromkeys(_target(ctx, given) for given in supersedes or ()))
     near = memory.search.near_copy(title, text)
     target = memory.add(title, text, outdated)
-    written = _written(bench, "memory.created", target, text)
+    written = _written(ctx, "memory.created", target, text)
     if near is None or near.id in (target, *outdated):
         return written
-    return replace(written, text=f"{written.text}\n{bench.say('memory.near_copy', id=near.id)}")
+    return replace(written, text=f"{written.text}\n{ctx.say('memory.near_copy', id=near.id)}")
 
 
 @builtin("/sys/keep_message", "memory.tools.keep_message", writes=True)
-def keep_message(bench: NoteBench) -> Outcome:
-    ids = [bench.memory().add("", part, kind="chat") for part in text_parts(bench.message or "")]
-    said = bench.say("memory.created", id=", ".join(ids)) if ids else bench.say("memory.no_message")
+def keep_message(ctx: NoteContext) -> Outcome:
+    ids = [ctx.memory().add("", part, kind="chat") for part in text_parts(ctx.message or "")]
+    said = ctx.say("memory.created", id=", ".join(ids)) if ids else ctx.say("memory.no_message")
     return Outcome(said, quiet=True)
 
 
 @builtin("memory_update_string", "memory.tools.update_string", writes=True)
-def memory_update_string(bench: NoteBench, memory_id: str, from_str: str, to_str: str) -> Outcome:
-    target = _target(bench, memory_id)
-    bench.memory().replace(target, from_str, to_str)
-    return _written(bench, "memory.updated", target, to_str)
+def memory_update_string(ctx: NoteContext, memory_id: str, from_str: str, to_str: str) -> Outcome:
+    target = _target(ctx, memory_id)
+    ctx.memory().replace(target, from_str, to_str)
+    return _written(ctx, "memory.updated", target, to_str)
 
 
 @builtin("memory_append_string", "memory.tools.append_string", writes=True)
 def memory_append_string(
-    bench: NoteBench, memory_id: str, string_to_append: str, separator: str = "\n"
+    ctx: NoteContext, memory_id: str, string_to_append: str, separator: str = "\n"
 ) -> Outcome:
-    target = _target(bench, memory_id)
+    target = _target(ctx, memory_id)
     if not string_to_append.strip():
         raise Refusal("memory.empty_append", id=target)
     added = _unescaped_keyword_line(string_to_append)
     separator = re.sub(r"(?:\\{1,4}r)?\\{1,4}n", "\n", separator).replace("\\t", "\t")
-    bench.memory().append(target, separator + added)
-    return _written(bench, "memory.updated", target, added)
+    ctx.memory().append(target, separator + added)
+    return _written(ctx, "memory.updated", target, added)
 
 
 @builtin("memory_delete", "memory.tools.delete", writes=True)
-def memory_delete(bench: NoteBench, memory_id: str) -> Outcome:
-    target = _target(bench, memory_id)
-    bench.memory().delete(target)
-    return Outcome(bench.say("memory.deleted", id=target), target=target)
+def memory_delete(ctx: NoteContext, memory_id: str) -> Outcome:
+    target = _target(ctx, memory_id)
+    ctx.memory().delete(target)
+    return Outcome(ctx.say("memory.deleted", id=target), target=target)
 
 
 NOTE_TOOLS: tuple[Tool, ...] = (
@@ -176,21 +176,21 @@ NOTE_TOOLS: tuple[Tool, ...] = (
 )
 
 
-def _target(bench: NoteBench, given: str) -> str:
+def _target(ctx: NoteContext, given: str) -> str:
     if canonical := note_id(given):
         return canonical
-    if elsewhere := shared_id(given, bench.memory().position.shared):
+    if elsewhere := shared_id(given, ctx.memory().position.shared):
         return f"{elsewhere[0]}:{number_of(elsewhere[1])}"
     name = re.sub(r"^\W*memory\W+", "", given[:100].lower())
     squeezed = re.sub(r"[\W_]", "", name)
     if tools := _NOT_NOTES.get(_OTHER_NAMES.get(squeezed, squeezed)):
         show, update, argument = tools
         raise Refusal("memory.not_a_note", given=name, show=show, update=update, argument=argument)
-    memory = bench.memory()
+    memory = ctx.memory()
     # A made-up name usually describes the note that was meant.
     words = [word for word in re.findall(r"[^\W_]+", name) if word not in STOP_WORDS]
     alike = [hit.note for hit in memory.search.words(" OR ".join(words), top=3)]
-    ids = [heading(bench, note) for note in alike]
+    ids = [heading(ctx, note) for note in alike]
     ids += [key for key in memory.some_ids() if key not in {note.id for note in alike}]
     example = alike[0].id if alike else None
     raise Refusal("memory.invented_id", given=given[:100], ids=ids, example=example)
@@ -209,9 +209,9 @@ def _span(since: str | None, until: str | None) -> Span:
         raise Refusal("memory.bad_span") from None
 
 
-def _hits(bench: NoteBench, hits: Sequence[Hit], remark: str) -> Outcome:
-    bench.memory().count_hits(hit.note.id for hit in hits)
-    return found(bench, hits, remark)
+def _hits(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> Outcome:
+    ctx.memory().count_hits(hit.note.id for hit in hits)
+    return found(ctx, hits, remark)
 
 
 def _unescaped_keyword_line(text: str) -> str:
@@ -219,11 +219,11 @@ def _unescaped_keyword_line(text: str) -> str:
     return re.sub(r"(?:\\n){1,9}(?=keywords?[:：])", "\n", text, flags=re.IGNORECASE)
 
 
-def _written(bench: NoteBench, key: str, target: str, text: str) -> Outcome:
+def _written(ctx: NoteContext, key: str, target: str, text: str) -> Outcome:
     """The write stands even if a link in it leads nowhere; the model is told."""
-    memory = bench.memory()
+    memory = ctx.memory()
     missing = (link for link in links_in(text)[:MAX_LISTED] if memory.get(link) is None)
-    lines = [bench.say(key, id=target)]
+    lines = [ctx.say(key, id=target)]
     if broken := [*misspelled_links(text), *missing]:
-        lines.append(bench.say("memory.broken_links", links=broken[:5], id=target))
+        lines.append(ctx.say("memory.broken_links", links=broken[:5], id=target))
     return Outcome("\n".join(lines), target=target)

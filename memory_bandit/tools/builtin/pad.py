@@ -6,49 +6,49 @@ from pydantic import Field
 
 from memory_bandit.state import Pad
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, Tool, Workbench
+from memory_bandit.tools.tool import Outcome, Tool, ToolContext
 
 PadText = Annotated[str, Field(max_length=20_000)]
 Part = Literal["core", "plan", "scratchpad"]
 
 
-def _update(bench: Workbench, part: Part, text: str) -> Outcome:
-    pad: Pad = bench.state["pad"].copy()
+def _update(ctx: ToolContext, part: Part, text: str) -> Outcome:
+    pad: Pad = ctx.state["pad"].copy()
     pad[part] = text
-    return Outcome(bench.say("tools.saved"), changes={"pad": pad})
+    return Outcome(ctx.say("tools.saved"), changes={"pad": pad})
 
 
 def _shower(name: str, part: Part) -> Tool:
-    def show(bench: Workbench) -> Outcome:
-        text = bench.state["pad"][part] or bench.say("tools.empty")
-        return Outcome(text, short=bench.say("tools.shown_earlier", path=part))
+    def show(ctx: ToolContext) -> Outcome:
+        text = ctx.state["pad"][part] or ctx.say("tools.empty")
+        return Outcome(text, short=ctx.say("tools.shown_earlier", path=part))
 
     return builtin(name, f"tools.show_{part}")(show)
 
 
 @builtin("express_thought", "tools.express_thought", inert=True)
-def express_thought(bench: Workbench, thought: str) -> str:
-    return bench.say("tools.noted")
+def express_thought(ctx: ToolContext, thought: str) -> str:
+    return ctx.say("tools.noted")
 
 
 @builtin("subwork_done", "tools.subwork_done", inert=True)
-def subwork_done(bench: Workbench) -> str:
-    return bench.say("tools.noted")
+def subwork_done(ctx: ToolContext) -> str:
+    return ctx.say("tools.noted")
 
 
 @builtin("update_scratchpad", "tools.update_scratchpad")
-def update_scratchpad(bench: Workbench, new_scratchpad: PadText) -> Outcome:
-    return _update(bench, "scratchpad", new_scratchpad)
+def update_scratchpad(ctx: ToolContext, new_scratchpad: PadText) -> Outcome:
+    return _update(ctx, "scratchpad", new_scratchpad)
 
 
 @builtin("/sys/update_core", "tools.update_core")
-def update_core(bench: Workbench, new_core: PadText) -> Outcome:
-    return _update(bench, "core", new_core)
+def update_core(ctx: ToolContext, new_core: PadText) -> Outcome:
+    return _update(ctx, "core", new_core)
 
 
 @builtin("/sys/update_plan", "tools.update_plan")
-def update_plan(bench: Workbench, new_plan: PadText) -> Outcome:
-    return _update(bench, "plan", new_plan)
+def update_plan(ctx: ToolContext, new_plan: PadText) -> Outcome:
+    return _update(ctx, "plan", new_plan)
 
 
 PAD_TOOLS = (

@@ -3,7 +3,7 @@
 from memory_bandit.errors import Refusal
 from memory_bandit.state import Bandit, Schedule
 from memory_bandit.tools.calling import unknown_tool
-from memory_bandit.tools.tool import Workbench
+from memory_bandit.tools.tool import ToolContext
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.entries import (
     REPLY,
@@ -14,38 +14,38 @@ from memory_bandit.workflows.ids import CURRENT, existing_workflow
 from memory_bandit.workflows.resolving import make_bandit
 
 
-def model_bandit(spec: EntrySpec, bench: Workbench) -> Bandit:
+def model_bandit(spec: EntrySpec, ctx: ToolContext) -> Bandit:
     """An entry from the model, which may owe neither a privileged tool nor the reply."""
     names = []
     for name in alternatives(spec.tool_name):
-        tool = bench.toolbox.find(name)
+        tool = ctx.toolbox.find(name)
         if name.casefold() == REPLY or (tool and tool.privileged):
             raise Refusal("errors.not_schedulable", name=name)
         if tool is None:
-            raise unknown_tool(name, bench.toolbox, bench.say)
+            raise unknown_tool(name, ctx.toolbox, ctx.say)
         names.append(tool.name)
-    bandit = make_bandit(spec, names, bench.toolbox)
+    bandit = make_bandit(spec, names, ctx.toolbox)
     if bandit["arg"] == CURRENT:
-        bandit["arg"] = bench.state["stack"][-1]["workflow_id"]
+        bandit["arg"] = ctx.state["stack"][-1]["workflow_id"]
     return bandit
 
 
-def check_target(bandit: Bandit, bench: Workbench) -> None:
+def check_target(bandit: Bandit, ctx: ToolContext) -> None:
     """Refuse a fixed argument that does not exist, or that the model may not run."""
     if (target := bandit["arg"]) is None:
         return
     if bandit["tool_name"] == "workflow_do":
-        check_child(existing_workflow(bench.state["schedule"], target), bench)
-    elif bandit["tool_name"] == "memory_read" and bench.memory().get(target) is None:
+        check_child(existing_workflow(ctx.state["schedule"], target), ctx)
+    elif bandit["tool_name"] == "memory_read" and ctx.memory().get(target) is None:
         raise Refusal("errors.unknown_note", name=target)
 
 
-def check_child(child: str, bench: Workbench) -> None:
+def check_child(child: str, ctx: ToolContext) -> None:
     """Starting a workflow that moves or replies would get around the entries before it."""
-    schedule = bench.state["schedule"]
+    schedule = ctx.state["schedule"]
     if "e" in schedule["workflows"][child]["pin"]:
         raise Refusal("errors.workflow_top_level", workflow=child)
-    if not bench.scheduled and closes_turn(child, schedule, bench.toolbox):
+    if not ctx.scheduled and closes_turn(child, schedule, ctx.toolbox):
         raise Refusal("errors.workflow_top_level", workflow=child)
 
 

@@ -6,7 +6,7 @@ from memory_bandit.events import event
 from memory_bandit.state import Bandit, Probability
 from memory_bandit.tools.builtin.schedule_checks import check_target, model_bandit
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, Workbench
+from memory_bandit.tools.tool import Outcome, ToolContext
 from memory_bandit.workflows.editing import schedule_entry
 from memory_bandit.workflows.entries import EntrySpec, ExecMode, Guidance, Times
 from memory_bandit.workflows.ids import CURRENT, existing_workflow
@@ -15,9 +15,9 @@ from memory_bandit.workflows.learning.thompson import learning_statistics
 _HIDDEN_FIELDS = ("tools_name", "max_calls")
 
 
-def named_workflow(bench: Workbench, name: str) -> str:
-    current = bench.state["stack"][-1]["workflow_id"]
-    return existing_workflow(bench.state["schedule"], name, current)
+def named_workflow(ctx: ToolContext, name: str) -> str:
+    current = ctx.state["stack"][-1]["workflow_id"]
+    return existing_workflow(ctx.state["schedule"], name, current)
 
 
 def described(bandit: Bandit) -> str:
@@ -26,22 +26,22 @@ def described(bandit: Bandit) -> str:
 
 
 def _schedule(
-    bench: Workbench,
+    ctx: ToolContext,
     spec: EntrySpec,
     times: int | None,
     prob: float | None,
     workflow_id: str,
     pinned: bool = False,
 ) -> Outcome:
-    workflow = named_workflow(bench, workflow_id)
-    wanted = model_bandit(spec, bench)
+    workflow = named_workflow(ctx, workflow_id)
+    wanted = model_bandit(spec, ctx)
     if pinned and wanted["exec_mode"] == "persistent":
         wanted["pin"] = "stack"
-    schedule, change, entry = schedule_entry(bench.state["schedule"], workflow, wanted, times, prob)
+    schedule, change, entry = schedule_entry(ctx.state["schedule"], workflow, wanted, times, prob)
     if change == "added":
-        check_target(entry, bench)
+        check_target(entry, ctx)
     return Outcome(
-        bench.say(f"tools.entry_{change}", workflow=workflow, entry=described(entry)),
+        ctx.say(f"tools.entry_{change}", workflow=workflow, entry=described(entry)),
         changes={
             "schedule": schedule,
             "events": [event("schedule", workflow=workflow, change=change, bandit=entry)],
@@ -51,7 +51,7 @@ def _schedule(
 
 @builtin("/sys/bandit_schedule", "tools.bandit_schedule")
 def bandit_schedule(
-    bench: Workbench,
+    ctx: ToolContext,
     tool_name: str,
     times: Times | None = None,
     prob: Probability | None = None,
@@ -60,12 +60,12 @@ def bandit_schedule(
     workflow_id: str = CURRENT,
 ) -> Outcome:
     spec = EntrySpec(tool_name=tool_name, exec_mode=exec_mode, aux_prompt=aux_prompt)
-    return _schedule(bench, spec, times, prob, workflow_id, pinned=True)
+    return _schedule(ctx, spec, times, prob, workflow_id, pinned=True)
 
 
 @builtin("/sys/bandit_schedule_memory_read", "tools.bandit_schedule_memory_read")
 def bandit_schedule_memory_read(
-    bench: Workbench,
+    ctx: ToolContext,
     memory_id: str,
     times: Times | None = None,
     prob: Probability | None = None,
@@ -73,12 +73,12 @@ def bandit_schedule_memory_read(
     workflow_id: str = CURRENT,
 ) -> Outcome:
     spec = EntrySpec(tool_name="memory_read", arg=memory_id or "?", exec_mode=exec_mode)
-    return _schedule(bench, spec, times, prob, workflow_id)
+    return _schedule(ctx, spec, times, prob, workflow_id)
 
 
 @builtin("/sys/bandit_schedule_subtool_show", "tools.bandit_schedule_subtool_show")
 def bandit_schedule_subtool_show(
-    bench: Workbench,
+    ctx: ToolContext,
     subtool_name: str,
     times: Times | None = None,
     prob: Probability | None = None,
@@ -86,12 +86,12 @@ def bandit_schedule_subtool_show(
     workflow_id: str = CURRENT,
 ) -> Outcome:
     spec = EntrySpec(tool_name="subtool_show", arg=subtool_name or "/", exec_mode=exec_mode)
-    return _schedule(bench, spec, times, prob, workflow_id)
+    return _schedule(ctx, spec, times, prob, workflow_id)
 
 
 @builtin("/sys/bandit_schedule_workflow", "tools.bandit_schedule_workflow")
 def bandit_schedule_workflow(
-    bench: Workbench,
+    ctx: ToolContext,
     workflow_id_to_schedule: str,
     times: Times | None = None,
     prob: Probability | None = None,
@@ -100,21 +100,21 @@ def bandit_schedule_workflow(
 ) -> Outcome:
     child = workflow_id_to_schedule or "?"
     spec = EntrySpec(tool_name="workflow_do", arg=child, exec_mode=exec_mode)
-    return _schedule(bench, spec, times, prob, workflow_id, pinned=True)
+    return _schedule(ctx, spec, times, prob, workflow_id, pinned=True)
 
 
 @builtin("/sys/bandit_list", "tools.bandit_list")
-def bandit_list(bench: Workbench, workflow_id: str = CURRENT) -> Outcome:
-    workflow = named_workflow(bench, workflow_id)
-    bandits = bench.state["schedule"]["workflows"][workflow]["bandits"]
+def bandit_list(ctx: ToolContext, workflow_id: str = CURRENT) -> Outcome:
+    workflow = named_workflow(ctx, workflow_id)
+    bandits = ctx.state["schedule"]["workflows"][workflow]["bandits"]
     text = "\n".join([f"{workflow}:", *map(described, bandits)])
-    return Outcome(text, short=bench.say("tools.shown_earlier", path=workflow))
+    return Outcome(text, short=ctx.say("tools.shown_earlier", path=workflow))
 
 
 @builtin("/sys/bandit_statistics", "tools.bandit_statistics")
-def bandit_statistics(bench: Workbench) -> str:
-    figures = {**bench.memory().statistics(), **bench.figures(), **learning_statistics(bench.state)}
-    return bench.say("tools.statistics", figures=json.dumps(figures, ensure_ascii=False))
+def bandit_statistics(ctx: ToolContext) -> str:
+    figures = {**ctx.memory().statistics(), **ctx.figures(), **learning_statistics(ctx.state)}
+    return ctx.say("tools.statistics", figures=json.dumps(figures, ensure_ascii=False))
 
 
 SCHEDULING_TOOLS = (

@@ -9,7 +9,7 @@ from memory_bandit.tools.builtin.workflows import workflow_do
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Directory, Outcome, Workbench, localized
+from memory_bandit.tools.tool import Directory, Outcome, ToolContext, localized
 from memory_bandit.tools.toolbox import ROOT, is_subtool
 from memory_bandit.workflows.entries import SUBTOOL_DO
 
@@ -20,23 +20,23 @@ ON_DEMAND = {t.name for t in (*NOTE_TOOLS, *PAD_TOOLS, workflow_do) if not is_su
 
 
 @builtin("subtool_show", "tools.subtool_show")
-def subtool_show(bench: Workbench, subtool_name: str) -> Outcome:
-    path = bench.toolbox.page_path(subtool_name)
-    if path in bench.toolbox.directories:
-        text = _page(bench.toolbox.directories[path], bench)
+def subtool_show(ctx: ToolContext, subtool_name: str) -> Outcome:
+    path = ctx.toolbox.page_path(subtool_name)
+    if path in ctx.toolbox.directories:
+        text = _page(ctx.toolbox.directories[path], ctx)
     else:
-        tool = bench.toolbox.tools[path]
-        usable = why_unavailable(tool, bench.state) is None
-        text = bench.say("tools.tool_page", manual=manual(tool, bench.say), usable=usable)
-    return Outcome(text, target=path, short=bench.say("tools.shown_earlier", path=path))
+        tool = ctx.toolbox.tools[path]
+        usable = why_unavailable(tool, ctx.state) is None
+        text = ctx.say("tools.tool_page", manual=manual(tool, ctx.say), usable=usable)
+    return Outcome(text, target=path, short=ctx.say("tools.shown_earlier", path=path))
 
 
-def _page(directory: Directory, bench: Workbench) -> str:
-    say = bench.say
-    children, tools = bench.toolbox.children(directory.path)
+def _page(directory: Directory, ctx: ToolContext) -> str:
+    say = ctx.say
+    children, tools = ctx.toolbox.children(directory.path)
     if directory.path == ROOT:
-        declared = bench.state["declared"] or ()
-        built_in = (tool for tool in bench.toolbox.tools.values() if tool.name in ON_DEMAND)
+        declared = ctx.state["declared"] or ()
+        built_in = (tool for tool in ctx.toolbox.tools.values() if tool.name in ON_DEMAND)
         tools += [tool for tool in built_in if tool.name not in declared]
     in_full = directory.path != ROOT and len(tools) <= MANUALS_PER_PAGE
     description = localized(directory.description, say) or say("tools.plain_directory")
@@ -52,6 +52,6 @@ def _page(directory: Directory, bench: Workbench) -> str:
 
 
 @builtin(SUBTOOL_DO, "tools.subtool_do")
-def subtool_do(bench: Workbench, subtool_name: str, args_dict: str = "{}") -> Outcome:
-    """`calling.meant` sees through this tool, so only a call with no usable name gets here."""
-    return Outcome(bench.say("errors.no_subtool_name", name=subtool_name), ok=False)
+def subtool_do(ctx: ToolContext, subtool_name: str, args_dict: str = "{}") -> Outcome:
+    """Refuse a call with no usable name. `resolve_call` sees through every other."""
+    return Outcome(ctx.say("errors.no_subtool_name", name=subtool_name), ok=False)

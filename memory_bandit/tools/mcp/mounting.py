@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, Any
 
 from langchain_core.tools import BaseTool
 
+from memory_bandit.background import BackgroundLoop, Job
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
-from memory_bandit.tools.adapters.background import BackgroundLoop, Job
 from memory_bandit.tools.adapters.functions import LEGAL_NAME, NAME_RULE
 from memory_bandit.tools.adapters.langchain_tools import LangChainTool
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT, Limits, as_result, described
 from memory_bandit.tools.mcp.connection import Connection, Secrets, read_connection
-from memory_bandit.tools.tool import Directory, Tool, ToolResult, Workbench
+from memory_bandit.tools.tool import Directory, Tool, ToolContext, ToolResult
 from memory_bandit.waiting import Waiting
 
 if TYPE_CHECKING:
@@ -100,10 +100,10 @@ class _Mount:
     def subtool(self, segment: str, remote: BaseTool) -> Tool:
         adapted = LangChainTool(remote)
 
-        def run(args: Json, bench: Workbench) -> Waiting[ToolResult]:
+        def run(args: Json, ctx: ToolContext) -> Waiting[ToolResult]:
             adapted.validate(args)
-            job = Job.of(partial(self._call, remote.name, args, bench.say))
-            return (yield from self.limits.run(job, bench.say, bench.slot))
+            job = Job.of(partial(self._call, remote.name, args, ctx.say))
+            return (yield from self.limits.run(job, ctx.say, ctx.slot))
 
         return Tool(
             name=f"/{self.name}/{segment}",

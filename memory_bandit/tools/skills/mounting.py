@@ -17,7 +17,7 @@ from memory_bandit.tools.adapters.limits import MAX_RESULT
 from memory_bandit.tools.folders import visible_files
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.skills.skill_files import read_skill
-from memory_bandit.tools.tool import Directory, Tool, Workbench, localized
+from memory_bandit.tools.tool import Directory, Tool, ToolContext, localized
 
 MAX_FILES = 5_000
 MAX_FILE_BYTES = 5_000_000
@@ -112,7 +112,7 @@ def _mount(manifest: Path) -> Directory:
 
 def _reader(name: str, root: Path) -> Tool:
     @builtin(name, "mounts.read")
-    def read(bench: Workbench, path: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
+    def read(ctx: ToolContext, path: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
         # The path only ever picks from this list, so no spelling of it leads anywhere else.
         files = dict(islice(visible_files(root), MAX_FILES))
         wanted = posixpath.normpath(path.strip().replace("\\", "/").partition("#")[0])
@@ -126,7 +126,7 @@ def _reader(name: str, root: Path) -> Tool:
             raise Refusal("mounts.past_end", total=len(text))
         end = offset + MAX_RESULT
         if end < len(text):
-            return f"{text[offset:end]}\n{bench.say('mounts.read_on', offset=end, total=len(text))}"
-        return text[offset:] or bench.say("mounts.empty")
+            return f"{text[offset:end]}\n{ctx.say('mounts.read_on', offset=end, total=len(text))}"
+        return text[offset:] or ctx.say("mounts.empty")
 
     return read

@@ -4,7 +4,7 @@ import json
 
 from memory_bandit.builtin_agents.maze.task import MAZE_TASK
 from memory_bandit.builtin_agents.maze.tools import MAZE_GAME
-from memory_bandit.tools.tool import View, Workbench
+from memory_bandit.tools.tool import ToolContext, View
 
 SHORTEST = (
     ["up"] + ["right"] * 3 + ["up", "take", "down"] + ["left"] * 6 + ["up", "fight"]
@@ -50,7 +50,7 @@ class Game:
     def call(self, name, **args):
         [tool] = [tool for tool in MAZE_GAME.tools if tool.name == f"/maze_game/{name}"]
         unused = dict.fromkeys(["state", "toolbox", "memory", "random"])
-        result = tool.run(args, Workbench(world=self.view().world, lang=self.lang, **unused))
+        result = tool.run(args, ToolContext(world=self.view().world, lang=self.lang, **unused))
         self.world = result.world or self.world
         return result
 

@@ -189,11 +189,11 @@ def test_hung_tools_do_not_keep_the_process_alive():
     script = """
 import asyncio, time
 from memory_bandit.prompts import Wording
-from memory_bandit.tools.adapters.background import Job
+from memory_bandit.background import Job
 from memory_bandit.tools.adapters.limits import Limits
-from memory_bandit.waiting import finished
+from memory_bandit.waiting import run_sync
 for hang in (lambda: time.sleep(600), lambda: asyncio.to_thread(time.sleep, 600)):
-    print(finished(Limits(timeout=0.2).run(Job(hang), Wording("en"))).ok)
+    print(run_sync(Limits(timeout=0.2).run(Job(hang), Wording("en"))).ok)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=90)
     assert (done.stdout.split(), done.stderr) == ([b"False", b"False"], b"")

@@ -2,7 +2,7 @@ import pytest
 
 from memory_bandit import View
 from memory_bandit.runtime.new_thread import write_starting_notes
-from memory_bandit.tools.calling import meant
+from memory_bandit.tools.calling import resolve_call
 from tests.support.states import context, frame, owing, pending, run_tool, state
 
 
@@ -26,7 +26,7 @@ class Desk:
         self.state["notes"] = write_starting_notes(self.state, self.context)
 
     def __call__(self, name, /, ok=True, **args):
-        name, args = meant(self.context.agent.toolbox, name, args)
+        name, args = resolve_call(self.context.agent.toolbox, name, args)
         self.state |= run_tool(self.state | {"calls": [pending(name, **args)]}, self.context)
         text = self.state["history"][-1]["text"]
         assert self.state["receipts"][-1]["ok"] == ok, text

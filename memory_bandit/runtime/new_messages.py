@@ -15,18 +15,18 @@ from memory_bandit.storable import storable
 FROM_TASK = "from_task"  # marks the messages in which the task speaks, which are not the user's
 
 
-class Heard(NamedTuple):
+class NewMessage(NamedTuple):
     text: str | None = None
     attachments: Sequence[Attachment] = ()
 
 
-def hear(update: StateUpdate) -> Heard:
+def read_new_messages(update: StateUpdate) -> NewMessage:
     """The user's new message. A conversation handed to a new thread becomes its history."""
     messages = [one for one in update.state.get("messages", []) if not _is_the_tasks(one)]
     ids, heard = [message.id for message in messages], update.state["heard"]
     new = messages[ids.index(heard) + 1 :] if heard and heard in ids else messages
     if not new:
-        return Heard()
+        return NewMessage()
     update.set(heard=ids[-1])
     if system := [one.text for one in new if isinstance(one, SystemMessage)]:
         update.set(system=storable("\n\n".join(system)))
@@ -37,7 +37,7 @@ def hear(update: StateUpdate) -> Heard:
         new = new[answered:]
     said = [message for message in new if isinstance(message, HumanMessage)]
     text = storable("\n\n".join(map(_text_of, said))) or None
-    return Heard(text, [one for message in said for one in _attachments_of(message)])
+    return NewMessage(text, [one for message in said for one in _attachments_of(message)])
 
 
 def _is_the_tasks(message: AnyMessage) -> bool:

@@ -24,7 +24,7 @@ HOW_TO_UPDATE = (
 log = logging.getLogger(__name__)
 
 
-def follow_agent(update: StateUpdate, context: Context) -> None:
+def sync_schedule(update: StateUpdate, context: Context) -> None:
     if context.agent.update_threads:
         take_up_changes(update, context)
     elif not context.warned_of_changes:
