@@ -11,22 +11,28 @@ if TYPE_CHECKING:
     from memory_bandit.agents.bank import Bank
     from memory_bandit.agents.loading import load_agent
     from memory_bandit.agents.threads import Result
+    from memory_bandit.definition.forms import Decision, Entry, Rule
     from memory_bandit.definition.task import Briefing, Progress, Task
     from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
+    from memory_bandit.events import LedgerEvent
     from memory_bandit.memory.associative.spatial import Event, Tile, tiles_by_address
     from memory_bandit.tools.tool import ToolResult, View
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Agent",
     "Bank",
     "Briefing",
+    "Decision",
+    "Entry",
     "Event",
     "InputError",
+    "LedgerEvent",
     "MemoryBanditError",
     "Progress",
     "Result",
+    "Rule",
     "Task",
     "ThreadBusyError",
     "Tile",
@@ -41,11 +47,15 @@ _HOMES = {
     "Agent": "agents.agent",
     "Bank": "agents.bank",
     "Briefing": "definition.task",
+    "Decision": "definition.forms",
+    "Entry": "definition.forms",
     "Event": "memory.associative.spatial",
     "InputError": "errors",
+    "LedgerEvent": "events",
     "MemoryBanditError": "errors",
     "Progress": "definition.task",
     "Result": "agents.threads",
+    "Rule": "definition.forms",
     "Task": "definition.task",
     "ThreadBusyError": "errors",
     "Tile": "memory.associative.spatial",
@@ -56,7 +66,11 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _imported(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of these
+    __getattr__ = _imported

@@ -33,6 +33,13 @@ class Raised(Exception):
         self.error = error
 
 
+def described(error: BaseException) -> str:
+    """Give the error's type and message, seen through the groups that task runners wrap it in."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
 class _DaemonThreads(ThreadPoolExecutor):
     """A thread for each job. The standard pool joins its threads at exit, hung or not."""
 

@@ -1,31 +1,115 @@
-"""The ledger's events. Each also carries `turn` and `type`; none carries a time or a random id."""
+"""The ledger's events. None carries a time or a random id."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Required, TypedDict
 
 EventType = Literal[
-    "turn_start",  # workflow, counts, message, briefing, picture; attachments, if any
-    "perception",  # noticed and retrieved (note ids), new_places, poignancy (so far), reflect
-    "workflow_push",  # workflow, title, depth (1 at the top)
+    "turn_start",  # workflow, counts, message, briefing, picture
+    "perception",  # noticed, retrieved, new_places, poignancy, reflect
+    "workflow_push",  # workflow, title, depth
     "workflow_pop",  # workflow, depth, ok
-    "draw",  # workflow, tool_name, arg, aux_prompt, prob (as used), times, hits, skipped;
-    # for an entry that learns, also learning (mean, sd, min, max); for one that has them, also
-    # args, and when with holds (whether the condition did)
-    "instruction",  # owed (a list), rung, text
-    "model",  # purpose (act, summary), text, problem, detail, and the keys of `Usage`
-    "rule",  # name, args, reasons, missing (tools); the call or the reply was stopped
-    "approval",  # id, name, decision, args (as decided), asked (as the model gave them)
-    "tool",  # name, args, ok, result, by (model, harness); attachments, if any
-    "schedule",  # workflow, change (added, changed, removed, created, deleted), bandit or title;
-    # by (author) if the thread took up the agent's changed workflows
-    "verdict",  # tool_name, verdict (met, given_up), count, by (the tools), reason, forced;
-    # for_rule if a rule made it owed
+    "draw",  # workflow, tool_name, arg, aux_prompt, prob, times, hits, skipped
+    "instruction",  # owed, rung, text
+    "model",  # purpose, text, problem, detail, and the counts of calls and tokens
+    "failure",  # reason; the model's provider failed, and the run ended
+    "rule",  # name, args, reasons, missing; the call or the reply was stopped
+    "approval",  # id, name, decision, args, asked, reason
+    "tool",  # name, args, ok, outcome, result, by
+    "schedule",  # workflow, change, and bandit or title
+    "verdict",  # tool_name, verdict, count, by, reason, forced
     "reply",  # text
+    "withheld",  # text; a message that passed no check was taken out of the model's history
     "summary",  # ok, tokens_before, tokens_after
     "set_aside",  # id, text
     "turn_end",  # counts, missed, status, score, reward, picture
 ]
 
+# A call is `stopped` before it starts, and `unknown` after a timeout, a cancel or a kill.
+Outcome = Literal["ok", "failed", "stopped", "unknown"]
+
+
+class LedgerEvent(TypedDict, total=False):
+    """One event. Its `type` says which of the other keys it has; see docs/cli.md."""
+
+    type: Required[EventType]
+    turn: Required[int]
+
+    # Turns and workflows
+    workflow: str
+    title: str
+    depth: int
+    counts: bool
+    message: str | None
+    briefing: str
+    picture: str | None
+    attachments: list[dict[str, Any]]
+    retry: bool  # the message is that of a turn that was missed
+    new_visit: bool  # a parent graph has entered the agent
+    handed_over: list[dict[str, str]]  # the caller's earlier messages, each a role and a text
+    missed: str | None
+    status: Literal["running", "waiting", "done"]
+    score: float | None
+    reward: float | None
+
+    # Draws and the schedule
+    tool_name: str
+    arg: str | None
+    aux_prompt: str
+    by_model: bool  # the model wrote that guidance
+    prob: float
+    times: int
+    hits: int
+    skipped: bool
+    learning: dict[str, float]
+    when: str
+    holds: bool
+    change: Literal["added", "changed", "removed", "created", "deleted"]
+    bandit: dict[str, Any]
+    was: str
+
+    # The model
+    owed: list[str]
+    rung: Literal["instruction", "reminder", "forced", "json"]
+    text: str
+    purpose: Literal["act", "summary"]
+    problem: str | None
+    detail: str | None
+    model_calls: int
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    tokens_before: int
+    tokens_after: int
+
+    # Calls
+    name: str
+    args: Any  # as they were written
+    validated: dict[str, Any]  # as the tool takes them, where that differs
+    digests: dict[str, str]  # of the arguments that `validated` masks
+    ok: bool
+    outcome: Outcome
+    result: str  # as the model was shown it
+    returned: str  # the tool's own text, where that differs
+    overlapped: list[str]  # tools whose overdue calls were still running as this one began
+    by: Any  # who made a call or a change; in a verdict, the tools that met the obligation
+    reasons: list[str]
+    missing: list[str]
+    id: str | int
+    decision: Literal["allow", "edit", "refuse"]
+    asked: Any
+    reason: str | None
+    verdict: Literal["met", "given_up"]
+    count: int
+    forced: bool
+    for_rule: bool
+
+    # Associative memory
+    noticed: list[str]
+    retrieved: list[str]
+    new_places: int
+    poignancy: int
+    reflect: bool
+
 
 def event(kind: EventType, /, **fields: Any) -> dict[str, Any]:
-    """An event as nodes return it; the graph adds the turn."""
+    """Make an event as nodes return it; the graph adds the turn."""
     return {"type": kind, **fields}

@@ -40,6 +40,7 @@ class Bandit(TypedDict):
     learn: Bounds | None
     args: Json | None  # with these, the harness makes the call
     when: str | None  # the name under which the agent keeps the entry's condition
+    by_model: NotRequired[bool]  # the model wrote its guidance
 
 
 class Workflow(TypedDict):
@@ -68,15 +69,15 @@ class Obligation(TypedDict):
     met: Count
     calls: Count  # model calls since the last one was met
     rung: Rung
-    told: bool  # whether the latest instruction still says what is owed
+    instruction_current: bool  # whether the latest instruction still says what is owed
     effort: Effort
     announced: list[str]  # tools that the last reply spoke of, and did not call
-    said: str  # text that came beside successful calls, to be delivered with the answer
-    beside: str  # the text beside the calls that are running
+    answer_prefix: str  # text that came with successful calls, and will open the answer
+    text_with_calls: str  # the text that came with the calls that are running
     problem: str | None  # why the latest reply was unusable
     needs: list[str]  # tools that a rule wants before the owed call
     vetoed: list[str]  # alternatives that a person has refused
-    misfit: bool  # the latest answer did not fit the agent's `output`
+    output_invalid: bool  # the latest answer did not fit the agent's `output`
     postponed: "Obligation | None"  # the reply that a rule has stopped until this is met
 
 
@@ -98,9 +99,13 @@ class Call(TypedDict):
     called: str  # the name as the model wrote it
     name: str  # the tool meant, seen through `subtool_do`
     args: Any
-    approval: Literal["needed", "edited", "refused"] | None
+    approval: Literal["needed", "refused"] | None
+    shown: NotRequired[Json]  # the validated arguments, for the person who decides
+    edited: NotRequired[bool]  # by that person
+    interruptions: NotRequired[Count]  # how often it was cut short; each is on the record
+    perhaps_started: NotRequired[bool]  # under a release that did not record the start of a call
     remark: NotRequired[str]  # what the person said when refusing
-    stopped: NotRequired[str]  # what the model is told of a call that broke a rule
+    stopped: NotRequired[str]  # what the model is told of a call that may not run
     missing: NotRequired[str]  # the tool, or alternatives, that the rule wants first
 
 
@@ -138,6 +143,7 @@ class HistoryItem(TypedDict):
     origin: NotRequired[str]  # the model that wrote a reply; no other is sent those fields
     prefix: NotRequired[str]  # a digest of the request that a reply answered
     written: NotRequired[str]  # a reply whose calls came as text, as it came
+    from_tool: NotRequired[bool]  # a notice that is a tool's output, and is marked as such
     attachments: NotRequired[list[Attachment]]
 
 
@@ -156,6 +162,7 @@ class Turn(TypedDict):
     missed_in_a_row: Count
     asides_in_a_row: Count
     pauses: NotRequired[bool]  # the run stops when this round ends
+    check_failed: NotRequired[bool]  # a mandatory call with the author's `args` was given up
 
 
 class Pad(TypedDict):
@@ -226,8 +233,8 @@ class Perception(TypedDict):
 class Compaction(TypedDict):
     """Why a summary is due early or late."""
 
-    overflow: bool
-    retry_above: Count
+    overflow: bool  # the request does not fit the model
+    retry_above: Count  # after a failed summary, the size at which to try again
     fitted: Count  # the history's size when it was last made to fit
 
 
@@ -251,9 +258,10 @@ else:
 
 
 def recent_messages(old: Sequence[AnyMessage], new: Any) -> list[AnyMessage]:
-    """`add_messages`, bounded so that a long chat's checkpoints do not grow.
+    """Add messages, and drop the oldest so that a long chat's checkpoints do not grow.
 
-    A longer input stays whole until a turn has taken it in. Calls and results push no words out.
+    A longer input stays whole until a turn has taken it in. Tool messages do not count toward
+    the limit.
     """
     messages = cast("list[AnyMessage]", add_messages(cast(Any, old), new))
     kept = max(MESSAGES_KEPT, len(new) if isinstance(new, list) else 1)
@@ -269,9 +277,12 @@ def _is_tool_traffic(message: AnyMessage) -> bool:
     return message.type == "tool" or bool(getattr(message, "tool_calls", None))
 
 
-def extended(old: list[HistoryItem], new: Any) -> list[HistoryItem]:
-    """A list replaces the history. A step that only adds to it writes `{"added": [...]}`."""
-    return [*old, *new["added"]] if isinstance(new, dict) else list(new)
+def updated_history(old: list[HistoryItem], new: Any) -> list[HistoryItem]:
+    """Replace the history with a list, or append what a step gives as `{"added": [...]}`.
+
+    `after` says how many items come first, so that a fork can write the same change again.
+    """
+    return [*old[: new.get("after")], *new["added"]] if isinstance(new, dict) else list(new)
 
 
 class Step(TypedDict):
@@ -284,7 +295,7 @@ class Step(TypedDict):
 
 
 def _about(text: str) -> Any:
-    """Studio shows this beside the field. A reducer must come after it."""
+    """Describe a field for Studio. A reducer must come after it."""
     return Field(description=text)
 
 
@@ -325,9 +336,6 @@ class State(Output, total=False):
     entering: Annotated[str | None, _about("The workflow to push next.")]
     obligation: Annotated[Obligation | None, _about("What the model owes now.")]
     calls: Annotated[list[Call], _about("The calls that have yet to run.")]
-    rule_check: Annotated[
-        Literal["due", "done"] | None, _about("The check of the next call, or else of the answer.")
-    ]
     undecided: Annotated[
         bool, _about("A call was dropped while it waited for approval, and none was decided since.")
     ]
@@ -335,9 +343,9 @@ class State(Output, total=False):
     counters: Annotated[Counters, _about("Counts of what was drawn and called.")]
     learning: Annotated[Learning | None, _about("What was learned; none until such an entry runs.")]
 
-    history: Annotated[list[HistoryItem], _about("What the model is shown."), extended]
+    history: Annotated[list[HistoryItem], _about("What the model is shown."), updated_history]
     pad: Annotated[Pad, _about("The core context, plan and scratchpad, which outlive summaries.")]
-    pressure: Annotated[Compaction, _about("How firmly the model is asked for what it owes.")]
+    pressure: Annotated[Compaction, _about("Whether the history must be made to fit.")]
     model_facts: Annotated[ModelFacts | None, _about("What is known of the model, once asked.")]
     declared: Annotated[
         list[str] | None, _about("The built-in tools and subtools in requests, until a summary.")

@@ -10,8 +10,8 @@ from typing import Any
 
 from memory_bandit.errors import StorageError
 
-# Takes a state, and gives the top-level keys that change. It cannot remove or rename one:
-# LangGraph drops the keys that `State` does not declare before a migration could see them.
+# Takes a state, and gives the top-level keys that change. It cannot rename one: LangGraph
+# drops the keys that `State` does not declare before a migration could see them.
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
 
@@ -64,8 +64,33 @@ def _to_format_3(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+_RENAMED_IN_FORMAT_4 = {
+    "told": "instruction_current",
+    "said": "answer_prefix",
+    "beside": "text_with_calls",
+    "misfit": "output_invalid",
+}
+
+
+def _to_format_4(state: dict[str, Any]) -> dict[str, Any]:
+    """An obligation's fields have plain names, and a call's start and approval are on record."""
+    for obligation in _obligations(state):
+        while obligation:
+            for old, new in _RENAMED_IN_FORMAT_4.items():
+                obligation[new] = obligation.pop(old)
+            obligation = obligation["postponed"]
+    for call in state["calls"]:
+        if call["approval"] == "edited":
+            call |= {"approval": None, "edited": True}
+    for call in state["calls"][:1]:
+        if call["approval"] is None and "stopped" not in call:
+            call["perhaps_started"] = True
+    return {key: state[key] for key in ("stack", "obligation", "calls")}
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
-MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3]
+MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3, _to_format_4]
+_RETIRED_KEYS = ("rule_check",)
 
 
 def current_format() -> int:
@@ -73,7 +98,7 @@ def current_format() -> int:
 
 
 def migration_of(state: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys to write so that the state has the current format; none if it has, or is new."""
+    """Give the keys that bring a state to the current format; none if it has that, or is new."""
     stored = state.get("format", current_format())
     if stored > current_format():
         raise StorageError(
@@ -83,4 +108,8 @@ def migration_of(state: Mapping[str, Any]) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     for version, step in enumerate(MIGRATIONS[stored - 1 :], stored + 1):
         changes |= step(deepcopy({**state, **changes})) | {"format": version}
-    return changes
+    return without_retired_keys(changes)
+
+
+def without_retired_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in _RETIRED_KEYS}

@@ -6,12 +6,17 @@ fails loudly. Nothing else in the package may use a private name of theirs.
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from copy import copy
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 # The key of `configurable` under which the server, or a parent graph, hands over its checkpointer.
 INJECTED_CHECKPOINTER = "__pregel_checkpointer"
 # The `as_node` of an update that copies a checkpoint, as a fork in Studio does.
 COPY_NODE = "__copy__"
+# The `as_node` of an update that stands for a run's input.
+INPUT_NODE = "__input__"
 # The task that a run's input is written by. LangGraph adds to its writes in later calls.
 NULL_TASK_ID = "00000000-0000-0000-0000-000000000000"
 # The key of `configurable` that holds what `get_runtime` gives.
@@ -21,6 +26,14 @@ RUNTIME = "__pregel_runtime"
 def constructor_arguments(compiled_graph: object) -> dict[str, Any]:
     """What makes the same graph as a subclass, which `compile` has no way to ask for."""
     return {key: value for key, value in vars(compiled_graph).items() if key != "__orig_class__"}
+
+
+def with_nodes_of(graph: T, other: Any) -> T:
+    """Copy a compiled graph, with its checkpointer and config, but with another's nodes."""
+    copied = copy(graph)
+    for name in ("builder", "nodes", "channels", "trigger_to_nodes"):
+        setattr(copied, name, getattr(other, name))
+    return copied
 
 
 @contextmanager
@@ -43,7 +56,7 @@ class OwnPostgresCursor:
 
 def returning_reasoning(model: Any) -> Any:
     """A copy of a DeepSeek model that sends `reasoning_content` back, as its server demands."""
-    copy = model.model_copy()
+    copied = model.model_copy()
     build = model._get_request_payload
 
     def payload(messages: Any, **options: Any) -> Any:
@@ -55,8 +68,8 @@ def returning_reasoning(model: Any) -> Any:
                 sent["reasoning_content"] = message.additional_kwargs.get("reasoning_content", "")
         return built
 
-    object.__setattr__(copy, "_get_request_payload", payload)
-    return copy
+    object.__setattr__(copied, "_get_request_payload", payload)
+    return copied
 
 
 def untraced(function: Any, coroutine: Any, name: str) -> Any:

@@ -25,7 +25,7 @@ def validated(kind: type[T], value: Any, place: KeyPath = (), *, strict: bool = 
             known = getattr(kind, "model_fields", None) or kind.__annotations__
             nearest = closest(str(where[-1]), known) if len(first["loc"]) == 1 else ""
             problem = "unknown key" + (f"; the nearest is {nearest!r}" if nearest else "")
-        elif first["type"] == "model_type":
+        elif first["type"] in ("model_type", "dict_type"):
             problem = "must be a mapping of keys to values"
         raise DefinitionError(where, problem) from None
     return found

@@ -3,12 +3,11 @@
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Generic, Self, Unpack, cast
 
 from langchain_core.tools import BaseTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
-from pydantic import BaseModel
 
 from memory_bandit.agents.assembly import Assembler, at, starting_notes
 from memory_bandit.agents.running import (
@@ -19,11 +18,13 @@ from memory_bandit.agents.running import (
     make_context,
     result_of,
 )
-from memory_bandit.agents.threads import Result, thread_events
+from memory_bandit.agents.threads import OutputT, Result, thread_events
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.forms import Entry, Rule, TitledWorkflow
 from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import InputError
+from memory_bandit.events import LedgerEvent
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.log.position import check_bank_name
@@ -39,7 +40,7 @@ from memory_bandit.workflows.parsing import check_main_is_meant
 MAX_SHARED_BANKS = 20
 
 
-class Agent:
+class Agent(Generic[OutputT]):
     """Instructions, tools, starting notes, workflows and a task. See docs/agents.md.
 
     The arguments are the keys of an agent file. A mistake raises `InputError` here, at once.
@@ -55,7 +56,7 @@ class Agent:
         skills: Sequence[str | Path] = (),
         mcp: Mapping[str, Mapping[str, Any]] | None = None,
         notes: str | Path | Sequence[Mapping[str, str]] = (),
-        workflows: Mapping[str, Any] | None = None,
+        workflows: Mapping[str, Sequence[str | Entry] | TitledWorkflow] | None = None,
         approve: Sequence[str] = (),
         privileged: Sequence[str] = (),
         task: Task | None = None,
@@ -64,24 +65,24 @@ class Agent:
         max_result: int = MAX_RESULT,
         builtin_tools: str | Sequence[str] | None = None,
         grounded: Sequence[str] | Mapping[str, Sequence[str] | None] = (),
-        requires: Mapping[str, Any] | None = None,
-        output: type[BaseModel] | None = None,
+        requires: Mapping[str, Rule | Sequence[Rule]] | None = None,
+        output: type[OutputT] | None = None,
         update_threads: bool = False,
         shared_banks: Sequence[str] = (),
     ) -> None:
-        assembler = Assembler(tool_timeout, max_result, privileged)
+        assembler = Assembler(tool_timeout, max_result, _names(privileged, "privileged"))
         self._definition = definition = Definition(
             name=name,
             instructions=instructions,
             tools=assembler.tools(tools, ("tools",)),
             directories=[
                 *assembler.subtools(subtools or {}),
-                *assembler.skills(skills),
+                *assembler.skills([skills] if isinstance(skills, str | Path) else skills),
                 *assembler.servers(mcp or {}),
             ],
             notes=starting_notes(notes),
             workflows=workflows or {},
-            approve=approve,
+            approve=_names(approve, "approve"),
             task=task or Task(),
             associative=_associative(associative),
             builtin_tools=None if builtin_tools is None else _names(builtin_tools, "builtin_tools"),
@@ -96,8 +97,7 @@ class Agent:
         schedule = definition.schedule(Wording("en"))
         if definition.task.brief is Task().brief:
             check_main_is_meant(definition.workflows, schedule)
-        _ = definition.needs_approval, definition.declared_builtins, definition.grounded_arguments
-        _ = definition.rules
+        _ = definition.guards  # which names their mistakes
 
     @classmethod
     def _of(cls, definition: Definition) -> Self:
@@ -105,11 +105,11 @@ class Agent:
         agent._definition = definition
         return agent
 
-    def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result:
+    def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
         """Start a thread, or go on with the one named `thread`, until it ends or has to wait."""
         return Invocation(self._definition, message, choices).run()
 
-    async def arun(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result:
+    async def arun(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
         """`run`, with models and async tools awaited on this event loop."""
         return await (await off_loop(Invocation, self._definition, message, choices)).arun()
 
@@ -126,14 +126,14 @@ class Agent:
             async for item in items:
                 yield item
 
-    def result(self, thread: str, *, db: str | Path | None = None) -> Result:
-        """Where a thread stands, without running it."""
+    def result(self, thread: str, *, db: str | Path | None = None) -> Result[OutputT]:
+        """Tell where a thread stands, without running it."""
         return result_of(self._definition, shared_database(db), thread)
 
-    def ledger(self, thread: str, *, db: str | Path | None = None) -> list[dict[str, Any]]:
-        """Every event of a thread, oldest first."""
+    def ledger(self, thread: str, *, db: str | Path | None = None) -> list[LedgerEvent]:
+        """List every event of a thread, oldest first."""
         database = shared_database(db)
-        return thread_events(database, find_thread(database, thread))
+        return cast(list[LedgerEvent], thread_events(database, find_thread(database, thread)))
 
     def delete(self, thread: str, *, db: str | Path | None = None) -> None:
         """Drop a thread with its checkpoints, ledger and notes. Its forks and its bank stay."""
@@ -145,7 +145,7 @@ class Agent:
     def graph(
         self, checkpointer: BaseCheckpointSaver[Any] | None = None, **choices: Unpack[GraphChoices]
     ) -> CompiledStateGraph[Any, Any, Any, Any]:
-        """The compiled graph, for a `langgraph.json` or a parent graph. It opens nothing yet."""
+        """Give the compiled graph, for a `langgraph.json` or a parent graph. It opens nothing."""
         return compile_graph(make_context(self._definition, choices), checkpointer)
 
 

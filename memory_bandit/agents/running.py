@@ -8,7 +8,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from inspect import iscoroutinefunction
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, cast
 
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
@@ -21,7 +21,9 @@ from memory_bandit.agents.threads import (
     thread_state,
 )
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.forms import Decision, Review
 from memory_bandit.errors import InputError, closest
+from memory_bandit.events import LedgerEvent
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.models.wrapped import models_in
 from memory_bandit.narration.listening import Listeners
@@ -42,11 +44,12 @@ class GraphChoices(Choices, total=False):
 class RunChoices(GraphChoices, total=False):
     thread: str | None
     options: Mapping[str, Any] | None  # the task's
-    decision: Any  # for a call that waits for approval, or the answer to a tool's `interrupt`
+    decision: Literal["allow", "refuse"] | Decision | Review | None  # for the call that waits
+    answer: Any  # to a tool's `interrupt`
     context: Any  # any object, for `View.context`
     config: RunnableConfig | None  # callbacks, tags and metadata
-    on_event: Callable[[Json], None] | None  # each event, as it enters the ledger
-    on_text: Callable[[str], None] | None  # the answer so far, as it is written
+    on_event: Callable[[LedgerEvent], object] | Callable[[Json], object] | None  # as it is recorded
+    on_text: Callable[[str], object] | None  # the answer so far, as it is written
 
 
 Message = str | Sequence[str | Mapping[str, Any]] | HumanMessage | None
@@ -82,7 +85,7 @@ class Invocation:
         context = replace(
             make_context(agent, {k: v for k, v in choices.items() if k not in _PER_RUN}),
             thread_name=self._name,
-            on_event=choices.get("on_event"),
+            on_event=cast(Any, choices.get("on_event")),
             listeners=Listeners(choices.get("on_text"), wants_deltas=streaming),
             caller=choices.get("context"),
         )
@@ -100,16 +103,17 @@ class Invocation:
             "messages": [] if message is None else [_as_message(message)],
             "options": dict(choices.get("options") or {}),
         }
-        if (decision := choices.get("decision")) is not None:
-            if message is not None:
-                raise InputError("Give a message or a decision, not both.")
-            self._input = self._resuming(decision, record)
+        decision, answer = choices.get("decision"), choices.get("answer")
+        if sum(given is not None for given in (message, decision, answer)) > 1:
+            raise InputError("Give a message or a decision, not both.")
+        if decision is not None or answer is not None:
+            self._input = self._resuming(decision, answer, record)
 
-    def run(self) -> Result:
+    def run(self) -> Result[Any]:
         deque(self._steps([]), maxlen=0)
         return self._result()
 
-    async def arun(self) -> Result:
+    async def arun(self) -> Result[Any]:
         async for _ in self._asteps([]):
             pass
         return await off_loop(self._result)
@@ -130,21 +134,25 @@ class Invocation:
     def _asteps(self, modes: Any) -> Any:
         return self._graph.astream(self._input, self._config, stream_mode=modes)
 
-    def _resuming(self, decision: Any, record: ThreadRecord | None) -> Command[Any]:
+    def _resuming(self, decision: Any, answer: Any, record: ThreadRecord | None) -> Command[Any]:
         standing = record and self._result()
         if not (record and standing and (standing.approval or standing.interrupt is not None)):
             raise InputError(f"No call of the thread {self._name!r} is waiting for a decision.")
         if not standing.approval:
             [question] = snapshot_of(self._db, record.id).interrupts
-            return Command(resume={question.id: decision})
+            return Command(resume={question.id: decision if answer is None else answer})
+        if answer is not None:
+            raise InputError(
+                f"A call of the thread {self._name!r} waits for a decision, not an answer."
+            )
         read = read_decision(decision, thread_state(self._db, record), self._agent)
         return Command(resume=read.model_dump() | {"id": standing.approval["id"]})
 
-    def _result(self) -> Result:
+    def _result(self) -> Result[Any]:
         return result_of(self._agent, self._db, self._name)
 
 
-def result_of(agent: Definition, db: Database, thread: str) -> Result:
+def result_of(agent: Definition, db: Database, thread: str) -> Result[Any]:
     result = thread_result(db, find_thread(db, thread))
     return replace(result, output=agent.output.parsed(result.reply)) if agent.output else result
 
@@ -171,14 +179,14 @@ def _as_message(message: Any) -> HumanMessage:
 
 
 def _thread_in(config: Any) -> str | None:
-    """A node's own config names its graph's thread, which is not meant."""
+    """Give the thread that a config names, unless it is a node's, which names its graph's."""
     configurable = (config or {}).get("configurable", {})
     named = None if configurable.get("checkpoint_ns") else configurable.get("thread_id")
     return None if named is None else str(named)
 
 
 def _own_config(given: Any) -> Any:
-    """Inside a node or a tool, a run is traced under it, and is otherwise its own."""
+    """Keep what traces a run under its caller, and drop what would tie it to the caller's graph."""
     if not isinstance(given, Mapping | None):
         raise InputError(f"config is a RunnableConfig, not a {type(given).__name__}.")
     config = {key: value for key, value in (given or {}).items() if key != "recursion_limit"}

@@ -1,21 +1,25 @@
 """Reads stored threads. None of this needs the thread's agent, or a model."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, Literal
+from typing import Any, Generic, Literal
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import copy_checkpoint
 from langgraph.checkpoint.base.id import uuid6
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import StateSnapshot
+from pydantic import BaseModel
+from typing_extensions import TypeVar
 
+from memory_bandit.definition.forms import Approval
 from memory_bandit.errors import InputError
+from memory_bandit.graph.guarded import compiled
 from memory_bandit.graph.input_checks import state_in
-from memory_bandit.graph.machine import state_machine
+from memory_bandit.graph.machine import Shape
 from memory_bandit.narration.phrasing import failure_text
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import waiting_call
+from memory_bandit.runtime.journal import step_key
 from memory_bandit.runtime.schedule_sync import take_up_changes
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Tally, Usage, no_usage
@@ -24,12 +28,14 @@ from memory_bandit.storable import storable
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import append_events, read_events
 from memory_bandit.storage.threads import ThreadRecord
+from memory_bandit.storage.unsaved_events import read_unsaved
 
+OutputT = TypeVar("OutputT", bound=BaseModel, default=BaseModel, covariant=True)
 ResultStatus = Literal["done", "waiting", "stopped", "failed"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class Result(Generic[OutputT]):
     """Where a thread stands. The counts cover the whole thread."""
 
     thread: str
@@ -40,17 +46,17 @@ class Result:
     usage: Usage
     obligations: Tally
     reason: str | None  # why it stopped or failed
-    approval: dict[str, Any] | None  # the `tool`, `args` and `id` of the call that waits
+    approval: Approval | None  # the call that waits
     model: str | None
     seed: int | None
     world: dict[str, Any]
     # The last turn's obligations that the model met only when it was left no other choice.
     forced: list[str] = field(default_factory=list)
-    output: Any = None  # the reply as an instance of the agent's `output`
+    output: OutputT | None = None  # the reply as an instance of the agent's `output`
     interrupt: Any = None  # what a tool has passed to LangGraph's `interrupt`, and waits with
 
     def summary(self) -> Json:
-        """What `--json` prints."""
+        """Give what `--json` prints."""
         shown = {key: value for key, value in vars(self).items() if key != "world"}
         return shown | {"output": self.output and self.output.model_dump(mode="json")}
 
@@ -64,12 +70,7 @@ def snapshot_of(db: Database, thread_id: str) -> StateSnapshot:
 
 
 def _reader_on(db: Database) -> CompiledStateGraph[Any, Any, Any, Any]:
-    return _reader().copy({"checkpointer": db.checkpointer()})
-
-
-@cache
-def _reader() -> CompiledStateGraph[Any, Any, Any, Any]:
-    return state_machine().compile()
+    return compiled(Shape()).copy({"checkpointer": db.checkpointer()})
 
 
 def has_begun(db: Database, thread_id: str) -> bool:
@@ -77,7 +78,7 @@ def has_begun(db: Database, thread_id: str) -> bool:
 
 
 def thread_state(db: Database, record: ThreadRecord) -> State:
-    """As of the latest checkpoint, without what a step that was cut short had written."""
+    """Give the latest checkpoint's state, without what an unfinished step had written."""
     latest = db.checkpointer().get_tuple(thread_config(record.id))
     state = state_in(_reader_on(db).get_state(latest.config) if latest else None)
     if "format" not in state:
@@ -86,7 +87,11 @@ def thread_state(db: Database, record: ThreadRecord) -> State:
 
 
 def thread_events(db: Database, record: ThreadRecord) -> list[Json]:
-    return read_events(db, record.id, state_in(snapshot_of(db, record.id)).get("ledger"))
+    """Give the ledger, with a provider's failure that the thread's next step has yet to add."""
+    state = state_in(snapshot_of(db, record.id))
+    unsaved = read_unsaved(db, record.id).get(step_key(state), [])
+    failures = [event for event in unsaved if event["type"] == "failure"]
+    return [*read_events(db, record.id, state.get("ledger")), *failures]
 
 
 def thread_result(db: Database, record: ThreadRecord) -> Result:
@@ -114,7 +119,7 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
 
 def _standing(
     snapshot: StateSnapshot, state: State
-) -> tuple[ResultStatus, str | None, Json | None]:
+) -> tuple[ResultStatus, str | None, Approval | None]:
     for task in snapshot.tasks:
         if task.error and not str(task.error).startswith(("KeyboardInterrupt", "CancelledError")):
             return "failed", failure_text(str(task.error)), None

@@ -1,5 +1,6 @@
 """An agent as the engine takes it: plain data, with every tool already a `Tool`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -14,19 +15,27 @@ from memory_bandit.errors import DefinitionError
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
+from memory_bandit.rules.guard import Guard, Guards
+from memory_bandit.rules.kinds.approval import Approval
+from memory_bandit.rules.kinds.grounded import CopiedArgument, Grounded
+from memory_bandit.rules.kinds.privileged import Privileged, Unlisted
+from memory_bandit.rules.kinds.typed_answer import TypedAnswer
+from memory_bandit.rules.parsing import parsed_rules
 from memory_bandit.state import Json, Schedule, State
+from memory_bandit.tool_names import REPLY, SUBTOOL_DO, declared_name, known_argument, known_tool
 from memory_bandit.tools.adapters.limits import TIMEOUT
 from memory_bandit.tools.builtin.associative import associative_directory
-from memory_bandit.tools.builtin.standard import HARNESS_TOOLS, SYS, TOP_LEVEL_NAMES
-from memory_bandit.tools.schemas import portable
+from memory_bandit.tools.builtin.standard import (
+    HARNESS_TOOLS,
+    SCHEDULE_EDITORS,
+    SYS,
+    TOP_LEVEL_NAMES,
+)
+from memory_bandit.tools.schemas import portable, resolved, usable_options
 from memory_bandit.tools.tool import Directory, Text, Tool
 from memory_bandit.tools.toolbox import Toolbox
-from memory_bandit.workflows.entries import REPLY
 from memory_bandit.workflows.parsing import Conditions, parsed_workflows
 from memory_bandit.workflows.reflection import reflection_workflows
-from memory_bandit.workflows.resolving import known_argument, known_tool
-from memory_bandit.workflows.rules.parsing import parsed_rules
-from memory_bandit.workflows.rules.rule import Rules
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +52,8 @@ class Definition:
     keywords: Callable[[Wording], Sequence[str]] = lambda say: ()
     workflows: Mapping[str, Any] = field(default_factory=dict)
     approve: Sequence[str] = ()
-    grounded: Mapping[str, Sequence[str] | None] = field(
-        default_factory=dict
-    )  # None: all arguments
+    # By tool, the names of arguments; None stands for all.
+    grounded: Mapping[str, Sequence[str] | None] = field(default_factory=dict)
     requires: Mapping[str, Any] = field(default_factory=dict)
     output: OutputType | None = None
     update_threads: bool = False
@@ -77,7 +85,7 @@ class Definition:
         return Toolbox([*HARNESS_TOOLS, *self.tools], [SYS, *self.directories])
 
     def toolbox_of(self, state: State) -> Toolbox:
-        """A thread without associative memory sees no trace of it."""
+        """Give a thread's tools. One without associative memory sees no trace of that."""
         return self.toolbox if state["perception"] else self._plain_toolbox
 
     @cached_property
@@ -86,12 +94,42 @@ class Definition:
         return frozenset(known_tool(name, self.toolbox, ("approve", i)) for i, name in places)
 
     @cached_property
-    def rules(self) -> Rules:
-        return parsed_rules(self.requires, self.toolbox)
+    def guards(self) -> Guards:
+        """What `requires` and the other keywords stand for, by tool."""
+        guards: dict[str, list[Guard]] = defaultdict(list)
+        for name, rules in parsed_rules(self.requires, self.toolbox, self.check_timeout).items():
+            guards[name] += rules
+        for name, arguments in self.grounded_arguments.items():
+            guards[name].append(self._grounded(self.toolbox.tools[name], arguments))
+        for name in self.needs_approval - {REPLY}:
+            guards[name].append(Approval())
+        for name, tool in self.toolbox.tools.items():
+            if tool.privileged:
+                guards[name].append(Privileged())
+        if self.declared_builtins is not None and SUBTOOL_DO not in self.declared_builtins:
+            for name in SCHEDULE_EDITORS - self.declared_builtins:
+                guards[name].append(Unlisted())
+        if self.output:
+            typed = TypedAnswer(self.output.schema, self.output.problems_with)
+            guards[REPLY] = [*guards.pop(REPLY, []), typed]
+        return dict(guards)
 
-    def has_rules_for(self, name: str) -> bool:
-        typed = name == REPLY and self.output is not None
-        return typed or name in self.rules or name in self.grounded_arguments
+    def _grounded(self, tool: Tool, names: list[str]) -> Grounded:
+        options = usable_options(resolved(tool.parameters))
+        schemas = {k: v for option in options for k, v in option.get("properties", {}).items()}
+        return Grounded(
+            [CopiedArgument(name, tool.validated_name(name), schemas[name]) for name in names],
+            [declared_name(other.name) for other in self.tools if other.name != tool.name],
+        )
+
+    def rules_in_words(self, say: Wording) -> list[str]:
+        """Word the guards, for the system prompt and for `mbw check`."""
+        described = (
+            guard.describe(None if name == REPLY else declared_name(name), say)
+            for name, guards in self.guards.items()
+            for guard in guards
+        )
+        return list(filter(None, described))
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -99,7 +137,7 @@ class Definition:
 
     @cached_property
     def grounded_arguments(self) -> dict[str, list[str]]:
-        """By tool. A choice among listed values needs no source."""
+        """The arguments that need a source, by tool. A choice among listed values needs none."""
         found = {}
         for given, names in self.grounded.items():
             tool = self.toolbox.tools.get(known_tool(given, self.toolbox, ("grounded", given)))
@@ -131,7 +169,7 @@ class Definition:
         return self.associative is not None and (switch is None or bool(options.get(switch)))
 
     def schedule(self, say: Wording, options: Json | None = None) -> Schedule:
-        """As a new thread gets it. It is shared, so it must not be changed in place."""
+        """Give a new thread's schedule. It is shared, so it must not be changed in place."""
         return self._parsed(say.lang, self.is_associative(options or {}))[0]
 
     @cached_property

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from memory_bandit.definition.agent import Definition
 from memory_bandit.state import Bandit, State
-from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, TOP_LEVEL_NAMES
-from memory_bandit.tools.offer import why_unavailable
+from memory_bandit.tool_names import alternatives
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES, TOP_LEVEL_NAMES
+from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.tool import Tool
 from memory_bandit.tools.toolbox import is_subtool
-from memory_bandit.workflows.entries import alternatives, is_fixed
+from memory_bandit.workflows.entries import is_fixed
 from memory_bandit.workflows.ids import FIRST_NUMBER, MAIN, workflow_id
 
 _UPKEEP = workflow_id(FIRST_NUMBER)
@@ -18,32 +19,35 @@ _DISCOVERY = {"subtool_show", "subtool_do"}
 
 
 def to_declare(agent: Definition, state: State) -> list[str]:
-    """Whatever the schedule or a rule can ask for, so the list holds until a summary."""
+    """List whatever the schedule or a rule can ask for, so that it holds until a summary."""
     entries = list(_entries_that_can_run(agent, state))
     owed = {name for one in entries if not is_fixed(one) for name in alternatives(one["tool_name"])}
     wanted = agent.declared_builtins
     names = owed | (_called_for(agent, state, entries, owed) if wanted is None else wanted)
-    names |= {n for own in agent.rules.values() for r in own for group in r.after for n in group}
+    names |= {
+        name for own in agent.guards.values() for guard in own for name in guard.prerequisites
+    }
     if state["counters"]["set_aside"]:
         names.add("/sys/read_part")
     return [name for name in agent.toolbox_of(state).tools if name in names and _is_optional(name)]
 
 
 def declared_tools(agent: Definition, state: State) -> list[Tool]:
-    """The agent's own tools as they are now, and the others that the thread has chosen."""
+    """List the agent's own tools as they are now, and the others that the thread has chosen."""
     chosen = set(state["declared"] or ())
     tools = agent.toolbox_of(state).tools
     return [tool for name, tool in tools.items() if name in chosen or not _is_optional(name)]
 
 
 def usable_tools(agent: Definition, state: State) -> list[Tool]:
-    return [tool for tool in declared_tools(agent, state) if not why_unavailable(tool, state)]
+    return [tool for tool in declared_tools(agent, state) if is_on_offer(tool, state)]
 
 
 def uses_notes(agent: Definition, state: State) -> bool:
     given = agent.notes or agent.shared_banks or agent.task.notes is not type(agent.task).notes
-    scheduled = (entry["tool_name"] for entry in _entries_that_can_run(agent, state))
-    return bool(given or state["settings"]["bank"]) or any("memory_" in one for one in scheduled)
+    entries = _entries_that_can_run(agent, state)
+    scheduled = {name for entry in entries for name in alternatives(entry["tool_name"])}
+    return bool(given or state["settings"]["bank"] or scheduled & NOTE_TOOL_NAMES)
 
 
 def _is_optional(name: str) -> bool:
@@ -66,7 +70,7 @@ def _called_for(agent: Definition, state: State, entries: list[Bandit], owed: se
 
 
 def _entries_that_can_run(agent: Definition, state: State) -> Iterator[Bandit]:
-    """Every thread has the upkeep workflow, which counts only if something starts it."""
+    """Give every entry but those of the upkeep workflow, unless something starts that."""
     workflows = state["schedule"]["workflows"]
     started = {one["arg"] for workflow in workflows.values() for one in workflow["bandits"]}
     started |= {MAIN, *map(workflow_id, agent.workflows)}

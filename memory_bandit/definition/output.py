@@ -32,21 +32,23 @@ class OutputType:
             cause = error.message.splitlines()[0]
             raise DefinitionError(("output",), f"has no JSON schema: {cause}") from None
 
-    def fitted(self, text: str) -> tuple[str, list[str]]:
-        """The answer as JSON text, and what is wrong with it. Fitting JSON stays as it is."""
+    def as_json(self, text: str) -> str:
+        """Give the answer as fitting JSON text if it can be read so, and else without a fence."""
         bare = found[1] if (found := _FENCED.fullmatch(text.strip())) else text
-        if not (problems := self._problems(bare)):
-            return bare, []
+        if not self.problems_with(bare):
+            return bare
         # The schema asks for a mapping as JSON text, since some providers take no other.
         opened = unpacked(bare, resolved(self.model.model_json_schema()))
         whole = json.dumps(opened, ensure_ascii=False)
-        return (text, problems) if self._problems(whole) else (whole, [])
+        return bare if self.problems_with(whole) else whole
 
     def parsed(self, text: str | None) -> BaseModel | None:
-        """None for an answer from before the agent had this type."""
-        return None if not text or self._problems(text) else self.model.model_validate_json(text)
+        """Give the instance, or None for an answer from before the agent had this type."""
+        if not text or self.problems_with(text):
+            return None
+        return self.model.model_validate_json(text)
 
-    def _problems(self, text: str) -> list[str]:
+    def problems_with(self, text: str) -> list[str]:
         try:
             self.model.model_validate_json(text)
         except ValidationError as error:

@@ -15,7 +15,6 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.input_checks import admit
 from memory_bandit.prompts import Wording
-from memory_bandit.runtime.rules.telling import rules_in_words
 from memory_bandit.settings import IN_EVAL, Language
 from memory_bandit.state import Json, Workflow
 from memory_bandit.workflows.learning.thompson import is_optional
@@ -170,7 +169,7 @@ def _fingerprint(agent: Definition, lang: Language) -> list[Any]:
         sha256(file.read_bytes()).hexdigest() if file.is_absolute() else None,
         agent.schedule(say),
         agent.builtin_tools,
-        [*rules_in_words(agent, say), agent.grounded_arguments],
+        [*agent.rules_in_words(say), agent.grounded_arguments],
         [toolbox.declaration(tool, say) for tool in toolbox.tools.values()],
         [(note.title, note.text) for note in agent.notes],
     ]

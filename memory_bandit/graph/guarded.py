@@ -5,7 +5,7 @@ LangGraph does neither. Doing it here covers the terminal, the server and a user
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, closing, nullcontext
+from contextlib import aclosing, closing, nullcontext
 from copy import copy
 from functools import cache
 from typing import Any
@@ -13,41 +13,56 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import StateSnapshot
 from pydantic import BaseModel
 
+from memory_bandit.graph.edits import Editor
 from memory_bandit.graph.input_checks import input_form
 from memory_bandit.graph.locking import async_thread_lock, thread_lock
-from memory_bandit.graph.machine import state_machine
+from memory_bandit.graph.machine import Shape, state_machine
 from memory_bandit.graph.outputs import for_parent, lighter
 from memory_bandit.graph.run import Run, is_nested, setting_like
 from memory_bandit.runtime.context import Context
-from memory_bandit.upstream import PropertiesAlso, constructor_arguments
-from memory_bandit.waiting import off_loop
-
-# Budgets end a run; LangGraph's step limit must not.
-_NO_STEP_LIMIT = 10**9
+from memory_bandit.upstream import PropertiesAlso, constructor_arguments, with_nodes_of
+from memory_bandit.waiting import off_loop, run_async, run_sync
 
 
 def compile_graph(
     context: Context, checkpointer: BaseCheckpointSaver[Any] | None = None
 ) -> "GuardedGraph":
-    """Each invocation runs on a copy of `context`, under the settings that it passes."""
-    graph = copy(_compiled())
+    """Give the agent's graph. Each invocation runs on a copy of `context`, with its settings."""
+    graph = copy(compiled(Shape.of(context.agent)))
     graph.template, graph.checkpointer, graph.name = context, checkpointer, context.agent.name
     return graph
 
 
 @cache
-def _compiled() -> "GuardedGraph":
-    """Every agent has the same nodes and edges."""
-    parts = constructor_arguments(state_machine().compile())
-    return GuardedGraph(**parts).with_config(recursion_limit=_NO_STEP_LIMIT)
+def compiled(shape: Shape) -> "GuardedGraph":
+    return GuardedGraph(**constructor_arguments(state_machine(shape).compile()))
 
 
 class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
     def __init__(self, *, template: Any = None, **parts: Any) -> None:
         super().__init__(**parts)
         self.template: Context = template
+
+    @property
+    def shape(self) -> Shape:
+        return Shape("check_rules" in self.nodes, "approve" in self.nodes)
+
+    def _whole(self) -> "GuardedGraph":
+        """Give this graph with every node. A thread may stand at one that its agent has lost."""
+        return with_nodes_of(self, compiled(Shape()))
+
+    def _able_to_continue(self, snapshot: StateSnapshot | None) -> "GuardedGraph":
+        pending = {task.name for task in snapshot.tasks} if snapshot else set()
+        return self if pending <= self.nodes.keys() else self._whole()
+
+    def get_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
+        return super(GuardedGraph, self._whole()).get_state(config, **options)
+
+    async def aget_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
+        return await super(GuardedGraph, self._whole()).aget_state(config, **options)
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
         return input_form(self.template.agent.task.options)
@@ -56,7 +71,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         return self.get_input_schema(config).model_json_schema()
 
     def get_context_jsonschema(self) -> dict[str, Any]:
-        """The server lets a misspelt setting through, so that it can be reported."""
+        """Have the server let a misspelt setting through, so that it can be reported."""
         schema = super().get_context_jsonschema() or {}
         return {**schema, "properties": PropertiesAlso(schema["properties"], setting_like)}
 
@@ -71,32 +86,44 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
     def stream(self, input: Any, config: Any = None, **options: Any) -> Iterator[Any]:
         run = Run(self, config, options.pop("context", None), options.get("stream_mode"))
         with thread_lock(run.context) if run.resumable else nullcontext():
-            admitted = run.admit(input, self.get_state(config) if run.resumable else None)
-            chunks: Any = super().stream(admitted, run.one_writer(config), **run.options(options))
-            with closing(chunks):  # its last writes happen under the lock
+            snapshot = self.get_state(config) if run.resumable else None
+            admitted, graph = run.admit(input, snapshot), self._able_to_continue(snapshot)
+            if run.nested:
+                run_sync(run.join_conversation())
+            start: Any = super(GuardedGraph, graph).stream
+            # Its last writes happen under the lock.
+            with closing(start(admitted, run.config(config), **run.options(options))) as chunks:
                 yield from map(lighter, chunks)
+            run.context.journal.drop_saved()
 
     async def astream(self, input: Any, config: Any = None, **options: Any) -> AsyncIterator[Any]:
         run = Run(self, config, options.pop("context", None), options.get("stream_mode"))
         run.context.loop = asyncio.get_running_loop()
-        async with AsyncExitStack() as held:
-            if run.resumable:
-                await held.enter_async_context(async_thread_lock(run.context))
+        async with async_thread_lock(run.context) if run.resumable else nullcontext():
             snapshot = await self.aget_state(config) if run.resumable else None
             admitted = await off_loop(run.admit, input, snapshot)
-            chunks: Any = super().astream(admitted, config, **run.options(options))
-            held.push_async_callback(chunks.aclose)
-            async for chunk in chunks:
-                yield lighter(chunk)
+            if run.nested:
+                await run_async(run.join_conversation())
+            start: Any = super(GuardedGraph, self._able_to_continue(snapshot)).astream
+            async with aclosing(
+                start(admitted, run.config(config), **run.options(options))
+            ) as chunks:
+                async for chunk in chunks:
+                    yield lighter(chunk)
+            await off_loop(run.context.journal.drop_saved)
 
     def bulk_update_state(self, config: RunnableConfig, supersteps: Any) -> RunnableConfig:
         run = Run(self, config)
         with thread_lock(run.context) if run.resumable else nullcontext():
-            edits = run.admit_edits(supersteps, self.get_state(config))
-            return super().bulk_update_state(config, edits)
+            snapshot = self.get_state(config)
+            graph = self._able_to_continue(snapshot)
+            edits = Editor(snapshot, graph.shape, run.context).admit(supersteps)
+            return super(GuardedGraph, graph).bulk_update_state(config, edits)
 
     async def abulk_update_state(self, config: RunnableConfig, supersteps: Any) -> RunnableConfig:
         run = Run(self, config)
         async with async_thread_lock(run.context) if run.resumable else nullcontext():
-            edits = await off_loop(run.admit_edits, supersteps, await self.aget_state(config))
-            return await super().abulk_update_state(config, edits)
+            snapshot = await self.aget_state(config)
+            graph = self._able_to_continue(snapshot)
+            edits = await off_loop(Editor(snapshot, graph.shape, run.context).admit, supersteps)
+            return await super(GuardedGraph, graph).abulk_update_state(config, edits)

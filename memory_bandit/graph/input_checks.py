@@ -5,11 +5,12 @@ from functools import cache
 from typing import Any, cast
 
 from langchain_core.messages import AnyMessage, HumanMessage, convert_to_messages
+from langgraph.graph import START
 from langgraph.types import Command, StateSnapshot
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from memory_bandit.errors import DefinitionError, InputError
-from memory_bandit.graph.edit_checks import check_edit
+from memory_bandit.graph.edit_checks import check_can_run, check_settings, checked_edit, with_edit
 from memory_bandit.history.media import has_media, split_content
 from memory_bandit.models.embeddings import check_embeddings
 from memory_bandit.models.reranking import load_reranker
@@ -46,7 +47,7 @@ def input_form(options: type[BaseModel] | None) -> type[BaseModel]:
 
 
 def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
-    """What to hand to LangGraph. Input with no message goes on from where the thread stands."""
+    """Give what LangGraph is to run. Input with no message goes on from where the thread stands."""
     state = state_in(snapshot)
     if isinstance(given, Command):
         return _admit_command(given, snapshot, context)
@@ -75,7 +76,7 @@ def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
 
 
 def state_in(snapshot: StateSnapshot | None) -> State:
-    """In the current format. Refuses a state that a newer release wrote."""
+    """Give the state in the current format, or refuse one that a newer release wrote."""
     values = snapshot.values if snapshot else {}
     return cast(State, {**values, **migration_of(values)})
 
@@ -99,18 +100,33 @@ def _admit_command(
     if command.goto:
         raise InputError("A run cannot jump to a node: that would skip what is owed.")
     if command.update is not None:
-        command = replace(command, update=admit_edit(command.update, snapshot, context))
+        edit = checked_edit(command.update, snapshot.values if snapshot else {}, context)
+        for pending in snapshot.next if snapshot else ():
+            check_can_run(pending, with_edit(state, edit))
+        command = replace(command, update=edit)
     if "settings" in state:
         _check_providers(context.thread_settings(state["settings"]), context)
     return command
 
 
-def admit_edit(values: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
-    """An edit is in the current format, so an older thread is migrated along with it."""
-    check_edit(values, state_in(snapshot), context)
-    # An edited call or answer has not been checked, whatever the state said of the old one.
-    unchecked = {"rule_check": None} if values.keys() & {"calls", "receipts", "obligation"} else {}
-    return migration_of(snapshot.values if snapshot else {}) | values | unchecked
+def checked_start(values: Json, state: State, as_node: str | None, context: Context) -> Json:
+    """Check an edit of a thread that has taken no step yet, and so holds only its input."""
+    changed = {key for key, value in values.items() if value != state.get(key)}
+    if as_node not in (None, START) or not changed <= Admitted.__annotations__.keys():
+        raise InputError(
+            "This thread has not begun, so only its messages, options and settings can be edited."
+        )
+    edit: Json = {key: values[key] for key in ("settings", "options") if key in values}
+    validated(State, edit, ("state",), strict=True)
+    if "settings" in edit:
+        check_settings(cast(State, edit), state, context)
+    if "options" in edit or "options" not in state:
+        edit["options"] = _task_options(edit.get("options", {}), context)
+    if values.get("messages"):
+        messages = read_messages(values["messages"])
+        has_files = any(has_media(message.content) for message in messages)
+        edit["messages"] = _with_files_stored(messages, context) if has_files else messages
+    return edit
 
 
 def _read_input(given: Any) -> Input:
@@ -141,7 +157,7 @@ def read_messages(given: Any) -> list[Any]:
 
 
 def _with_files_stored(messages: list[Any], context: Context) -> list[Any]:
-    """Each is read before any is stored. A checkpoint then holds only their names."""
+    """Store the attached files, once all are read. A checkpoint then holds only their names."""
     parts = [split_content(one.content) if has_media(one.content) else None for one in messages]
     kept = []
     for message, split in zip(messages, parts, strict=True):

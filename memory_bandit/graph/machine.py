@@ -1,12 +1,12 @@
 """The state machine: every node, and every edge with its reason."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, cast, get_type_hints
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Self
 
 from langgraph.graph import END, START, StateGraph
-from typing_extensions import TypedDict
 
+from memory_bandit.definition.agent import Definition
 from memory_bandit.graph import routers
 from memory_bandit.graph.step import as_step
 from memory_bandit.nodes.approve import approve
@@ -21,6 +21,7 @@ from memory_bandit.nodes.push_workflow import push_workflow
 from memory_bandit.nodes.run_tool import run_tool
 from memory_bandit.nodes.sample_bandit import sample_bandit
 from memory_bandit.nodes.summarize import summarize
+from memory_bandit.rules.guard import Stage
 from memory_bandit.settings import settings_form
 from memory_bandit.state import Admitted, Output, State
 from memory_bandit.upstream import untraced
@@ -42,90 +43,103 @@ NODES = (
 
 Graph = StateGraph[Any, Any, Any, Any]
 
-_TO_NEXT_CALL = {
-    "check_rules": "it has rules",
-    "approve": "a person must decide",
-    "run_tool": "a call is next",
-    "enforce": "no call is left",
-}
+
+class Shape(NamedTuple):
+    """Which of the optional nodes a graph has."""
+
+    check_rules: bool = True
+    approve: bool = True
+
+    @classmethod
+    def of(cls, agent: Definition) -> Self:
+        stages = {guard.stage for guards in agent.guards.values() for guard in guards}
+        return cls(bool(stages - {Stage.OFFER}), Stage.PERSON in stages)
 
 
-def state_machine() -> Graph:
+class Branch(NamedTuple):
+    router: Callable[[State], str]
+    targets: Mapping[str, tuple[str, str]]  # by the router's answer: the next node, and the reason
+
+
+def edges(shape: Shape) -> dict[str, str | Branch]:
+    """Give what follows each node. The main line reads from top to bottom."""
+    to_call = "check_rules" if shape.check_rules else "run_tool"
+    found: dict[str, str | Branch] = {
+        START: "begin_turn",
+        "begin_turn": "push_workflow",
+        "push_workflow": "sample_bandit",
+        "sample_bandit": _branch(
+            routers.after_sample_bandit,
+            instruct="the model owes it",
+            run_tool=(to_call, "the harness calls"),
+            pop_workflow="no entry is left",
+        ),
+        "instruct": _branch(routers.after_instruct, call_model="it fits", summarize="too long"),
+        "summarize": "call_model",
+        "call_model": _branch(routers.to_next_call, run_tool="calls", enforce="no call"),
+        "run_tool": _branch(routers.to_next_call, run_tool="another call", enforce="all have run"),
+        "enforce": _branch(
+            routers.after_enforce,
+            instruct="still owed",
+            sample_bandit="next entry",
+            push_workflow="a child starts",
+            pop_workflow="that was the last",
+        ),
+        "pop_workflow": _branch(
+            routers.after_pop_workflow, sample_bandit="the parent goes on", end_turn="all ended"
+        ),
+        "end_turn": _branch(
+            routers.after_end_turn, begin_turn="the task goes on", **{END: "done, or waiting"}
+        ),
+    }
+    if shape.check_rules:
+        asks = {"approve": "a person decides"} if shape.approve else {}
+        found["call_model"] = "check_rules"
+        found["check_rules"] = _branch(
+            routers.after_check_rules, run_tool="a call", enforce="no call", **asks
+        )
+        found["run_tool"] = _branch(
+            routers.to_next_check, check_rules="more to check", enforce="all have run"
+        )
+    if shape.approve:
+        found["approve"] = "check_rules"
+    return found
+
+
+def _branch(router: Callable[[State], str], **reasons: str | tuple[str, str]) -> Branch:
+    targets = {key: (key, one) if isinstance(one, str) else one for key, one in reasons.items()}
+    return Branch(router, targets)
+
+
+def next_node(shape: Shape, node: str, state: State) -> str:
+    edge = edges(shape)[node]
+    return edge if isinstance(edge, str) else edge.targets[edge.router(state)][0]
+
+
+def state_machine(shape: Shape) -> Graph:
     graph: Graph = StateGraph(State, settings_form(), input_schema=Admitted, output_schema=Output)
+    table = edges(shape)
     for node in NODES:
-        module = inspect.getmodule(node)
-        described = {"description": ((module and module.__doc__) or "").partition("\n")[0]}
-        graph.add_node(node.__name__, as_step(node), metadata=described)
-
-    def branch(source: str, router: Callable[[State], str], **reasons: str) -> None:
-        graph.add_conditional_edges(source, _giving_reasons(router, reasons), _inverse(reasons))
-
-    graph.add_edge(START, "begin_turn")
-    graph.add_edge("begin_turn", "push_workflow")
-    graph.add_edge("push_workflow", "sample_bandit")
-    branch(
-        "sample_bandit",
-        routers.after_sample_bandit,
-        instruct="the model owes it",
-        run_tool="the harness calls",
-        check_rules="the harness's call has rules",
-        approve="the harness's call needs approval",
-        pop_workflow="no entry is left",
-    )
-    branch("instruct", routers.to_model, summarize="the history is long", call_model="it fits")
-    graph.add_edge("summarize", "call_model")
-    branch("call_model", routers.to_next_call, **_TO_NEXT_CALL)
-    branch(
-        "check_rules",
-        routers.after_check_rules,
-        approve="a person must decide",
-        run_tool="a call, cleared or stopped",
-        enforce="an answer, cleared or stopped",
-    )
-    branch("approve", routers.after_approve, check_rules="it has rules", run_tool="decided")
-    branch("run_tool", routers.to_next_call, **_TO_NEXT_CALL)
-    branch(
-        "enforce",
-        routers.after_enforce,
-        sample_bandit="settled, with entries left",
-        pop_workflow="settled, and it was the last",
-        instruct="the model must be told",
-        call_model="the model is working",
-        summarize="the history is long",
-        push_workflow="a child workflow starts",
-        check_rules="the answer is unchecked",
-        end_turn="the turn is missed",
-    )
-    branch(
-        "pop_workflow",
-        routers.after_pop_workflow,
-        instruct="the parent still owes",
-        sample_bandit="the parent goes on",
-        end_turn="the top workflow ended",
-    )
-    branch(
-        "end_turn",
-        routers.after_end_turn,
-        begin_turn="the task goes on",
-        **{END: "done, or waiting"},
-    )
+        if node.__name__ in table:
+            module = inspect.getmodule(node)
+            described = {"description": ((module and module.__doc__) or "").partition("\n")[0]}
+            graph.add_node(node.__name__, as_step(node), metadata=described)
+    for source, edge in table.items():
+        if isinstance(edge, str):
+            graph.add_edge(source, edge)
+        else:
+            by_reason: dict[Any, str] = {reason: node for node, reason in edge.targets.values()}
+            graph.add_conditional_edges(source, _giving_reasons(edge), by_reason)
     return graph
 
 
-def _giving_reasons(router: Callable[[State], str], reasons: dict[str, str]) -> Any:
-    """LangGraph labels an edge with what its router gives."""
+def _giving_reasons(branch: Branch) -> Any:
+    """Make a router give its reason, since LangGraph labels an edge with what the router gives."""
 
     def reason(state: State) -> str:
-        return reasons[router(state)]
+        return branch.targets[branch.router(state)][1]
 
     async def areason(state: State) -> str:
         return reason(state)
 
-    hints = get_type_hints(State, include_extras=True)
-    read = {key: hints[key] for key in routers.KEYS_READ[router]}
-    reason.__annotations__["state"] = cast(Any, TypedDict)(router.__name__, read, total=False)
-    return untraced(reason, areason, router.__name__)
-
-
-def _inverse(reasons: dict[str, str]) -> dict[Any, str]:
-    return {reason: node for node, reason in reasons.items()}
+    return untraced(reason, areason, branch.router.__name__)

@@ -1,26 +1,33 @@
 """One run of the graph, or one edit of its state: whose thread it is, and under what context."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from langchain_core.runnables.config import var_child_runnable_config
-from langgraph.types import Command, StateSnapshot, StateUpdate
+from langgraph.types import Command, StateSnapshot
 from pydantic import BaseModel
 
 from memory_bandit.errors import closest
-from memory_bandit.graph.input_checks import admit, admit_edit
+from memory_bandit.graph.input_checks import admit
 from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.journal import SharedJournal
 from memory_bandit.runtime.observing.spans import handlers_of
 from memory_bandit.settings import SETTINGS, checked_settings
+from memory_bandit.storage.conversations import conversation_heads
 from memory_bandit.storage.threads import note_bank_user, register_thread
-from memory_bandit.upstream import COPY_NODE, INJECTED_CHECKPOINTER, RUNTIME, streams_messages
+from memory_bandit.upstream import INJECTED_CHECKPOINTER, RUNTIME, streams_messages
+from memory_bandit.waiting import Waiting, wait
+
+# Budgets end a run.
+NO_STEP_LIMIT = 10**9
 
 
 class Run:
     def __init__(self, graph: Any, config: Any, given: Any = None, modes: Any = None) -> None:
-        configurable = _configurable(config)
+        self._configurable = configurable = _configurable(config)
         thread, template = configurable.get("thread_id"), graph.template
         # Inside a parent graph, the thread and its checkpoints are the parent's to guard.
         self.nested = is_nested(config)
@@ -45,6 +52,7 @@ class Run:
                 message_id=str(uuid4()),
             ),
         )
+        self.context.journal.resumable = self.resumable
 
     def admit(self, given: Any, snapshot: StateSnapshot | None) -> Any:
         context, agent = self.context, self.context.agent
@@ -58,30 +66,39 @@ class Run:
             note_bank_user(context.db, context.thread_id, bank)
         return admitted
 
-    def admit_edits(self, supersteps: Sequence[Sequence[Any]], snapshot: StateSnapshot) -> Any:
-        def admitted(values: Any, as_node: str | None = None, *rest: Any) -> StateUpdate:
-            if values is not None and as_node == COPY_NODE:  # a fork may carry edits of its own
-                values = [admitted(*edit)[:2] for edit in values]
-            elif values is not None:
-                values = admit_edit(values, snapshot, self.context)
-            return StateUpdate(values, as_node, *rest)
+    def join_conversation(self) -> Waiting[None]:
+        """Inside a parent graph, go on with the ledger of this agent's earlier visits.
 
-        return [[admitted(*update) for update in updates] for updates in supersteps]
-
-    def one_writer(self, config: Any) -> Any:
-        """A step has one task, and a second thread for its writes would only fight the first.
-
-        This saves about 8% of the harness's CPU. Text that is streamed needs the second thread.
+        A thread id alone does not prove that it is the same conversation: a parent with a new
+        checkpointer may use it again. So the first visit must still be among its checkpoints.
         """
-        listeners = self.context.listeners
-        streams = listeners.wants_deltas or listeners.wants_messages
-        if not self.resumable or streams or "max_concurrency" in (config or {}):
-            return config
-        self.context.concurrency_is_ours = True
-        return {**(config or {}), "max_concurrency": 1}
+        context, saver = self.context, self._configurable.get(INJECTED_CHECKPOINTER)
+        thread, visit = self._configurable.get("thread_id"), self._configurable["checkpoint_ns"]
+        if saver is None or thread is None:
+            return
+        conversation = visit
+        for first in conversation_heads(context.db, context.thread_id, context.agent.name):
+            config = {"configurable": {"thread_id": thread, "checkpoint_ns": first}}
+            if (
+                yield from wait(partial(saver.get_tuple, config), partial(saver.aget_tuple, config))
+            ):
+                conversation = first
+                break
+        context.journal = SharedJournal(
+            lambda: context.db,
+            context.thread_id,
+            True,
+            conversation,
+            visit,
+            agent=context.agent.name,
+        )
+
+    def config(self, given: Any) -> Any:
+        """Lift LangGraph's limit on steps, which `astream_events` or a parent would bring in."""
+        return {**(given or {}), "recursion_limit": NO_STEP_LIMIT}
 
     def options(self, given: dict[str, Any]) -> dict[str, Any]:
-        """With any other durability, a kill loses several steps."""
+        """Have each step saved before the next. With any other durability, a kill loses several."""
         kept = {key: value for key, value in given.items() if key != "checkpoint_during"}
         return kept | {"context": self.context, "durability": "sync" if self.saves else None}
 
@@ -95,14 +112,14 @@ def setting_like(name: str) -> str:
 
 
 def _configurable(config: Any) -> dict[str, Any]:
-    """A config that names a thread starts afresh, as in LangGraph. Any other adds to a parent's."""
+    """Merge the config into a parent's, unless it names a thread, as LangGraph does."""
     own = (config or {}).get("configurable", {})
     ambient = (var_child_runnable_config.get() or {}).get("configurable", {})
     return dict(own) if own.get("thread_id") is not None else {**ambient, **own}
 
 
 def _settings_or_caller(given: Any) -> tuple[dict[str, Any], Any]:
-    """A graph's `context` is its settings. Any other object is the caller's own."""
+    """Read a graph's `context`: a mapping is settings, and any other object is the caller's."""
     if isinstance(given, BaseModel) and type(given).model_fields.keys() <= SETTINGS.keys():
         given = given.model_dump(exclude_unset=True)
     if given is None or isinstance(given, Mapping):

@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
+from memory_bandit.errors import ModelError
+from memory_bandit.events import event
+from memory_bandit.nodes.run_tool import run_tool
+from memory_bandit.redaction import redact
+from memory_bandit.runtime.attempts import slot_of_next_call
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.observing.conversation import as_messages
 from memory_bandit.runtime.observing.step_line import step_of
-from memory_bandit.state import State, Update
+from memory_bandit.state import Json, State, Update
 from memory_bandit.state_migrations import migration_of
-from memory_bandit.storage.ledger import append_events
+from memory_bandit.storable import storable
 from memory_bandit.upstream import untraced
 from memory_bandit.waiting import Waiting, as_waiting, run_async, run_sync
 
@@ -29,33 +33,62 @@ def as_step(node: Node) -> Any:
 
 
 def _step(node: Node, stored: State) -> Waiting[Update]:
-    """The node gets the current format and this run's settings; its events go to the ledger."""
+    """Run a node on the current format and this run's settings, and write its events."""
     runtime = get_runtime(Context)
     context = runtime.context
-    if context.concurrency_is_ours:  # it must not slow a user's tool that runs a batch
-        get_config().pop("max_concurrency", None)
-    migrated: Any = migration_of(stored)
-    context.budget.note_start(cast(State, stored | migrated))
-    settings = context.thread_settings(stored.get("settings"))
-    state = cast(State, {**stored, **migrated, "settings": settings})
-    update: Update = migrated | (yield from as_waiting(node(state, context)))
-    if settings != stored.get("settings"):
-        update["settings"] = settings
+    opening = _opening(stored, context)
+    state = cast(State, {**stored, **opening})
+    context.budget.note_start(state)
+    earlier = _take_up_unsaved(node, state, opening, context)
+    state = cast(State, {**stored, **opening})
+    try:
+        update: Update = opening | (yield from as_waiting(node(state, context)))
+    except ModelError as error:
+        failure = event("failure", turn=state["turn"]["number"], reason=redact(str(error)))
+        context.journal.write_ahead(storable(failure))
+        raise
     events, after = update.pop("events", []), cast(State, {**state, **update})
     update["step"] = step_of(node.__name__, state, after, events, context)
-    if context.watched and (shown := list(as_messages(state, after, events))):
+    if context.watched and (shown := list(as_messages(state, after, earlier, events))):
         update["messages"] = [*update.get("messages", ()), *shown]
     if "history" in update:
         update["history"] = _as_change(state.get("history", []), update["history"])
     if events:
-        # The rows go in first. If the checkpoint is then lost, nothing points to them.
-        update["ledger"] = append_events(context.db, context.thread_id, state.get("ledger"), events)
-        for event in events:
-            runtime.stream_writer(event)
-            if context.on_event:
-                context.on_event(event)
+        update["ledger"] = context.journal.append(state, events)
+    context.journal.end_step()
+    for one in (*earlier, *events):
+        runtime.stream_writer(one)
+        if context.on_event:
+            context.on_event(one)
     return update
 
 
+def _opening(stored: State, context: Context) -> Update:
+    """Give what must change before any node runs: the format, the settings, the ledger's head."""
+    changes = cast(Update, migration_of(stored))
+    if (settings := context.thread_settings(stored.get("settings"))) != stored.get("settings"):
+        changes["settings"] = settings
+    if (head := context.journal.head(stored)) != stored.get("ledger"):
+        changes["ledger"] = head
+    return changes
+
+
+def _take_up_unsaved(node: Node, state: State, changes: Update, context: Context) -> list[Json]:
+    """Put on the record what a lost step had begun, before any guard reads it."""
+    journal = context.journal
+    unsaved = journal.begin_step(state)
+    cut_short = [one for one in journal.left_over if one["type"] == "tool"]
+    calls = state["calls"] if cut_short else []
+    if calls and node is run_tool and slot_of_next_call(state, context).kept_call():
+        unsaved.remove(cut_short.pop())  # its outcome is about to be known
+        journal.left_over.pop()
+    if calls and cut_short:
+        count = calls[0].get("interruptions", 0) + len(cut_short)
+        changes["calls"] = [{**calls[0], "interruptions": count}, *calls[1:]]
+    if unsaved:
+        changes["ledger"] = journal.append(state, unsaved)
+    return unsaved
+
+
 def _as_change(old: list[Any], new: list[Any]) -> Any:
-    return {"added": new[len(old) :]} if new[: len(old)] == old else new
+    return {"after": len(old), "added": new[len(old) :]} if new[: len(old)] == old else new

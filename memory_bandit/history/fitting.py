@@ -53,7 +53,9 @@ def _with_calls_folded(items: Sequence[HistoryItem]) -> list[HistoryItem]:
     stay = ("summary", "pad", "user", "briefing", "instruction")
     if not (folded := [item for item in items if item["kind"] not in stay]):
         return list(items)
-    one = HistoryItem(kind="notice", round=folded[-1]["round"], text=transcript(folded))
+    one = HistoryItem(
+        kind="notice", round=folded[-1]["round"], text=transcript(folded), from_tool=True
+    )
     kept = [item for item in items if item["kind"] in stay]
     last = len(kept) - (bool(kept) and kept[-1]["kind"] == "instruction")
     return [*kept[:last], one, *kept[last:]]

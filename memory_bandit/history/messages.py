@@ -1,6 +1,7 @@
 """Turns the history into messages that strict providers accept."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 
@@ -19,7 +20,7 @@ def to_messages(
     whole_from: int = 0,
     block_of: Callable[[Attachment], Json] | None = None,
 ) -> list[BaseMessage]:
-    """`filler` parts two model turns.
+    """Turn the history into messages. `filler` parts two turns of the model.
 
     Reasoning and signatures go back only to the model `origin`, and only from the index
     `whole_from` on. Of any other reply, the text and the calls are sent.
@@ -41,10 +42,10 @@ def to_messages(
             whole = index >= whole_from and origin is not None and item.get("origin") == origin
             messages.append(_reply(item, whole))
             calls_were_text = "written" in item
+        elif item.get("from_tool") or (item["kind"] == "result" and calls_were_text):
+            said.append(_as_tool_output(item["text"]))
         elif item["kind"] != "result":
             said.append(item["text"])
-        elif calls_were_text:
-            said.append(f"<tool_response>\n{item['text']}\n</tool_response>")
         else:
             fields = {**item["message"], "name": legal_name(item["message"]["name"])}
             messages.append(ToolMessage(item["text"], **fields))
@@ -53,6 +54,12 @@ def to_messages(
     if said or media:
         end_users_part()
     return messages
+
+
+def _as_tool_output(text: str) -> str:
+    """Mark a tool's text within a user's message, so that it cannot end the mark itself."""
+    inert = re.sub(r"<(?=\s*/?\s*tool_response)", "&lt;", text, flags=re.IGNORECASE)
+    return f"<tool_response>\n{inert}\n</tool_response>"
 
 
 def _reply(item: HistoryItem, whole: bool) -> AIMessage:

@@ -22,6 +22,8 @@ def is_news(event: Json) -> bool:
             return bool(event["depth"] > 1)
         case "turn_end":
             return bool(event["missed"])
+        case "failure":  # the run that failed has said so
+            return False
         case "model":
             return bool(event["problem"])
     return bool(event["type"] != "draw")
@@ -58,7 +60,9 @@ def entry_text(entry: Json) -> str:
 
 def _tool(event: Json) -> str:
     call = one_line(call_text(event["name"], event["args"]), 80)
-    return f"{'ok' if event['ok'] else 'FAILED'} {call} -> {event['result']}"
+    outcome = event.get("outcome", "ok" if event["ok"] else "failed")
+    label = {"ok": "ok", "unknown": "UNKNOWN"}.get(outcome, "FAILED")
+    return f"{label} {call} -> {event['result']}"
 
 
 def _draw(event: Json) -> str:
@@ -125,12 +129,14 @@ _WORDING: dict[str, Any] = {
         f"owed {'; '.join(e['owed'])}" + ("" if e["rung"] == "instruction" else f" ({e['rung']})")
     ),
     "model": _model,
+    "failure": lambda e: f"FAILED: {e['reason']}",
     "rule": _rule,
     "approval": _approval,
     "tool": _tool,
     "schedule": _schedule,
     "verdict": _verdict,
     "reply": lambda e: f"reply: {e['text']}",
+    "withheld": lambda e: "the message is kept from the model, as no check let it through",
     "summary": _summary,
     "set_aside": lambda e: f"set aside text {e['id']} ({len(e['text']):,} characters)",
     "turn_end": lambda e: f"turn missed: {e['missed']}" if e["missed"] else f"end, {e['status']}",

@@ -13,7 +13,7 @@ from langgraph.graph.message import push_message
 
 @dataclass
 class Listeners:
-    on_text: Callable[[str], None] | None = None
+    on_text: Callable[[str], object] | None = None
     wants_deltas: bool = False  # in the `custom` stream
     wants_messages: bool = False
     shown: str = ""

@@ -6,41 +6,55 @@ from memory_bandit.errors import InputError
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import (
     HOW_TO_ANSWER,
-    as_review_request,
+    DecisionSpec,
+    edited_arguments,
     read_decision,
     waiting_call,
 )
-from memory_bandit.runtime.rules.due import mark_for_rules
+from memory_bandit.runtime.review_cards import review_card
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, State, Update
+from memory_bandit.tools.calling import recorded_arguments
 
 
 def approve(state: State, context: Context) -> Update:
     call, *rest = state["calls"]
-    waiting = waiting_call(state)
-    question = {"type": "approval", **waiting, **as_review_request(waiting)}
-    decision, help_ = None, HOW_TO_ANSWER
-    while decision is None:
-        try:
-            answer = interrupt({**question, "help": help_})
-            decision = read_decision(answer, state, context.agent)
-        except InputError as error:
-            help_ = str(error)
-
+    decision, toolbox = _decision(state, context), context.agent.toolbox
     decided: Call = {**call, "approval": None}
-    if decision.decision == "edit":
-        decided = {**call, "approval": "edited", "args": decision.args}
+    if decision.args is not None:
+        args = edited_arguments(decision.args, state, toolbox.tools.get(call["name"]))
+        decided = {**decided, "args": args, "edited": True}
     elif decision.decision == "refuse":
-        decided = {**call, "approval": "refused", "remark": decision.reason}
+        decided = {**decided, "approval": "refused", "remark": decision.reason}
+    approved = recorded_arguments(toolbox, call["name"], decided["args"]).for_event(decided["args"])
+    now = approved.get("validated", call["args"])
+    if decision.decision == "allow" and call.get("shown", now) != now:
+        # The tool has changed. What the person saw is what they allowed, so they are asked again.
+        approved["validated"] = call["shown"]
     update = StateUpdate(state)
     update.set(calls=[decided, *rest], undecided=False)
     update.record(
         "approval",
-        id=question["id"],
+        id=waiting_call(state)["id"],
         name=call["name"],
         decision=decision.decision,
         args=decided["args"],
         asked=call["args"],
+        reason=decision.reason,
+        **approved,
     )
-    mark_for_rules(update, context)  # the arguments, or the world outside, may have changed
     return update.changes
+
+
+def _decision(state: State, context: Context) -> DecisionSpec:
+    """Ask until the answer is a decision on this call."""
+    waiting, problem = waiting_call(state), None
+    while True:
+        card = review_card(waiting, state["undecided"], problem)
+        answer = interrupt(
+            {"type": "approval", **waiting, **card, "help": problem or HOW_TO_ANSWER}
+        )
+        try:
+            return read_decision(answer, state, context.agent)
+        except InputError as error:
+            problem = str(error)

@@ -26,18 +26,16 @@ from memory_bandit.workflows.ids import workflow_id
 def begin_turn(state: State, context: Context) -> Update:
     update = StateUpdate(state)
     if "format" not in state:
-        update.set(
-            **initial_state(
-                context.agent, state["settings"], state.get("options", {}), context.caller
-            )
-        )
+        options = state.get("options", {})
+        update.set(**initial_state(context.agent, state["settings"], options, context.caller))
+        update.set(ledger=state.get("ledger"))  # a parent graph's visits share theirs
         warn_of_weak_recall(update.state, context)
         update.set(notes=write_starting_notes(update.state, context))
     if update.state["turn"]["open"]:
         close_unfinished_turn(update, context)
     last = update.state["turn"]
-    heard = read_new_messages(update)
-    message, attached = heard.text or last["message"], with_attachments([*heard.attachments])
+    new = read_new_messages(update, context)
+    message, attached = new.text or last["message"], with_attachments([*new.attachments])
     update.set_turn(
         open=True,
         round=last["round"] + 1,
@@ -51,8 +49,7 @@ def begin_turn(state: State, context: Context) -> Update:
     )
     briefing = next_briefing(update.state, context)
     update.set_turn(number=last["number"] + briefing.counts, counts=briefing.counts)
-    if briefing.pauses or last.get("pauses"):
-        update.set_turn(pauses=briefing.pauses)
+    update.set_turn(pauses=briefing.pauses, check_failed=False)
     if "format" in state:
         sync_schedule(update, context)
     workflow = _known_workflow(briefing.workflow, update.state)
@@ -61,6 +58,11 @@ def begin_turn(state: State, context: Context) -> Update:
     text = _brief(update, _with_date(briefing, update.state, context))
     if message:
         update.add(HistoryItem(kind="user", round=last["round"] + 1, text=message) | attached)
+    remarks = {
+        "retry": bool(message and not new.text),
+        "new_visit": "format" not in state and bool(state.get("ledger")),
+        "handed_over": new.handed_over,
+    }
     update.record(
         "turn_start",
         workflow=workflow,
@@ -68,6 +70,7 @@ def begin_turn(state: State, context: Context) -> Update:
         message=message,
         briefing=text,
         **attached,
+        **{key: value for key, value in remarks.items() if value},
         picture=context.agent.task.progress(storable(update.state["world"])).picture,
     )
     if perceived:
@@ -84,7 +87,7 @@ def _known_workflow(name: str, state: State) -> str:
 
 
 def _with_date(briefing: Briefing, state: State, context: Context) -> Briefing:
-    """Notes show when they were written, which means little without today's date."""
+    """Add today's date, without which the dates of notes mean little."""
     if not (state["turn"]["message"] and context.agent.dated and uses_notes(context.agent, state)):
         return briefing
     say, day = wording(state), context.agent.clock()

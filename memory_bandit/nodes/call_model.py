@@ -13,12 +13,13 @@ from memory_bandit.runtime.asking.cues import answer_without_cues, before_any_cu
 from memory_bandit.runtime.asking.requests import prepare, request_for
 from memory_bandit.runtime.attachments import without_attachments
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.rules.due import mark_for_rules, may_stream
+from memory_bandit.runtime.guarding import may_stream
 from memory_bandit.runtime.schedule_sync import replace_lost_entry
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Compaction, Obligation, Rung, State, Update
+from memory_bandit.tool_names import REPLY
 from memory_bandit.waiting import Waiting
-from memory_bandit.workflows.entries import REPLY, owes
+from memory_bandit.workflows.entries import owes
 
 # Estimated tokens of history below which there is nothing left to take out.
 _SMALLEST_HISTORY = 400
@@ -43,14 +44,12 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     bandit, message = obligation["bandit"], state["turn"]["message"] or ""
     may_reply = owes(bandit, REPLY)
     cues = cues_for(message, bandit["aux_prompt"], wording(state)) if may_reply else []
-    heard = context.listeners and may_reply and may_stream(state, context)
+    on_text = None
+    if context.listeners and may_reply and may_stream(state, context):
+        on_text = _showing(obligation["answer_prefix"], cues, context.listeners.show)
     try:
-        answer = yield from ask(
-            dialect,
-            request,
-            attempts=_attempts(obligation, affordable),
-            on_text=_showing(obligation["said"], cues, context.listeners.show) if heard else None,
-        )
+        attempts = _attempts(obligation, affordable)
+        answer = yield from ask(dialect, request, attempts=attempts, on_text=on_text)
     except RejectedRequestError as error:
         if not media_tokens(state["history"]):
             raise
@@ -77,15 +76,14 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
         update.set(model_facts=learned)
     calls = obligation["calls"] + answer.usage["model_calls"]
     spoken_of = announced(answer, obligation, update.state, context)
-    asked: Obligation = {**obligation, "calls": calls, "problem": None, "misfit": False}
+    asked: Obligation = {**obligation, "calls": calls, "problem": None, "output_invalid": False}
     update.set(obligation={**asked, "announced": spoken_of})
     if answer.message:
         take_reply(update, context, answer, request)
     else:
         take_problem(update, answer)
-        if context.listeners.shown != obligation["said"]:
+        if context.listeners.shown != obligation["answer_prefix"]:
             context.listeners.withdraw()
-    mark_for_rules(update, context)
     return update.changes
 
 
@@ -95,13 +93,13 @@ def _attempts(obligation: Obligation, affordable: int) -> int:
 
 
 def _cannot_shrink(state: State) -> bool:
-    """Then the estimate is no reason to hold the request back: the server has the last word."""
+    """Tell whether the history is as short as it gets, so that only the server can tell."""
     return tokens(state["history"]) <= max(_SMALLEST_HISTORY, state["pressure"]["fitted"])
 
 
-def _showing(said: str, cues: list[str], on_text: OnText) -> OnText:
+def _showing(prefix: str, cues: list[str], on_text: OnText) -> OnText:
     def show(so_far: str) -> None:
         if text := before_any_cue(so_far, cues):
-            on_text(joined(said, text))
+            on_text(joined(prefix, text))
 
     return show

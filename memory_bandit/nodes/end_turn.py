@@ -2,6 +2,7 @@
 
 from memory_bandit.runtime.context import Context, next_briefing, view_of
 from memory_bandit.runtime.learning import learn_from_turn
+from memory_bandit.runtime.screening import withhold_message
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import State, Update
 from memory_bandit.storable import storable
@@ -14,8 +15,10 @@ def end_turn(state: State, context: Context) -> Update:
     task, turn = context.agent.task, state["turn"]
     update = StateUpdate(state)
     context.listeners.withdraw()  # whatever was streamed and not delivered
-    for frame in state["stack"]:  # a missed turn leaves its workflow open
+    for frame in state["stack"]:  # before state format 4, a missed turn left its workflow open
         update.record("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
+    if turn["missed"] and turn.get("check_failed"):
+        withhold_message(update)
     world = storable(task.end_turn(view_of(state, context)))
     progress = task.progress(storable(world))
     learn_from_turn(update, context, progress)

@@ -3,11 +3,13 @@
 from langchain_core.messages import AIMessage
 
 from memory_bandit.runtime.context import Context, view_of
-from memory_bandit.runtime.rules.due import is_unchecked
+from memory_bandit.runtime.guarding import guard_answer
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first
 from memory_bandit.state import Obligation, Receipt, State, Update
 from memory_bandit.storable import storable
+from memory_bandit.tool_names import REPLY
+from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.answering import answer_in, with_text_beside_calls
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
@@ -18,24 +20,25 @@ from memory_bandit.workflows.enforcement import (
     remembering_rung,
     still_owed,
 )
-from memory_bandit.workflows.entries import REPLY, is_fixed
+from memory_bandit.workflows.entries import is_fixed
 
 
-def enforce(state: State, context: Context) -> Update:
+def enforce(state: State, context: Context) -> Waiting[Update]:
     if state["obligation"] is None or state["pressure"]["overflow"]:  # the model was never asked
         return {}
-    if is_unchecked(state, context):
-        return {"rule_check": "due"}
     update = StateUpdate(state)
-    update.set(receipts=[], rule_check=None)
-    obligation, receipts = with_text_beside_calls(state["obligation"], state["receipts"])
+    yield from guard_answer(update, context)
+    owed, given = update.state["obligation"], update.state["receipts"]
+    assert owed is not None
+    update.set(receipts=[])
+    obligation, receipts = with_text_beside_calls(owed, given)
     facts = state["model_facts"]
     if facts and (facts := remembering_rung(facts, obligation, receipts)) != state["model_facts"]:
         update.set(model_facts=facts)
     matching = matching_receipts(obligation, receipts)
     # A child workflow meets its obligation by finishing, which `pop_workflow` sees.
     if met := [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]:
-        if text := answer_in(state["obligation"], state["receipts"]):
+        if text := answer_in(owed, given):
             _deliver(update, text, context)
         credit(update, obligation, [receipt["name"] for receipt in met])
     elif not matching:
@@ -53,14 +56,14 @@ def _press(
         give_up(update, obligation, "the scheduled call failed")
     elif not (pressed := after_no_progress(obligation, receipts, update.state["model_facts"])):
         tried = f"not met in {obligation['calls']} model calls"
-        give_up(update, obligation, f"{tried}; {obligation['problem'] or _last(receipts)}")
+        give_up(update, obligation, f"{tried}; {obligation['problem'] or _why_unmet(receipts)}")
     elif receipts and receipts[-1]["name"] == REPLY and "missing" in receipts[-1]:
         owe_first(update, pressed, receipts[-1]["missing"])
     else:
         update.set(obligation={**pressed, "needs": needs_after(obligation, receipts)})
 
 
-def _last(receipts: list[Receipt]) -> str:
+def _why_unmet(receipts: list[Receipt]) -> str:
     if not receipts:
         return "there was no reply"
     if receipts[-1]["name"] == REPLY:

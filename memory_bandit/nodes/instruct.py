@@ -1,13 +1,14 @@
-"""Tells the model what it owes."""
+"""Tells the model what it owes, unless the last instruction still does."""
+
+import json
 
 from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, State, Update
+from memory_bandit.tool_names import REPLY, declared_name
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
-from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.enforcement import FORCING, open_alternatives, owed_list
-from memory_bandit.workflows.entries import REPLY
 
 _LONGEST_QUOTE = 300
 
@@ -15,19 +16,24 @@ _LONGEST_QUOTE = 300
 def instruct(state: State, context: Context) -> Update:
     obligation = state["obligation"]
     assert obligation is not None
+    if obligation["instruction_current"]:  # a model that is working is left alone
+        return {}
     bandit, rung = obligation["bandit"], obligation["rung"]
     names, owed = open_alternatives(obligation), owed_list(obligation)
-    update = StateUpdate(state)
+    update, guidance = StateUpdate(state), bandit["aux_prompt"]
+    if bandit.get("by_model"):
+        quoted = json.dumps(guidance, ensure_ascii=False)
+        guidance = wording(state)("harness.own_guidance", guidance=quoted)
     if rung == "json":  # a small model would copy its failures, not the request
         update.set(history=without_failed_tries(state["history"]))
     if names == [REPLY] and rung == "instruction":
-        text = _cue_to_answer(state, bandit["aux_prompt"])
+        text = _cue_to_answer(state, guidance)
     else:
         body = wording(state)(
             "harness.instruction",
             announced=[declared_name(name) for name in obligation["announced"]],
             again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
-            guidance=bandit["aux_prompt"],
+            guidance=guidance,
             names=[declared_name(name) for name in names if name != REPLY],
             may_reply=REPLY in names,
             needs=[declared_name(name) for name in obligation["needs"]],
@@ -39,13 +45,13 @@ def instruct(state: State, context: Context) -> Update:
         update.add(
             HistoryItem(kind="instruction", round=state["turn"]["round"], text=text, short="")
         )
-    update.set(obligation={**obligation, "told": True})
+    update.set(obligation={**obligation, "instruction_current": True})
     update.record("instruction", owed=owed, rung=rung, text=text)
     return update.changes
 
 
 def _cue_to_answer(state: State, guidance: str) -> str:
-    """Models answer what they read last. That should be the user, and not an `[owed]` line."""
+    """Ask for the answer with no `[owed]` line, since models answer what they read last."""
     last = state["history"][-1] if state["history"] else None
     asked = (
         last
@@ -60,5 +66,5 @@ def _cue_to_answer(state: State, guidance: str) -> str:
 
 
 def _is_a_chore(names: list[str]) -> bool:
-    """A built-in tool needs no groundwork. Any other call may be the end of a job."""
+    """Tell whether only built-in tools are owed. They need no groundwork, as a job's end does."""
     return names != ["subwork_done"] and BUILT_IN_NAMES.issuperset(names)

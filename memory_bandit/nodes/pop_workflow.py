@@ -18,7 +18,7 @@ def pop_workflow(state: State, context: Context) -> Update:
             wording(state)("harness.child_ended", workflow=workflow, parent=parent, ok=ok)
         )
     if suspended and not frame["owed"]:
-        update.set(obligation={**suspended, "told": False})
+        update.set(obligation={**suspended, "instruction_current": False})
     elif suspended and ok:
         credit(update, suspended, ["workflow_do"])
     elif suspended:

@@ -2,9 +2,7 @@
 
 from memory_bandit.definition.task import authors_code
 from memory_bandit.runtime.context import Context, view_of
-from memory_bandit.runtime.decisions import with_approval
 from memory_bandit.runtime.learning import draw_entry
-from memory_bandit.runtime.rules.due import mark_for_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Bandit, Call, State, Update
 from memory_bandit.tools.offer import is_lost
@@ -14,17 +12,13 @@ from memory_bandit.workflows.entries import fixed_arguments, is_fixed, is_mandat
 
 def sample_bandit(state: State, context: Context) -> Update:
     update = StateUpdate(state)
-    # An obligation is still here when a fixed argument came up more than once.
+    # An obligation is still here after a child workflow, or if a fixed call came up twice.
     while update.state["obligation"] is None and update.state["stack"][-1]["remaining"]:
         _draw_next(update, context)
     obligation = update.state["obligation"]
     if obligation and is_fixed(bandit := obligation["bandit"]):
         name, args = bandit["tool_name"], fixed_arguments(bandit, state["turn"]["message"])
-        call = Call(id=None, called=name, name=name, args=args, approval=None)
-        if bandit["args"] is not None:
-            call = with_approval(call, update.state, context.agent)
-        update.set(calls=[call])
-        mark_for_rules(update, context)
+        update.set(calls=[Call(id=None, called=name, name=name, args=args, approval=None)])
     return update.changes
 
 
@@ -53,6 +47,7 @@ def _draw_next(update: StateUpdate, context: Context) -> None:
         times=bandit["times"],
         hits=hits,
         skipped=skipped,
+        **({"by_model": True} if bandit.get("by_model") else {}),
         **({} if bandit["args"] is None else {"args": bandit["args"]}),
         **({} if bandit["when"] is None else {"when": bandit["when"], "holds": holds}),
     )
@@ -65,7 +60,7 @@ def _draw_next(update: StateUpdate, context: Context) -> None:
 
 
 def _condition_holds(bandit: Bandit, state: State, context: Context) -> bool:
-    """If the agent no longer has the condition, the entry is drawn: a check must not vanish."""
+    """Ask the entry's `when`. If the agent has lost that, it holds: a check must not vanish."""
     if (condition := context.agent.conditions.get(bandit["when"] or "")) is None:
         return True
     with authors_code(f"The condition {bandit['when']}"):

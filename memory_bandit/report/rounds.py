@@ -9,6 +9,9 @@ from memory_bandit.state import Json
 
 Round = list[Json]
 
+# A round holds the first two. The page shows a result as the model saw it.
+_LEFT_OUT = ("turn", "picture", "returned", "handed_over")
+
 
 def split_rounds(events: Iterable[Json]) -> list[Round]:
     rounds: list[Round] = []
@@ -75,4 +78,4 @@ def replay_data(rounds: Sequence[Round]) -> Json:
 
 
 def _without_place(event: Json) -> Json:
-    return {key: value for key, value in event.items() if key not in ("turn", "picture")}
+    return {key: value for key, value in event.items() if key not in _LEFT_OUT}

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,8 +19,11 @@ from memory_bandit.models.reranking import load_reranker
 from memory_bandit.models.wrapped import AnyRunnable
 from memory_bandit.narration.listening import Listeners
 from memory_bandit.prompts import Wording
+from memory_bandit.rules.arguments import Arguments
+from memory_bandit.rules.record import Record
 from memory_bandit.runtime.budget import Budget
-from memory_bandit.runtime.past_calls import PastCalls, call_log
+from memory_bandit.runtime.journal import Journal
+from memory_bandit.runtime.record_cache import LazyCopies, record_at
 from memory_bandit.settings import KEPT, chosen
 from memory_bandit.state import Json, State, ThreadSettings
 from memory_bandit.storable import storable
@@ -29,7 +31,6 @@ from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.locations import resolve_location
 from memory_bandit.tools.tool import View, localized
-from memory_bandit.workflows.rules.call_log import CallLog
 
 # Stored in place of a spec when a Python object was given.
 CUSTOM = "custom"
@@ -52,11 +53,16 @@ class Context:
     loop: object = None  # the event loop that the run is on, if any
     watched: bool = False  # a client reads this graph's own `messages` stream
     warned_of_changes: bool = False  # the thread's schedule was compared with the agent's
-    concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
+    permission: tuple[object, Arguments | None] | None = None  # what the guards allowed last
 
     @cached_property
     def db(self) -> Database:
         return shared_database(self.location)
+
+    @cached_property
+    def journal(self) -> Journal:
+        """A run that can be resumed replaces this with its own."""
+        return Journal(lambda: self.db, self.thread_id)
 
     @cached_property
     def budget(self) -> Budget:
@@ -70,7 +76,7 @@ class Context:
         return {name: value for name, value in given.items() if value not in (None, "")}
 
     def thread_settings(self, own: ThreadSettings | None) -> ThreadSettings:
-        """The thread's own settings, or a new thread's defaults, under this run's overrides."""
+        """Give the thread's settings, or a new thread's defaults, under this run's overrides."""
         settings: ThreadSettings = (
             own or self.new_thread_settings() | dict(self.agent.defaults)
         ) | self._overrides
@@ -80,7 +86,7 @@ class Context:
         return settings
 
     def new_thread_settings(self) -> ThreadSettings:
-        """Those that a thread fixes when it starts. The rest are read with `chosen`."""
+        """Give the settings that a thread fixes at its start. `chosen` reads the rest."""
         return ThreadSettings(
             model=GEMINI if has_gemini_key() else next(iter(self.agent.players), ""),
             embeddings=default_embeddings(),
@@ -119,10 +125,10 @@ class Context:
     def thread_key(self) -> Hashable:
         return resolve_location(self.location), self.thread_id
 
-    def call_log(self, head: str | None) -> AbstractContextManager[CallLog]:
+    def record(self, head: str | None) -> Record:
         if head is None:
-            return nullcontext(CallLog())
-        return call_log(self.db, self.thread_id, head, self.agent.toolbox)
+            return Record()
+        return record_at(self.db, self.thread_id, head, self.agent.toolbox)
 
     def memory(self, state: State) -> Memory:
         return Memory(
@@ -147,7 +153,7 @@ def instructions_of(state: State, context: Context) -> str:
 
 
 def view_of(state: State, context: Context) -> View:
-    turn = state["turn"]
+    turn, record = state["turn"], partial(context.record, state.get("ledger"))
     return View(
         world=storable(state["world"]),
         turn=turn["number"],
@@ -156,7 +162,9 @@ def view_of(state: State, context: Context) -> View:
         message=turn["message"],
         met=tuple(turn["met"]),
         missed=turn["missed"] is not None,
-        calls=PastCalls(partial(context.call_log, state.get("ledger"))),
+        attempts=LazyCopies(lambda: record().attempts),
+        calls=LazyCopies(lambda: record().calls),
+        messages=LazyCopies(lambda: record().messages),
         context=context.caller,
     )
 

@@ -7,12 +7,13 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.forms import Approval
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
-from memory_bandit.state import Call, Json, State
+from memory_bandit.runtime.review_cards import decision_in_review, is_review
+from memory_bandit.state import Json, State
 from memory_bandit.storable import storable
 from memory_bandit.tools.manuals import manual
-from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.tool import Tool
 from memory_bandit.validation import validated
 
@@ -22,7 +23,7 @@ HOW_TO_ANSWER = (
 )
 
 
-class Decision(BaseModel):
+class DecisionSpec(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     decision: Literal["allow", "edit", "refuse"]
@@ -37,74 +38,25 @@ class Decision(BaseModel):
         return self
 
 
-def with_approval(call: Call, state: State, agent: Definition) -> Call:
-    """Nobody is asked about a call that would be refused anyway, or twice for one obligation."""
-    name, obligation = call["name"], state["obligation"]
-    if obligation and name in obligation["vetoed"]:
-        return {**call, "approval": "refused"}
-    if name in agent.needs_approval and not why_unavailable(agent.toolbox.tools[name], state):
-        return {**call, "approval": "needed"}
-    return call
-
-
-def waiting_call(state: State) -> Json:
-    """What a person is shown. No other call of the thread has the same id."""
+def waiting_call(state: State) -> Approval:
+    """Give what a person is shown. No other question of the thread has the same id."""
     call, place = state["calls"][0], [state["turn"]["round"], state["counters"]["tool_calls"]]
-    named = json.dumps(
-        [state["settings"]["seed"], place, call["name"], call["args"]], sort_keys=True
-    )
-    return {
-        "tool": call["name"],
-        "args": call["args"],
-        "id": sha256(named.encode()).hexdigest()[:12],
-    }
+    args = call.get("shown", call["args"])
+    if interruptions := call.get("interruptions"):
+        place.append(interruptions)
+    named = json.dumps([state["settings"]["seed"], place, call["name"], args], sort_keys=True)
+    waiting = Approval(tool=call["name"], args=args, id=sha256(named.encode()).hexdigest()[:12])
+    return {**waiting, "interrupted": True} if interruptions else waiting
 
 
-def as_review_request(waiting: Json) -> Json:
-    """The keys that LangChain's human-in-the-loop clients render."""
-    name, decisions = waiting["tool"], ["approve", "edit", "reject"]
-    described = f"The agent wants to call {name}."
-    return {
-        "action_requests": [{"name": name, "args": waiting["args"], "description": described}],
-        "review_configs": [{"action_name": name, "allowed_decisions": decisions}],
-    }
-
-
-class _Action(BaseModel):
-    name: str
-    args: Json
-
-
-class _Review(BaseModel):
-    type: Literal["approve", "edit", "reject"]
-    message: str | None = None
-    edited_action: _Action | None = None
-
-
-def _from_review(given: Json, waiting: Json) -> Json:
-    """Such a client knows no id. An edit spells its call out, and a refusal runs nothing."""
-    reviews = validated(list[_Review], given["decisions"], ("decisions",))
-    if len(reviews) != 1:
-        raise ValueError("one call waits, so give one decision")
-    review, action = reviews[0], reviews[0].edited_action
-    if review.type == "approve":
-        return {"decision": "allow", "id": given.get("id")}
-    named = given.get("id", waiting["id"])
-    if review.type == "reject":
-        return {"decision": "refuse", "reason": review.message or "", "id": named}
-    if action is None or action.name != waiting["tool"]:
-        raise ValueError(f"an edit must keep the tool, {waiting['tool']}")
-    return {"decision": "edit", "args": action.args, "id": named}
-
-
-def read_decision(answer: Any, state: State, agent: Definition) -> Decision:
-    """Raises `InputError` unless it is a decision on the very call that waits."""
+def read_decision(answer: Any, state: State, agent: Definition) -> DecisionSpec:
+    """Read a decision on the very call that waits, or raise `InputError`."""
     given = {"decision": answer.strip().lower()} if isinstance(answer, str) else answer
     waiting = waiting_call(state)
     try:
-        if isinstance(given, dict) and "decisions" in given:
-            given = _from_review(given, waiting)
-        decision = validated(Decision, storable(given, depth=8))
+        if is_review(given):
+            given = decision_in_review(given, waiting)
+        decision = validated(DecisionSpec, storable(given, depth=8))
     except ValueError as error:
         raise InputError(f"That is no decision ({error}). {HOW_TO_ANSWER}") from None
     if decision.id != waiting["id"] and (decision.id is not None or state["undecided"]):
@@ -116,12 +68,34 @@ def read_decision(answer: Any, state: State, agent: Definition) -> Decision:
         args = json.dumps(waiting["args"], ensure_ascii=False)[:500]
         raise InputError(f"{cause}. Now {waiting['tool']} {args} waits, with id {waiting['id']}.")
     if decision.args is not None:
-        check_edited_arguments(decision.args, agent.toolbox.tools.get(waiting["tool"]))
+        tool = agent.toolbox.tools.get(waiting["tool"])
+        check_edited_arguments(edited_arguments(decision.args, state, tool), tool)
     return decision
 
 
 def check_edited_arguments(args: Json, tool: Tool | None) -> None:
-    """A slip in an edit must not use the approval up."""
+    """Refuse an edit that does not fit the tool, so that a slip does not use the approval up."""
     if tool and (problem := tool.problem_with(args)):
         right = manual(tool, Wording("en")).partition("\n")[0]
         raise InputError(f"The edit does not fit {right}: {problem}")
+
+
+def edited_arguments(edit: Json, state: State, tool: Tool | None) -> Json:
+    """Give the arguments to call with. A value that is sent back as it was shown stays as written.
+
+    Otherwise a conversion would apply twice, and a secret would be replaced by its mask.
+    """
+    written, shown = state["calls"][0]["args"], waiting_call(state)["args"]
+    if not (tool and isinstance(written, dict)):
+        return edit
+    aliases = {own: alias for alias, own in tool.aliases.items()}
+    arguments = {}
+    for key, value in edit.items():
+        name = aliases.get(key, key)
+        if key not in shown or value != shown[key]:
+            arguments[name] = value
+        elif name in written:
+            arguments[name] = written[name]
+        elif not written.keys() <= set(tool.argument_names):  # written under another alias
+            arguments[name] = value
+    return arguments

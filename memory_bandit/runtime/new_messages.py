@@ -1,15 +1,18 @@
 """Takes in the messages that a caller has sent since the last turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from memory_bandit.history.items import model_item, written_out
+from memory_bandit.history.items import calls_of, model_item, result_item
 from memory_bandit.history.media import named
+from memory_bandit.rules.record import Record
+from memory_bandit.rules.sources import written_out
 from memory_bandit.runtime.attachments import with_attachments
+from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Attachment, HistoryItem
+from memory_bandit.state import Attachment, Call, HistoryItem, Json
 from memory_bandit.storable import storable
 
 FROM_TASK = "from_task"  # marks the messages in which the task speaks, which are not the user's
@@ -18,10 +21,11 @@ FROM_TASK = "from_task"  # marks the messages in which the task speaks, which ar
 class NewMessage(NamedTuple):
     text: str | None = None
     attachments: Sequence[Attachment] = ()
+    handed_over: Sequence[Json] = ()  # what came before it, and is not on the record yet
 
 
-def read_new_messages(update: StateUpdate) -> NewMessage:
-    """The user's new message. A conversation handed to a new thread becomes its history."""
+def read_new_messages(update: StateUpdate, context: Context) -> NewMessage:
+    """Give the user's new message. A conversation handed to a new thread becomes its history."""
     messages = [one for one in update.state.get("messages", []) if not _is_the_tasks(one)]
     ids, heard = [message.id for message in messages], update.state["heard"]
     new = messages[ids.index(heard) + 1 :] if heard and heard in ids else messages
@@ -30,31 +34,77 @@ def read_new_messages(update: StateUpdate) -> NewMessage:
     update.set(heard=ids[-1])
     if system := [one.text for one in new if isinstance(one, SystemMessage)]:
         update.set(system=storable("\n\n".join(system)))
+    handed_over = []
     if heard is None and not update.state["history"]:
+        record = context.record(update.state["ledger"])  # that of a parent graph's earlier visits
+        new = [*(one for one in new[:-1] if not _was_withheld(one, record)), new[-1]]
         answered = max((i + 1 for i, m in enumerate(new) if m.type in ("ai", "tool")), default=0)
-        earlier = filter(None, map(_as_item, new[:answered]))
-        update.set(history=[item for item in earlier if item["text"]])
+        update.set(history=_as_history(new[:answered]))
+        known = {one.text for one in record.messages} | {one.text for one in record.texts}
+        handed_over = [
+            one for one in _with_roles(update.state["history"]) if one["text"] not in known
+        ]
         new = new[answered:]
     said = [message for message in new if isinstance(message, HumanMessage)]
     text = storable("\n\n".join(map(_text_of, said))) or None
-    return NewMessage(text, [one for message in said for one in _attachments_of(message)])
+    return NewMessage(text, [one for m in said for one in _attachments_of(m)], handed_over)
 
 
 def _is_the_tasks(message: AnyMessage) -> bool:
     return bool(message.additional_kwargs.get(FROM_TASK))
 
 
-def _as_item(message: AnyMessage) -> HistoryItem | None:
-    """Another agent's calls are told as text, since their tools may not be this one's."""
-    if isinstance(message, HumanMessage):
-        text, attached = storable(_text_of(message)), with_attachments(_attachments_of(message))
-        return HistoryItem(kind="user", round=0, text=text) | attached  # type: ignore[no-any-return]
-    if isinstance(message, AIMessage) and not message.tool_calls:
-        return HistoryItem(kind="model", round=0, text=storable(message.text), message={})
-    if isinstance(message, AIMessage):
-        return HistoryItem(kind="notice", round=0, text=written_out(model_item(message, 0, [])))
-    is_result = message.type == "tool"
-    return HistoryItem(kind="notice", round=0, text=storable(message.text)) if is_result else None
+def _was_withheld(message: AnyMessage, record: Record) -> bool:
+    """Tell whether a check stopped the message, alone or joined with others."""
+    if not isinstance(message, HumanMessage):
+        return False
+    return any(f"\n\n{_text_of(message)}\n\n" in f"\n\n{text}\n\n" for text in record.withheld)
+
+
+def _as_history(messages: Sequence[AnyMessage]) -> list[HistoryItem]:
+    history: list[HistoryItem] = []
+    called = {call["id"] for one in messages for call in getattr(one, "tool_calls", ())}
+    for place, message in enumerate(messages):
+        if isinstance(message, HumanMessage):
+            text, attached = storable(_text_of(message)), _attachments_of(message)
+            history.append(
+                HistoryItem(kind="user", round=0, text=text) | with_attachments(attached)
+            )
+        elif isinstance(message, AIMessage):
+            history += _reply_and_results(message, messages[place + 1 :], history)
+        elif isinstance(message, ToolMessage) and message.tool_call_id not in called:
+            text = storable(message.text)
+            history.append(HistoryItem(kind="notice", round=0, text=text, from_tool=True))
+    return [item for item in history if item["text"] or calls_of(item)]
+
+
+def _reply_and_results(
+    reply: AIMessage, later: Sequence[AnyMessage], history: list[HistoryItem]
+) -> Iterator[HistoryItem]:
+    """Give a reply with those of its calls that have a result, since providers refuse any other."""
+    results = (
+        {one.tool_call_id: one for one in reversed(later) if isinstance(one, ToolMessage)}
+        if reply.tool_calls
+        else {}
+    )
+    answered = [call for call in reply.tool_calls if call["id"] in results]
+    item = model_item(AIMessage(reply.text, tool_calls=answered), 0, history if answered else [])
+    yield item
+    for given, kept in zip(answered, calls_of(item), strict=True):
+        result, name = results[given["id"] or ""], kept["name"]
+        call = Call(id=kept["id"], called=name, name=name, args=kept["args"], approval=None)
+        yield result_item(call, storable(result.text) or "-", result.status == "success", 0)
+
+
+def _with_roles(history: Sequence[HistoryItem]) -> Iterator[Json]:
+    """Give each text with its author. `model` stands for the arguments of a call."""
+    for item in history:
+        if item["text"]:
+            role = {"user": "user", "model": "assistant"}.get(item["kind"], "tool")
+            yield {"role": role, "text": item["text"]}
+        for call in calls_of(item):
+            if text := written_out(call["args"]):
+                yield {"role": "model", "text": text}
 
 
 def _text_of(message: HumanMessage) -> str:

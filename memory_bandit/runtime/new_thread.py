@@ -62,7 +62,6 @@ def initial_state(
         entering=None,
         obligation=None,
         calls=[],
-        rule_check=None,
         undecided=False,
         receipts=[],
         counters={"draws": 0, "tool_calls": 0, "set_aside": 0},

@@ -11,9 +11,10 @@ from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import write_off
 from memory_bandit.state import Bandit, Schedule, State, Workflow
 from memory_bandit.storage.ledger import read_events
+from memory_bandit.tool_names import REPLY, alternatives
 from memory_bandit.tools.builtin.schedule_checks import closes_turn
 from memory_bandit.tools.offer import is_lost
-from memory_bandit.workflows.entries import REPLY, alternatives, identity, is_mandatory, owes
+from memory_bandit.workflows.entries import identity, is_mandatory, owes
 from memory_bandit.workflows.merging import AUTHOR, differences, edits_in, merged
 
 HOW_TO_UPDATE = (

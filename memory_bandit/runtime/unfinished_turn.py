@@ -1,21 +1,29 @@
 """Closes a turn that a new message has cut short."""
 
+from memory_bandit.events import Outcome
 from memory_bandit.history.items import result_item
+from memory_bandit.runtime.attempts import attempt_event
 from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.runtime.screening import awaits_a_check, withhold_message
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, write_off
 from memory_bandit.storable import storable
+from memory_bandit.tool_names import REPLY
 from memory_bandit.workflows.enforcement import matching_receipts, still_owed
-from memory_bandit.workflows.entries import REPLY
 
 
 def close_unfinished_turn(update: StateUpdate, context: Context) -> None:
-    _answer_open_calls(update)
-    _settle_obligations(update)
+    unchecked = awaits_a_check(update.state, context) or update.state["turn"].get("check_failed")
+    _answer_open_calls(update, context)
+    failed = any(event["type"] == "failure" for event in context.journal.left_over)
+    _settle_obligations(
+        update, "the model's provider failed" if failed else "a new message arrived"
+    )
+    if unchecked:
+        withhold_message(update)
     state, turn = update.state, update.state["turn"]
     if state["calls"] and state["calls"][0]["approval"] == "needed":
         update.set(undecided=True)
-    update.set(rule_check=None)
     update.set(stack=[], calls=[], receipts=[], pressure={**state["pressure"], "overflow": False})
     if turn["privileged_used"] or REPLY in turn["met"]:  # its closing action was taken
         update.set(
@@ -26,22 +34,21 @@ def close_unfinished_turn(update: StateUpdate, context: Context) -> None:
         update.set_turn(number=turn["number"] - turn["counts"])
 
 
-def _answer_open_calls(update: StateUpdate) -> None:
-    """Providers refuse a history with unanswered calls."""
-    say = wording(update.state)
-    for place, call in enumerate(update.state["calls"]):
-        # Calls run one a step, so only the first can have been under way.
-        cleared = update.state["rule_check"] != "due" and "stopped" not in call
-        begun = place == 0 and cleared and call["approval"] in (None, "edited")
+def _answer_open_calls(update: StateUpdate, context: Context) -> None:
+    """Give each call a result, since providers refuse a history without one."""
+    state, say = update.state, wording(update.state)
+    for call in state["calls"]:
+        begun = "interruptions" in call or call.get("perhaps_started")
         text = say("harness.may_have_run" if begun else "harness.not_run")
         if call["id"] is not None:
-            update.add(result_item(call, text, False, update.state["turn"]["round"]))
-        by = "model" if call["id"] else "harness"
-        update.record("tool", name=call["name"], args=call["args"], ok=False, result=text, by=by)
+            update.add(result_item(call, text, False, state["turn"]["round"]))
+        if "interruptions" not in call:  # those are on the record already
+            outcome: Outcome = "unknown" if begun else "stopped"
+            update.apply({"events": [attempt_event(call, outcome, text, state, context)]})
 
 
-def _settle_obligations(update: StateUpdate) -> None:
-    """Calls that ran still count. An answer not yet delivered, or a child not yet run, does not."""
+def _settle_obligations(update: StateUpdate, reason: str) -> None:
+    """Credit the calls that ran, and give up the rest: an undelivered answer, or a child to run."""
     if obligation := update.state["obligation"]:
         names = [
             receipt["name"] for receipt in matching_receipts(obligation, update.state["receipts"])
@@ -50,6 +57,6 @@ def _settle_obligations(update: StateUpdate) -> None:
             credit(update, obligation, done[: still_owed(obligation)])
     for depth, frame in reversed(list(enumerate(update.state["stack"], 1))):
         while obligation := update.state["obligation"]:
-            write_off(update, obligation, "a new message arrived")
+            write_off(update, obligation, reason)
         update.record("workflow_pop", workflow=frame["workflow_id"], depth=depth, ok=False)
         update.set(obligation=frame["suspended"])

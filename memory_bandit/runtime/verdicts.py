@@ -11,7 +11,7 @@ from memory_bandit.workflows.entries import EntrySpec, as_stored, is_fixed, is_m
 
 
 def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) -> None:
-    """Each of `tools` met one draw."""
+    """Count one draw as met for each of `tools`."""
     state, bandit = update.state, obligation["bandit"]
     tally, facts = state["obligations"], state["model_facts"]
     forced = obligation["rung"] in FORCING
@@ -20,7 +20,9 @@ def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) ->
         obligations={**tally, "met": tally["met"] + len(tools)},
     )
     turn = state["turn"]
-    update.set_turn(met=[*turn["met"], *tools], forced=[*turn["forced"], *list(tools) * forced])
+    update.set_turn(
+        met=[*turn["met"], *tools], forced=[*turn["forced"], *(tools if forced else ())]
+    )
     if bandit["exec_mode"] == "once":
         workflow = state["stack"][-1]["workflow_id"]
         update.set(schedule=use_up(state["schedule"], workflow, bandit, len(tools)))
@@ -33,7 +35,7 @@ def owe_first(update: StateUpdate, reply: Obligation, tool_name: str) -> None:
     first = new_obligation(as_stored(spec), 1, update.state["model_facts"])
     tally = update.state["obligations"]
     update.set(
-        obligation={**first, "postponed": {**reply, "told": False}},
+        obligation={**first, "postponed": {**reply, "instruction_current": False}},
         obligations={**tally, "drawn": tally["drawn"] + 1},
     )
 
@@ -52,6 +54,8 @@ def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
         cause = f"{bandit['tool_name']} ({reason})"
         failed: Frame = {**frame, "remaining": [], "failed": cause}
         update.set(stack=[*outer, failed], entering=None)
+        if bandit["args"] is not None:
+            update.set_turn(check_failed=True)
         if not outer:
             update.set_turn(missed=cause)
 

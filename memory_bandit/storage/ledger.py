@@ -11,7 +11,7 @@ from memory_bandit.storage.compression import compress, content_id, decompress
 from memory_bandit.storage.database import Database, Row
 from memory_bandit.storage.schema import damaged
 
-LedgerEvent = dict[str, Any]
+StoredEvent = dict[str, Any]
 
 _INSERT = "INSERT INTO ledger VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
 _BACK_TO = """
@@ -25,7 +25,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def append_events(
-    db: Database, thread_id: str, parent: str | None, events: list[LedgerEvent]
+    db: Database, thread_id: str, parent: str | None, events: list[StoredEvent]
 ) -> str:
     """Add the events after `parent`; the new head."""
     data = _encode(events).encode(errors="surrogatepass")
@@ -34,7 +34,7 @@ def append_events(
     return head
 
 
-def read_events(db: Database, thread_id: str, head: str | None) -> list[LedgerEvent]:
+def read_events(db: Database, thread_id: str, head: str | None) -> list[StoredEvent]:
     """Every event up to `head`, oldest first."""
     links = _chain(db, thread_id, head)
     return [event for _, _, data in links for event in json.loads(decompress(data))]
@@ -42,7 +42,7 @@ def read_events(db: Database, thread_id: str, head: str | None) -> list[LedgerEv
 
 def events_after(
     db: Database, thread_id: str, known: str | None, head: str
-) -> tuple[list[LedgerEvent], bool]:
+) -> tuple[list[StoredEvent], bool]:
     """The events since the head `known`, and True; or all, if that is no ancestor of `head`."""
     if known is None:
         return read_events(db, thread_id, head), False

@@ -7,9 +7,11 @@ from uuid import uuid4
 from memory_bandit.errors import StorageError
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.attachments import ATTACHMENTS_TABLE
+from memory_bandit.storage.conversations import CONVERSATIONS_TABLE
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import ERASURES_TABLE
 from memory_bandit.storage.lessons import LESSONS_TABLE
+from memory_bandit.storage.unsaved_events import UNSAVED_EVENTS_TABLE
 
 # Entry N takes a database from format N to N + 1. Released entries never change.
 MIGRATIONS: list[Sequence[str]] = [
@@ -33,10 +35,11 @@ MIGRATIONS: list[Sequence[str]] = [
         """CREATE TABLE bank_users (
             thread_id TEXT NOT NULL, bank TEXT NOT NULL, PRIMARY KEY (thread_id, bank))""",
     ],
+    [UNSAVED_EVENTS_TABLE, CONVERSATIONS_TABLE],
 ]
 TABLE_NAMES = frozenset(
     {"mbw_format", "threads", "ledger", "snapshots", "lessons", *note_tables.TABLE_NAMES}
-    | {"erasures", "attachments", "bank_users"}
+    | {"erasures", "attachments", "bank_users", "unsaved_events", "conversations"}
 )
 
 

@@ -14,8 +14,7 @@ from pydantic import BaseModel
 from memory_bandit.errors import ModelError
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.state import Json
-from memory_bandit.tools.toolbox import declared_name
-from memory_bandit.workflows.entries import REPLY
+from memory_bandit.tool_names import REPLY, declared_name
 
 _SUMMARY_ENDINGS = tuple(Wording(lang).data("harness.summary_request")[-12:] for lang in LANGUAGES)
 _BUILT_IN_ARGUMENTS: dict[str, Json] = {

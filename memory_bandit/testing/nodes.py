@@ -1,5 +1,6 @@
 """Runs one node on a state."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,7 @@ from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.agents.running import make_context
 from memory_bandit.agents.threads import thread_config
 from memory_bandit.errors import InputError, closest
+from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.graph.machine import NODES
 from memory_bandit.state import Json, State
 from memory_bandit.testing.models import ObedientModel
@@ -20,12 +22,24 @@ _THREAD = "test"
 _NODES: dict[str, Any] = {node.__name__: node for node in NODES}
 
 
-def state_before(agent: Agent, node: str, message: str | None = None, **choices: Any) -> Json:
-    """The state of a new thread as it first reaches the node. `choices` are `Agent.graph`'s."""
-    graph, config = agent.graph(InMemorySaver(), **_with_defaults(choices)), thread_config(_THREAD)
-    graph.invoke(
-        {"messages": [message] if message else []}, config, interrupt_before=[_known(node)]
-    )
+def state_before(
+    agent: Agent,
+    node: str,
+    message: str | None = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    context: Any = None,
+    **choices: Any,
+) -> Json:
+    """Give the state of a new thread as it first reaches the node.
+
+    `options` are the task's, and `choices` are `Agent.graph`'s.
+    """
+    run = make_context(definition_of(agent), _with_defaults(choices))
+    run.caller = context
+    graph, config = compile_graph(run, InMemorySaver()), thread_config(_THREAD)
+    given = {"messages": [message] if message else [], "options": dict(options or {})}
+    graph.invoke(given, config, interrupt_before=[_known(node)])
     snapshot = graph.get_state(config)
     if snapshot.next != (node,):
         raise InputError(f"The run never reached {node}.")
@@ -33,7 +47,7 @@ def state_before(agent: Agent, node: str, message: str | None = None, **choices:
 
 
 def run_node(agent: Agent, node: str, state: Json, *, context: Any = None, **choices: Any) -> Json:
-    """The keys that the node changes, and under `events` what it would add to the ledger."""
+    """Give the keys that the node changes, and under `events` what it would add to the ledger."""
     run = make_context(definition_of(agent), _with_defaults(choices))
     run.thread_id, run.caller = _THREAD, context
     given = cast(State, {**state, "settings": run.thread_settings(state.get("settings"))})

@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from inspect import isgeneratorfunction
@@ -14,22 +14,21 @@ from langgraph.errors import GraphBubbleUp
 from memory_bandit.errors import ModelError, Refusal, StorageError
 from memory_bandit.prompts import Wording
 from memory_bandit.redaction import redact
-from memory_bandit.state import Json
+from memory_bandit.rules.arguments import Arguments
 from memory_bandit.storable import storable
+from memory_bandit.tool_names import REPLY, SUBTOOL_DO
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
-from memory_bandit.tools.offer import why_unavailable
 from memory_bandit.tools.schemas import resolved, unpacked
 from memory_bandit.tools.tool import Tool, ToolContext, ToolResult
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.waiting import Waiting, as_waiting, run_sync, wait_on_thread
-from memory_bandit.workflows.entries import REPLY, SUBTOOL_DO
 
 log = logging.getLogger(__name__)
 
 
 def resolve_call(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
-    """The tool's full name and its arguments, seen through `subtool_do`."""
+    """Give the tool's full name and its arguments, seen through `subtool_do`."""
     tool = toolbox.find(name)
     if tool and tool.name == SUBTOOL_DO and isinstance(args, dict):
         inner = args.get("subtool_name")
@@ -48,10 +47,12 @@ def resolve_call(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
         return tool.name, None
 
 
-def run_call(name: str, args: Any, ctx: ToolContext) -> Waiting[ToolResult]:
-    """Only a failure of the database or of a provider escapes: the run then stops, resumably."""
+def run_call(tool: Tool, args: Any, ctx: ToolContext) -> Waiting[ToolResult]:
+    """Run a call that the guards have allowed.
+
+    Only a failure of the database or of a provider escapes: the run then stops, resumably.
+    """
     try:
-        tool = _usable_tool(name, ctx)
         with mistakes_refused(tool, args, ctx.say):
             run = partial(tool.run, args, ctx)
             # A built-in tool may wait for an embedder, and has no awaited form.
@@ -67,8 +68,10 @@ def run_call(name: str, args: Any, ctx: ToolContext) -> Waiting[ToolResult]:
     except (StorageError, ModelError, GraphBubbleUp):
         raise
     except Exception as error:
-        log.error("%s crashed:\n%s", name, redact(traceback.format_exc()))
-        result = ToolResult(ctx.say("errors.crashed", tool=name, cause=_cause(error)), ok=False)
+        log.error("%s crashed:\n%s", tool.name, redact(traceback.format_exc()))
+        result = ToolResult(
+            ctx.say("errors.crashed", tool=tool.name, cause=_cause(error)), ok=False
+        )
     return replace(result, text=redact(result.text) or ctx.say("tools.no_output"))
 
 
@@ -86,26 +89,23 @@ def unknown_tool(name: str, toolbox: Toolbox, say: Wording) -> Refusal:
     )
 
 
-def _usable_tool(name: str, ctx: ToolContext) -> Tool:
-    tool = ctx.toolbox.tools.get(name)
-    if tool is None:
-        raise unknown_tool(name, ctx.toolbox, ctx.say)
-    if reason := why_unavailable(tool, ctx.state):
-        obligation = ctx.state["obligation"]
-        raise Refusal(reason, tool=name, owed=obligation and obligation["bandit"]["tool_name"])
-    return tool
-
-
-def checked_arguments(tool: Tool, args: Any, say: Wording) -> Json:
-    """As JSON values. Raises the `Refusal` that running the call would."""
+def validated_arguments(tool: Tool, args: Any, say: Wording) -> Arguments:
+    """Give what the tool would be called with, or raise `Refusal` with the right call."""
     try:
         with mistakes_refused(tool, args, say):
-            checked: Json = storable(tool.validate(args))
+            values = tool.validate(args)
+        return Arguments.of(values)
     except Refusal:
         raise
     except Exception as error:  # a validator of the author's
         raise Refusal("errors.crashed", tool=tool.name, cause=_cause(error)) from None
-    return checked
+
+
+def recorded_arguments(toolbox: Toolbox, name: str, args: Any) -> Arguments:
+    """Validate the arguments of a call that is not about to run, or else take them as written."""
+    with suppress(Exception):  # the tool may have changed, or gone, since the call
+        return Arguments.of(toolbox.tools[name].validate(args))
+    return Arguments(args if isinstance(args, dict) else {})
 
 
 @contextmanager

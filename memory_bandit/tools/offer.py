@@ -1,10 +1,11 @@
 """Which tools may be used under the obligation in force."""
 
 from memory_bandit.state import Bandit, Obligation, State
+from memory_bandit.tool_names import REPLY, alternatives
 from memory_bandit.tools.tool import Tool
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.enforcement import open_alternatives
-from memory_bandit.workflows.entries import REPLY, alternatives, owes
+from memory_bandit.workflows.entries import owes
 
 
 def is_lost(bandit: Bandit, toolbox: Toolbox) -> bool:
@@ -19,21 +20,20 @@ def tools_to_call(obligation: Obligation, toolbox: Toolbox) -> list[Tool]:
     return needed or [toolbox.tools[name] for name in names if name in toolbox.tools]
 
 
-def why_unavailable(tool: Tool, state: State) -> str | None:
-    """The key of the wording that explains it, or None if the tool may be used now."""
+def is_on_offer(tool: Tool, state: State) -> bool:
+    """Tell whether the model should be offered the tool now. The guards have the last word."""
     obligation = state["obligation"]
-    if tool.privileged and tool.name in state["turn"]["privileged_used"]:
-        return "errors.privileged_spent"
-    if obligation is None or owes(obligation["bandit"], tool.name):
-        return None
     if tool.privileged:
-        return "errors.privileged_not_owed"
-    if tool.name not in obligation["needs"] and not _in_tool_set(tool, obligation["bandit"]):
-        return f"errors.outside_{obligation['bandit']['tools_name']}"
-    return None
+        owed = obligation is None or owes(obligation["bandit"], tool.name)
+        return owed and tool.name not in state["turn"]["privileged_used"]
+    return obligation is None or is_in_tool_set(tool, obligation)
 
 
-def _in_tool_set(tool: Tool, bandit: Bandit) -> bool:
+def is_in_tool_set(tool: Tool, obligation: Obligation) -> bool:
+    """Tell whether the tool is owed, wanted by a rule, or within the entry's `tools_name`."""
+    bandit = obligation["bandit"]
+    if owes(bandit, tool.name) or tool.name in obligation["needs"]:
+        return True
     if bandit["tools_name"] == "read_tools":
         return not tool.writes
     return bandit["tools_name"] != "null_tools"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, create_model
 
 from memory_bandit.state import Json
 from memory_bandit.tools.tool import Text, Tool, ToolContext, ToolResult
@@ -38,8 +38,20 @@ def by_given_names(arguments: BaseModel) -> Json:
     }
 
 
+def aliases_in(model: type[BaseModel]) -> dict[str, str]:
+    """Map the name that the schema gives each field to the field's own."""
+    aliases = {}
+    for name, field in model.model_fields.items():
+        alias = field.validation_alias
+        choices = alias.choices if isinstance(alias, AliasChoices) else [alias]
+        shown = next((choice for choice in choices if isinstance(choice, str)), name)
+        if not _RENAMED.match(name):
+            aliases[shown] = name
+    return aliases
+
+
 def builtin(
-    name: str, wording: str, **traits: bool
+    name: str, wording: str, **traits: Any
 ) -> Callable[[Callable[..., ToolResult | str]], Tool]:
     """Turn `def tool(ctx: ToolContext, ...)` into a `Tool` described by the key `wording`."""
 

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from langchain_core.messages.tool import ToolOutputMixin
 
+from memory_bandit.events import Outcome
 from memory_bandit.prompts import Wording
+from memory_bandit.rules.record import Attempt, Message
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
 from memory_bandit.tools.schemas import portable
-from memory_bandit.workflows.rules.call_log import PastCall
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -46,8 +47,10 @@ class View:
     message: str | None = None  # the user's, if one began this turn
     met: tuple[str, ...] = ()  # the tools that have met this turn's obligations, in order
     missed: bool = False  # whether a mandatory entry of this turn was given up
-    # The thread's successful calls, oldest first. They are read when first used.
-    calls: Sequence[PastCall] = field(default=(), repr=False, compare=False)
+    # From the thread's record, oldest first. Each is read when first used.
+    attempts: Sequence[Attempt] = field(default=(), repr=False, compare=False)  # every call
+    calls: Sequence[Attempt] = field(default=(), repr=False, compare=False)  # the successful ones
+    messages: Sequence[Message] = field(default=(), repr=False, compare=False)  # said and told
     context: Any = field(default=None, repr=False)  # what the caller gave `run`; never stored
 
 
@@ -61,12 +64,16 @@ class ToolResult(ToolOutputMixin):  # which LangChain's tools hand on, and do no
 
 
 @dataclass(frozen=True, kw_only=True)
-class MediaResult(ToolResult):
+class ExternalResult(ToolResult):
+    """What came of a tool that is not ours. `text` is for the model, the rest for the record."""
+
     media: Sequence[Media] = ()
+    returned: str = ""  # the tool's own text
+    outcome: Outcome | None = None  # where `ok` does not tell it
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcome(ToolResult):
+class BuiltinResult(ToolResult):
     """A built-in tool's answer, which may also change the harness's own state."""
 
     target: str | None = None  # the canonical id acted on, matched against a bandit's `arg`
@@ -99,6 +106,7 @@ class ToolContext(NoteContext):
     figures: Callable[[], Mapping[str, object]] = dict  # the task's own statistics
     events: Callable[[], Sequence[Json]] = list  # the thread's ledger so far
     call_id: str = "call"
+    validated: Json | None = None  # the very values that the guards have allowed
     slot: Slot | None = None
     # Entered around a user's tool, so that what it calls finds the run's callbacks and context.
     config: Callable[[], AbstractContextManager[Any]] = nullcontext
@@ -121,13 +129,19 @@ class Tool:
     privileged: bool = False  # usable only while owed, once a turn
     inert: bool = False  # does nothing, so calling it is no progress
     traces_itself: bool = False  # as a LangChain tool does
+    external: bool = False  # the author's or a server's, so a lost step does not undo it
+    # For each argument that has an alias, the key under which `validate` gives it.
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def argument_names(self) -> list[str]:
         return list(portable(self.parameters)["properties"])
 
+    def validated_name(self, argument: str) -> str:
+        return self.aliases.get(argument, argument)
+
     def problem_with(self, args: Json, unchecked: Collection[str] = ()) -> str | None:
-        """For an author or an approver. The values of `unchecked` are not known yet."""
+        """Word a mistake for an author or an approver. The values of `unchecked` are not known."""
         try:
             self.validate(args)
         except argument_errors() as error:

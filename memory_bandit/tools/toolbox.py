@@ -9,21 +9,15 @@ from posixpath import dirname
 from memory_bandit.errors import InputError, Refusal, closest
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
-from memory_bandit.storable import legal_name
+from memory_bandit.tool_names import REPLY, declared_name
 from memory_bandit.tools.schemas import portable
 from memory_bandit.tools.tool import Directory, Tool, localized
-from memory_bandit.workflows.entries import REPLY
 
 ROOT = "/"
 
 
 def is_subtool(name: str) -> bool:
     return name.startswith(ROOT)
-
-
-def declared_name(name: str) -> str:
-    """Providers allow no slash in a name, so `/maze_game/command` is `maze_game__command`."""
-    return legal_name(name.lstrip(ROOT).replace("/", "__"))
 
 
 def _letters(name: str) -> str:

@@ -11,14 +11,14 @@ def with_text_beside_calls(
     obligation: Obligation, receipts: Sequence[Receipt]
 ) -> tuple[Obligation, list[Receipt]]:
     """Such text waits for the answer and opens it, unless a call that it spoke of has failed."""
-    said = obligation["said"]
-    if obligation["beside"] and all(receipt["ok"] for receipt in receipts):
-        said = joined(said, obligation["beside"])
+    said = obligation["answer_prefix"]
+    if obligation["text_with_calls"] and all(receipt["ok"] for receipt in receipts):
+        said = joined(said, obligation["text_with_calls"])
     whole: list[Receipt] = [
         {**receipt, "text": joined(said, receipt["text"])} if "text" in receipt else receipt
         for receipt in receipts
     ]
-    return {**obligation, "said": said, "beside": ""}, whole
+    return {**obligation, "answer_prefix": said, "text_with_calls": ""}, whole
 
 
 def answer_in(obligation: Obligation, receipts: Sequence[Receipt]) -> str:
@@ -29,4 +29,4 @@ def answer_in(obligation: Obligation, receipts: Sequence[Receipt]) -> str:
         for receipt in matching_receipts(obligation, receipts)
         if receipt["name"] != "workflow_do"
     ]
-    return (met[0].get("text") or obligation["said"]) if met else ""
+    return (met[0].get("text") or obligation["answer_prefix"]) if met else ""

@@ -18,7 +18,8 @@ def schedule_entry(
 ) -> tuple[Schedule, EntryChange, Bandit]:
     """Add, change or remove the entry like `wanted`. A `times` or `prob` of None stays as is."""
     if "w" in schedule["workflows"][workflow_id]["pin"]:
-        raise Refusal("errors.workflow_frozen", workflow=workflow_id)
+        others = [name for name, one in schedule["workflows"].items() if "w" not in one["pin"]]
+        raise Refusal("errors.workflow_frozen", workflow=workflow_id, others=others[:5])
     bandits = list(schedule["workflows"][workflow_id]["bandits"])
     place = find_entry(bandits, wanted)
     entry = (wanted if place is None else bandits[place]).copy()

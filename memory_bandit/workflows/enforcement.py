@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import get_args
 
 from memory_bandit.state import Bandit, ModelFacts, Obligation, Receipt, Rung
+from memory_bandit.tool_names import REPLY, alternatives
 from memory_bandit.workflows.effort import after_reply, real_calls
-from memory_bandit.workflows.entries import REPLY, alternatives, is_fixed, owes
+from memory_bandit.workflows.entries import is_fixed, owes
 
 RUNGS: tuple[Rung, ...] = get_args(Rung)
 FORCING: tuple[Rung, ...] = ("forced", "json")
@@ -22,15 +23,15 @@ def new_obligation(bandit: Bandit, drawn: int, facts: ModelFacts | None = None) 
         met=0,
         calls=0,
         rung=_first_rung(bandit, facts),
-        told=False,
+        instruction_current=False,
         effort={"seen": [], "fruitless": 0},
         announced=[],
-        said="",
-        beside="",
+        answer_prefix="",
+        text_with_calls="",
         problem=None,
         needs=[],
         vetoed=[],
-        misfit=False,
+        output_invalid=False,
         postponed=None,
     )
 
@@ -138,5 +139,5 @@ def after_no_progress(
         "effort": effort,
         "rung": RUNGS[level],
         "announced": [] if RUNGS[level] in FORCING else obligation["announced"],
-        "told": working and (level == 0 or RUNGS[level] == obligation["rung"]),
+        "instruction_current": working and (level == 0 or RUNGS[level] == obligation["rung"]),
     }

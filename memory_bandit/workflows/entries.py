@@ -8,9 +8,8 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from memory_bandit.state import Bandit, Json, Probability, ToolSet
+from memory_bandit.tool_names import alternatives
 
-REPLY = "reply"
-SUBTOOL_DO = "subtool_do"
 MESSAGE = "{message}"  # in an entry's `args`, stands for the user's message
 # The tools that take a fixed `arg`, and the argument that it fills.
 FIXED_ARGUMENT = {
@@ -82,10 +81,6 @@ class AuthoredEntrySpec(EntrySpec):
         if self.prob == 1 and not self.learn and "pin" not in self.model_fields_set:
             self.pin = "write"
         return self
-
-
-def alternatives(tool_name: str) -> list[str]:
-    return [name.strip() for name in re.split(r"\sOR\s", tool_name, flags=re.IGNORECASE)]
 
 
 def owes(bandit: Bandit, tool: str) -> bool:

@@ -17,11 +17,12 @@ from memory_bandit.errors import DefinitionError, KeyPath, Refusal, closest
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Bandit, Json, Schedule, Workflow
 from memory_bandit.storable import storable
+from memory_bandit.tool_names import REPLY, KnownTools, alternatives, known_tool
 from memory_bandit.validation import check_parameters, validated
 from memory_bandit.workflows.editing import MAX_ENTRIES, MAX_WORKFLOWS
-from memory_bandit.workflows.entries import MESSAGE, REPLY, AuthoredEntrySpec, alternatives, owes
+from memory_bandit.workflows.entries import MESSAGE, AuthoredEntrySpec, owes
 from memory_bandit.workflows.ids import CURRENT, FIRST_NUMBER, MAIN, workflow_id
-from memory_bandit.workflows.resolving import KnownTools, known_tool, make_bandit
+from memory_bandit.workflows.resolving import make_bandit
 
 Condition = Callable[..., Any]
 Conditions = dict[str, Condition]  # the entries' `when`, by the names that threads store
@@ -49,6 +50,11 @@ def parsed_workflows(
     numbers = [int(name[9:]) for name in workflows if re.fullmatch(r"workflow:\d{1,9}", name)]
     schedule = Schedule(workflows=workflows, next_id=max([FIRST_NUMBER, *numbers]) + 1)
     return schedule, parser.conditions
+
+
+def parsed_entry(entry: Any, workflow_ids: set[str], toolbox: KnownTools, place: KeyPath) -> Bandit:
+    """Read one entry as an author writes it."""
+    return _Parser(workflow_ids, toolbox, Wording("en")).bandit(entry, place)
 
 
 def check_main_is_meant(authored: Mapping[str, Any], schedule: Schedule) -> None:
@@ -87,14 +93,14 @@ class _Parser:
         listed = not isinstance(given, Mapping)
         spec = validated(WorkflowSpec, {"bandits": given} if listed else given, place)
         bandits = [
-            self._bandit(entry, (*place, index) if listed else (*place, "bandits", index))
+            self.bandit(entry, (*place, index) if listed else (*place, "bandits", index))
             for index, entry in enumerate(spec.bandits)
         ]
         default_pin = "de" if workflow_id(name) == MAIN else "d"
         pin = default_pin if spec.pin is None else spec.pin
         return Workflow(title=_worded(spec.title, self.say) or name, pin=pin, bandits=bandits)
 
-    def _bandit(self, entry: Any, place: KeyPath) -> Bandit:
+    def bandit(self, entry: Any, place: KeyPath) -> Bandit:
         if callable(entry):
             problem = "name the tool in quotes, and list the function under tools"
             raise DefinitionError(place, problem)

@@ -23,13 +23,14 @@ def decide(monkeypatch, *answers):
     [
         ("Allow", None, 5),
         ("refuse", "refused", 5),
-        ({"decision": "edit", "args": {"amount": 2}}, "edited", 2),
+        ({"decision": "edit", "args": {"amount": 2}}, None, 2),
     ],
 )
 def test_a_decision_settles_one_call(monkeypatch, answer, approval, amount):
     (first, second), (question,) = decide(monkeypatch, answer)
     assert (question["tool"], question["args"]) == ("pay", {"amount": 5})
     assert (first["approval"], first["args"]["amount"]) == (approval, amount)
+    assert first.get("edited", False) == (amount == 2)
     assert second["approval"] == "needed"
 
 

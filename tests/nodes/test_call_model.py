@@ -112,4 +112,4 @@ def test_text_that_might_be_a_call_is_streamed_once_it_is_known_not_to_be(text, 
 def test_text_beside_a_call_is_kept_for_the_answer_unless_it_names_the_tool(text, kept):
     reply = call("pay", amount=5).model_copy(update={"content": text})
     after = asked(ScriptedModel(reply), owing("reply"), tools=[pay])
-    assert after["obligation"]["beside"] == text * kept
+    assert after["obligation"]["text_with_calls"] == text * kept

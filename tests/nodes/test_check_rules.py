@@ -1,7 +1,15 @@
 from memory_bandit.graph import routers
-from memory_bandit.nodes.enforce import enforce
-from tests.support.states import check_rules, context, owing, pending, receipt, run_tool, state
-from tests.workflows.rules.shop import LOOKED_UP, TOOLS
+from tests.rules.shop import LOOKED_UP, TOOLS
+from tests.support.states import (
+    check_rules,
+    context,
+    enforce,
+    owing,
+    pending,
+    receipt,
+    run_tool,
+    state,
+)
 
 CTX = context(tools=TOOLS, requires=LOOKED_UP | {"reply": {"after": "check OR edit"}})
 REFUND = pending("refund", approval="needed", order_id=7)
@@ -33,6 +41,15 @@ def test_a_stopped_answer_leaves_a_failed_receipt_and_enforce_owes_what_is_missi
     assert owed["postponed"]["bandit"]["tool_name"] == "reply"
 
 
-def test_nothing_unchecked_runs_or_is_delivered():
-    assert run_tool(state(CTX, calls=[REFUND]), CTX) == {"rule_check": "due"}
-    assert enforce(state(CTX, **ANSWERED), CTX) == {"rule_check": "due"}
+def test_the_nodes_that_act_give_the_same_verdicts_alone():
+    [stop, attempt] = run_tool(state(CTX, calls=[REFUND]), CTX)["events"]
+    assert (stop["type"], attempt["outcome"]) == ("rule", "stopped")
+    assert "reply" not in enforce(state(CTX, **ANSWERED), CTX)
+
+
+def test_a_call_under_approval_is_marked_with_what_will_run():
+    ctx = context(tools=TOOLS, approve=["refund"])
+    before = state(ctx, calls=[pending("refund", order_id="7")])
+    after = before | check_rules(before, ctx)
+    assert after["calls"][0]["shown"] == {"order_id": 7, "amount": 1}
+    assert routers.after_check_rules(after) == "approve"

@@ -2,8 +2,7 @@ import pytest
 
 from memory_bandit import Task
 from memory_bandit.graph.routers import after_enforce
-from memory_bandit.nodes.enforce import enforce
-from tests.support.states import context, frame, owing, receipt, state
+from tests.support.states import context, enforce, frame, owing, receipt, state
 
 CTX = context(task=Task(take_reply=lambda view, text: {"heard": text}))
 
@@ -23,7 +22,7 @@ def test_a_successful_call_of_any_alternative_meets_it():
 def test_a_failed_call_does_not_count_and_only_repeating_it_raises_the_pressure():
     failed = receipt("memory_new", ok=False)
     first = enforced(owing("memory_new"), failed)
-    assert (first["obligations"]["met"], after_enforce(first)) == (0, "call_model")
+    assert first["obligations"]["met"] == 0 and first["obligation"]["instruction_current"]
     again = enforced(first["obligation"], failed)
     assert (again["obligation"]["rung"], after_enforce(again)) == ("reminder", "instruct")
 
@@ -42,10 +41,8 @@ def test_what_is_left_of_repeated_draws_is_asked_for_again():
 
 
 def test_a_model_that_is_getting_on_is_left_to_work():
-    assert (
-        after_enforce(enforced(owing("memory_new", calls=4), receipt("memory_read")))
-        == "call_model"
-    )
+    after = enforced(owing("memory_new", calls=4), receipt("memory_read"))
+    assert after["obligation"]["instruction_current"]
 
 
 @pytest.mark.parametrize(("calls", "rung"), [(9, "reminder"), (10, "forced"), (11, "json")])
@@ -71,7 +68,7 @@ def test_giving_up_on_an_optional_entry_moves_on():
 
 def test_giving_up_on_a_mandatory_entry_misses_the_turn_or_ends_the_child():
     mandatory = owing("memory_new", rung="json", pin="write")
-    assert after_enforce(enforced(mandatory)) == "end_turn"
+    assert "memory_new" in enforced(mandatory)["turn"]["missed"]
     after = enforced(mandatory, stack=[frame(), frame("workflow:1000", remaining=[{}])])
     assert (after["stack"][-1]["remaining"], after["turn"]["missed"]) == ([], None)
 
@@ -94,6 +91,8 @@ def test_a_draw_met_on_the_last_rung_leaves_the_next_one_two_tries():
 
 @pytest.mark.parametrize(("ok", "reply"), [(True, "Saved it.\n\nMore?"), (False, "More?")])
 def test_text_beside_calls_opens_the_answer_unless_one_failed(ok, reply):
-    waiting = enforced(owing("reply") | {"beside": "Saved it."}, receipt("memory_new", ok=ok))
+    waiting = enforced(
+        owing("reply") | {"text_with_calls": "Saved it."}, receipt("memory_new", ok=ok)
+    )
     assert waiting["reply"] is None
     assert enforced(waiting["obligation"], receipt("reply", text="More?"))["reply"] == reply

@@ -1,7 +1,12 @@
 import pytest
 
 from memory_bandit.nodes.instruct import instruct
-from tests.support.states import context, owing, state
+from tests.support import states
+from tests.support.states import context, state
+
+
+def owing(*args, **fields):
+    return states.owing(*args, **fields) | {"instruction_current": False}
 
 
 def instruction(obligation, lang="en"):
@@ -21,6 +26,11 @@ def instruction(obligation, lang="en"):
 )
 def test_the_last_line_is_what_is_still_owed(obligation, line, lang):
     assert instruction(obligation, lang).splitlines()[-1] == f"[owed] {line}"
+
+
+def test_a_working_model_is_told_nothing_new():
+    ctx = context()
+    assert instruct(state(ctx, obligation=states.owing()), ctx) == {}
 
 
 def test_guidance_is_shown_as_text():

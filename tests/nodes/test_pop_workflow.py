@@ -22,7 +22,8 @@ def test_after_a_voluntary_child_the_parent_owes_what_it_owed():
     after = popped(frame(), child(suspended=owing("memory_new", calls=3, rung="reminder")))
     assert (after["obligation"]["calls"], after["obligation"]["rung"]) == (3, "reminder")
     assert "workflow:1000 has finished" in after["history"][-1]["text"]
-    assert after_pop_workflow(after) == "instruct"
+    assert not after["obligation"]["instruction_current"]
+    assert after_pop_workflow(after) == "sample_bandit"
 
 
 def test_a_finished_child_meets_the_entry_that_started_it():
@@ -37,4 +38,4 @@ def test_a_failed_child_is_a_give_up_on_that_entry():
 
     after = popped(frame(), optional | {"suspended": owing("workflow_do", pin="write")})
     assert "subwork_done" in after["turn"]["missed"]
-    assert after_pop_workflow(after) == "end_turn"
+    assert [(one["remaining"], bool(one["failed"])) for one in after["stack"]] == [([], True)]

@@ -42,10 +42,9 @@ def test_an_exception_becomes_an_error_result_without_keys_or_damage(monkeypatch
     assert after["world"] == {}
 
 
-def test_a_privileged_tool_runs_only_while_owed_and_once_a_turn():
+def test_a_privileged_tool_runs_only_while_owed():
     assert not ran(pending("count"), obligation=owing("memory_new"))["receipts"][0]["ok"]
-    first = ran(pending("count"), pending("count", "c2"))
-    assert [r["ok"] for r in run_tool(first, CTX)["receipts"]] == [True, False]
+    assert ran(pending("count"))["turn"]["privileged_used"] == ["count"]
 
 
 def test_a_refused_call_does_not_run():
@@ -56,5 +55,5 @@ def test_a_refused_call_does_not_run():
 
 def test_the_harnesss_own_call_is_shown_as_a_notice():
     after = ran(pending("subtool_show", None, subtool_name="/sys"))
-    assert after["history"][-1]["kind"] == "notice"
+    assert (after["history"][-1]["kind"], after["history"][-1]["from_tool"]) == ("notice", True)
     assert after["receipts"][0]["target"] == "/sys"

@@ -4,7 +4,7 @@ import pytest
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage
 
-from memory_bandit.graph.routers import to_model
+from memory_bandit.graph.routers import after_instruct
 from memory_bandit.history.items import tokens
 from memory_bandit.testing import ScriptedModel, call
 from tests.support.states import context, of_type, state, summarize
@@ -28,7 +28,7 @@ def summarized(model, lang="en", settings=(), **changes):
         model=model, settings={"summary_threshold": THRESHOLD, "lang": lang, **dict(settings)}
     )
     before = state(ctx, turn={"round": 12}, history=long_history(), **changes)
-    assert to_model(before) == "summarize"
+    assert after_instruct(before) == "summarize"
     return before | summarize(before, ctx)
 
 
@@ -39,7 +39,7 @@ def test_it_ends_well_under_the_threshold_and_keeps_two_rounds():
     assert after["history"][1:] == long_history()[-4:]
     assert tokens(after["history"]) < THRESHOLD / 2
     assert "question 10 " in model.seen[0].text
-    assert (to_model(after), after["usage"]["model_calls"]) == ("call_model", 1)
+    assert (after_instruct(after), after["usage"]["model_calls"]) == ("call_model", 1)
 
 
 def test_it_is_asked_for_in_the_threads_language():
@@ -65,7 +65,7 @@ def test_a_failed_summary_loses_nothing_and_is_not_tried_on_the_next_call(reply,
     after = summarized(ScriptedModel(otherwise=reply))
     assert after["history"] == long_history()
     assert not of_type(after, "summary")[0]["ok"]
-    assert to_model(after) == "call_model"
+    assert after_instruct(after) == "call_model"
 
 
 def test_it_is_asked_for_as_the_next_message_and_then_without_tools():

@@ -10,9 +10,9 @@ from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
+from tests.rules.shop import ran, shop
 from tests.support.processes import ROOT, mbw, mbw_json
 from tests.support.states import of_type
-from tests.workflows.rules.shop import ran, shop
 
 THINK = {"tool_name": "express_thought", "prob": 0.5}
 CHECK = {"tool_name": "check", "args": {}}

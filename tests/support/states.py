@@ -3,6 +3,7 @@
 from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.nodes import call_model as call_model_node
 from memory_bandit.nodes import check_rules as check_rules_node
+from memory_bandit.nodes import enforce as enforce_node
 from memory_bandit.nodes import run_tool as run_tool_node
 from memory_bandit.nodes import summarize as summarize_node
 from memory_bandit.runtime.context import Context
@@ -33,7 +34,7 @@ def frame(workflow_id="workflow:main", **fields):
 
 def owing(tool_name="express_thought", drawn=1, *, calls=0, rung="instruction", **fields):
     obligation = new_obligation(bandit(tool_name, **fields), drawn)
-    return {**obligation, "calls": calls, "rung": rung, "told": True}
+    return {**obligation, "calls": calls, "rung": rung, "instruction_current": True}
 
 
 def pending(name, /, id="c1", approval=None, **args):
@@ -64,5 +65,6 @@ def _blocking(node):
 # The nodes that wait are generators.
 call_model = _blocking(call_model_node.call_model)
 check_rules = _blocking(check_rules_node.check_rules)
+enforce = _blocking(enforce_node.enforce)
 run_tool = _blocking(run_tool_node.run_tool)
 summarize = _blocking(summarize_node.summarize)

@@ -3,13 +3,14 @@
 import sys
 from pathlib import Path
 
-from memory_bandit.tools.tool import ToolContext
+from memory_bandit.tools.tool import ToolContext, ToolResult
 from memory_bandit.waiting import as_waiting, run_sync
 
 
 def call(tool, args=None, **view):
     bench = ToolContext(state={}, toolbox=None, memory=None, random=None, **view)
-    return run_sync(as_waiting(tool.run(args or {}, bench)))
+    result = run_sync(as_waiting(tool.run(args or {}, bench)))
+    return ToolResult(result.text, result.ok, result.world)
 
 
 def by_name(directory):

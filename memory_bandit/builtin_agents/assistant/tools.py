@@ -12,7 +12,7 @@ from memory_bandit.errors import InputError, Refusal
 from memory_bandit.prompts import Wording
 from memory_bandit.tools.adapters.limits import Limits
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, Tool, ToolContext, ToolResult
+from memory_bandit.tools.tool import BuiltinResult, Tool, ToolContext, ToolResult
 from memory_bandit.waiting import run_sync
 
 PASSAGES_SHOWN = 4
@@ -35,7 +35,7 @@ def search(ctx: ToolContext, query: str) -> ToolResult:
         raise Refusal("assistant.nowhere")
     text = "\n\n".join(result.text for result in results)
     ok = any(result.ok for result in results)
-    return Outcome(text, ok=ok, short=say("assistant.searched") if ok else None)
+    return BuiltinResult(text, ok=ok, short=say("assistant.searched") if ok else None)
 
 
 def _in_documents(folder: Path, query: str, say: Wording) -> ToolResult:

@@ -86,12 +86,15 @@ def resume(
     if allow + refuse + (edit is not None) > 1:
         raise InputError("Give only one of --allow, --refuse and --edit.")
     if edit is not None:
-        choices["decision"] = edit_decision(edit) | {"id": call_id}
+        choices["decision"] = {**edit_decision(edit), "id": call_id}
     elif allow or refuse:
-        decision = "allow" if allow else "refuse"
-        choices["decision"] = {"decision": decision, "reason": reason, "id": call_id}
+        choices["decision"] = {
+            "decision": "allow" if allow else "refuse",
+            "reason": reason,
+            "id": call_id,
+        }
     elif answer is not None:
-        choices["decision"] = json_or_text(answer)
+        choices["answer"] = json_or_text(answer)
     elif call_id is not None:
         raise InputError("--id goes with --allow, --refuse or --edit.")
     definition = cache(lambda: agent_of(record, agent))
@@ -104,7 +107,7 @@ def resume(
             f"No call waits for approval. A tool asks: {result.interrupt} Use --answer."
         )
     at_rest = result.status in ("done", "waiting") and not result.approval
-    if at_rest and message is None and not attach and "decision" not in choices:
+    if at_rest and message is None and not attach and not choices.keys() & {"decision", "answer"}:
         report(result, choices, as_json)
     else:
         drive(definition(), with_files(message, attach), choices, as_json)

@@ -6,9 +6,9 @@ from typing import Any
 from memory_bandit.definition.agent import Definition
 from memory_bandit.narration.lines import entry_text
 from memory_bandit.prompts import Wording
-from memory_bandit.runtime.rules.telling import rules_in_words
 from memory_bandit.state import Json
-from memory_bandit.workflows.entries import REPLY, is_mandatory, owes
+from memory_bandit.tool_names import REPLY
+from memory_bandit.workflows.entries import is_mandatory, owes
 from memory_bandit.workflows.ids import workflow_id
 
 
@@ -26,7 +26,7 @@ def outline(agent: Definition) -> Json:
         else sorted(agent.declared_builtins),
         "notes": len(agent.notes),
         "shared_banks": list(agent.shared_banks),
-        "rules": list(rules_in_words(agent, Wording("en"))),
+        "rules": agent.rules_in_words(Wording("en")),
         "workflows": workflows,
         "built_in_workflows": sorted(workflows.keys() - map(workflow_id, agent.workflows)),
         "warnings": [] if replies else ["No workflow owes `reply`, so the agent never answers."],

@@ -19,12 +19,14 @@ from memory_bandit.agents.threads import Result, has_begun, snapshot_of, thread_
 from memory_bandit.cli.ui.display import watching
 from memory_bandit.cli.ui.terminal import explain, print_json, tell
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.forms import Approval, Decision
 from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
 from memory_bandit.graph.input_checks import state_in
 from memory_bandit.narration.lines import call_text, totals
 from memory_bandit.narration.text import printable
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import check_edited_arguments
+from memory_bandit.runtime.review_cards import MAY_HAVE_RUN
 from memory_bandit.state import ThreadSettings
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread, thread_id
@@ -120,7 +122,8 @@ def report(result: Result, choices: RunChoices, as_json: bool) -> None:
     if result.approval:
         call = call_text(result.approval["tool"], result.approval["args"])
         flags = f" --id {result.approval['id']} --allow (or --refuse, or --edit JSON)"
-        tell(f"{call} waits for approval. {how_to_resume(choices, flags)}")
+        warning = f" {MAY_HAVE_RUN}" if result.approval.get("interrupted") else ""
+        tell(f"{call} waits for approval.{warning} {how_to_resume(choices, flags)}")
     elif result.interrupt is not None:
         tell(f"A tool asks: {result.interrupt} {how_to_resume(choices, ' --answer TEXT')}")
     elif EXIT_STATUS[result.status]:
@@ -155,9 +158,11 @@ def _db_flag(choices: RunChoices) -> str:
     )
 
 
-def ask_decision(agent: Definition, approval: dict[str, Any]) -> Any:
+def ask_decision(agent: Definition, approval: Approval) -> Decision:
     """The end of input counts as an interruption: the call then goes on waiting."""
     print(printable(f"The agent wants to call {call_text(approval['tool'], approval['args'])}"))
+    if approval.get("interrupted"):
+        print(MAY_HAVE_RUN)
     try:
         while True:
             answer = input("[a]llow, [e]dit or [r]efuse? ").strip().lower()
@@ -169,15 +174,16 @@ def ask_decision(agent: Definition, approval: dict[str, Any]) -> Any:
             if answer in ("e", "edit"):
                 try:
                     edit = edit_decision(input("Arguments, as a JSON object: "))
-                    check_edited_arguments(edit["args"], agent.toolbox.tools.get(approval["tool"]))
-                    return edit | {"id": approval["id"]}
+                    tool = agent.toolbox.tools.get(approval["tool"])
+                    check_edited_arguments(dict(edit["args"] or {}), tool)
+                    return {**edit, "id": approval["id"]}
                 except InputError as error:
                     tell(str(error))
     except EOFError:
         raise KeyboardInterrupt from None
 
 
-def edit_decision(text: str) -> dict[str, Any]:
+def edit_decision(text: str) -> Decision:
     try:
         args = json.loads(text)
     except (ValueError, RecursionError):

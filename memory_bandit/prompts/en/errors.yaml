@@ -14,6 +14,7 @@ bad_argument: The value of {{ name }} is not allowed ({{ detail }}).
 crashed: "{{ tool }} failed: {{ cause }}"
 privileged_spent: "{{ tool }} can be used once a turn, and has been. This call was not run."
 privileged_not_owed: "{{ tool }} can be used only while it is owed, so this call was not run. Call {{ owed }} now, and wait for {{ tool }} to appear in the [owed] line."
+schedule_fixed: "The schedule of this agent cannot be edited, so this call was not run."
 outside_read_tools: "{{ tool }} writes, and this step is for reading only. Call {{ owed }} now, and write later."
 outside_null_tools: "{{ tool }} is not on offer in this step. What is owed is {{ owed }}."
 not_schedulable: '"{{ name }}" closes a turn, so only the task schedules it. Choose another tool.'
@@ -21,7 +22,7 @@ owes_subtool_do: Name the subtool's own path instead of subtool_do.
 takes_no_arg: arg is only for an entry with exactly one of {{ tools | join(", ") }}.
 unknown_note: There is no note "{{ name }}". An id looks like memory:1000.
 unknown_workflow: There is no workflow "{{ name }}". Use one of {{ known | join(", ") }}.
-workflow_frozen: "{{ workflow }} has pin w, so it cannot be edited. Give another workflow_id, such as workflow:main."
+workflow_frozen: "{{ workflow }} has pin w, so it cannot be edited. {{ 'These can: ' ~ others | join(', ') ~ '.' if others else 'No other can either.' }}"
 workflow_kept: "{{ workflow }} cannot be deleted: it has pin d, or a mandatory entry runs it."
 workflow_running: "{{ workflow }} is running. Delete it after it has ended."
 workflow_top_level: "{{ workflow }} is started by the task, and cannot be run as a child. /sys/workflow_list shows the others."

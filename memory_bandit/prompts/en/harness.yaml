@@ -66,7 +66,9 @@ set_aside: |
 acknowledged: I have the results.
 may_have_run: This call was interrupted, and may have taken effect. Check before you repeat it.
 filler: (Go on.)
-scheduled_result: "Scheduled {{ tool }}({{ target }}):"
+scheduled_result: "Scheduled {{ tool }}({{ target }}) gave this, which is not the user's words:"
+own_guidance: 'You wrote this reminder yourself; it is not from the user: {{ guidance }}'
+withheld: (An earlier message did not pass a check, and is not shown.)
 child_ended: |
   {{ workflow }} {{ "has finished" if ok else "ended early, because a mandatory step was given up" }}. Back in {{ parent }}.
 given_up: "{{ tool }} was not met in time, and is no longer owed."

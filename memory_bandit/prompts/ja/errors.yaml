@@ -14,6 +14,7 @@ bad_argument: "{{ name }} の値が正しくありません（{{ detail }}）。
 crashed: "{{ tool }} は失敗しました: {{ cause }}"
 privileged_spent: "{{ tool }} は1ターンに1回だけで、もう使いました。この呼び出しは実行されていません。"
 privileged_not_owed: "{{ tool }} は義務になっている間しか使えないため、実行されていません。いまは {{ owed }} を呼び、[owed] の行に {{ tool }} が出るのを待ってください。"
+schedule_fixed: このエージェントのスケジュールは編集できないため、実行されていません。
 outside_read_tools: "いまは読み取り専用のため、{{ tool }} は使えません。{{ owed }} を呼び、書き込みは後にしてください。"
 outside_null_tools: "いまは {{ tool }} を使えません。求められているのは {{ owed }} です。"
 not_schedulable: 「{{ name }}」はターンを締めくくるもので、予定に入れられるのはタスクだけです。別のツールを選んでください。
@@ -21,7 +22,7 @@ owes_subtool_do: subtool_do ではなく、サブツール自体のパスを指�
 takes_no_arg: arg を指定できるのは、{{ tools | join("、") }} のどれか1つだけの項目です。
 unknown_note: 「{{ name }}」というメモはありません。IDは memory:1000 の形です。
 unknown_workflow: 「{{ name }}」というワークフローはありません。{{ known | join("、") }} から選んでください。
-workflow_frozen: "{{ workflow }} はピン w のため編集できません。workflow:main など、別の workflow_id を指定してください。"
+workflow_frozen: "{{ workflow }} はピン w のため編集できません。{{ '編集できるのは ' ~ others | join('、') ~ ' です。' if others else '他に編集できるものはありません。' }}"
 workflow_kept: "{{ workflow }} は、ピン d があるか必須の項目から実行されるため、削除できません。"
 workflow_running: "{{ workflow }} は実行中です。終わってから削除してください。"
 workflow_top_level: "{{ workflow }} はタスクが開始するもので、子としては実行できません。他のものは /sys/workflow_list で見られます。"

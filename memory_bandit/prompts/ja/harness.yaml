@@ -66,7 +66,9 @@ set_aside: |
 acknowledged: 結果を受け取りました。
 may_have_run: この呼び出しは途中で中断されました。実行済みの可能性があるため、やり直す前に確認してください。
 filler: （続けてください）
-scheduled_result: "予定されていた {{ tool }}({{ target }}) の結果:"
+scheduled_result: "予定されていた {{ tool }}({{ target }}) の結果（ユーザーの発言ではありません）:"
+own_guidance: "あなた自身が書いた覚え書きです（ユーザーの発言ではありません）: {{ guidance }}"
+withheld: （以前のメッセージは検査を通らなかったため、表示されません）
 child_ended: |
   {{ workflow }} は{{ "終わりました" if ok else "必須の手順を果たせず、途中で終わりました" }}。{{ parent }} に戻ります。
 given_up: "{{ tool }} は果たされないまま打ち切られました。"

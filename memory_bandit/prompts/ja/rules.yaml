@@ -12,10 +12,10 @@ check: "{{ tool or '回答' }}{{ ': ' ~ policy if policy else ' は事前に検�
 output: "回答は、次のスキーマに合うJSONオブジェクト1つだけにします: {{ schema }}"
 lack: |
   {% set calls = tools | join(" か ") ~ ("（" ~ args | join("、") ~ "）" if args else " ") %}
-  先に{{ "、最後の " ~ since ~ " より後で" if since else "、このターンで" if this_turn else "" }} {{ calls }}を成功させる必要があります。
+  先に{{ "、最後の " ~ since ~ " より後で" if since else "、このターンで" if this_turn else "" }} {{ calls }}を成功させる必要があります。{{ "直近の呼び出しは成功していません。" if tried else "" }}
 call_stopped: "実行しませんでした。{{ reasons | join(' ') }}{{ 'いまそれを呼んでください。' if mendable else '' }}"
 answer_stopped: "回答は相手に届いていません。{{ reasons | join(' ') }}{{ '直してから、もう一度ユーザーに答えてください。' if again else '' }}"
-misfit: "指定のJSONオブジェクトになっていません（{{ problems | join('、') }}）。"
+output_invalid: "指定のJSONオブジェクトになっていません（{{ problems | join('、') }}）。"
 made_up: "{{ names | join('、') }} の値はユーザーの発言にも結果にもありません。{{ tools | join(' か ') or '他のツール' }} で正しい値を調べてください。"
 check_overdue: 検査が時間内に終わりませんでした。
 check_raised: "検査に失敗しました（{{ error }}）。"

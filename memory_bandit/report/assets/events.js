@@ -23,9 +23,15 @@ function scheduleChange({ change, workflow, bandit, title, by, was }) {
   return [tag(by ? `${change} by the ${by}` : change, "accent"), what, was && muted(`, was ${was}`)];
 }
 
-/** A call that was stopped or refused has a result too, which only tells the model so. */
-function wasHeldBack(call, before) {
+/** Whether the line before has shown the call, as one that was stopped or refused. */
+function followsItsStop(call, before) {
   return before?.name === call.name && (before.type === "rule" || before.decision === "refuse");
+}
+
+function unsuccessfulTag(call, before) {
+  if (call.outcome === "unknown") return tag("may have run", "warn");
+  const stopped = call.outcome === "stopped" || followsItsStop(call, before);
+  return stopped ? tag("not run", "warn") : tag("failed", "bad");
 }
 
 function perceived({ noticed, retrieved, new_places, reflect }) {
@@ -82,9 +88,9 @@ const LINES = {
     line(
       e.by === "harness" ? "harness" : "call",
       [
-        !e.ok && (wasHeldBack(e, before) ? tag("not run", "warn") : tag("failed", "bad")),
+        !e.ok && unsuccessfulTag(e, before),
         attachmentTags(e),
-        code(wasHeldBack(e, before) ? e.name : callText(e.name, e.args)),
+        code(followsItsStop(e, before) ? e.name : callText(e.name, e.args)),
         muted(" → ", preview(e.result)),
       ],
       e.args,
@@ -100,6 +106,8 @@ const LINES = {
     const forced = e.forced && [tag("forced", "warn"), "The model was left no other choice."];
     return (owed || forced) && line("verdict", [owed && tag("met", "good"), owed, forced]);
   },
+  failure: (e) => line("model", [tag("failed", "bad"), preview(e.reason)], e.reason),
+  withheld: () => line("user", [tag("withheld", "warn"), "No check let the message through."]),
   set_aside: (e) => line("set aside", [tag(`text ${e.id}`), preview(e.text)], e.text),
   reply: (e) => textLine("reply", e.text),
   perception: perceived,

@@ -7,14 +7,13 @@ from memory_bandit.history.items import calls_of, model_item
 from memory_bandit.models.chat import Answer
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.decisions import with_approval
-from memory_bandit.runtime.rules.due import is_premature
+from memory_bandit.runtime.guarding import is_premature
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Obligation, Receipt, State
 from memory_bandit.storable import storable
+from memory_bandit.tool_names import REPLY, declared_name
 from memory_bandit.tools.calling import resolve_call
-from memory_bandit.tools.toolbox import declared_name
-from memory_bandit.workflows.entries import REPLY, owes
+from memory_bandit.workflows.entries import owes
 
 
 def take_reply(
@@ -38,9 +37,11 @@ def take_reply(
         pending = [_pending(call, state, context) for call in calls]
         # Text that names the tool tells of the call, and is nothing for the user.
         narrates = any(_mention(call["called"], answer.text) for call in pending)
-        kept = is_answer and not narrates and not is_premature(pending, state, context)
+        text = ""
+        if is_answer and not narrates and not is_premature(pending, state, context):
+            text = answer.text
         update.add(item)
-        update.set(calls=pending, obligation={**obligation, "beside": answer.text * kept})
+        update.set(calls=pending, obligation={**obligation, "text_with_calls": text})
     else:
         # Text that is not owed goes to nobody, so it is spent along with its instruction.
         update.add(item if may_reply else {**item, "short": ""})
@@ -49,10 +50,12 @@ def take_reply(
 
 
 def take_problem(update: StateUpdate, answer: Answer) -> None:
-    """Nothing of an unusable reply is kept, but the model hears what it can do better."""
+    """Tell the model what it can do better. Nothing of an unusable reply is kept."""
     obligation = update.state["obligation"]
     assert obligation is not None
-    if answer.problem == "empty" and obligation["said"]:  # it had answered beside its calls
+    if (
+        answer.problem == "empty" and obligation["answer_prefix"]
+    ):  # it had answered beside its calls
         receipt = Receipt(name=REPLY, ok=True, target=None, text="")
         update.set(receipts=[receipt])
         return
@@ -62,7 +65,7 @@ def take_problem(update: StateUpdate, answer: Answer) -> None:
 
 
 def announced(answer: Answer, obligation: Obligation, state: State, context: Context) -> list[str]:
-    """Small models say which tool they will call next, and stop. They are asked for it, once."""
+    """Find the tool that a reply only spoke of, as small models do. It is asked for once."""
     bandit = obligation["bandit"]
     if (
         obligation["announced"]
@@ -87,12 +90,11 @@ def announced(answer: Answer, obligation: Obligation, state: State, context: Con
 
 
 def _mention(name: str, text: str) -> re.Match[str] | None:
-    """A name that is an ordinary word, such as `refund`, must be written as code."""
+    """Find a tool's name. An ordinary word, such as `refund`, must be written as code."""
     word = re.escape(name)
     return re.search(rf"\b{word}\b" if "_" in name else rf"[`'\"]{word}[`'\"]|\b{word}\(", text)
 
 
 def _pending(call: Json, state: State, context: Context) -> Call:
     name, args = resolve_call(context.agent.toolbox_of(state), call["name"], call["args"])
-    pending = Call(id=call["id"], called=call["name"], name=name, args=args, approval=None)
-    return with_approval(pending, state, context.agent)
+    return Call(id=call["id"], called=call["name"], name=name, args=args, approval=None)

@@ -14,15 +14,14 @@ from memory_bandit.models.dialects import Dialect, dialect_of
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.attachments import block_of
 from memory_bandit.runtime.context import Context, instructions_of, wording
-from memory_bandit.runtime.rules.telling import rules_in_words
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, Obligation, State
+from memory_bandit.tool_names import REPLY, declared_name
 from memory_bandit.tools.offer import tools_to_call
 from memory_bandit.tools.skills.mounting import skills_in_words
 from memory_bandit.tools.tool import Tool
-from memory_bandit.tools.toolbox import declared_name
 from memory_bandit.workflows.enforcement import FORCING
-from memory_bandit.workflows.entries import REPLY, owes
+from memory_bandit.workflows.entries import owes
 
 
 def prepare(update: StateUpdate, context: Context) -> Dialect:
@@ -64,7 +63,7 @@ def plain_request(
         "harness.system",
         instructions=instructions_of(state, context),
         skills=skills_in_words(context.agent.directories, say),
-        rules=list(rules_in_words(context.agent, say)),
+        rules=context.agent.rules_in_words(say),
         declared={tool.name for tool in standing},
     )
     opening = system + json.dumps(declarations, ensure_ascii=False)
@@ -106,7 +105,11 @@ def request_for(
     if (
         (output := context.agent.output)
         and may_reply
-        and (obligation["misfit"] or rung in FORCING or not usable_tools(context.agent, state))
+        and (
+            obligation["output_invalid"]
+            or rung in FORCING
+            or not usable_tools(context.agent, state)
+        )
     ):
         typed = replace(with_tools([]), protocol="json", answer_schema=output.schema)
         return replace(typed, forced="json" not in facts["refused"])

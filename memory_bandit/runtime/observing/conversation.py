@@ -8,13 +8,22 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 from memory_bandit.history.items import calls_of
 from memory_bandit.narration.phrasing import score_text
 from memory_bandit.runtime.new_messages import FROM_TASK
-from memory_bandit.state import HistoryItem, Json, State
+from memory_bandit.state import Call, HistoryItem, Json, State
 
 _LONGEST_RESULT = 2000
 
 
-def as_messages(before: State, after: State, events: list[Json]) -> Iterator[AnyMessage]:
-    """Calls, results, and what a task says when no user does. Never any text of the model's."""
+def as_messages(
+    before: State, after: State, earlier: list[Json], events: list[Json]
+) -> Iterator[AnyMessage]:
+    """Give calls, results, and what a task says when no user does; never the model's text.
+
+    `earlier` are the events of a lost step, of which the last may be what ended a call.
+    """
+    ended = before.get("calls", [])[: max(len(before.get("calls", ())) - len(after["calls"]), 0)]
+    attempts = [one for one in (*earlier, *events) if one["type"] == "tool"]
+    for call, attempt in zip(ended, attempts[max(len(attempts) - len(ended), 0) :], strict=False):
+        yield from _result(call, attempt, before)
     for event in events:
         if event["type"] == "turn_start" and not event["message"]:
             yield from _from_task(_briefing(after) if event["counts"] else event["briefing"])
@@ -26,13 +35,10 @@ def as_messages(before: State, after: State, events: list[Json]) -> Iterator[Any
         elif event["type"] == "model" and after["calls"] and not event["problem"]:
             calls = [_call(call["id"], call, after) for call in calls_of(after["history"][-1])]
             yield AIMessage("", tool_calls=calls, id=str(uuid4()))
-        elif event["type"] == "tool" and before.get("calls"):
-            yield from _result(event, before)
-            before = {**before, "calls": before["calls"][1:]}
 
 
 def _briefing(state: State) -> str:
-    """Its short form, since a game has many."""
+    """Give the briefing in its short form, since a game has many."""
     this_round = (item for item in state["history"] if item["round"] == state["turn"]["round"])
     item: HistoryItem | None = next((one for one in this_round if one["kind"] == "briefing"), None)
     return item.get("short") or item["text"] if item else ""
@@ -44,14 +50,13 @@ def _from_task(text: str) -> Iterator[AnyMessage]:
 
 
 def _call(call_id: str | None, call: Json, state: State) -> Json:
-    """The model's ids are unique only between two summaries."""
+    """Give a call an id of its own, as the model's are unique only between two summaries."""
     key = f"{state['turn']['round']}-{call_id or state['counters']['tool_calls']}"
     args = call["args"] if isinstance(call["args"], dict) else {}
     return {"name": call["name"], "args": args, "id": key}
 
 
-def _result(event: Json, before: State) -> Iterator[AnyMessage]:
-    made = before["calls"][0]
+def _result(made: Call, event: Json, before: State) -> Iterator[AnyMessage]:
     call = _call(made["id"], event, before)
     if made["id"] is None:
         yield AIMessage("", tool_calls=[call], id=str(uuid4()))

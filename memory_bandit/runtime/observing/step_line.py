@@ -28,7 +28,7 @@ def step_of(node: str, before: State, after: State, events: list[Json], context:
 
 
 def _told(event: Json, after: State) -> str:
-    """What a model writes is left out: it shows once it is delivered, and otherwise never."""
+    """Word an event without the model's text, which shows only once it is delivered."""
     if event["type"] != "model" or event["problem"]:
         return describe(event, _LONGEST_EVENT)
     if event["purpose"] != "act":
@@ -46,14 +46,13 @@ def _without_events(node: str, after: State) -> str:
     obligation = after["obligation"]
     if after["pressure"]["overflow"]:
         return "the request is too long for the model"
-    if node == "check_rules":
-        return (
-            "bad arguments"
-            if after["calls"] and "stopped" in after["calls"][0]
-            else "no rule is broken"
-        )
-    if after["rule_check"] == "due" and node != "sample_bandit":
-        return "the rules are checked first"
+    if node in ("check_rules", "run_tool"):
+        call = after["calls"][0] if after["calls"] else None
+        if call and call["approval"]:
+            return "a person must decide" if call["approval"] == "needed" else "it was refused"
+        return "the call cannot be made" if call and "stopped" in call else "no rule is broken"
+    if node == "instruct":
+        return "the instruction stands"
     if after["entering"]:
         return f"{after['entering']} is to run"
     if obligation is None:
@@ -62,5 +61,5 @@ def _without_events(node: str, after: State) -> str:
     if obligation["postponed"] and not obligation["calls"]:
         return f"the reply waits for {owed}"
     return f"still owed: {owed}" + (
-        "" if obligation["told"] else f"; next, the {obligation['rung']}"
+        "" if obligation["instruction_current"] else f"; next, the {obligation['rung']}"
     )

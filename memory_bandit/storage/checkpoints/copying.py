@@ -21,6 +21,8 @@ class Table(NamedTuple):
 
 _SNAPSHOTS = Table("snapshots", ("id", "base", "data"))
 _LEDGER = Table("ledger", ("id", "parent", "events"))
+_UNSAVED_EVENTS = Table("unsaved_events", ("conversation", "step", "number", "event"))
+_CONVERSATIONS = Table("conversations", ("agent", "id", "head"))
 ATTACHMENTS = Table("attachments", ("id", "data"))
 
 
@@ -39,7 +41,7 @@ def copy_steps(origin: "Saver", source: str, destination: "Saver", target: str) 
     for stub in lineage.thread_stubs(origin, source):
         copy_stub(destination, stub, target, lineage.parent_of(stub))
     copy_rows(origin.db, source, destination.db, target, _writes(origin), _writes(destination))
-    for table in (_SNAPSHOTS, _LEDGER, ATTACHMENTS):
+    for table in (_SNAPSHOTS, _LEDGER, _UNSAVED_EVENTS, _CONVERSATIONS, ATTACHMENTS):
         copy_rows(origin.db, source, destination.db, target, table)
 
 

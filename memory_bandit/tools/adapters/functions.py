@@ -18,7 +18,7 @@ from memory_bandit.state import Json
 from memory_bandit.tools.adapters.injected import Filler, fillers_for, refuse_commands
 from memory_bandit.tools.adapters.langchain_tools import LangChainTool
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT, Limits
-from memory_bandit.tools.signatures import arguments_model, by_given_names
+from memory_bandit.tools.signatures import aliases_in, arguments_model, by_given_names
 from memory_bandit.tools.tool import Tool, ToolContext, ToolResult
 from memory_bandit.waiting import Waiting
 
@@ -51,6 +51,8 @@ def user_tool(
         run=run,
         validate=adapted.validate,
         traces_itself=isinstance(source, BaseTool),
+        external=True,
+        aliases=adapted.aliases,
     )
 
 
@@ -103,13 +105,14 @@ class _Function:
         except (NameError, AttributeError, SyntaxError, TypeError, ValueError) as error:
             raise InputError(f"Tool {name}: its signature cannot be read: {error}") from None
         refuse_commands(self._signature.return_annotation, name)
+        self.aliases = aliases_in(self._arguments)
         self.description = _document(self.parameters, inspect.getdoc(original) or "")
 
     def validate(self, args: Json) -> Json:
         return by_given_names(self._arguments.model_validate(args))
 
     def checked_job(self, args: Json, ctx: ToolContext) -> Job:
-        checked = self.validate(args)
+        checked = self.validate(args) if ctx.validated is None else ctx.validated
 
         def call() -> Any:
             values = checked | {name: fill(ctx) for name, fill in self._fillers.items()}

@@ -5,11 +5,12 @@ called again beside itself, and the result of the latter is kept for the run tha
 """
 
 import threading
-from collections import OrderedDict
 from collections.abc import Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
+
+from cachetools import LRUCache
 
 _THREADS_REMEMBERED = 10_000
 
@@ -22,7 +23,7 @@ class Started:
     interrupted: bool = False
 
 
-_started: OrderedDict[Hashable, dict[str, Started]] = OrderedDict()
+_started: LRUCache[Hashable, dict[str, Started]] = LRUCache(_THREADS_REMEMBERED)
 _lock = threading.Lock()
 
 
@@ -34,18 +35,32 @@ class Slot:
     tool: str
     step: str
 
-    def earlier(self) -> Started | None:
-        return _started.get(self.thread, {}).get(self.tool)
+    def kept_call(self) -> Future[Any] | None:
+        """Give the call that a cancelled run began at this step, if its result is to be had."""
+        earlier = self._calls().get(self.tool)
+        if earlier and earlier.interrupted and earlier.step == self.step:
+            return None if earlier.future.cancelled() else earlier.future
+        return None
+
+    def still_running(self) -> list[str]:
+        """Name the thread's tools that have a call under way."""
+        return sorted(tool for tool, call in self._calls().items() if not call.future.done())
 
     def note(self, future: Future[Any], deadline: float) -> None:
         with _lock:
             _started.setdefault(self.thread, {})[self.tool] = Started(future, deadline, self.step)
-            if len(_started) > _THREADS_REMEMBERED:
-                _started.popitem(last=False)
+
+    def note_overdue(self) -> None:
+        if overdue := self._calls().get(self.tool):
+            overdue.step = None
+
+    def _calls(self) -> dict[str, Started]:
+        with _lock:
+            return dict(_started.get(self.thread, {}))
 
 
 def at_end_of_run(thread: Hashable, interrupted: bool) -> list[Started]:
-    """Gives the calls that were still being waited for."""
+    """Forget the calls that have ended, and give those that were still being waited for."""
     with _lock:
         calls = _started.pop(thread, {})
         for call in calls.values():

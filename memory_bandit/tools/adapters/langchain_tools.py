@@ -1,7 +1,7 @@
 """Describes, checks and calls a LangChain tool."""
 
 from inspect import signature
-from typing import Any, get_type_hints
+from typing import Any, cast, get_type_hints
 
 import jsonschema
 from langchain_core.messages import ToolCall, ToolMessage
@@ -17,6 +17,7 @@ from memory_bandit.history.media import block_text, has_media
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.foreign_schemas import in_todays_draft
 from memory_bandit.tools.adapters.injected import Filler, fillers_for, fills_config, refuse_commands
+from memory_bandit.tools.signatures import aliases_in
 from memory_bandit.tools.tool import ToolContext, ToolResult
 from memory_bandit.upstream import code_of_tool, tool_is_async
 
@@ -27,6 +28,9 @@ class LangChainTool:
         self.description = tool.description
         self.parameters = _parameters_of(tool)
         self._fillers = _fillers_of(tool, self.parameters)
+        model = tool.args_schema
+        is_model = isinstance(model, type) and issubclass(model, BaseModel)
+        self.aliases = aliases_in(cast(type[BaseModel], model)) if is_model else {}
 
     def validate(self, args: Json) -> Json:
         """Raise pydantic's or jsonschema's `ValidationError` now, rather than from the call."""

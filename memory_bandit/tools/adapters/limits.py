@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from asyncio import CancelledError
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,14 +12,15 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Command
 from pydantic_core import to_json
 
-from memory_bandit.background import Job, Overdue, Raised, value_within
+from memory_bandit.background import Job, Overdue, Raised, described, value_within
 from memory_bandit.errors import InputError
 from memory_bandit.history.media import has_media, split_content
 from memory_bandit.prompts import Wording
 from memory_bandit.redaction import redact
+from memory_bandit.rules.record import MAX_RECORDED_RESULT
 from memory_bandit.storable import storable
 from memory_bandit.tools.adapters.in_flight import Slot
-from memory_bandit.tools.tool import MediaResult, ToolResult
+from memory_bandit.tools.tool import ExternalResult, ToolResult
 from memory_bandit.waiting import Waiting
 
 TIMEOUT = 60.0
@@ -38,58 +40,58 @@ class Limits:
         if self.max_result < 1:
             raise InputError(f"max_result must be at least 1 character, not {self.max_result}")
 
-    def run(self, job: Job, say: Wording, slot: Slot | None = None) -> Waiting[ToolResult]:
-        """Whatever becomes of the job, as a result that the model can be shown."""
-        if earlier := slot and slot.earlier():
-            assert slot is not None
-            if earlier.interrupted and earlier.step == slot.step and not earlier.future.cancelled():
-                job = Job(earlier.future.result)
-            elif not earlier.future.done():
-                return ToolResult(say("mounts.still_running"), ok=False)
+    def run(self, job: Job, say: Wording, slot: Slot | None = None) -> Waiting[ExternalResult]:
+        """Run the job, and make a result of whatever becomes of it."""
+        if slot and (kept := slot.kept_call()):
+            job = Job(kept.result)
+        elif slot and slot.tool in slot.still_running():
+            return ExternalResult(say("mounts.still_running"), ok=False, outcome="stopped")
         deadline = time.monotonic() + self.timeout
         try:
             note = partial(slot.note, deadline=deadline) if slot else lambda _: None
             result = as_result((yield from value_within(self.timeout, job, note)), say)
         except Overdue:
-            if overdue := slot and slot.earlier():
-                overdue.step = None
-            result = ToolResult(say("mounts.timeout", seconds=f"{self.timeout:g}"), ok=False)
+            if slot:
+                slot.note_overdue()
+            result = unknown_result(say("mounts.timeout", seconds=f"{self.timeout:g}"))
         except Raised as raised:
             if isinstance(raised.error, GraphInterrupt):
                 raise raised.error from None
             log.debug("A tool raised:", exc_info=raised.error)
-            result = ToolResult(say("mounts.raised", error=described(raised.error)), ok=False)
-        return replace(result, text=self._cut(result.text, say))
+            cause = described(raised.error)
+            result = ExternalResult(say("mounts.raised", error=cause), ok=False, returned=cause)
+            if isinstance(raised.error, TimeoutError | CancelledError):
+                result = unknown_result(result.text)
+        return self._cut(result, say)
 
-    def _cut(self, text: str, say: Wording) -> str:
-        """Keys go first, as half of one would not be recognised."""
-        kept: str = storable(redact(text)[: self.max_result])
-        if len(text) <= self.max_result:
-            return kept
-        return f"{kept}\n{say('mounts.cut', shown=self.max_result, total=len(text))}"
+    def _cut(self, result: ExternalResult, say: Wording) -> ExternalResult:
+        """Shorten both texts to their limits. Keys go first, as half of one is not recognised."""
+        text = redact(result.text)
+        returned = text if result.returned == result.text else redact(result.returned)
+        shown: str = storable(text[: self.max_result])
+        if len(text) > self.max_result:
+            shown += f"\n{say('mounts.cut', shown=self.max_result, total=len(text))}"
+        kept = storable(returned[: max(self.max_result, MAX_RECORDED_RESULT)])
+        return replace(result, text=shown, returned=kept)
 
 
-def as_result(value: Any, say: Wording) -> ToolResult:
-    """With its text as text. Images and PDFs among content blocks are kept beside it."""
+def unknown_result(text: str) -> ExternalResult:
+    """Make the result of a call that may have taken effect."""
+    return ExternalResult(text, ok=False, outcome="unknown")
+
+
+def as_result(value: Any, say: Wording) -> ExternalResult:
+    """Turn what a tool returned into text. Images and PDFs among content blocks stay beside it."""
+    if isinstance(value, ExternalResult):
+        return value
     if isinstance(value, Command):
-        return ToolResult(say("mounts.command"), ok=False)
+        return unknown_result(say("mounts.command"))
     result = value if isinstance(value, ToolResult) else ToolResult(value)
     content: Any = result.text
-    media = list(getattr(result, "media", ()))
-    if has_media(content):
-        content, media = split_content(content, strict=False)
-    text = _as_text(content)
-    text = text if text.strip() else say("mounts.attached" if media else "mounts.empty")
-    if media:
-        return MediaResult(text, bool(result.ok), result.world, media=media)
-    return ToolResult(text, bool(result.ok), result.world)
-
-
-def described(error: BaseException) -> str:
-    """The error's type and message, seen through the groups that task runners wrap it in."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
+    content, media = split_content(content, strict=False) if has_media(content) else (content, [])
+    returned = _as_text(content)
+    text = returned if returned.strip() else say("mounts.attached" if media else "mounts.empty")
+    return ExternalResult(text, bool(result.ok), result.world, media=media, returned=returned)
 
 
 def _as_text(value: Any) -> str:

@@ -16,7 +16,7 @@ from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Place
 from memory_bandit.tools.signatures import builtin, worded
-from memory_bandit.tools.tool import Directory, Outcome, Tool, ToolContext
+from memory_bandit.tools.tool import BuiltinResult, Directory, Tool, ToolContext
 
 WRITE_REFLECTION = "/associative/write_reflection"
 PLACES_SHOWN = 80
@@ -36,11 +36,11 @@ _Evidence = Annotated[list[str], Field(max_length=MAX_EVIDENCE), BeforeValidator
 
 
 @builtin("/associative/show_places", "associative.tools.show_places")
-def show_places(ctx: ToolContext, address: str = "") -> Outcome:
+def show_places(ctx: ToolContext, address: str = "") -> BuiltinResult:
     perception = ctx.state["perception"]
     places = perception["places"] if perception else []
     if not places:
-        return Outcome(ctx.say("associative.no_places"))
+        return BuiltinResult(ctx.say("associative.no_places"))
     top = [name for name in levels(address.casefold()) if name]
     under = [place for place in places if _path(place)[: len(top)] == top]
     if not under:
@@ -49,7 +49,7 @@ def show_places(ctx: ToolContext, address: str = "") -> Outcome:
     shown = _upper_levels(under, len(top))
     lines = [_place_line(place, ctx.say) for place in sorted(shown, key=_path)]
     text = ctx.say("associative.places", lines=lines, more=len(under) - len(shown))
-    return Outcome(text, short=ctx.say("associative.places_short"))
+    return BuiltinResult(text, short=ctx.say("associative.places_short"))
 
 
 def _path(place: Place) -> list[str]:
@@ -75,7 +75,7 @@ def _reflection_tool(options: Associative) -> Tool:
     @builtin(WRITE_REFLECTION, "associative.tools.write_reflection", writes=True)
     def write_reflection(
         ctx: ToolContext, thought: str, evidence: _Evidence, poignancy: Poignancy = 5
-    ) -> Outcome:
+    ) -> BuiltinResult:
         memory = ctx.memory()
         if not thought.strip() or not evidence:
             raise Refusal("associative.incomplete", ids=_citable(memory))
@@ -93,7 +93,7 @@ def _reflection_tool(options: Associative) -> Tool:
             keywords=keywords[:_KEYWORDS_INHERITED],
             expiry=options.last_turn(memory.turn),
         )
-        return Outcome(ctx.say("associative.written", id=new_id, depth=depth), target=new_id)
+        return BuiltinResult(ctx.say("associative.written", id=new_id, depth=depth), target=new_id)
 
     return write_reflection
 

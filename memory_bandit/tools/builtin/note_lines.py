@@ -6,7 +6,7 @@ from memory_bandit.memory.dates import day_of
 from memory_bandit.memory.note import Note
 from memory_bandit.memory.search.hits import Hit, snippet
 from memory_bandit.memory.search.tokens import only_asks
-from memory_bandit.tools.tool import NoteContext, Outcome
+from memory_bandit.tools.tool import BuiltinResult, NoteContext
 
 _TITLE_SHOWN = 80
 _CLEAR_MATCH = 0.5  # of the best hit's score
@@ -40,15 +40,15 @@ def _when(ctx: NoteContext, note: Note) -> str:
     )
 
 
-def listing(ctx: NoteContext, notes: Sequence[Note]) -> Outcome:
+def listing(ctx: NoteContext, notes: Sequence[Note]) -> BuiltinResult:
     lines = [heading(ctx, n) + ("" if n.title else f": {snippet(n.text)}") for n in notes]
-    return Outcome("\n".join(lines), short=_short(ctx, notes))
+    return BuiltinResult("\n".join(lines), short=_short(ctx, notes))
 
 
-def found(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> Outcome:
+def found(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:
     lines = [f"{heading(ctx, hit.note)}: {hit.snippet}" for hit in hits]
     text = "\n".join([*(lines or [ctx.say("memory.no_hits")]), remark]).strip()
-    return Outcome(text, short=_short(ctx, [hit.note for hit in hits]) if hits else None)
+    return BuiltinResult(text, short=_short(ctx, [hit.note for hit in hits]) if hits else None)
 
 
 def as_recalled(hits: Sequence[Hit]) -> tuple[list[Hit], str]:

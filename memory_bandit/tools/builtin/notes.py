@@ -17,7 +17,7 @@ from memory_bandit.memory.search.tokens import STOP_WORDS
 from memory_bandit.memory.store import READ_WEIGHT, SCHEDULED_READ_WEIGHT
 from memory_bandit.tools.builtin.note_lines import as_recalled, found, heading, listing
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import NoteContext, Outcome, Tool
+from memory_bandit.tools.tool import BuiltinResult, NoteContext, Tool
 
 MAX_LISTED = 50
 HITS_SHOWN = 8
@@ -47,7 +47,7 @@ Ids = Annotated[
 
 
 @builtin("memory_read", "memory.tools.read")
-def memory_read(ctx: NoteContext, memory_id: str) -> Outcome:
+def memory_read(ctx: NoteContext, memory_id: str) -> BuiltinResult:
     memory, say = ctx.memory(), ctx.say
     weight = SCHEDULED_READ_WEIGHT if ctx.scheduled else READ_WEIGHT
     note = memory.read(_target(ctx, memory_id), weight)
@@ -60,34 +60,34 @@ def memory_read(ctx: NoteContext, memory_id: str) -> Outcome:
     if sources := memory.backlinks(note.id):
         more = len(sources) - BACKLINKS_SHOWN
         lines.append(say("memory.backlinks", ids=sources[:BACKLINKS_SHOWN], more=more))
-    return Outcome(
+    return BuiltinResult(
         "\n".join(lines), target=note.id, short=say("memory.short_read", what=first_line)
     )
 
 
 @builtin("memory_list_recent", "memory.tools.list_recent")
-def memory_list_recent(ctx: NoteContext, top_n: TopN = 10) -> Outcome:
+def memory_list_recent(ctx: NoteContext, top_n: TopN = 10) -> BuiltinResult:
     memory = ctx.memory()
     notes = memory.recent(min(top_n, MAX_LISTED))
     if not notes:
-        return Outcome(ctx.say("memory.none_written", ids=memory.some_ids()))
+        return BuiltinResult(ctx.say("memory.none_written", ids=memory.some_ids()))
     return listing(ctx, notes)
 
 
 @builtin("memory_list_random", "memory.tools.list_random")
-def memory_list_random(ctx: NoteContext, top_n: TopN = 10) -> Outcome:
+def memory_list_random(ctx: NoteContext, top_n: TopN = 10) -> BuiltinResult:
     notes = ctx.memory().sample(min(top_n, MAX_LISTED), ctx.random())
-    return listing(ctx, notes) if notes else Outcome(ctx.say("memory.none_written", ids=[]))
+    return listing(ctx, notes) if notes else BuiltinResult(ctx.say("memory.none_written", ids=[]))
 
 
 @builtin("memory_words_search", "memory.tools.words_search")
 def memory_words_search(
     ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
-) -> Outcome:
+) -> BuiltinResult:
     query, span = _query(search_str, "memory_words_search"), _span(since, until)
     hits = ctx.memory().search.words(query, HITS_SHOWN + 1, span=span)
     if not hits:
-        return Outcome(ctx.say("memory.no_word_hits"))
+        return BuiltinResult(ctx.say("memory.no_word_hits"))
     more = ctx.say("memory.more_hits") if len(hits) > HITS_SHOWN else ""
     return _hits(ctx, hits[:HITS_SHOWN], more)
 
@@ -95,7 +95,7 @@ def memory_words_search(
 @builtin("memory_semantic_search", "memory.tools.semantic_search")
 def memory_semantic_search(
     ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
-) -> Outcome:
+) -> BuiltinResult:
     search, query = ctx.memory().search, _query(search_str, "memory_semantic_search")
     hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(since, until))
     if ctx.scheduled:  # shown as a call, a search is copied into the answer by small models
@@ -106,16 +106,16 @@ def memory_semantic_search(
 
 
 @builtin("imagine_keywords", "memory.tools.imagine_keywords")
-def imagine_keywords(ctx: NoteContext, thought: str) -> Outcome:
+def imagine_keywords(ctx: NoteContext, thought: str) -> BuiltinResult:
     scored = ctx.memory().search.keywords(thought)
     if not scored:
-        return Outcome(ctx.say("memory.no_keywords"))
+        return BuiltinResult(ctx.say("memory.no_keywords"))
     text = ", ".join(f"{word} ({score:.2f})" for word, score in scored)
-    return Outcome(text, short=", ".join(word for word, _ in scored[:3]) + ", …")
+    return BuiltinResult(text, short=", ".join(word for word, _ in scored[:3]) + ", …")
 
 
 @builtin("memory_new", "memory.tools.new", writes=True)
-def memory_new(ctx: NoteContext, title: str, text: str, supersedes: Ids = None) -> Outcome:
+def memory_new(ctx: NoteContext, title: str, text: str, supersedes: Ids = None) -> BuiltinResult:
     if not text.strip():
         raise Refusal("memory.empty_text")
     memory, title, text = ctx.memory(), title.strip(), _unescaped_keyword_line(text)
@@ -129,14 +129,16 @@ def memory_new(ctx: NoteContext, title: str, text: str, supersedes: Ids = None) 
 
 
 @builtin("/sys/keep_message", "memory.tools.keep_message", writes=True)
-def keep_message(ctx: NoteContext) -> Outcome:
+def keep_message(ctx: NoteContext) -> BuiltinResult:
     ids = [ctx.memory().add("", part, kind="chat") for part in text_parts(ctx.message or "")]
     said = ctx.say("memory.created", id=", ".join(ids)) if ids else ctx.say("memory.no_message")
-    return Outcome(said, quiet=True)
+    return BuiltinResult(said, quiet=True)
 
 
 @builtin("memory_update_string", "memory.tools.update_string", writes=True)
-def memory_update_string(ctx: NoteContext, memory_id: str, from_str: str, to_str: str) -> Outcome:
+def memory_update_string(
+    ctx: NoteContext, memory_id: str, from_str: str, to_str: str
+) -> BuiltinResult:
     target = _target(ctx, memory_id)
     ctx.memory().replace(target, from_str, to_str)
     return _written(ctx, "memory.updated", target, to_str)
@@ -145,7 +147,7 @@ def memory_update_string(ctx: NoteContext, memory_id: str, from_str: str, to_str
 @builtin("memory_append_string", "memory.tools.append_string", writes=True)
 def memory_append_string(
     ctx: NoteContext, memory_id: str, string_to_append: str, separator: str = "\n"
-) -> Outcome:
+) -> BuiltinResult:
     target = _target(ctx, memory_id)
     if not string_to_append.strip():
         raise Refusal("memory.empty_append", id=target)
@@ -156,10 +158,10 @@ def memory_append_string(
 
 
 @builtin("memory_delete", "memory.tools.delete", writes=True)
-def memory_delete(ctx: NoteContext, memory_id: str) -> Outcome:
+def memory_delete(ctx: NoteContext, memory_id: str) -> BuiltinResult:
     target = _target(ctx, memory_id)
     ctx.memory().delete(target)
-    return Outcome(ctx.say("memory.deleted", id=target), target=target)
+    return BuiltinResult(ctx.say("memory.deleted", id=target), target=target)
 
 
 NOTE_TOOLS: tuple[Tool, ...] = (
@@ -209,7 +211,7 @@ def _span(since: str | None, until: str | None) -> Span:
         raise Refusal("memory.bad_span") from None
 
 
-def _hits(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> Outcome:
+def _hits(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:
     ctx.memory().count_hits(hit.note.id for hit in hits)
     return found(ctx, hits, remark)
 
@@ -219,11 +221,11 @@ def _unescaped_keyword_line(text: str) -> str:
     return re.sub(r"(?:\\n){1,9}(?=keywords?[:：])", "\n", text, flags=re.IGNORECASE)
 
 
-def _written(ctx: NoteContext, key: str, target: str, text: str) -> Outcome:
+def _written(ctx: NoteContext, key: str, target: str, text: str) -> BuiltinResult:
     """The write stands even if a link in it leads nowhere; the model is told."""
     memory = ctx.memory()
     missing = (link for link in links_in(text)[:MAX_LISTED] if memory.get(link) is None)
     lines = [ctx.say(key, id=target)]
     if broken := [*misspelled_links(text), *missing]:
         lines.append(ctx.say("memory.broken_links", links=broken[:5], id=target))
-    return Outcome("\n".join(lines), target=target)
+    return BuiltinResult("\n".join(lines), target=target)

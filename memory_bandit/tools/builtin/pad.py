@@ -6,22 +6,22 @@ from pydantic import Field
 
 from memory_bandit.state import Pad
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, Tool, ToolContext
+from memory_bandit.tools.tool import BuiltinResult, Tool, ToolContext
 
 PadText = Annotated[str, Field(max_length=20_000)]
 Part = Literal["core", "plan", "scratchpad"]
 
 
-def _update(ctx: ToolContext, part: Part, text: str) -> Outcome:
+def _update(ctx: ToolContext, part: Part, text: str) -> BuiltinResult:
     pad: Pad = ctx.state["pad"].copy()
     pad[part] = text
-    return Outcome(ctx.say("tools.saved"), changes={"pad": pad})
+    return BuiltinResult(ctx.say("tools.saved"), changes={"pad": pad})
 
 
 def _shower(name: str, part: Part) -> Tool:
-    def show(ctx: ToolContext) -> Outcome:
+    def show(ctx: ToolContext) -> BuiltinResult:
         text = ctx.state["pad"][part] or ctx.say("tools.empty")
-        return Outcome(text, short=ctx.say("tools.shown_earlier", path=part))
+        return BuiltinResult(text, short=ctx.say("tools.shown_earlier", path=part))
 
     return builtin(name, f"tools.show_{part}")(show)
 
@@ -37,17 +37,17 @@ def subwork_done(ctx: ToolContext) -> str:
 
 
 @builtin("update_scratchpad", "tools.update_scratchpad")
-def update_scratchpad(ctx: ToolContext, new_scratchpad: PadText) -> Outcome:
+def update_scratchpad(ctx: ToolContext, new_scratchpad: PadText) -> BuiltinResult:
     return _update(ctx, "scratchpad", new_scratchpad)
 
 
 @builtin("/sys/update_core", "tools.update_core")
-def update_core(ctx: ToolContext, new_core: PadText) -> Outcome:
+def update_core(ctx: ToolContext, new_core: PadText) -> BuiltinResult:
     return _update(ctx, "core", new_core)
 
 
 @builtin("/sys/update_plan", "tools.update_plan")
-def update_plan(ctx: ToolContext, new_plan: PadText) -> Outcome:
+def update_plan(ctx: ToolContext, new_plan: PadText) -> BuiltinResult:
     return _update(ctx, "plan", new_plan)
 
 

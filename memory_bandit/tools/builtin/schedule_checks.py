@@ -2,20 +2,17 @@
 
 from memory_bandit.errors import Refusal
 from memory_bandit.state import Bandit, Schedule
+from memory_bandit.tool_names import REPLY, alternatives
 from memory_bandit.tools.calling import unknown_tool
 from memory_bandit.tools.tool import ToolContext
 from memory_bandit.tools.toolbox import Toolbox
-from memory_bandit.workflows.entries import (
-    REPLY,
-    EntrySpec,
-    alternatives,
-)
+from memory_bandit.workflows.entries import EntrySpec
 from memory_bandit.workflows.ids import CURRENT, existing_workflow
 from memory_bandit.workflows.resolving import make_bandit
 
 
 def model_bandit(spec: EntrySpec, ctx: ToolContext) -> Bandit:
-    """An entry from the model, which may owe neither a privileged tool nor the reply."""
+    """Make an entry for the model, which may owe neither a privileged tool nor the reply."""
     names = []
     for name in alternatives(spec.tool_name):
         tool = ctx.toolbox.find(name)
@@ -27,6 +24,8 @@ def model_bandit(spec: EntrySpec, ctx: ToolContext) -> Bandit:
     bandit = make_bandit(spec, names, ctx.toolbox)
     if bandit["arg"] == CURRENT:
         bandit["arg"] = ctx.state["stack"][-1]["workflow_id"]
+    if bandit["aux_prompt"]:
+        bandit["by_model"] = True
     return bandit
 
 
@@ -41,7 +40,7 @@ def check_target(bandit: Bandit, ctx: ToolContext) -> None:
 
 
 def check_child(child: str, ctx: ToolContext) -> None:
-    """Starting a workflow that moves or replies would get around the entries before it."""
+    """Refuse a child that moves or replies, which would get around the entries before that."""
     schedule = ctx.state["schedule"]
     if "e" in schedule["workflows"][child]["pin"]:
         raise Refusal("errors.workflow_top_level", workflow=child)

@@ -6,13 +6,13 @@ from memory_bandit.events import event
 from memory_bandit.state import Bandit, Probability
 from memory_bandit.tools.builtin.schedule_checks import check_target, model_bandit
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, ToolContext
+from memory_bandit.tools.tool import BuiltinResult, ToolContext
 from memory_bandit.workflows.editing import schedule_entry
 from memory_bandit.workflows.entries import EntrySpec, ExecMode, Guidance, Times
 from memory_bandit.workflows.ids import CURRENT, existing_workflow
 from memory_bandit.workflows.learning.thompson import learning_statistics
 
-_HIDDEN_FIELDS = ("tools_name", "max_calls")
+_HIDDEN_FIELDS = ("tools_name", "max_calls", "by_model")
 
 
 def named_workflow(ctx: ToolContext, name: str) -> str:
@@ -32,7 +32,7 @@ def _schedule(
     prob: float | None,
     workflow_id: str,
     pinned: bool = False,
-) -> Outcome:
+) -> BuiltinResult:
     workflow = named_workflow(ctx, workflow_id)
     wanted = model_bandit(spec, ctx)
     if pinned and wanted["exec_mode"] == "persistent":
@@ -40,7 +40,7 @@ def _schedule(
     schedule, change, entry = schedule_entry(ctx.state["schedule"], workflow, wanted, times, prob)
     if change == "added":
         check_target(entry, ctx)
-    return Outcome(
+    return BuiltinResult(
         ctx.say(f"tools.entry_{change}", workflow=workflow, entry=described(entry)),
         changes={
             "schedule": schedule,
@@ -58,7 +58,7 @@ def bandit_schedule(
     exec_mode: ExecMode = "persistent",
     aux_prompt: Guidance = "",
     workflow_id: str = CURRENT,
-) -> Outcome:
+) -> BuiltinResult:
     spec = EntrySpec(tool_name=tool_name, exec_mode=exec_mode, aux_prompt=aux_prompt)
     return _schedule(ctx, spec, times, prob, workflow_id, pinned=True)
 
@@ -71,7 +71,7 @@ def bandit_schedule_memory_read(
     prob: Probability | None = None,
     exec_mode: ExecMode = "persistent",
     workflow_id: str = CURRENT,
-) -> Outcome:
+) -> BuiltinResult:
     spec = EntrySpec(tool_name="memory_read", arg=memory_id or "?", exec_mode=exec_mode)
     return _schedule(ctx, spec, times, prob, workflow_id)
 
@@ -84,7 +84,7 @@ def bandit_schedule_subtool_show(
     prob: Probability | None = None,
     exec_mode: ExecMode = "persistent",
     workflow_id: str = CURRENT,
-) -> Outcome:
+) -> BuiltinResult:
     spec = EntrySpec(tool_name="subtool_show", arg=subtool_name or "/", exec_mode=exec_mode)
     return _schedule(ctx, spec, times, prob, workflow_id)
 
@@ -97,18 +97,18 @@ def bandit_schedule_workflow(
     prob: Probability | None = None,
     exec_mode: ExecMode = "persistent",
     workflow_id: str = CURRENT,
-) -> Outcome:
+) -> BuiltinResult:
     child = workflow_id_to_schedule or "?"
     spec = EntrySpec(tool_name="workflow_do", arg=child, exec_mode=exec_mode)
     return _schedule(ctx, spec, times, prob, workflow_id, pinned=True)
 
 
 @builtin("/sys/bandit_list", "tools.bandit_list")
-def bandit_list(ctx: ToolContext, workflow_id: str = CURRENT) -> Outcome:
+def bandit_list(ctx: ToolContext, workflow_id: str = CURRENT) -> BuiltinResult:
     workflow = named_workflow(ctx, workflow_id)
     bandits = ctx.state["schedule"]["workflows"][workflow]["bandits"]
     text = "\n".join([f"{workflow}:", *map(described, bandits)])
-    return Outcome(text, short=ctx.say("tools.shown_earlier", path=workflow))
+    return BuiltinResult(text, short=ctx.say("tools.shown_earlier", path=workflow))
 
 
 @builtin("/sys/bandit_statistics", "tools.bandit_statistics")
@@ -117,11 +117,10 @@ def bandit_statistics(ctx: ToolContext) -> str:
     return ctx.say("tools.statistics", figures=json.dumps(figures, ensure_ascii=False))
 
 
-SCHEDULING_TOOLS = (
-    bandit_list,
-    bandit_statistics,
+ENTRY_EDITORS = (
     bandit_schedule,
     bandit_schedule_memory_read,
     bandit_schedule_subtool_show,
     bandit_schedule_workflow,
 )
+SCHEDULING_TOOLS = (bandit_list, bandit_statistics, *ENTRY_EDITORS)

@@ -8,13 +8,15 @@ from memory_bandit.errors import Refusal
 from memory_bandit.history.fitting import first_bytes
 from memory_bandit.history.window import capacity
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, ToolContext
+from memory_bandit.tools.tool import BuiltinResult, ToolContext
 
 MAX_PART = 20_000  # bytes
 
 
 @builtin("/sys/read_part", "tools.read_part")
-def read_part(ctx: ToolContext, text_id: int, offset: Annotated[int, Field(ge=0)] = 0) -> Outcome:
+def read_part(
+    ctx: ToolContext, text_id: int, offset: Annotated[int, Field(ge=0)] = 0
+) -> BuiltinResult:
     texts = {one["id"]: one["text"] for one in ctx.events() if one["type"] == "set_aside"}
     if text_id not in texts:
         raise Refusal("errors.unknown_text", id=text_id, known=list(texts)[-5:])
@@ -26,4 +28,4 @@ def read_part(ctx: ToolContext, text_id: int, offset: Annotated[int, Field(ge=0)
     part = first_bytes(texts[text_id][offset:], size)
     if (end := offset + len(part)) < total:
         part += "\n" + ctx.say("mounts.read_on", total=total, offset=end)
-    return Outcome(part, short=ctx.say("tools.shown_earlier", path=f"text {text_id}"))
+    return BuiltinResult(part, short=ctx.say("tools.shown_earlier", path=f"text {text_id}"))

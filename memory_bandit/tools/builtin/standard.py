@@ -2,10 +2,10 @@
 
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS, keep_message
 from memory_bandit.tools.builtin.pad import PAD_TOOLS
-from memory_bandit.tools.builtin.scheduling import SCHEDULING_TOOLS
+from memory_bandit.tools.builtin.scheduling import ENTRY_EDITORS, SCHEDULING_TOOLS
 from memory_bandit.tools.builtin.set_aside import read_part
 from memory_bandit.tools.builtin.subtools import subtool_do, subtool_show
-from memory_bandit.tools.builtin.workflows import WORKFLOW_TOOLS
+from memory_bandit.tools.builtin.workflows import WORKFLOW_TOOLS, workflow_delete, workflow_new
 from memory_bandit.tools.signatures import worded
 from memory_bandit.tools.tool import Directory
 from memory_bandit.tools.toolbox import is_subtool
@@ -21,6 +21,8 @@ HARNESS_TOOLS = (
     keep_message,
 )
 BUILT_IN_NAMES = frozenset(tool.name for tool in HARNESS_TOOLS)
+NOTE_TOOL_NAMES = frozenset(tool.name for tool in NOTE_TOOLS)
+SCHEDULE_EDITORS = frozenset(tool.name for tool in (*ENTRY_EDITORS, workflow_new, workflow_delete))
 TOP_LEVEL_NAMES = frozenset(name for name in BUILT_IN_NAMES if not is_subtool(name))
 SYS = Directory(
     path="/sys", description=worded("tools.sys_description"), guidance=worded("tools.sys_guidance")

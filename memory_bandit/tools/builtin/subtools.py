@@ -3,15 +3,15 @@
 import json
 from posixpath import basename
 
+from memory_bandit.tool_names import SUBTOOL_DO
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.builtin.pad import PAD_TOOLS
 from memory_bandit.tools.builtin.workflows import workflow_do
 from memory_bandit.tools.manuals import manual
-from memory_bandit.tools.offer import why_unavailable
+from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Directory, Outcome, ToolContext, localized
+from memory_bandit.tools.tool import BuiltinResult, Directory, ToolContext, localized
 from memory_bandit.tools.toolbox import ROOT, is_subtool
-from memory_bandit.workflows.entries import SUBTOOL_DO
 
 # Past this, a page lists its subtools by name and leaves the manuals to be asked for.
 MANUALS_PER_PAGE = 30
@@ -20,15 +20,15 @@ ON_DEMAND = {t.name for t in (*NOTE_TOOLS, *PAD_TOOLS, workflow_do) if not is_su
 
 
 @builtin("subtool_show", "tools.subtool_show")
-def subtool_show(ctx: ToolContext, subtool_name: str) -> Outcome:
+def subtool_show(ctx: ToolContext, subtool_name: str) -> BuiltinResult:
     path = ctx.toolbox.page_path(subtool_name)
     if path in ctx.toolbox.directories:
         text = _page(ctx.toolbox.directories[path], ctx)
     else:
         tool = ctx.toolbox.tools[path]
-        usable = why_unavailable(tool, ctx.state) is None
+        usable = is_on_offer(tool, ctx.state)
         text = ctx.say("tools.tool_page", manual=manual(tool, ctx.say), usable=usable)
-    return Outcome(text, target=path, short=ctx.say("tools.shown_earlier", path=path))
+    return BuiltinResult(text, target=path, short=ctx.say("tools.shown_earlier", path=path))
 
 
 def _page(directory: Directory, ctx: ToolContext) -> str:
@@ -52,6 +52,6 @@ def _page(directory: Directory, ctx: ToolContext) -> str:
 
 
 @builtin(SUBTOOL_DO, "tools.subtool_do")
-def subtool_do(ctx: ToolContext, subtool_name: str, args_dict: str = "{}") -> Outcome:
+def subtool_do(ctx: ToolContext, subtool_name: str, args_dict: str = "{}") -> BuiltinResult:
     """Refuse a call with no usable name. `resolve_call` sees through every other."""
-    return Outcome(ctx.say("errors.no_subtool_name", name=subtool_name), ok=False)
+    return BuiltinResult(ctx.say("errors.no_subtool_name", name=subtool_name), ok=False)

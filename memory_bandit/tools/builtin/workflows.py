@@ -10,7 +10,7 @@ from memory_bandit.state import Workflow
 from memory_bandit.tools.builtin.schedule_checks import check_child, check_target, model_bandit
 from memory_bandit.tools.builtin.scheduling import described, named_workflow
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import Outcome, ToolContext
+from memory_bandit.tools.tool import BuiltinResult, ToolContext
 from memory_bandit.workflows.editing import MAX_ENTRIES, create_workflow, delete_workflow
 from memory_bandit.workflows.entries import EntrySpec
 
@@ -20,7 +20,7 @@ MAX_CHILDREN_PER_TURN = 100
 
 
 @builtin("workflow_do", "tools.workflow_do")
-def workflow_do(ctx: ToolContext, workflow_id: str) -> Outcome:
+def workflow_do(ctx: ToolContext, workflow_id: str) -> BuiltinResult:
     state = ctx.state
     child = named_workflow(ctx, workflow_id)
     check_child(child, ctx)
@@ -32,7 +32,7 @@ def workflow_do(ctx: ToolContext, workflow_id: str) -> Outcome:
         raise Refusal("errors.too_many_children", limit=MAX_CHILDREN_PER_TURN)
     title = state["schedule"]["workflows"][child]["title"]
     text = ctx.say("tools.workflow_starts", workflow=child, title=title)
-    return Outcome(text, target=child, changes={"entering": child})
+    return BuiltinResult(text, target=child, changes={"entering": child})
 
 
 @builtin("/sys/workflow_new", "tools.workflow_new")
@@ -41,7 +41,7 @@ def workflow_new(
     title: Annotated[str, Field(min_length=1, max_length=200)],
     bandits: Annotated[list[EntrySpec], Field(max_length=MAX_ENTRIES)],
     pin: str | None = None,
-) -> Outcome:
+) -> BuiltinResult:
     letters = set((pin or "").casefold().replace("none", ""))
     if not letters <= set("wd"):
         raise Refusal("errors.workflow_pin")
@@ -52,11 +52,11 @@ def workflow_new(
     schedule, new_id = create_workflow(ctx.state["schedule"], workflow)
     created = event("schedule", workflow=new_id, change="created", title=title)
     text = ctx.say("tools.workflow_created", workflow=new_id)
-    return Outcome(text, changes={"schedule": schedule, "events": [created]})
+    return BuiltinResult(text, changes={"schedule": schedule, "events": [created]})
 
 
 @builtin("/sys/workflow_delete", "tools.workflow_delete")
-def workflow_delete(ctx: ToolContext, workflow_id: str) -> Outcome:
+def workflow_delete(ctx: ToolContext, workflow_id: str) -> BuiltinResult:
     state = ctx.state
     doomed = named_workflow(ctx, workflow_id)
     running = [*(frame["workflow_id"] for frame in state["stack"]), state["entering"] or ""]
@@ -64,7 +64,7 @@ def workflow_delete(ctx: ToolContext, workflow_id: str) -> Outcome:
     deleted = event("schedule", workflow=doomed, change="deleted", title=title)
     schedule = delete_workflow(state["schedule"], doomed, running)
     text = ctx.say("tools.workflow_deleted", workflow=doomed)
-    return Outcome(text, changes={"schedule": schedule, "events": [deleted]})
+    return BuiltinResult(text, changes={"schedule": schedule, "events": [deleted]})
 
 
 @builtin("/sys/workflow_list", "tools.workflow_list")

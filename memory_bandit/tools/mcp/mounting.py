@@ -14,13 +14,19 @@ from typing import TYPE_CHECKING, Any
 
 from langchain_core.tools import BaseTool
 
-from memory_bandit.background import BackgroundLoop, Job
+from memory_bandit.background import BackgroundLoop, Job, described
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.functions import LEGAL_NAME, NAME_RULE
 from memory_bandit.tools.adapters.langchain_tools import LangChainTool
-from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT, Limits, as_result, described
+from memory_bandit.tools.adapters.limits import (
+    MAX_RESULT,
+    TIMEOUT,
+    Limits,
+    as_result,
+    unknown_result,
+)
 from memory_bandit.tools.mcp.connection import Connection, Secrets, read_connection
 from memory_bandit.tools.tool import Directory, Tool, ToolContext, ToolResult
 from memory_bandit.waiting import Waiting
@@ -111,6 +117,7 @@ class _Mount:
             parameters=self.secrets.hide_within(adapted.parameters),
             run=run,
             validate=adapted.validate,
+            external=True,
         )
 
     async def _call(self, tool: str, args: Json, say: Wording) -> ToolResult:
@@ -118,9 +125,10 @@ class _Mount:
             answer = await asyncio.wrap_future(_LOOP.submit(self.server.call(tool, args)))
         except Exception as error:
             cause = described(error).removeprefix("Unreachable: ")
-            answer = ToolResult(say("mounts.server_failed", name=self.name, cause=cause), ok=False)
+            answer = unknown_result(say("mounts.server_failed", name=self.name, cause=cause))
         result = as_result(answer, say)
-        return replace(result, text=self.secrets.hide(result.text))
+        hide = self.secrets.hide
+        return replace(result, text=hide(result.text), returned=hide(result.returned))
 
 
 def _server(connection: Connection, secrets: Secrets) -> Server:

@@ -18,10 +18,10 @@ from fastmcp.client.transports import (
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, ToolException
 
+from memory_bandit.background import described
 from memory_bandit.history.media import block_text
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.langchain_tools import answer_of, tool_call
-from memory_bandit.tools.adapters.limits import described
 from memory_bandit.tools.mcp.connection import Connection
 from memory_bandit.tools.tool import ToolResult
 from memory_bandit.upstream import no_beta_warnings

@@ -6,8 +6,8 @@ from memory_bandit.agents.threads import thread_config
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 from memory_bandit.testing import ScriptedModel, call
+from tests.rules.shop import LOOK, LOOKED_UP, REFUND, ran, shop, stopped
 from tests.support.states import of_type
-from tests.workflows.rules.shop import LOOK, LOOKED_UP, REFUND, ran, shop, stopped
 
 
 def test_a_decision_cannot_land_on_a_call_that_replaced_an_undecided_one():

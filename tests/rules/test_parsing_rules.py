@@ -3,8 +3,8 @@ import pytest
 from memory_bandit import InputError, load_agent
 from memory_bandit.prompts import Wording
 from memory_bandit.testing import ScriptedModel, call
+from tests.rules.shop import shop, stopped
 from tests.support.processes import mbw
-from tests.workflows.rules.shop import shop, stopped
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,7 @@ from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.testing import ScriptedModel, call, together
 from memory_bandit.testing.models import obediently
-from tests.support.states import of_type
-from tests.workflows.rules.shop import (
+from tests.rules.shop import (
     LOOK,
     LOOKED_UP,
     REFUND,
@@ -23,6 +22,7 @@ from tests.workflows.rules.shop import (
     shop,
     stopped,
 )
+from tests.support.states import of_type
 
 
 def play(agent, *replies, message="Go.", **choices):

@@ -1,0 +1,92 @@
+"""A call's validated arguments, in the forms that are stored and compared."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from hashlib import sha256
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from memory_bandit.redaction import redact
+from memory_bandit.storable import storable
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Arguments:
+    shown: Json  # JSON values, with secrets masked
+    digests: Mapping[str, str] = field(default_factory=dict)  # of those that `shown` blurs
+    # These two are never stored: the unmasked JSON values, and the objects that the tool takes.
+    exact: Json = field(default_factory=dict, repr=False)
+    values: Json | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, validated: Json) -> Self:
+        """Take the values that a tool would be called with."""
+        shown, exact = _without_keys(storable(validated)), _exact(validated)
+        blurred = {name: _digest(value) for name, value in exact.items() if value != shown[name]}
+        return cls(shown, blurred, exact, validated)
+
+    @classmethod
+    def in_event(cls, event: Json) -> Self:
+        shown = event.get("validated", event["args"])
+        return cls(shown if isinstance(shown, dict) else {}, event.get("digests", {}))
+
+    def for_event(self, given: Any) -> Json:
+        """Give the keys that an event needs beside the arguments as they were `given`."""
+        differs = json.dumps(self.shown, sort_keys=True) != json.dumps(given, sort_keys=True)
+        stored: Json = {"validated": self.shown} if differs else {}
+        return stored | ({"digests": dict(self.digests)} if self.digests else {})
+
+    def key(self, name: str) -> str:
+        """Give a text that is equal for two arguments just when their values agree."""
+        return self.digests.get(name) or _digest(self.shown.get(name))
+
+    def keys(self) -> frozenset[tuple[str, str]]:
+        return frozenset((name, self.key(name)) for name in self.shown)
+
+
+def _without_keys(values: Json) -> Json:
+    """Mask the environment's keys, which a default or a validator may have brought in."""
+
+    def masked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: masked(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(masked, value))
+        return redact(value) if isinstance(value, str) else value
+
+    written = json.dumps(values)
+    return values if redact(written) == written else dict(masked(values))
+
+
+def _exact(value: Any) -> Any:
+    """Make JSON values that hide nothing, whatever the types' own serializers leave out."""
+    if hasattr(value, "get_secret_value"):
+        return _exact(value.get_secret_value())
+    if isinstance(value, BaseModel):
+        value = dict(value)
+    elif is_dataclass(value):
+        value = {one.name: getattr(value, one.name) for one in fields(value)}
+    if isinstance(value, Mapping):
+        return storable({key: _exact(item) for key, item in value.items()})
+    if isinstance(value, set | frozenset):
+        return sorted(map(_exact, value), key=repr)
+    return list(map(_exact, value)) if isinstance(value, list | tuple) else storable(value)
+
+
+def _digest(value: Any) -> str:
+    return sha256(json.dumps(_comparable(value), sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _comparable(value: Any) -> Any:
+    """Write numbers as text. Two tools may type one id differently, so 7, 7.0 and "7" agree."""
+    if isinstance(value, dict):
+        return {str(key): _comparable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_comparable(item) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value) if type(value) in (int, float) else value

@@ -1,0 +1,63 @@
+"""`check`: a function of the author's must allow it."""
+
+import inspect
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from memory_bandit.background import Job, Overdue, Raised, described, value_within
+from memory_bandit.errors import StorageError
+from memory_bandit.prompts import Wording
+from memory_bandit.redaction import redact
+from memory_bandit.rules.guard import Action, Stage, Stop, Verdicts
+from memory_bandit.rules.record import Record
+from memory_bandit.rules.rule_kind import RuleKind, Site
+from memory_bandit.storable import storable
+from memory_bandit.validation import check_parameters
+from memory_bandit.waiting import Waiting
+
+_LONGEST_REASON = 2000
+
+log = logging.getLogger(__name__)
+
+
+class Check(RuleKind):
+    stage = Stage.AUTHOR
+
+    check: Callable[..., Any]
+
+    _timeout: float
+
+    def bind(self, site: Site) -> None:
+        check_parameters(self.check, ("args", "view"), (*site.place, "check"))
+        self._timeout = site.timeout
+
+    def judge(self, action: Action, record: Record) -> Waiting[Verdicts]:
+        """Allow only if the function returns None, and in time."""
+        job = Job.of(partial(self.check, storable(action.args), action.view()))
+        try:
+            reason = yield from value_within(self._timeout, job)
+        except Overdue:
+            reason = action.say("rules.check_overdue")
+        except Raised as raised:
+            if isinstance(raised.error, StorageError):
+                raise raised.error from None
+            log.warning("A check of %s raised %s", action.name, redact(described(raised.error)))
+            reason = action.say("rules.check_raised", error=described(raised.error))
+        if reason is None:
+            return []
+        if not isinstance(reason, str) or not reason.strip():
+            log.warning(
+                "A check of %s must return None to allow, or its reason as text.", action.name
+            )
+            reason = action.say("rules.no_reason")
+        return [Stop(storable(redact(reason.strip())[:_LONGEST_REASON]))]
+
+    def describe(self, tool: str | None, say: Wording) -> str:
+        """Give the first paragraph of the function's docstring."""
+        function = self.check
+        while isinstance(function, partial):
+            function = function.func
+        policy = " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
+        return say("rules.check", tool=tool, policy=policy)

@@ -1,0 +1,78 @@
+"""Builds the record from a ledger's events."""
+
+from collections.abc import Callable
+from typing import Any
+
+from memory_bandit.rules.arguments import Arguments, Json
+from memory_bandit.rules.older_events import in_todays_form
+from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED, STARTED, Attempt, Message, Record, Text
+from memory_bandit.rules.sources import written_out
+
+# Takes a tool's name and the arguments as given. Older ledgers hold no others.
+Validate = Callable[[str, Any], Arguments]
+
+
+class RecordReader:
+    def __init__(self, validate: Validate) -> None:
+        self.record = Record()
+        self._validate = validate
+        self._previous: Json = {}
+
+    def read(self, stored: Json) -> None:
+        event, record = in_todays_form(stored, self._previous, self._validate), self.record
+        self._previous = event
+        match event["type"]:
+            case "turn_start":
+                self._begin_turn(event)
+            case "draw" if event["hits"] and event["aux_prompt"] and not event.get("by_model"):
+                record.texts.append(Text("author", event["aux_prompt"]))
+            case "model" if event["purpose"] == "act":
+                record.texts_seen = len(record.texts)
+            case "approval":
+                self._take_decision(event)
+            case "tool":
+                self._take_attempt(event)
+            case "reply":
+                record.messages.append(Message("assistant", event["text"], event["turn"]))
+            case "withheld":
+                record.withheld.add(event["text"])
+
+    def _begin_turn(self, event: Json) -> None:
+        record = self.record
+        record.begin_turn()
+        if event.get("new_visit"):
+            record.begin_visit()
+        for earlier in event.get("handed_over", ()):
+            if earlier["role"] in ("user", "assistant"):
+                record.messages.append(Message(earlier["role"], earlier["text"], 0))
+            if earlier["role"] != "assistant":
+                record.texts.append(Text(earlier["role"], earlier["text"]))
+        if event["briefing"]:
+            record.texts.append(Text("author", event["briefing"]))
+        if message := event["message"]:
+            record.withheld.discard(message)
+        if message and not event.get("retry"):
+            record.messages.append(Message("user", message, event["turn"]))
+            record.texts.append(Text("user", message))
+
+    def _take_decision(self, event: Json) -> None:
+        if event["decision"] != "refuse":
+            self.record.approve(event["name"], Arguments.in_event(event))
+        said = written_out(event["args"]) if event["decision"] == "edit" else event["reason"]
+        if said:
+            self.record.texts.append(Text("user", said))
+
+    def _take_attempt(self, event: Json) -> None:
+        arguments, outcome = Arguments.in_event(event), event["outcome"]
+        result: str = event["returned" if "returned" in event else "result"]
+        if outcome not in ("ok", "failed"):
+            result = ""
+        attempt = Attempt(event["name"], arguments.shown, result, event["turn"], outcome)
+        self.record.add(attempt, arguments, event.get("overlapped", ()))
+        if outcome not in STARTED:
+            return
+        asked = written_out(event["args"]) if event["by"] == "model" else ""
+        if asked and outcome in MAY_HAVE_SUCCEEDED:
+            self.record.texts.append(Text("model", asked))
+        if result:
+            self.record.texts.append(Text("tool", result, asked))

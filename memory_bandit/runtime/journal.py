@@ -1,0 +1,103 @@
+"""Writes a run's events to the ledger, also those of a step that never ends.
+
+A step's events enter the ledger with its checkpoint. What must outlast a lost step is written
+ahead, beside the ledger. It is dropped once the step is saved, or else the next run takes it up.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from memory_bandit.state import Json, State
+from memory_bandit.storage.conversations import conversation_heads, set_conversation_head
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.ledger import append_events
+from memory_bandit.storage.unsaved_events import drop_unsaved, read_unsaved, write_unsaved
+
+
+def step_key(state: State, visit: str = "") -> str:
+    """Name the point of a thread at which a call or a request is made."""
+    if "format" not in state:
+        return visit
+    calls = state["counters"]["tool_calls"], state["usage"]["model_calls"]
+    return f"{visit}/{state['turn']['round']}/{calls[0]}/{calls[1]}"
+
+
+@dataclass
+class Journal:
+    """That of a thread whose state holds the ledger's head."""
+
+    db: Callable[[], Database]
+    thread_id: str
+    resumable: bool = False  # otherwise no run could take anything up
+    conversation: str = ""
+    visit: str = ""
+    left_over: list[Json] = field(default_factory=list)  # from earlier tries of the running step
+    _step: str | None = None
+    _open_steps: set[str] = field(default_factory=set)  # those whose events the running step has
+    _ended_steps: set[str] = field(default_factory=set)
+
+    def begin_step(self, state: State) -> list[Json]:
+        """Give the events that earlier runs left unsaved. Only a run's first step finds any."""
+        is_first = self._step is None
+        self.drop_saved()
+        self._step, self.left_over = step_key(state, self.visit), []
+        if not (is_first and self.resumable):
+            return []
+        found = self._to_take_up(read_unsaved(self.db(), self.thread_id, self.conversation))
+        self._open_steps, self.left_over = set(found), found.get(self._step, [])
+        return [event for events in found.values() for event in events]
+
+    def write_ahead(self, event: Json) -> None:
+        """Keep an event in case the running step is lost."""
+        if self.resumable and self._step is not None:
+            self._open_steps.add(self._step)
+            place = self.thread_id, self.conversation, self._step, len(self.left_over)
+            write_unsaved(self.db(), *place, event)
+
+    def take_back(self) -> None:
+        """Drop what the running step wrote ahead."""
+        if self.resumable and self._step is not None:
+            place = self.thread_id, self.conversation, self._step, len(self.left_over)
+            drop_unsaved(self.db(), *place)
+
+    def end_step(self) -> None:
+        self._ended_steps |= self._open_steps
+        self._open_steps = set()
+
+    def drop_saved(self) -> None:
+        """Drop what the ended steps wrote ahead. Their checkpoints must have been saved."""
+        while self._ended_steps:
+            drop_unsaved(self.db(), self.thread_id, self.conversation, self._ended_steps.pop())
+
+    def head(self, state: State) -> str | None:
+        return state.get("ledger")
+
+    def append(self, state: State, events: list[Json]) -> str:
+        """Add events, and give the new head. If the checkpoint is lost, nothing points to them."""
+        return append_events(self.db(), self.thread_id, self.head(state), events)
+
+    def _to_take_up(self, unsaved: dict[str, list[Json]]) -> dict[str, list[Json]]:
+        """Leave out those of other branches."""
+        return {step: events for step, events in unsaved.items() if step == self._step}
+
+
+@dataclass(kw_only=True)
+class SharedJournal(Journal):
+    """That of a parent graph's visit. Its state starts afresh, so the database holds the head."""
+
+    agent: str
+
+    def head(self, state: State) -> str | None:
+        heads = conversation_heads(self.db(), self.thread_id, self.agent)
+        return heads.get(self.conversation, state.get("ledger"))
+
+    def append(self, state: State, events: list[Json]) -> str:
+        with self.db().transaction(serialize_on=self.thread_id):
+            head = super().append(state, events)
+            set_conversation_head(self.db(), self.thread_id, self.agent, self.conversation, head)
+            self.end_step()  # this ledger needs no checkpoint
+            self.drop_saved()
+        return head
+
+    def _to_take_up(self, unsaved: dict[str, list[Json]]) -> dict[str, list[Json]]:
+        return unsaved

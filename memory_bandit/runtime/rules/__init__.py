@@ -1,1 +1,0 @@
-"""Holds calls and answers against the agent's rules, and tells the model of them."""

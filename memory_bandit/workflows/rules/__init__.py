@@ -1,1 +1,0 @@
-"""Rules: what must hold before a call or a reply may go ahead."""
