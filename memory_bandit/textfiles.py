@@ -1,10 +1,14 @@
-"""Reads text files as people save them. An encoding that is in doubt is refused, not guessed."""
+"""Reads text files as people save them."""
 
 import codecs
-import re
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from memory_bandit.errors import InputError
+
+log = logging.getLogger(__name__)
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = (
@@ -14,21 +18,24 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-_MULTIBYTE = ("cp932", "euc_jis_2004", "gb18030", "cp949", "big5hkscs")
-_LEGACY = ("cp1252", "cp1250", "cp1251", "cp1253", *_MULTIBYTE)
-_SURE, _LEAD = 0.1, 2  # the detector's confidence, and its ratio to that of another reading
-_SAMPLE = 100_000  # bytes
+_UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+# Given all that it knows, chardet takes short texts for Mac or mainframe code pages.
+_WINDOWS = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874")
+_DOS = ("cp437", "cp850", "cp852", "cp857", "cp866")
+_EAST_ASIAN = ("cp932", "euc_jis_2004", "gb18030", "cp949", "big5hkscs")
+_LEGACY = (*_WINDOWS, *_DOS, *_EAST_ASIAN, "koi8-r")
 
-_KANA_OR_SYMBOL = re.compile("[\u2500-\u30ff\uff01-\uff5e]")
-_FOREIGN_RUN = re.compile(r"[^\x00-\x7f]+")
-# A run of accents, a sign inside a word, a letter that Western languages hardly use, or UTF-8.
-_NOT_WESTERN = re.compile(
-    r"[À-ÿ]{4}|[a-zÀ-ÿ][¡-¬¯-³µ¶¸-¿×÷]+[a-zÀ-ÿ]|[ƒˆ˜†‡‰ŠŽžŸ]|^[À-ÿ]{2,}$|[ÂÃ][¡-¿]|â€"
-)
+_CURE = "save the file as UTF-8, or name its --encoding where the command takes one"
 
 
-def read_text(path: Path, max_bytes: int, encoding: str | None = None) -> str:
-    """The file's text with `\\n` line ends."""
+def read_text(
+    path: Path, max_bytes: int, encoding: str | None = None, *, legacy: Sequence[str] = _LEGACY
+) -> str:
+    """Returns the file's text with `\\n` line ends.
+
+    A byte-order mark wins over `encoding`. With neither, a file that is not Unicode is read in the
+    best fit among `legacy`, whose first is the default, and a warning names it.
+    """
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -36,77 +43,42 @@ def read_text(path: Path, max_bytes: int, encoding: str | None = None) -> str:
         raise InputError(f"{path}: {error.strerror}") from error
     if len(data) > max_bytes:
         raise InputError(f"{path}: too large; the limit is {max_bytes:,} bytes")
+    named = next((name for mark, name in _MARKS if data.startswith(mark)), encoding)
+    if not (taken := named or _encoding_of(data, legacy)):
+        raise InputError(f"{path}: not a text file in a known encoding; {_CURE}")
     try:
-        text = data.decode(_marked(data) or encoding or _encoding_of(data))
+        text = data.decode(taken)
     except LookupError:
         raise InputError(f"There is no text encoding {encoding!r}; try cp932 or gbk.") from None
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}:{line}: the byte 0x{data[error.start]:02X} is no {error.encoding}, and no "
-            "other encoding clearly fits. Save the file as UTF-8, or name its --encoding where "
-            "the command takes one."
-        ) from None
+        line, byte = error.object.count(b"\n", 0, error.start) + 1, error.object[error.start]
+        raise InputError(f"{path}:{line}: the byte 0x{byte:02X} is no {taken}; {_CURE}") from None
     if "\0" in text:
-        raise InputError(f"{path}: not a text file in a known encoding; save it as UTF-8")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}:{line}: not a text file, as it holds a NUL character")
+    if not named and taken not in _UNICODE:
+        log.warning(
+            "%s is not UTF-8, and was read as %s. If that is wrong, %s.", path, taken, _CURE
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _marked(data: bytes) -> str | None:
-    return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-
-
-def _encoding_of(data: bytes) -> str:
-    """UTF-8 when in doubt, since decoding then fails at the place that shows why."""
-    as_utf8 = data.decode("utf-8", "ignore")
-    is_utf8 = len(as_utf8.encode()) == len(data)
-    if b"\0" in data and not (is_utf8 and data.count(0) * 10 < len(data)):
-        return "utf-16-le" if data[1::2].count(0) >= data[::2].count(0) else "utf-16-be"
-    stray, sound = len(data) - len(as_utf8.encode()), len(as_utf8.encode()) - len(as_utf8)
-    if is_utf8 or sound >= 2 * stray:
-        return "utf-8"
-    lines = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    sample = lines[: lines.find(b"\n", _SAMPLE)] if b"\n" in lines[_SAMPLE:] else lines
-    readings = {name: text for name in _LEGACY if (text := _decoded(sample, name))}
-    if detected := _detected(sample, readings):
-        return detected
-    # Too little text for statistics. The two commonest encodings can be told by their shape.
-    if "cp932" in readings and _looks_japanese(readings["cp932"]):
-        return "cp932"
-    return "cp1252" if not _NOT_WESTERN.search(readings.get("cp1252", "ƒ")) else "utf-8"
-
-
-def _decoded(data: bytes, encoding: str) -> str | None:
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        return None
-
-
-def _detected(sample: bytes, readings: dict[str, str]) -> str | None:
+def _encoding_of(data: bytes, legacy: Sequence[str]) -> str | None:
+    """Names the encoding, or returns None for a binary file."""
+    if b"\0" not in data:  # else it is UTF-16, UTF-32 or binary
+        # chardet takes valid UTF-8 for binary if it starts like an image ("BMI") or holds an ESC.
+        with suppress(UnicodeDecodeError):
+            data.decode()
+            return "utf-8"
+        # chardet judges by the start, where a long file may have only ASCII.
+        # The first line stays, as it may name a binary format.
+        first, *others = data.splitlines(keepends=True)
+        data = b"".join([first, *(line for line in others if not line.isascii())])
     import chardet
 
-    if not readings:
-        return None
-    found = chardet.detect_all(
-        sample,
-        ignore_threshold=True,
+    return chardet.detect(
+        data,
         compat_names=False,
-        include_encodings=readings,
-        no_match_encoding=next(iter(readings)),
-    )
-    best, *others = [(str(one["encoding"]), one["confidence"]) for one in found]
-    text = readings.get(best[0])
-    rival = max((score for name, score in others if readings.get(name) != text), default=0)
-    return best[0] if text and best[1] > max(_SURE, _LEAD * rival) else None
-
-
-def _looks_japanese(text: str) -> bool:
-    """Accents and curly quotes can decode as Shift_JIS too, but as lone kanji inside words."""
-
-    def is_word(run: re.Match[str]) -> bool:
-        common = all(character.encode("cp932", "replace")[0] < 0xA0 for character in run[0])
-        beside = text[max(run.start() - 1, 0) : run.start()] + text[run.end() : run.end() + 1]
-        return common and (len(run[0]) > 1 or not re.search("[A-Za-z]", beside))
-
-    return bool(_KANA_OR_SYMBOL.search(text)) or all(map(is_word, _FOREIGN_RUN.finditer(text)))
+        include_encodings=(*_UNICODE, *legacy),
+        no_match_encoding=legacy[0],
+    )["encoding"]

@@ -1,49 +1,105 @@
+from random import Random
+
 import pytest
 
 from memory_bandit.errors import InputError
 from memory_bandit.textfiles import read_text
 
-WIDE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+TURKISH = "Ürünler otuz gün içinde iade edilebilir. Fişinizi saklayın ve mağazaya başvurun.\n"
+LONG_ASCII = "Nothing but plain letters here.\n" * 10_000
+LEGACY = [
+    *((text, "cp1252") for text in ("Le délai général", "It’s “5 €”", "Größe", "Œuvre d’été")),
+    ("name: 熊と剣\nlang: ja\n", "cp932"),
+    ("会議は10～12時です。資料は C:\\docs\\~draft にあります。", "cp932"),
+    ("返品は三十日以内に受け付けます。", "euc_jp"),
+    ("退货政策：三十天内可以退货。", "gbk"),
+    ("반품은 삼십일 이내에 가능합니다.", "cp949"),
+    ("Zażółć gęślą jaźń.", "cp1250"),
+    *(("Возврат в течение тридцати дней.", name) for name in ("cp1251", "cp866", "koi8-r")),
+    *((TURKISH, name) for name in ("cp1254", "cp857")),
+    ("The café opens at nine.", "cp437"),
+    ("Die Rückgabe ist für dreißig Tage möglich.", "cp850"),
+]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(data, encoding=None):
+        (tmp_path / "file").write_bytes(data)
+        return read_text(tmp_path / "file", 1_000_000, encoding)
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", UNICODE)
+@pytest.mark.parametrize("text", ["name: 熊と剣\nlang: ja\n", "A café in Zürich, déjà vu.\n"])
+def test_unicode_is_read_without_a_warning(read, caplog, text, encoding):
+    assert read(text.replace("\n", "\r\n").encode(encoding)) == text
+    assert not caplog.messages
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
-    [("name: 熊と剣\nlang: ja\n", encoding) for encoding in [*WIDE, "cp932"]]
-    + [("A café in Zürich, déjà vu.\n", encoding) for encoding in [*WIDE, "cp1252"]],
-)
-def test_every_common_encoding_gives_the_same_text(tmp_path, text, encoding):
-    (path := tmp_path / "file").write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert read_text(path, 1000) == text
-
-
-@pytest.mark.parametrize(
-    ("data", "says"), [(b"plain text, one stray \0 byte.", "not a text file"), (b"x" * 99, "limit")]
-)
-def test_what_cannot_be_read_is_refused(tmp_path, data, says):
-    (path := tmp_path / "file").write_bytes(data)
-    with pytest.raises(InputError, match=says):
-        read_text(path, 50)
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
+    "text",
     [
-        *((text, "cp1252") for text in ("Le délai général", "It’s “5 €”", "Größe", "Œuvre d’été")),
-        *((text, "cp932") for text in ("熊", "title: 配送", '{"title": "熊"}', "■Ｓ■")),
-        ("退货政策：三十天内可以退货。", "gbk"),
-        ("返品は三十日以内に受け付けます。", "euc_jp"),
-        ("Возврат в течение тридцати дней.", "cp1251"),
+        *("", "a", "é", "熊"),
+        pytest.param(LONG_ASCII + "é", id="late"),
+        "BMI is weight over height squared.",
+        "ID3 tags name the artist.",
+        "\x1b[31mred\x1b[0m",
+        "end of file\x1a",
+        '<meta charset="shift_jis"> C:\\docs',
+        "+ZeVnLIqe-",
     ],
 )
-def test_older_encodings_are_told_apart(tmp_path, text, encoding):
-    (path := tmp_path / "file").write_bytes(text.encode(encoding))
-    assert read_text(path, 1000) == text
+def test_valid_utf8_is_utf8_whatever_it_resembles(read, caplog, text):
+    assert read(text.encode()) == text
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("before", ["", LONG_ASCII], ids=["alone", "late"])
+@pytest.mark.parametrize(("text", "encoding"), LEGACY)
+def test_older_encodings_are_told_apart(read, before, text, encoding):
+    assert read((before + text).replace("\n", "\r\n").encode(encoding)) == before + text
 
 
 @pytest.mark.parametrize(
-    "data", ["a\ndéjà vu".encode() + b"\xff", "a\n退货".encode("gbk"), "a\nZażółć".encode("cp1250")]
+    "data", [TURKISH.encode("cp1254"), "熊".encode("cp932"), "déjà vu".encode() + b"\xff"]
 )
-def test_a_stray_byte_or_a_doubtful_encoding_is_refused_with_its_line(tmp_path, data):
-    (path := tmp_path / "file").write_bytes(data)
-    with pytest.raises(InputError, match=r"file:2: the byte 0x"):
-        read_text(path, 1000)
+def test_a_warning_names_the_file_the_encoding_taken_and_the_cure(read, caplog, tmp_path, data):
+    text = read(data)
+    [warning] = caplog.messages
+    assert warning.startswith(f"{tmp_path / 'file'} is not UTF-8") and "--encoding" in warning
+    assert text == data.decode(warning.split("was read as ")[1].split(".")[0])
+
+
+def test_a_named_encoding_wins_over_detection(read, caplog):
+    assert read("熊".encode("cp932"), "shift_jis") == "熊"
+    assert read("Ã©".encode("cp1252"), "cp1252") == "Ã©"
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_wins_over_a_named_encoding(read, encoding):
+    assert read("\ufeff熊".encode(encoding), "cp1252") == "熊"
+
+
+@pytest.mark.parametrize(
+    ("data", "encoding", "says"),
+    [
+        (b"plain text,\none stray \0 byte.", None, "file:2: not a text file, as it holds a NUL"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", None, "not a text file"),
+        (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n", None, "not a text file"),
+        (Random(0).randbytes(5000), None, "not a text file"),
+        (Random(0).randbytes(5000).replace(b"\0", b""), None, "not a text file"),
+        (b"x" * 1_000_001, None, "limit"),
+        ("a\ndéjà vu".encode() + b"\xff", "utf-8", "file:2: the byte 0xFF is no utf-8"),
+        ("\ufeffa\n".encode() + b"\xff, b", None, "file:2: the byte 0xFF is no utf-8"),
+        (b"a", "klingon", "no text encoding 'klingon'"),
+    ],
+    ids=range(9),
+)
+def test_what_cannot_be_read_is_refused(read, caplog, data, encoding, says):
+    with pytest.raises(InputError, match=says):
+        read(data, encoding)
+    assert not caplog.messages

@@ -34,7 +34,7 @@ def flooded(rows, passable):
     [
         CLASSIC.encode(),
         CLASSIC.lower().replace("\n", " \t\r\n\r\n  ").encode("utf-8-sig"),
-        CLASSIC.encode("utf-16-le"),
+        CLASSIC.encode("utf-16"),
         WIDE.encode(),
         WIDE.encode("utf-16"),
         WIDE.replace("\n", "\u3000\r\n").encode("cp932"),
@@ -45,6 +45,12 @@ def flooded(rows, passable):
 def test_a_file_is_read_as_people_save_it(tmp_path, data):
     (tmp_path / "map.txt").write_bytes(data)
     assert read_map(tmp_path / "map.txt").split() == ROWS
+
+
+@pytest.mark.parametrize(("text", "rows"), [("ＳＧ", ["SG"]), ("Ｓ.G\n###", ["S.G", "###"])])
+def test_a_few_symbols_are_enough_to_read_shift_jis(tmp_path, text, rows):
+    (tmp_path / "map.txt").write_bytes(text.encode("cp932"))
+    assert read_map(tmp_path / "map.txt").split() == rows
 
 
 @pytest.mark.parametrize(("text", "message"), BAD_MAPS.values(), ids=BAD_MAPS)

@@ -78,11 +78,16 @@ def test_queries(tmp_path, name, text):
     assert read_queries(tmp_path / name) == ["tea", "[a] b"]
 
 
-def test_an_encoding_in_doubt_is_refused_until_it_is_named(tmp_path):
-    (path := tmp_path / "a.txt").write_bytes("退货".encode("gbk"))
-    assert "--encoding" in mbw("memory", "import", path, "--bank", "me", status=2).stderr
-    assert mbw_json("memory", "import", path, "--bank", "me", "--encoding", "GBK")["added"] == 1
-    assert Bank("me").list()[0]["text"] == "退货"
+def test_a_detected_encoding_is_told_and_a_named_one_is_not(tmp_path):
+    text = "Ürünler otuz gün içinde iade edilebilir. Fişinizi saklayın ve mağazaya başvurun."
+    (path := tmp_path / "a.csv").write_bytes(f"title,text\nİade,{text}\n".encode("cp1254"))
+    told = mbw("memory", "import", path, "--bank", "me").stderr
+    assert "a.csv" in told and "cp1254" in told and "--encoding" in told
+    (path := tmp_path / "b.txt").write_bytes("熊".encode("cp932"))
+    assert (
+        "cp932" not in mbw("memory", "import", path, "--bank", "me", "--encoding", "cp932").stderr
+    )
+    assert [note["text"] for note in Bank("me").export()] == [text, "熊"]
 
 
 def test_a_synced_vault_follows_its_edits_and_deletions_and_touches_nothing_else(tmp_path):

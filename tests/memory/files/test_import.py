@@ -99,10 +99,10 @@ def test_a_format_that_is_not_read_is_named_as_the_cause(bank, tmp_path, name):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp932"])
 @pytest.mark.parametrize("layout", ["{}\r\n\r\n{}", "[\r\n{},\r\n{}\r\n]\r\n"])
 def test_files_as_people_save_them(tmp_path, encoding, layout):
-    record = '{"Title": "熊の話", "TEXT": "くま", "extra": 1}'
+    record = '{"Title": "熊の話", "TEXT": "森に住む動物です。", "extra": 1}'
     (tmp_path / "n.json").write_bytes(layout.format(record, record).encode(encoding))
     batch = read_notes(tmp_path / "n.json")
-    assert [incoming.fields for incoming in batch] == [{"title": "熊の話", "text": "くま"}] * 2
+    assert [one.fields for one in batch] == [{"title": "熊の話", "text": "森に住む動物です。"}] * 2
 
 
 def test_a_folder_of_documents(tmp_path):

@@ -45,7 +45,9 @@ class _Line:
 
 def read_map(path: Path | str) -> str:
     """A map file's checked text, in the ASCII symbols. An error names file, line and column."""
-    return "\n".join(parse_map(read_text(Path(path), MAX_BYTES), str(path)))
+    # Symbols are in no language, so nothing else would tell Shift_JIS from other encodings.
+    text = read_text(Path(path), MAX_BYTES, legacy=["cp932"])
+    return "\n".join(parse_map(text, str(path)))
 
 
 def parse_map(text: str, source: str = "the map") -> list[str]:
