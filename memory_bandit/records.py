@@ -11,9 +11,13 @@ from typing import Any
 from memory_bandit.errors import InputError
 
 Records = Iterator[tuple[int, Any]]  # each with the line that it starts on
+_Rows = list[tuple[int, list[str]]]
 
 _SEPARATORS = re.compile(r"[\s\ufeff\x1a]*")
 _LISTED = re.compile(r"[\s\ufeff\x1a,]*")
+_RULE = re.compile(r"[\s|:]*-[\s|:+-]*")  # the line under a Markdown table's header
+_CLOSING_FENCE = re.compile(r"\n```\s*\Z")  # of a table copied from a chat
+_QUOTING = 'a cell that opens with " must end with one, and double those inside it'
 _HEADER_WITHIN = 100  # lines
 _LONGEST_CELL = 10_000_000
 
@@ -44,29 +48,65 @@ def _past(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 
 def table_records(text: str, columns: Collection[str]) -> Records:
-    """The header is the first line that names all of `columns`, and shows the delimiter."""
-    lines = io.StringIO(text).readlines()
+    """Reads the rows under the first line that names all of `columns`, with its delimiter."""
+    lines = io.StringIO(_CLOSING_FENCE.sub("\n", text)).readlines()
     start, delimiter, header = _header(lines, columns)
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    for line, cells in _rows(lines, start, delimiter):
+    cure = f"quote text with {delimiter!r}"
+    if delimiter == "|" and _RULE.fullmatch("".join(lines[start : start + 1])):
+        header, cure = header if header[-1] else header[:-1], r"write a | in text as \|"
+        rows = _markdown_rows(lines, start)
+    elif delimiter == "\t":
+        rows = _tsv_rows(lines, start, len(header))
+    else:
+        rows = _rows(lines, start, delimiter)
+    for line, cells in rows:
         if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(f"{line}: more cells than columns; quote text with {delimiter!r}")
-        if any(map(str.strip, cells)) and _names(cells) != header:
+            raise InputError(f"{line}: more cells than columns; {cure}")
+        if _names(cells[: len(header)]) != header:
             yield line, dict(zip(header, cells, strict=False))
 
 
-def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    while start < len(lines):
-        rest = (lines[place] for place in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            cells, taken = next(reader), reader.line_num
-        except csv.Error as error:
-            if delimiter != "\t":
-                raise InputError(f"{start + 1}: {error}") from None
-            cells, taken = lines[start].rstrip("\n").split("\t"), 1  # such files rarely quote
-        yield start + 1, cells
-        start += taken
+def _rows(lines: list[str], start: int, delimiter: str, **dialect: Any) -> _Rows:
+    """Reads the rows that hold anything, after the first `start` lines."""
+    reader = csv.reader(
+        lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True, **dialect
+    )
+    rows, line = [], start + 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                rows.append((line, cells))
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        cause = str(error).replace("\t", "\\t")
+        raise InputError(f"{line}: {cause}; {_QUOTING}") from None
+    return rows
+
+
+def _tsv_rows(lines: list[str], start: int, width: int) -> _Rows:
+    """Reads a TSV of either kind: spreadsheets quote cells, while to scripts a quote is text."""
+    try:
+        rows = _rows(lines, start, "\t")
+    except InputError:
+        rows = _rows(lines, start, "\t", quoting=csv.QUOTE_NONE)
+        if any(len(cells) < width for _, cells in rows):  # it may be part of a quoted cell
+            raise
+    for line, cells in rows:
+        if any(map(_holds_rows, cells)):
+            raise InputError(f"{line}: a quote takes in what look like further rows; {_QUOTING}")
+    return rows
+
+
+def _holds_rows(cell: str) -> bool:
+    """Whether it has a tab for each line break, as when an unclosed quote reaches a later 5"."""
+    return "\t" in cell and 0 < len(re.findall("\n+", cell)) <= cell.count("\t")
+
+
+def _markdown_rows(lines: list[str], start: int) -> _Rows:
+    """Reads a Markdown table, in which quotes are text and a backslash escapes only `|`."""
+    lines = ["" if _RULE.fullmatch(line) else re.sub(r"\\(?!\|)", r"\\\\", line) for line in lines]
+    return _rows(lines, start, "|", quoting=csv.QUOTE_NONE, escapechar="\\")
 
 
 def _header(lines: list[str], columns: Collection[str]) -> tuple[int, str, list[str]]:

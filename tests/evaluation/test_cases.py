@@ -70,6 +70,7 @@ def test_an_answer_must_hold_what_is_expected_as_a_whole(expected, reply, right)
         ("a.json", '[\n {"input": "\\"Hi\\" there",\n  "expected": 1.50}\n]'),
         ("a.txt", 'input\texpected\r\n"""Hi"" there"\t1.50\r\n'),
         ("a.tsv", 'input\texpected\n"Hi" there\t1.50\n'),
+        ("a.md", '| input | expected |\n|---|--:|\n| "Hi" there | 1.50 |\n'),
     ],
 )
 def test_an_array_excels_unicode_text_and_a_cell_that_opens_with_a_quote(tmp_path, name, text):
