@@ -3,7 +3,6 @@
 import json
 import threading
 from abc import ABC, abstractmethod
-from collections import OrderedDict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -11,6 +10,8 @@ from pathlib import Path
 from time import monotonic
 from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
+
+from cachetools import LRUCache
 
 from memory_bandit.errors import StorageError
 from memory_bandit.memory.log.mentions import Backlinks, Keywords
@@ -131,7 +132,7 @@ class BankLog(Log):
 
 AnyLog = TypeVar("AnyLog", bound=Log)
 
-_LOGS: OrderedDict[tuple[Database, type, str], Log] = OrderedDict()
+_LOGS: LRUCache[tuple[Database, type, str], Log] = LRUCache(LOGS_KEPT)
 _LOGS_LOCK = threading.Lock()
 _NEXT_SWEEP: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
 _NEXT_PURGE: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
@@ -155,9 +156,6 @@ def cached_log(kind: type[AnyLog], db: Database, name: str) -> AnyLog:
     with _LOGS_LOCK:
         if (key := (db, kind, name)) not in _LOGS:
             _LOGS[key] = kind(db, name)
-        _LOGS.move_to_end(key)
-        if len(_LOGS) > LOGS_KEPT:
-            _LOGS.popitem(last=False)
         return cast("AnyLog", _LOGS[key])
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from memory_bandit.errors import ModelError
@@ -65,7 +66,9 @@ class VectorCache:
         name = f"{digest(embedder.name) % 2**64:016x}.sqlite"
         self._file = DerivedFile(folder / "vectors" / name, 1, _SCHEMA)
         self._lock = threading.Lock()
-        self._queries: dict[int, Matrix] = {}
+        self._embedded_query = cached(LRUCache(_QUERIES_KEPT), digest, threading.Lock())(
+            lambda text: embedder.embed([text], "query").ravel()
+        )
 
     def vectors(
         self, texts: Sequence[str], role: Role, report: Callable[[int], None] = lambda _: None
@@ -86,16 +89,11 @@ class VectorCache:
 
     def query_vector(self, text: str) -> Matrix:
         """Kept in memory only, so that what people ask leaves no trace in a file."""
-        key = digest(text)
-        if (vector := self._queries.get(key)) is None:
-            if len(self._queries) >= _QUERIES_KEPT:
-                self._queries.clear()
-            vector = self._queries[key] = self.embedder.embed([text], "query").ravel()
-        return vector
+        return self._embedded_query(text)
 
     def discard(self) -> None:
         with self._lock:
-            self._queries.clear()
+            self._embedded_query.cache_clear()
             self._file.discard()
 
     def _load(self, keys: Sequence[int]) -> dict[int, bytes]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple, cast
 
+from cachetools import LRUCache
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
     WRITES_IDX_MAP,
@@ -55,7 +56,7 @@ class Saver(ThreadedSaver):
     def __init__(self, db: Database, connection: Any) -> None:
         super().__init__(connection)  # type: ignore[call-arg]  # the stock saver's signature
         self.db = db
-        self._tips: dict[str, Tip] = {}
+        self._tips: LRUCache[str, Tip] = LRUCache(THREADS_REMEMBERED)
         self._tips_lock = threading.Lock()
 
     def writing(self, thread_id: str) -> AbstractContextManager[None]:
@@ -157,7 +158,8 @@ class Saver(ThreadedSaver):
             self._tips.clear()
 
     def _tip(self, thread_id: str, config: RunnableConfig) -> Tip | None:
-        tip = self._tips.get(thread_id)
+        with self._tips_lock:  # reading reorders the cache
+            tip = self._tips.get(thread_id)
         return (
             tip
             if tip and tip.checkpoint_id == config["configurable"].get("checkpoint_id")
@@ -166,10 +168,7 @@ class Saver(ThreadedSaver):
 
     def _remember(self, thread_id: str, tip: Tip) -> None:
         with self._tips_lock:
-            self._tips.pop(thread_id, None)
             self._tips[thread_id] = tip
-            if len(self._tips) > THREADS_REMEMBERED:
-                del self._tips[next(iter(self._tips))]
 
 
 def _ends_a_turn(
