@@ -1,7 +1,7 @@
 """Intervals for means, and paired comparisons whose error rate holds for any data."""
 
 from collections.abc import Sequence
-from math import ceil, floor, log2, pi, sqrt, tan
+from math import ceil, floor, log2, sqrt
 from statistics import NormalDist, fmean, stdev
 from typing import NamedTuple
 
@@ -30,10 +30,12 @@ class Difference(NamedTuple):
 
 def mean_interval(values: Sequence[float], alpha: float, *, of_counts: bool = False) -> Estimate:
     """Student's interval."""
+    from scipy.special import stdtrit  # the quantile; scipy.stats takes three times as long to load
+
     mean, count = fmean(values), len(values)
     if count < 2:
         return Estimate(mean)
-    margin = _t_quantile(1 - alpha, count - 1) * stdev(values) / sqrt(count)
+    margin = float(stdtrit(count - 1, 1 - alpha / 2)) * stdev(values) / sqrt(count)
     low = max(mean - margin, 0.0) if of_counts else mean - margin
     return Estimate(mean, low, mean + margin)
 
@@ -94,10 +96,3 @@ def _subset_means(values: NDArray[np.float64], most: int) -> NDArray[np.float64]
     means = np.sort(np.concatenate(parts))
     means[np.abs(means) <= 1e-12 * np.abs(values).max()] = 0  # a tie, but for rounding
     return means
-
-
-def _t_quantile(coverage: float, freedom: int) -> float:
-    """Two-sided. With t = sqrt(freedom) * tan(a), the density of a is a power of its cosine."""
-    edges = np.linspace(0, pi / 2, 20_001)
-    area = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
-    return sqrt(freedom) * tan(np.interp(coverage * area[-1], area, edges[1:]))
