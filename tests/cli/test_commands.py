@@ -1,4 +1,4 @@
-"""The command line, in its own process, as a user runs it."""
+"""The command line, as a user runs it."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, thread_id
 from tests.support.gemini_standin import Fault, Reply
 from tests.support.obedient import Obedient, owed
-from tests.support.processes import MBW, ROOT, eventually, mbw, mbw_json
+from tests.support.processes import MBW, ROOT, eventually, mbw, mbw_json, mbw_process
 
 SUPPORT = ROOT / "examples/support/agent.yaml"
 
@@ -121,7 +121,8 @@ def refunding(gemini):
 
 def test_an_approval_waits_across_processes(gemini):
     refunding(gemini)
-    waiting = mbw_json("run", SUPPORT, "--thread", "a", "--input", "Refund order 7.")
+    ended = mbw_process("run", SUPPORT, "--thread", "a", "--input", "Refund order 7.", "--json")
+    waiting = json.loads(ended.stdout)
     assert (waiting["status"], waiting["approval"]["tool"]) == ("waiting", "/shop/refund")
     assert mbw_json("resume", "a", "--edit", '{"order_id": 7, "amount": 5}')["reply"] == "OK."
     assert "Refunded 5 yen" in str(load_agent(SUPPORT).ledger("a"))
@@ -136,7 +137,7 @@ def test_chat_asks_for_approval_and_prints_each_answer_once(gemini):
 
 def test_an_agent_file_beside_the_users_own_tools_and_state(gemini):
     folder = ROOT / "tests/fixtures/agent-file-1"
-    assert "stock: mandatory" in mbw("check", "agent.yaml", cwd=folder).stdout
+    assert "stock: mandatory" in mbw_process("check", "agent.yaml", cwd=folder).stdout
     assert mbw_json("run", "agent.yaml", "--input", "?", cwd=folder)["reply"] == "OK."
 
 
@@ -165,7 +166,7 @@ def test_help_loads_no_heavy_library():
 
 
 def test_version():
-    assert mbw("--version").stdout == f"mbw {version('memory-bandit-workflow')}\n"
+    assert mbw_process("--version").stdout == f"mbw {version('memory-bandit-workflow')}\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

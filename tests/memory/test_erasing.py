@@ -1,5 +1,6 @@
 """Correcting, erasing and dropping, on both databases."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -20,7 +21,7 @@ from memory_bandit.storage.transfer import transfer
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
 from tests.memory.helpers import TopicEmbeddings
-from tests.support.processes import ROOT, mbw, mbw_json
+from tests.support.processes import ROOT, mbw, mbw_json, mbw_process
 
 SECRETS = ("zq7731904", "zq5520871")
 KILLED = """
@@ -100,7 +101,8 @@ def test_erasing_leaves_no_trace_and_everything_else_readable(bank, location):
     assert [note["title"] for note in bank.export()] == ["Tea", "Bear"]
     assert bank.search("tea")[0]["title"] == "Tea" and bank.add("", "New.") == "memory:100003"
     assert say(location, "other").reply and traces(location) == set()
-    assert len(mbw_json("memory", "list", "--bank", "me", "--db", location)) == 3
+    read_afresh = mbw_process("memory", "list", "--bank", "me", "--db", location, "--json")
+    assert len(json.loads(read_afresh.stdout)) == 3
 
 
 def test_a_deleted_note_is_kept_until_erased_and_its_quoters_are_named(bank, location):

@@ -14,12 +14,23 @@ import httpx
 from langgraph_sdk import get_sync_client
 
 from memory_bandit.cli.commands.studio import OFFLINE
+from tests.support.in_process import run_main
 
 ROOT = Path(__file__).parents[2]
 MBW = [sys.executable, "-P", "-m", "memory_bandit"]
 
 
 def mbw(*arguments, status=0, env=None, **options):
+    """The command, run in this process. The options are `cwd` and `input`."""
+    return _checked(run_main(list(map(str, arguments)), env=env, **options), status)
+
+
+def mbw_json(*arguments, **options):
+    return json.loads(mbw(*arguments, "--json", **options).stdout)
+
+
+def mbw_process(*arguments, status=0, env=None, **options):
+    """The command in a process of its own, which takes seconds to start."""
     done = subprocess.run(
         [*MBW, *map(str, arguments)],
         env={**os.environ, **(env or {})},
@@ -29,13 +40,13 @@ def mbw(*arguments, status=0, env=None, **options):
         **({"stdin": subprocess.DEVNULL} if "input" not in options else {}),
         **options,
     )
+    return _checked(done, status)
+
+
+def _checked(done, status):
     assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr or "--debug" in arguments
+    assert "Traceback" not in done.stderr or "--debug" in done.args
     return done
-
-
-def mbw_json(*arguments, **options):
-    return json.loads(mbw(*arguments, "--json", **options).stdout)
 
 
 def eventually(condition, seconds=120):
