@@ -1,8 +1,11 @@
 import gc
 import os
 import signal
+import sys
 from collections import Counter
+from unittest.mock import patch
 
+import certifi
 import pytest
 
 from tests.support.gemini_standin import GeminiStandin
@@ -17,10 +20,27 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def pytest_collection_finish():
-    """The libraries that are loaded by now need not be searched for garbage again and again."""
-    gc.freeze()
-    gc.set_threshold(50_000)
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What it loads is not searched for garbage, then or later, and is compiled only once."""
+    gc.disable()
+    try:
+        with patch.object(sys, "dont_write_bytecode", False):
+            return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_trusted_certificate(tmp_path_factory):
+    """No test speaks TLS, yet each new HTTP client would parse every authority's certificate."""
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----\n")
+    (path := tmp_path_factory.mktemp("tls") / "one.pem").write_text(first + end)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("SSL_CERT_FILE", str(path))
+        yield
 
 
 @pytest.fixture(autouse=True)
