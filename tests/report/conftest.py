@@ -8,6 +8,8 @@ from memory_bandit.report.output import write_page
 from memory_bandit.report.page import render_page
 from tests.report.threads import contents_of, play_maze, reported, support_chat
 
+DESKTOP = {"width": 1280, "height": 720}
+
 
 @pytest.fixture
 def db(tmp_path):
@@ -43,22 +45,38 @@ def browser():
         )
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a report. The test fails if the page logs anything, throws or makes a request."""
-    context, problems = browser.new_context(offline=True), []
+@pytest.fixture(scope="module")
+def window(browser):
+    """Opening it or a tab takes longer than most tests. A report stores nothing, so they share."""
+    context = browser.new_context(offline=True, viewport=DESKTOP)
     context.set_default_timeout(10_000)
+    return context
+
+
+@pytest.fixture
+def visit(window):
+    """Opens a report. The test fails if the page logs anything, throws or makes a request."""
+    free, used, problems = list(window.pages), [], []
+    listeners = {
+        "console": lambda message: problems.append(message.text),
+        "pageerror": lambda error: problems.append(error),
+        "request": lambda r: r.is_navigation_request() or problems.append(r.url),
+    }
 
     def open_page(path, address=""):
-        page = context.new_page()
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.on("request", lambda r: r.is_navigation_request() or problems.append(r.url))
+        used.append(page := free.pop() if free else window.new_page())
+        for event, listener in listeners.items():
+            page.on(event, listener)
         page.goto(path.as_uri() + address)
         return page
 
     yield open_page
-    context.close()
+    for page in used:
+        page.goto("about:blank")
+        page.set_viewport_size(DESKTOP)
+        page.emulate_media(color_scheme="light")
+        for event, listener in listeners.items():
+            page.remove_listener(event, listener)
     assert problems == []
 
 
