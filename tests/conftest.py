@@ -3,6 +3,7 @@ import os
 import signal
 import sys
 from collections import Counter
+from pathlib import Path
 from unittest.mock import patch
 
 import certifi
@@ -40,6 +41,15 @@ def one_trusted_certificate(tmp_path_factory):
     (path := tmp_path_factory.mktemp("tls") / "one.pem").write_text(first + end)
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setenv("SSL_CERT_FILE", str(path))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_child_processes():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        startup = Path(__file__).parent / "support" / "startup"
+        monkeypatch.setenv("PYTHONPATH", str(startup), prepend=os.pathsep)
+        monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
         yield
 
 

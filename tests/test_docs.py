@@ -46,9 +46,10 @@ def test_snippets_run(page, gemini, tmp_path, monkeypatch):
 
 @pages_with("sh", "console")
 def test_commands_shown_exist_with_their_options(page):
+    mbw = get_command(app)
     for line in "".join(blocks(page, "sh", "console")).replace("\\\n", " ").splitlines():
         if found := re.match(r"(?:\$ )?(?:\.venv/bin/)?mbw (.*)", line):
-            words, command = shlex.split(found[1], comments=True), get_command(app)
+            words, command = shlex.split(found[1], comments=True), mbw
             while hasattr(command, "commands"):
                 command = command.commands[words.pop(0)]
             known = {name for parameter in command.params for name in parameter.opts}

@@ -35,11 +35,16 @@ assert len({run["thread"] for run in runs}) == 2
 """
 
 
+@pytest.fixture(scope="module")
+def commands():
+    return get_command(app).commands
+
+
 @pytest.mark.parametrize("name", SETTINGS)
-def test_every_setting_is_an_option_a_field_of_studios_form_and_documented(name):
+def test_every_setting_is_an_option_a_field_of_studios_form_and_documented(commands, name):
     flag = "--" + name.replace("_", "-")
     for command in ("run", "resume", "chat"):
-        assert any(flag in option.opts for option in get_command(app).commands[command].params)
+        assert any(flag in option.opts for option in commands[command].params)
     assert load_agent("maze").graph().get_context_jsonschema()["properties"][name]["description"]
     assert flag in (ROOT / "docs/cli.md").read_text("utf-8")
 

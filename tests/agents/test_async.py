@@ -19,7 +19,7 @@ from memory_bandit.testing.models import obediently
 from tests.support.gemini_standin import Reply as GeminiReply
 from tests.support.postgres import location  # noqa: F401
 from tests.support.standins.base import Reply
-from tests.support.standins.players import STANDINS, obedient, serving
+from tests.support.standins.players import STANDINS, WITH_THE_CLIENTS, obedient, serving
 from tests.support.states import of_type
 
 TALKER = Agent(workflows={"main": ["reply"]})
@@ -70,6 +70,7 @@ def test_both_paths_give_one_ledger():
     assert agent.ledger("a") == agent.ledger("b") and of_type(agent.ledger("a"), "summary")
 
 
+@WITH_THE_CLIENTS
 @pytest.mark.parametrize("provider", STANDINS)
 def test_each_async_client_streams_and_recovers_on_one_loop_after_another(
     provider, monkeypatch, waits

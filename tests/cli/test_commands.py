@@ -24,7 +24,8 @@ SUPPORT = ROOT / "examples/support/agent.yaml"
 
 
 def test_run_stop_fork_resume_list_and_show():
-    stopped = mbw("run", "maze", "--thread", "a b", "--seed", 1, "--max-turns", 20, status=3)
+    game = ("maze", "--size", "5x5", "--seed", 1)
+    stopped = mbw("run", *game, "--thread", "a b", "--max-turns", 4, status=3)
     assert "not a language model" in stopped.stderr
     assert "mbw resume 'a b'" in stopped.stderr
     assert "ok /maze_game/command" in stopped.stdout
@@ -32,7 +33,7 @@ def test_run_stop_fork_resume_list_and_show():
 
     assert mbw_json("fork", "a b", "--turn", 2, "--as", "c")["turns"] == 2
     done = mbw_json("resume", "a b")
-    assert (done["status"], done["turns"], done["score"], done["reply"]) == ("done", 28, 100, None)
+    assert (done["status"], done["turns"], done["score"], done["reply"]) == ("done", 7, 100, None)
     assert done["obligations"]["drawn"] == done["obligations"]["met"]
     assert mbw_json("resume", thread_id("a b")) == done
 
@@ -40,7 +41,7 @@ def test_run_stop_fork_resume_list_and_show():
     assert (listed[1][:4], listed[2][:3]) == (["a", "b", "maze", "done"], ["c", "maze", "stopped"])
     events = [json.loads(line) for line in mbw("show", "a b", "--json").stdout.splitlines()]
     moves = [event for event in events if event.get("name") == "/maze_game/command"]
-    assert [event["turn"] for event in moves] == list(range(1, 29))
+    assert [event["turn"] for event in moves] == list(range(1, 8))
     assert len(mbw("show", "a b").stdout.splitlines()) == len(events)
 
 

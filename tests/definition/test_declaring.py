@@ -12,7 +12,7 @@ from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
 from tests.support.standins.base import Reply
 from tests.support.standins.openai_chat import OpenAIChatStandin
-from tests.support.standins.players import serving
+from tests.support.standins.players import WITH_THE_CLIENTS, serving
 from tests.support.states import of_type
 
 
@@ -73,6 +73,7 @@ def test_an_undeclared_tool_can_be_found_and_called():
     assert "memory_new" in page["result"] and written["ok"]
 
 
+@WITH_THE_CLIENTS
 def test_a_two_tool_agents_first_request_is_at_most_twice_create_agents(monkeypatch):
     tools, prompt = [lookup_order, refund], "You answer questions about orders."
     with serving(OpenAIChatStandin(lambda request: Reply("Hi.")), monkeypatch) as server:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, RootModel
 from memory_bandit import Agent, InputError
 from memory_bandit.testing import ScriptedModel, call
 from tests.support.standins.base import Reply
-from tests.support.standins.players import STANDINS, serving
+from tests.support.standins.players import STANDINS, WITH_THE_CLIENTS, serving
 
 
 class Answer(BaseModel):
@@ -44,6 +44,7 @@ def test_an_answer_that_never_fits_is_never_delivered():
     assert "refunded: Input should be a valid integer" in model.seen[1].text
 
 
+@WITH_THE_CLIENTS
 @pytest.mark.parametrize("provider", STANDINS)
 def test_after_prose_the_provider_is_asked_for_structured_output(provider, monkeypatch):
     replies = [Reply("I refunded seven."), Reply('{"refunded": 7}')]

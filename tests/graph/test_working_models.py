@@ -120,7 +120,7 @@ def test_a_call_that_was_under_way_may_have_taken_effect():
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(8), *(pytest.param(s, marks=pytest.mark.slow) for s in range(8, 150))]
+    "seed", [*range(4), *(pytest.param(s, marks=pytest.mark.slow) for s in range(4, 150))]
 )
 def test_after_anything_the_next_plain_message_is_answered_and_no_cut_off_call_has_run(seed):
     rng, ran = random.Random(seed), []

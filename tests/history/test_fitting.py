@@ -9,6 +9,11 @@ from memory_bandit.testing import call, together
 from tests.history.test_trimming import assert_well_formed
 
 
+def holds(whole, text):
+    """`text in whole`, which is slow for a long run of one character, so its start goes first."""
+    return whole.startswith(text, max(whole.find(text[:12]), 0)) or text in whole
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_anything_is_made_to_fit_and_nothing_is_lost(seed):
     rng, stored = random.Random(seed), []
@@ -29,4 +34,4 @@ def test_anything_is_made_to_fit_and_nothing_is_lost(seed):
     assert tokens(after) <= room and after[-1] == history[-1]
     assert_well_formed(to_messages(after, "go on"))
     everything = "".join([*stored, *(item["text"] for item in after)])
-    assert all(item["text"] in everything for item in history)
+    assert all(holds(everything, item["text"]) for item in history)

@@ -3,8 +3,7 @@
 import asyncio
 import os
 
-from fastmcp import Client
-from fastmcp.client.transports import StdioTransport
+import pytest
 from langchain.agents import create_agent
 
 from memory_bandit import Bank, load_agent
@@ -27,7 +26,12 @@ def test_create_agent_saves_finds_and_hears_of_its_mistakes():
     assert "Biscuit" in results[1][1] and "closest is title" in results[3][1]
 
 
+@pytest.mark.xdist_group("mcp")
 def test_an_mcp_client_saves_and_finds_while_a_thread_writes_to_the_same_bank():
+    # Imported here, so that only the worker that runs this test waits for it.
+    from fastmcp import Client
+    from fastmcp.client.transports import StdioTransport
+
     def chat():
         for number in range(10):
             model = ScriptedModel(otherwise=obediently)

@@ -12,7 +12,7 @@ from tests.support.gemini_standin import FINISHES, Fault, Reply
 from tests.support.obedient import Obedient, owed
 from tests.support.states import of_type
 
-CORRIDOR = {"map": "########\n#S....G#\n########", "quiz": False}
+CORRIDOR = {"map": "#####\n#S.G#\n#####", "quiz": False}
 FATAL = {Fault.BAD_KEY: "GOOGLE_API_KEY", Fault.DAILY_QUOTA: "daily quota"}
 
 
@@ -55,7 +55,7 @@ CASES = [(f, t) for f in Fault for t in TARGETS if not (t == "embedding" and f i
 def test_every_fault_ends_in_a_finished_game(gemini, waits, monkeypatch, fault, target):
     if fault is Fault.HANG:
         monkeypatch.setenv("MBW_TIMEOUT", "2")
-    walker = Obedient(["right"] * 5)
+    walker = Obedient(["right"] * 2)
     search = [("memory_semantic_search", {"search_str": "bear"})] * (target == "embedding")
     gemini.policy = lambda request: Reply(calls=[search.pop()]) if search else walker(request)
     thrown, maze = throw_at(gemini, fault, TARGETS[target]), load_agent("maze")
@@ -66,7 +66,7 @@ def test_every_fault_ends_in_a_finished_game(gemini, waits, monkeypatch, fault, 
         assert waits == []
     result = maze.run(**game)
     assert [request.fault for request in thrown] == [fault]
-    assert (result.status, result.turns, result.obligations["given_up"]) == ("done", 5, 0)
+    assert (result.status, result.turns, result.obligations["given_up"]) == ("done", 2, 0)
     assert all(event["ok"] for event in of_type(maze.ledger("t"), "tool"))
     assert fault is not Fault.RATE_LIMIT or waits == [7]
 

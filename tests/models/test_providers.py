@@ -11,10 +11,17 @@ from memory_bandit.history.items import model_item
 from memory_bandit.models.providers import GEMINI, load_chat_model
 from tests.support.standins.base import Reply
 from tests.support.standins.openai_chat import OpenAIChatStandin
-from tests.support.standins.players import STANDINS, obedient, owed, point_at, serving
+from tests.support.standins.players import (
+    STANDINS,
+    WITH_THE_CLIENTS,
+    obedient,
+    owed,
+    point_at,
+    serving,
+)
 from tests.support.states import of_type
 
-pytestmark = pytest.mark.usefixtures("waits")
+pytestmark = [pytest.mark.usefixtures("waits"), WITH_THE_CLIENTS]
 every_provider = pytest.mark.parametrize("provider", STANDINS)
 STREAMED = {"on_text": lambda text: None}
 paid = []

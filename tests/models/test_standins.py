@@ -19,7 +19,9 @@ from tests.support.standins.dialects import (
 from tests.support.standins.ollama import OllamaStandin
 from tests.support.standins.openai_chat import OpenAIChatStandin
 from tests.support.standins.openai_responses import OpenAIResponsesStandin
+from tests.support.standins.players import WITH_THE_CLIENTS
 
+pytestmark = WITH_THE_CLIENTS
 PARAMETERS = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 TOOL = {"name": "weather", "description": "Look up the weather.", "parameters": PARAMETERS}
 OPENING = [SystemMessage("Be brief."), HumanMessage("Weather in Kyoto?")]

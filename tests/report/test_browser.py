@@ -8,6 +8,7 @@ from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
 from tests.report.threads import reported, talker, texts, turn
 
+pytestmark = pytest.mark.xdist_group("report")  # one worker plays the game
 MARKUP = '</script><!--<script><img src=x onerror="console.log(1)">{{ 7*7 }}&amp;'
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from memory_bandit.cli.main import main
 
+pytestmark = pytest.mark.xdist_group("report")  # one worker plays the game
+
 
 @pytest.fixture
 def mbw_report(game, monkeypatch, capsys, tmp_path):

@@ -12,6 +12,8 @@ from memory_bandit.testing import ScriptedModel, call
 from tests.report.threads import contents_of, play_maze, reported, talker
 from tests.support.postgres import location  # noqa: F401
 
+pytestmark = pytest.mark.xdist_group("report")  # one worker plays the game
+
 
 def unpacked(data):
     for round_ in data["rounds"]:

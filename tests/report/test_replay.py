@@ -11,6 +11,7 @@ from memory_bandit.errors import ModelError
 from memory_bandit.testing import ScriptedModel, call
 from tests.report.threads import reported, talker, texts, turn
 
+pytestmark = pytest.mark.xdist_group("report")  # one worker plays the game
 PHONE = {"width": 390, "height": 800}
 # The texts that do not fit their boxes. A line that opens to its whole text may be cut.
 CUT = """[...document.querySelectorAll(

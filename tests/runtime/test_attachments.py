@@ -14,7 +14,7 @@ from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, thread_id
 from memory_bandit.testing import ObedientModel, ScriptedModel, call, together
 from tests.support.processes import mbw
-from tests.support.standins.players import STANDINS, obedient, serving
+from tests.support.standins.players import STANDINS, WITH_THE_CLIENTS, obedient, serving
 
 TALKER = Agent(workflows={"main": ["reply"]})
 PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + b"picture").decode()
@@ -107,6 +107,7 @@ def test_more_images_than_the_window_holds_are_dropped():
     assert "cannot be shown" in model.seen[-1].text
 
 
+@WITH_THE_CLIENTS
 @pytest.mark.parametrize("provider", ["anthropic", "responses", "chat", "ollama"])
 def test_real_clients_send_them(provider, monkeypatch):
     pdf = [{"type": "file", "base64": PDF, "mime_type": "application/pdf"}] * (provider != "ollama")

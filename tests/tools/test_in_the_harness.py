@@ -10,6 +10,7 @@ from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.tools.mcp.mounting import close_servers
 from tests.tools.bench import shop
 
+pytestmark = pytest.mark.xdist_group("mcp")  # one worker starts the server
 SERVERS = {"shop": shop("--fillers", "200")}
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from memory_bandit.builtin_agents.assistant.calculator import calculate
 from memory_bandit.errors import Refusal
 from memory_bandit.prompts import LANGUAGES, Wording
+from tests.support.strategies import any_text
 
 
 @pytest.mark.parametrize(
@@ -92,7 +93,7 @@ def test_precedence_agrees_with_exact_fractions():
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
-@given(st.text("0199.,e+-*/%^() ", max_size=14) | st.text(max_size=6))
+@given(st.text("0199.,e+-*/%^() ", max_size=14) | any_text(max_size=6))
 def test_any_text_gives_a_number_or_a_refusal(text):
     try:
         answer = calculate(text)

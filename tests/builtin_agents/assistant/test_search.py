@@ -10,6 +10,7 @@ from memory_bandit.builtin_agents.assistant import documents
 from memory_bandit.builtin_agents.assistant.agent import AssistantOptions
 from memory_bandit.builtin_agents.assistant.tools import search
 from memory_bandit.errors import Refusal
+from tests.support.strategies import any_text
 from tests.tools.bench import call
 
 FILLER = "Nothing of note happened that week. " * 200
@@ -61,7 +62,7 @@ def test_an_unreadable_document_is_named_and_a_lost_folder_is_an_error(docs):
 
 def test_no_query_is_a_search_error(docs):
     @settings(derandomize=True, max_examples=100, deadline=None)
-    @given(st.text("\"'*():^-?= \0ab1,熊→", max_size=8) | st.text(max_size=8))
+    @given(st.text("\"'*():^-?= \0ab1,熊→", max_size=8) | any_text(max_size=8))
     def check(query):
         assert find(f"{query} NEAR", docs).ok and find(f"{query}.", docs).ok
 

@@ -11,18 +11,18 @@ from tests.builtin_agents.maze.game import PERFECT_QUIZ, SHORTEST, Game
 @pytest.mark.parametrize("lang", ["en", "ja"])
 def test_a_game_is_stopped_asked_about_and_resumed_to_the_goal(tmp_path, lang):
     maze, where = load_agent("maze"), {"thread": "game", "db": tmp_path / "mbw.db"}
-    assert maze.run(model="baseline", lang=lang, seed=1, max_turns=5, **where).turns == 5
+    game = {"lang": lang, "seed": 1, "options": {"size": "5x5"}}
+    assert maze.run(model="baseline", max_turns=3, **game, **where).turns == 3
 
     cheat = call("subtool_do", subtool_name="/maze_game/command", args_dict='{"action": "up"}')
     player = ScriptedModel(cheat, "Well, so far.")
     asked = maze.run("We stop here. How was it?", model=player, **where)
-    assert (asked.status, asked.reply, asked.turns) == ("stopped", "Well, so far.", 5)
-    assert {"en": "5 moves, now at (7, 6). Score: 40", "ja": "ここまで5手"}[lang] in player.seen[
-        0
-    ].text
+    assert (asked.status, asked.reply, asked.turns) == ("stopped", "Well, so far.", 3)
+    so_far = {"en": "3 moves, now at (2, 1). Score: 50", "ja": "ここまで3手"}
+    assert so_far[lang] in player.seen[0].text
 
     ended = maze.run(model="baseline", **where)
-    assert (ended.status, ended.turns, ended.score) == ("done", 28, 100)
+    assert (ended.status, ended.turns, ended.score) == ("done", 7, 100)
 
 
 @pytest.mark.parametrize("quiz", [True, False])

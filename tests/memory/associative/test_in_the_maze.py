@@ -2,23 +2,24 @@
 
 import json
 import re
-import sys
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
 from memory_bandit import Agent, load_agent
 from memory_bandit.builtin_agents.maze.agent import maze_definition
 from memory_bandit.builtin_agents.maze.task import MAZE_TASK
-from memory_bandit.cli.main import main
 from memory_bandit.memory.associative.spatial import extended
 from memory_bandit.testing import ScriptedModel, call, together
 from memory_bandit.testing.models import obediently
 from tests.builtin_agents.maze.game import SHORTEST, Game
 from tests.memory.associative.worlds import Run
+from tests.support.processes import mbw
 
+SAME_WORKER = pytest.mark.xdist_group("associative game")
 GAMES = [
-    pytest.param(lang, turned, marks=[pytest.mark.slow] * bool(turned))
+    pytest.param(lang, turned, marks=pytest.mark.slow if turned else SAME_WORKER)
     for lang in ("en", "ja")
     for turned in range(8)
 ]
@@ -26,10 +27,22 @@ GAMES = [
 BEAR_AT = [(1, 5), (4, 1), (7, 4), (5, 7), (7, 5), (4, 7), (1, 4), (5, 1)]
 
 
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    """Plays each whole game once, for the tests that only read it."""
+
+    @cache
+    def play(lang, orientation):
+        options = {"associative": True, "orientation": orientation}
+        db = tmp_path_factory.mktemp("game") / "mbw.db"
+        return Run(load_agent("maze"), model="baseline", lang=lang, options=options, db=db)
+
+    return play
+
+
 @pytest.mark.parametrize(("lang", "orientation"), GAMES)
-def test_baseline_wins_and_reflects(lang, orientation):
-    options = {"associative": True, "orientation": orientation}
-    run = Run(load_agent("maze"), model="baseline", lang=lang, options=options)
+def test_baseline_wins_and_reflects(played, lang, orientation):
+    run = played(lang, orientation)
     assert (run.result.status, run.result.turns, run.result.score) == ("done", 28, 100)
     assert run.result.obligations["met"] == run.result.obligations["drawn"]
     assert all(event["ok"] for event in run.events("tool"))
@@ -57,14 +70,11 @@ def test_the_tree_holds_what_was_seen_and_is_still_there():
     }
 
 
-def test_the_flag_on_the_command_line_and_the_same_ledger_twice(monkeypatch, capsys):
+def test_the_flag_on_the_command_line_and_the_same_ledger_twice():
     for thread in "ab":
-        options = f"--associative --size 5x6 --seed 3 --thread {thread} --json"
-        monkeypatch.setattr(sys, "argv", ["mbw", "run", "maze", *options.split()])
-        with pytest.raises(SystemExit):
-            main()
-        printed = capsys.readouterr()
-        assert json.loads(printed.out)["status"] == "done" and "time to reflect" in printed.err
+        options = f"--associative --size 5x5 --seed 1 --thread {thread} --json"
+        done = mbw("run", "maze", *options.split())
+        assert json.loads(done.stdout)["status"] == "done" and "time to reflect" in done.stderr
     assert load_agent("maze").ledger("a") == load_agent("maze").ledger("b")
 
 
@@ -97,8 +107,9 @@ def test_without_the_flag_even_a_prying_model_sees_no_trace():
     assert requests(maze, "on", associative=True) != classic
 
 
-def test_a_dead_bear_is_recalled_once_with_its_turn_and_what_superseded_it():
-    run = Run(load_agent("maze"), model="baseline", options={"associative": True})
+@SAME_WORKER
+def test_a_dead_bear_is_recalled_once_with_its_turn_and_what_superseded_it(played):
+    run = played("en", 0)
     briefings = [event["briefing"] for event in run.events("turn_start")]
     [after] = [text for text in briefings if "Last action: fight" in text]
     [line] = [line for line in after.splitlines() if "There is a bear at (1, 5)" in line]

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.memory.helpers import memory_of, texts
+from tests.support.strategies import any_text
 
 NOTES = {
     "bear": "Two bears guard the dead-end at (4, 2).",
@@ -113,7 +114,7 @@ PIECES = st.sampled_from([*'"()*^:-+,「」\0\ud800 ', " OR ", " NOT ", "NEAR(",
 
 
 @settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
-@given(text=st.lists(PIECES | st.text(max_size=4), max_size=12).map("".join))
+@given(text=st.lists(PIECES | any_text(max_size=4), max_size=12).map("".join))
 def test_no_string_raises_as_a_note_or_as_a_query(db, text):
     search = memory_of(db, "熊", text).search
     hits = search.words(text) + search.semantic(text).hits

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage
 
 from memory_bandit.models.protocols.text_protocol import read_text_reply
+from tests.support.strategies import any_text
 
 TOOLS = [
     {"name": "search", "parameters": {"properties": {"query": {}}, "required": ["query"]}},
@@ -70,6 +71,6 @@ PIECES = [
 
 
 @settings(derandomize=True, max_examples=300, database=None, deadline=None)
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join))
+@given(st.lists(st.sampled_from(PIECES) | any_text(max_size=4)).map("".join))
 def test_no_text_raises_or_makes_two_calls(text):
     assert len(read_text_reply(AIMessage(text), TOOLS).tool_calls) <= 1

@@ -4,6 +4,8 @@ import json
 import re
 from contextlib import contextmanager
 
+import pytest
+
 from tests.support.gemini_standin import example_value
 from tests.support.obedient import CLASSIC_ROUTE
 from tests.support.standins.anthropic import AnthropicStandin
@@ -28,6 +30,8 @@ STANDINS = {
     "deepseek": DeepSeekStandin,
     "openrouter": OpenRouterStandin,
 }
+# The providers' libraries take many seconds to import, which one worker can do for all.
+WITH_THE_CLIENTS = pytest.mark.xdist_group("provider clients")
 
 
 def point_at(standin, monkeypatch):

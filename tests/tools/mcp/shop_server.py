@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import os
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -48,6 +49,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for number in range(options.fillers):
         server.add_tool(stock, name=f"stock_in_branch_{number}")
+    gc.freeze()  # or it would search the libraries for garbage as it leaves
     if options.port:
         server.run("streamable-http", host="127.0.0.1", port=options.port)
     else:

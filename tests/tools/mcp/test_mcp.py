@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
 from memory_bandit.tools.adapters.functions import LEGAL_NAME
-from memory_bandit.tools.mcp import session as mcp_session
 from memory_bandit.tools.mcp.mounting import close_servers, legal_segments, mount_mcp
 from memory_bandit.tools.tool import ToolResult
 from tests.tools.bench import by_name, call, shop
 
+pytestmark = pytest.mark.xdist_group("mcp")  # one worker starts the server
 KEY = "s3cret/key+1"
 CONNECTION = {**shop(), "env": {"SHOP_KEY": "${TEST_KEY}"}}
 
@@ -143,7 +143,7 @@ def test_a_server_that_cannot_start_is_quoted_without_the_secret():
 
 
 def test_a_program_that_never_answers_is_given_up_and_ended(monkeypatch, tmp_path):
-    monkeypatch.setattr(mcp_session, "START_SECONDS", 0.5)
+    monkeypatch.setattr("memory_bandit.tools.mcp.session.START_SECONDS", 0.5)
     mute = {
         "command": "sh",
         "args": ["-c", "echo $$ >pid; exec cat 3>&1 >/dev/null"],

@@ -8,7 +8,8 @@ from langchain_core.tools import StructuredTool
 from memory_bandit import Agent
 from memory_bandit.tools.adapters.functions import user_tool
 from memory_bandit.tools.mcp.connection import read_connection
-from memory_bandit.tools.mcp.session import _with_structured_content
+
+pytestmark = pytest.mark.xdist_group("mcp")
 
 
 def test_unicode_classes_and_draft_4_bounds():
@@ -48,6 +49,9 @@ def test_a_pasted_block(monkeypatch, timeout, seconds):
     [("Found 1.", {"id": 7}, 2), ('{"id": 7}', {"id": 7}, 1), ("Hi", {"result": "Hi"}, 1)],
 )
 def test_structured_content_is_kept_unless_the_text_repeats_it(text, structured, blocks):
+    # Imported here, so that only the worker that runs this test waits for the MCP library.
+    from memory_bandit.tools.mcp.session import _with_structured_content
+
     artifact = {"structured_content": structured}
     message = ToolMessage([{"type": "text", "text": text}], tool_call_id="c", artifact=artifact)
     assert len(_with_structured_content(message).content) == blocks

@@ -110,8 +110,15 @@ def test_stored_keys_never_change():
     assert entry_key("workflow:main", {**entry, "tool_name": "a OR b"}) == "2cf49129ff138ca4"
 
 
-@pytest.mark.parametrize("seeds", [10, pytest.param(100, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("world", ["at once", "2 to 4 turns late"])
+@pytest.mark.parametrize(
+    ("world", "seeds"),
+    [
+        ("at once", 3),
+        ("2 to 4 turns late", 10),
+        pytest.param("at once", 100, marks=pytest.mark.slow),
+        pytest.param("2 to 4 turns late", 100, marks=pytest.mark.slow),
+    ],
+)
 def test_three_entries_are_ranked_rightly_and_earn_more(world, seeds):
     learned, fixed = (
         [play(BY_NAME[world], seed, 300, learns=learns) for seed in range(seeds)]
