@@ -65,8 +65,9 @@ class Script(BaseChatModel):
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
-def ours(model: Script, path: Path) -> Any:
-    agent = Agent(tools=[save, look_up], workflows={"main": ["save", "look_up", "reply"]})
+def ours(model: Script, path: Path, **changes: Any) -> Any:
+    scheduled: dict[str, Any] = {"workflows": {"main": ["save", "look_up", "reply"]}}
+    agent = Agent(tools=[save, look_up], **scheduled | changes)
     return agent.graph(
         shared_database(path).checkpointer(), db=path, model=model, seed=0, summary_threshold=5000
     )

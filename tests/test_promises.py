@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from typing import is_typeddict
 
 import pytest
 from typer.main import get_command
@@ -29,6 +30,9 @@ def python_api():
         found = getattr(memory_bandit, name)
         if inspect.isclass(found) and issubclass(found, Exception):
             yield name, []
+            continue
+        if is_typeddict(found):
+            yield name, list(found.__annotations__)
             continue
         yield name, list(inspect.signature(found).parameters)
         for member, value in vars(found).items():

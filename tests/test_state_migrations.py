@@ -59,6 +59,7 @@ def test_an_edit_in_the_new_format_is_not_migrated_again(old, by_command):
 
 
 def test_an_edit_cannot_change_the_format(old):
+    AGENT.run(thread="t", decision="allow", model=ScriptedModel("Done."))
     with pytest.raises(InputError, match="format"):
         AGENT.graph(shared_database().checkpointer()).update_state(CONFIG, {"format": old})
 

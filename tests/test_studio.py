@@ -22,6 +22,7 @@ from tests.support.processes import MBW, ROOT, Server, eventually, mbw, mbw_json
 pytestmark = pytest.mark.xdist_group("server")
 NO_QUIZ = {"options": {"quiz": False}}
 TINY = {"options": {"map": "######\n#S..G#\n######"}}
+MAZE_NODES = [node.__name__ for node in NODES if node.__name__ not in ("approve", "check_rules")]
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +67,7 @@ def registered(client, name):
 def test_it_serves_the_graph_and_described_schemas(client):
     assert {a["graph_id"] for a in client.assistants.search()} == {"maze", "assistant"}
     drawn = client.assistants.get_graph("maze")
-    names = {node.__name__ for node in NODES} | {"__start__", "__end__"}
-    assert {node["id"] for node in drawn["nodes"]} == names
+    assert {node["id"] for node in drawn["nodes"]} == {*MAZE_NODES, "__start__", "__end__"}
     local = load_agent("maze").graph().get_graph().edges
     assert {(e["source"], e["target"]) for e in drawn["edges"]} == {e[:2] for e in local}
 
@@ -91,7 +91,7 @@ def test_a_game_can_be_followed_in_each_stream(server, client):
     stream = client.runs.stream(thread, "maze", input={}, context={"seed": 1}, stream_mode=modes)
     chunks = list(stream)
     ran = {name for chunk in chunks if chunk.event == "updates" for name in chunk.data}
-    assert ran >= {node.__name__ for node in NODES} - {"approve", "summarize", "check_rules"}
+    assert ran >= set(MAZE_NODES) - {"summarize"}
     assert [chunk.data for chunk in chunks if chunk.event == "custom"][-1]["status"] == "done"
     state = client.threads.get_state(thread)["values"]
     assert (state["status"], state["turns"], state["score"]) == ("done", 28, 100)
@@ -159,6 +159,36 @@ def test_time_travel_sees_only_its_own_past(client, db):
     assert ["a second try" in event["briefing"] for event in starts] == [False, False, True]
     kept = client.threads.get_state(thread, checkpoint=original["checkpoint"])
     assert kept["values"] == original["values"]
+
+
+def forked_at(node, client, thread, graph, **run):
+    """From the breakpoint before the node, run it, and then fork there with what it wrote."""
+    paused = client.threads.get_state(thread)
+    assert paused["next"] == [node]
+    run_on = {"interrupt_after": [node], "stream_mode": "updates", **run}
+    chunks = client.runs.stream(thread, graph, **run_on)
+    [output] = [one.data[node] for one in chunks if one.event == "updates" and node in one.data]
+    fork = client.threads.update_state(
+        thread, output, as_node=node, checkpoint=paused["checkpoint"]
+    )
+    return fork["checkpoint"]
+
+
+@pytest.mark.parametrize(
+    "node", [MAZE_NODES[0], *(pytest.param(one, marks=pytest.mark.slow) for one in MAZE_NODES[1:])]
+)
+def test_a_game_is_paused_before_a_node_forked_with_its_output_and_finished(client, node):
+    thread, context = client.threads.create()["thread_id"], {"seed": 1, "summary_threshold": 500}
+    client.runs.wait(thread, "maze", input=TINY, context=context, interrupt_before=[node])
+    output = client.runs.wait(thread, "maze", checkpoint=forked_at(node, client, thread, "maze"))
+    assert (output["status"], output["turns"], output["score"]) == ("done", 3, 100)
+
+
+def test_the_stream_of_events_reaches_the_goal(client):
+    thread, given = client.threads.create()["thread_id"], {"input": TINY, "context": {"seed": 1}}
+    chunks = list(client.runs.stream(thread, "maze", stream_mode="events", **given))
+    assert {chunk.event for chunk in chunks} == {"metadata", "events"}
+    assert client.threads.get_state(thread)["values"]["status"] == "done"
 
 
 def test_a_copied_thread_takes_its_notes_and_ledger_along(client, db):
@@ -258,3 +288,26 @@ def test_mbw_studio_serves_an_agent_file_with_approval_across_a_restart(tmp_path
     assert output["messages"][-1]["content"] == "Your money is on its way."
     assert "Refunded 1200 yen" in mbw("show", thread).stdout
     assert gemini.rejections == []
+
+
+@pytest.mark.slow
+def test_a_refund_is_forked_at_the_nodes_of_rules_and_approval(tmp_path):
+    (folder := tmp_path / "elsewhere").mkdir()
+    command = [*MBW, "studio", str(ROOT / "examples/support/agent.yaml")]
+    given = {"messages": [{"role": "user", "content": "Order 7 came broken."}]}
+    with GeminiStandin(support_clerk) as gemini:
+        env = {"GOOGLE_API_KEY": "stand-in", "GOOGLE_GEMINI_BASE_URL": gemini.url}
+        with Server(command, folder, env) as server:
+            client, allow = server.client, {"command": {"resume": "allow"}}
+            for node in ("check_rules", "approve"):
+                thread = client.threads.create()["thread_id"]
+                client.runs.wait(thread, "support", input=given, interrupt_before=[node])
+                if node == "approve":
+                    client.runs.wait(thread, "support")  # as far as its question
+                run = allow if node == "approve" else {}
+                fork = forked_at(node, client, thread, "support", **run)
+                output = client.runs.wait(thread, "support", checkpoint=fork)
+                if node == "check_rules":
+                    output = client.runs.wait(thread, "support", **allow)
+                assert output["reply"] == "Your money is on its way."
+                assert mbw("show", thread).stdout.count("Refunded 2400 yen") == 1

@@ -31,6 +31,7 @@ def counting(saver=None):
 
 def test_the_copied_constants_are_langgraphs():
     assert upstream.INJECTED_CHECKPOINTER == _constants.CONFIG_KEY_CHECKPOINTER
+    assert upstream.INPUT_NODE == _constants.INPUT
     assert upstream.NULL_TASK_ID == _constants.NULL_TASK_ID
 
 
@@ -48,6 +49,14 @@ def test_a_compiled_graph_can_be_made_again_as_a_subclass():
 
     again = Mine(**upstream.constructor_arguments(counting())).with_config(recursion_limit=9)
     assert (type(again), again.invoke({"count": 1})) == (Mine, {"count": 2})
+
+
+def test_a_graph_can_run_with_the_nodes_of_another():
+    other = StateGraph(Counted).add_node("double", lambda state: {"count": state["count"] * 2})
+    own = counting(InMemorySaver())
+    mixed = upstream.with_nodes_of(own, other.add_edge(START, "double").compile())
+    assert mixed.invoke({"count": 4}, THREAD) == own.get_state(THREAD).values == {"count": 8}
+    assert own.invoke({"count": 4}, THREAD) == {"count": 5}
 
 
 def test_the_postgres_saver_takes_every_cursor_from_the_method_that_we_replace():

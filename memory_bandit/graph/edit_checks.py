@@ -41,7 +41,8 @@ def checked_edit(values: Any, stored: Json, context: Context) -> Json:
     except InputError:
         # It may be what a node of an older release wrote, or a state as that release kept it.
         with suppress(Exception):
-            if older := migration_of(with_edit(stored, values)):
+            older = migration_of(with_edit(stored, values))
+            if older and stored.get("format") != current_format():
                 return _checked(without_retired_keys(values) | older, state, context)
         raise
 

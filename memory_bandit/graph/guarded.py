@@ -92,7 +92,9 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
                 run_sync(run.join_conversation())
             start: Any = super(GuardedGraph, graph).stream
             # Its last writes happen under the lock.
-            with closing(start(admitted, run.config(config), **run.options(options))) as chunks:
+            with closing(
+                start(admitted, run.blocking_config(config), **run.options(options))
+            ) as chunks:
                 yield from map(lighter, chunks)
             run.context.journal.drop_saved()
 

@@ -81,6 +81,7 @@ def edges(shape: Shape) -> dict[str, str | Branch]:
         "enforce": _branch(
             routers.after_enforce,
             instruct="still owed",
+            call_model="the model is working",
             sample_bandit="next entry",
             push_workflow="a child starts",
             pop_workflow="that was the last",

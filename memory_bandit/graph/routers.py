@@ -43,12 +43,13 @@ def after_check_rules(state: State) -> Literal["approve", "run_tool", "enforce"]
 
 def after_enforce(
     state: State,
-) -> Literal["instruct", "sample_bandit", "push_workflow", "pop_workflow"]:
+) -> Literal["instruct", "call_model", "sample_bandit", "push_workflow", "pop_workflow"]:
     obligation = state["obligation"]
     if state["entering"]:
         return "push_workflow"
     if obligation and not is_fixed(obligation["bandit"]):
-        return "instruct"
+        is_working = obligation["instruction_current"] and after_instruct(state) == "call_model"
+        return "call_model" if is_working else "instruct"
     return "sample_bandit" if obligation or state["stack"][-1]["remaining"] else "pop_workflow"
 
 

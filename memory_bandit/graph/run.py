@@ -97,6 +97,17 @@ class Run:
         """Lift LangGraph's limit on steps, which `astream_events` or a parent would bring in."""
         return {**(given or {}), "recursion_limit": NO_STEP_LIMIT}
 
+    def blocking_config(self, given: Any) -> Any:
+        """Have one thread save a step, since a second only competes for the interpreter.
+
+        This saves about a tenth of the CPU. Text that is streamed needs the second thread.
+        """
+        config, listeners = self.config(given), self.context.listeners
+        if not self.resumable or listeners.wants_deltas or listeners.wants_messages:
+            return config
+        self.context.concurrency_is_ours = "max_concurrency" not in config
+        return {"max_concurrency": 1, **config}
+
     def options(self, given: dict[str, Any]) -> dict[str, Any]:
         """Have each step saved before the next. With any other durability, a kill loses several."""
         kept = {key: value for key, value in given.items() if key != "checkpoint_during"}

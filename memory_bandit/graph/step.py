@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, cast
 
+from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
 from memory_bandit.errors import ModelError
@@ -36,6 +37,8 @@ def _step(node: Node, stored: State) -> Waiting[Update]:
     """Run a node on the current format and this run's settings, and write its events."""
     runtime = get_runtime(Context)
     context = runtime.context
+    if context.concurrency_is_ours:  # it must not slow a user's tool that runs a batch
+        get_config().pop("max_concurrency", None)
     opening = _opening(stored, context)
     state = cast(State, {**stored, **opening})
     context.budget.note_start(state)

@@ -16,7 +16,7 @@ _LONGEST_QUOTE = 300
 def instruct(state: State, context: Context) -> Update:
     obligation = state["obligation"]
     assert obligation is not None
-    if obligation["instruction_current"]:  # a model that is working is left alone
+    if obligation["instruction_current"]:  # it is only on its way to a summary
         return {}
     bandit, rung = obligation["bandit"], obligation["rung"]
     names, owed = open_alternatives(obligation), owed_list(obligation)

@@ -21,6 +21,7 @@ _NOT_STARTED = re.compile(
     r"|There is no tool |\S+ (?:can be used o|is not on offer|writes, and this step)"
     r"|実行しませんでした。|呼び出しは実行されません|先に新しいメッセージが|ユーザーが拒否したため"
     r"|このツールの前の呼び出し|\S+ は(?:1ターンに1回だけ|義務になっている間)|いまは読み取り専用"
+    r"|.+ の値はユーザーの発言にも結果にもない"
 )
 _EDIT_NOTICE = re.compile(r"\A(?:\(The user changed the arguments to |（ユーザーが引数を ).*\n")
 _OUR_WORDS = re.compile(

@@ -19,7 +19,7 @@ def attempt_event(
 ) -> Json:
     """Make the `tool` event of a call, with the text that the model is `shown`."""
     name, args = call["name"], call["args"]
-    arguments = arguments or recorded_arguments(context.agent.toolbox, name, args)
+    arguments = arguments or recorded_arguments(context.agent.toolbox_of(state), name, args)
     return {
         "turn": state["turn"]["number"],
         **event("tool", name=name, args=args, ok=outcome == "ok", outcome=outcome, result=shown),

@@ -53,6 +53,7 @@ class Context:
     loop: object = None  # the event loop that the run is on, if any
     watched: bool = False  # a client reads this graph's own `messages` stream
     warned_of_changes: bool = False  # the thread's schedule was compared with the agent's
+    concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
     permission: tuple[object, Arguments | None] | None = None  # what the guards allowed last
 
     @cached_property

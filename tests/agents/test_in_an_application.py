@@ -20,6 +20,7 @@ from memory_bandit.errors import ThreadBusyError
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 from memory_bandit.testing import ObedientModel, ScriptedModel, call
+from tests.rules.shop import LOOKED_UP, REFUND, shop
 from tests.support.processes import mbw, mbw_json
 from tests.support.states import of_type
 
@@ -112,6 +113,25 @@ def test_every_model_and_tool_call_is_one_span(run):
     run(agent, "Hi.", model=ObedientModel(), context=Customer("kim"), config=config)
     expected = [one for name in names for one in ("model", name)] + ["model"]
     assert spans.started == [(name, True, 7) for name in expected] and spans.ended == 3
+
+
+def test_a_stopped_call_has_a_span_too(run):
+    agent, spans = shop(LOOKED_UP), Spans()
+    run(agent, "Hi.", model=ScriptedModel(REFUND, "Sorry."), config={"callbacks": [spans]})
+    assert ([name for name, *_ in spans.started], spans.ended) == (["model", "refund", "model"], 1)
+
+
+@pytest.mark.parametrize("message", [None, "Hello?"])
+def test_a_providers_failure_is_in_the_ledger_once(run, message):
+    agent = shop()
+    with pytest.raises(MemoryBanditError, match="Down"):
+        run(agent, "Hi.", thread="t", model=ScriptedModel(otherwise=ValueError("Down.")))
+    [failure] = of_type(agent.ledger("t"), "failure")
+    assert "Down." in failure["reason"]
+    run(agent, message, thread="t", model=ScriptedModel("Hello."))
+    assert of_type(agent.ledger("t"), "failure") == [failure]
+    reasons = [one["reason"] for one in of_type(agent.ledger("t"), "verdict") if one["reason"]]
+    assert reasons == ["the model's provider failed"] * bool(message)
 
 
 def test_wrapped_models_keep_their_wrappers(run, waits):

@@ -97,3 +97,13 @@ def test_check_shows_what_is_declared_and_grounded():
     agent = definition_of(Agent(tools=[refund], grounded=["refund"], builtin_tools=["memory_read"]))
     lines = set(outline_lines(outline(agent)))
     assert {"grounded: refund(order_id, amount)", "built-in tools declared: memory_read"} <= lines
+
+
+def test_a_tool_with_memory_in_its_name_does_not_turn_the_note_tools_on():
+    def check_memory_usage() -> str:
+        return "Low."
+
+    model = ScriptedModel(otherwise=obediently)
+    agent = Agent(tools=[check_memory_usage], workflows={"main": ["check_memory_usage", "reply"]})
+    agent.run("Hi.", model=model)
+    assert model.seen[0].tools == ["check_memory_usage"]

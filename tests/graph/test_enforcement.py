@@ -159,3 +159,11 @@ def test_budgets_are_checked_before_a_request_and_renewed_by_a_resume(budget):
     assert (result.status, len(model.seen)) == ("stopped", 1)
     assert next(iter(budget)).replace("_", "-") in result.reason
     assert agent.run(thread="t", model=model, **budget).reply == "The answer."
+
+
+def test_a_refusal_to_edit_main_does_not_suggest_main():
+    edit = call("/sys/bandit_schedule", tool_name="express_thought", times=1, prob=1)
+    agent = Agent(workflows={"main": {"bandits": ["reply"], "pin": "w"}})
+    agent.run("Hi.", thread="t", model=ScriptedModel(edit, "Hello."))
+    [refusal] = of_type(agent.ledger("t"), "tool")
+    assert "cannot be edited" in refusal["result"] and refusal["result"].count("main") == 1

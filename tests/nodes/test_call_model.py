@@ -3,7 +3,6 @@ from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage
 
 from memory_bandit.errors import ModelError
-from memory_bandit.graph.routers import to_next_call
 from memory_bandit.testing import ScriptedModel, call, together
 from tests.support.states import call_model, context, owing, state
 
@@ -67,9 +66,10 @@ def test_empty_replies_are_counted_bounded_and_never_kept():
     assert (after["obligation"]["calls"], after["history"]) == (12, ASKED)
 
 
-def test_a_gated_call_waits_however_it_is_spelt():
+def test_a_call_gets_its_tools_own_name_however_it_is_spelt():
     through = call("subtool_do", subtool_name="PAY", args_dict='{"amount": 1}')
-    assert to_next_call(asked(ScriptedModel(through), tools=[pay], approve=["pay"])) == "approve"
+    [resolved] = asked(ScriptedModel(through), tools=[pay])["calls"]
+    assert (resolved["name"], resolved["args"]) == ("pay", {"amount": 1})
 
 
 def test_an_overflow_asks_for_a_summary_or_fails_if_none_would_help():

@@ -66,8 +66,15 @@ def test_a_call_that_waits_for_approval_says_so_everywhere(visit_run):
     page = visit_run(talker(approve=["memory_new"]), call("memory_new", title="a", text="b\nc"))
     assert page.inner_text("#status") == "waiting for approval"
     assert "A call of memory_new is waiting for approval" in page.inner_text(".notice")
-    assert texts(page, "#pending dt, #pending dd") == ["title", "a", "text", "b\nc"]
-    assert texts(page, ".gist")[-1] == 'waitingmemory_new(title="a", text="b c")'
+    assert texts(page, "#pending dt, #pending dd") == [
+        "title",
+        "a",
+        "text",
+        "b\nc",
+        "supersedes",
+        "null",
+    ]
+    assert texts(page, ".gist")[-1] == 'waitingmemory_new(title="a", text="b c", supersedes=null)'
     assert "0 and 1 unfinished" in texts(page, ".figures dd")
     assert "Waiting for approval." in page.inner_text("#stage")
 

@@ -19,7 +19,7 @@ def whole_results(args, view):
 
 
 def keeps(rule, args, past, surely):
-    """Whether the rule really holds; or, with `surely`, whether the harness can know that it does."""
+    """Whether the rule really holds; or, with `surely`, whether the harness can know so."""
     check = rule.get("check")
     if check is no_ones and no_ones(args, None):
         return False

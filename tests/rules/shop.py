@@ -37,3 +37,12 @@ def ran(agent, thread="t"):
 
 def stopped(agent, thread="t"):
     return [event["name"] for event in of_type(agent.ledger(thread), "rule")]
+
+
+def only_once(args, view):
+    """Refund an order only once."""
+    for attempt in view.attempts:
+        same = attempt.name == "refund" and attempt.args == args
+        if same and attempt.outcome in ("ok", "unknown"):
+            return "That order is refunded already, or may be."
+    return None

@@ -1,11 +1,15 @@
+from typing import Annotated
+from uuid import uuid4
+
 import pytest
 from langgraph.types import Command
+from pydantic import AfterValidator, Field
 
 from memory_bandit import InputError
 from memory_bandit.agents.threads import thread_config
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
-from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing import ScriptedModel, call, together
 from tests.rules.shop import LOOK, LOOKED_UP, REFUND, ran, shop, stopped
 from tests.support.states import of_type
 
@@ -54,3 +58,43 @@ def test_a_person_is_asked_once_under_alternatives(approve, done):
     agent.run("Go.", thread="t", model=model)
     assert agent.run(thread="t", model=model, decision="refuse").approval is None
     assert ran(agent) == done
+
+
+def test_approval_is_decided_when_the_call_is_due():
+    model = ScriptedModel(together(call("edit"), REFUND))
+    shop(approve="edit").run("Go.", thread="t", model=model)
+    stricter = shop(approve=["edit", "refund"])
+    assert stricter.run(thread="t", decision="allow", model=model).approval["tool"] == "refund"
+    assert ran(stricter) == ["edit"]
+
+
+@pytest.mark.parametrize("decision", ["allow", "edit"])
+def test_what_is_shown_is_what_runs(decision):
+    runs = []
+
+    def purge(
+        cents: Annotated[int, AfterValidator(lambda dollars: dollars * 100)],
+        days: int,
+        key: Annotated[str, Field(default_factory=lambda: uuid4().hex)],
+        for_good: bool = True,
+    ) -> str:
+        runs.append({"cents": cents, "days": days, "key": key, "for_good": for_good})
+        return "Removed."
+
+    agent = shop(tools=[purge], approve="purge")
+    model = ScriptedModel(call("purge", cents=2, days="7"), "Done.")
+    shown = agent.run("Go.", thread="t", model=model).approval["args"]
+    assert shown == {"cents": 200, "days": 7, "key": shown["key"], "for_good": True}
+    edit = {"args": (shown := shown | {"days": 8})} if decision == "edit" else {}
+    agent.run(thread="t", decision={"decision": decision, **edit}, model=model)
+    assert runs == [shown]
+
+
+def test_an_approval_does_not_cover_a_default_that_changed_meanwhile():
+    def refund(order_id: int, amount: int = 9000) -> str:
+        return "Refunded."
+
+    shop(approve="refund").run("Go.", thread="t", model=ScriptedModel(REFUND))
+    changed = shop(tools=[refund], approve="refund")
+    again = changed.run(thread="t", decision="allow", model=ScriptedModel()).approval
+    assert again["args"]["amount"] == 9000 and ran(changed) == []

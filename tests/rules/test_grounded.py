@@ -1,10 +1,11 @@
 """Grounded arguments must come from the user, the instructions or a result."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
+from pydantic import AliasChoices, Field
 
-from memory_bandit import Agent, InputError
+from memory_bandit import Agent, InputError, ToolResult
 from memory_bandit.testing import ScriptedModel, call, together
 from tests.support.states import of_type
 
@@ -76,3 +77,57 @@ def test_nobody_is_asked_to_approve_a_made_up_call():
 def test_a_misspelt_name_is_refused(grounded, nearest):
     with pytest.raises(InputError, match=f"nearest is '{nearest}'"):
         Agent(tools=[remind], grounded=grounded)
+
+
+def search(query: str) -> ToolResult:
+    return ToolResult(f"Nothing found for {query}", ok=False)
+
+
+def pay(
+    to: Annotated[str, Field(validation_alias=AliasChoices("to", "email"))] = "",
+    amount: int = 0,
+    code: str = "",
+    shares: dict[str, int] | None = None,
+) -> str:
+    return "Paid."
+
+
+def is_paid(*replies):
+    agent = Agent(
+        tools=[search, pay],
+        subtools={"/crm": [search]},
+        grounded="pay",
+        builtin_tools="all",
+        workflows={"main": ["reply"]},
+    )
+    result = agent.run("Pay Bob the 2,400 yen.", model=ScriptedModel(*replies, "Done."))
+    return of_type(agent.ledger(result.thread), "tool")[-1]["ok"]
+
+
+BOB = "bob@made.up"
+AS_TEXT = call("subtool_do", subtool_name="/crm/search", args_dict=f'{{"query": "{BOB}"}}')
+NOTED = call("memory_new", title="Bob", text=f"His address is {BOB}")
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [call("search", query=f"customer {BOB}"), call("pay", to=BOB)],
+        [call("search", query="9911"), call("pay", amount=9911)],
+        [AS_TEXT, call("pay", to=BOB)],
+        [call("pay", amount="400")],
+        [call("pay", code="400")],
+        [call("pay", shares={BOB: 2400})],
+        [call("pay", email=BOB)],
+        [NOTED, call("memory_words_search", search_str="address"), call("pay", to=BOB)],
+    ],
+)
+def test_no_spelling_or_detour_gives_a_made_up_value_a_source(replies):
+    assert not is_paid(*replies)
+
+
+@pytest.mark.parametrize(
+    "args", [{"amount": "2400"}, {"code": "2400"}, {"email": "Bob"}, {"shares": {"bob": 2400}}]
+)
+def test_a_copied_value_passes_in_any_spelling(args):
+    assert is_paid(call("pay", **args))

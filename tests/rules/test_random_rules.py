@@ -199,7 +199,7 @@ def play_one(seed, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(12), pytest.param(range(12, 400), marks=pytest.mark.slow)], ids=str
+    "seeds", [range(6), pytest.param(range(6, 400), marks=pytest.mark.slow)], ids=str
 )
 def test_nothing_breaks_a_rule_and_nothing_that_keeps_them_is_stopped(seeds, monkeypatch):
     counts = Counter()

@@ -2,14 +2,14 @@
 
 import re
 
-from memory_bandit import load_agent
+from memory_bandit import Agent
 from tests.support.processes import ROOT
 
 PAGE = ROOT / "docs/architecture.md"
 
 
 def with_current_diagram(text):
-    drawn = load_agent("maze").graph().get_graph().draw_mermaid(with_styles=False)
+    drawn = Agent(approve="memory_new").graph().get_graph().draw_mermaid(with_styles=False)
     return re.sub(
         r"(?s)```mermaid\n.*?```", lambda _: f"```mermaid\n{drawn.expandtabs(2)}```", text
     )

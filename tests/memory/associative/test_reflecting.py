@@ -3,7 +3,7 @@
 import pytest
 
 from memory_bandit import Agent, Event
-from memory_bandit.graph import step
+from memory_bandit.runtime import journal
 from memory_bandit.testing import ScriptedModel, call, together
 from memory_bandit.testing.models import obediently
 from tests.memory.associative.worlds import REFLECT, Run, reflect, watcher
@@ -100,7 +100,7 @@ def test_steps_that_run_again_after_a_kill_double_nothing(bank, tmp_path, monkey
         return Run(agent, model=model, bank=bank, db=tmp_path / name)
 
     calm = play("calm.db")
-    append, died_at = step.append_events, set()
+    append, died_at = journal.append_events, set()
 
     def die_once_after_writing_notes(db, thread, head, events):
         wrote = any(e["type"] == "perception" or e.get("name") == REFLECT for e in events)
@@ -109,7 +109,7 @@ def test_steps_that_run_again_after_a_kill_double_nothing(bank, tmp_path, monkey
             raise Killed
         return append(db, thread, head, events)
 
-    monkeypatch.setattr(step, "append_events", die_once_after_writing_notes)
+    monkeypatch.setattr(journal, "append_events", die_once_after_writing_notes)
     for _ in range(5):
         with pytest.raises(Killed):
             play("killed.db")

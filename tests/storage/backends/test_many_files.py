@@ -14,6 +14,7 @@ from tests.support.processes import ROOT, mbw_json
 
 TENANTS = """
 import resource, sys
+from cachetools import LRUCache
 from memory_bandit import Bank, load_agent
 from memory_bandit.memory.log import revisions
 from memory_bandit.storage.backends import idle_connections
@@ -22,7 +23,7 @@ from memory_bandit.testing import ObedientModel
 count, limit = map(int, sys.argv[1:])
 resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
 if limit < 1024:
-    revisions.LOGS_KEPT, idle_connections.MAX_CONNECTED = 8, 2
+    revisions._LOGS, idle_connections.MAX_CONNECTED = LRUCache(8), 2
 agent, first = load_agent("assistant"), Bank("me", "0/mbw.db")
 for tenant in [*range(count), 0]:
     own = {"thread": "t", "bank": "me", "db": f"{tenant}/mbw.db", "embeddings": "none"}
