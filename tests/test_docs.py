@@ -11,6 +11,7 @@ from typer.main import get_command
 
 from memory_bandit import load_agent
 from memory_bandit.cli.main import app
+from memory_bandit.rules.rule_kind import RuleKind
 from tests.support.diagram import PAGE, with_current_diagram
 from tests.support.processes import ROOT
 
@@ -31,6 +32,7 @@ def pages_with(*languages):
 def test_snippets_run(page, gemini, tmp_path, monkeypatch):
     """A block that opens with `# name.ext` is a file for the others to use."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(RuleKind, "kinds", dict(RuleKind.kinds))  # a page adds one
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     namespace, agent_files = {"__name__": "__main__"}, []
     for code in blocks(page, "python", "yaml"):

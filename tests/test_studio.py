@@ -165,23 +165,25 @@ def forked_at(node, client, thread, graph, **run):
     """From the breakpoint before the node, run it, and then fork there with what it wrote."""
     paused = client.threads.get_state(thread)
     assert paused["next"] == [node]
-    run_on = {"interrupt_after": [node], "stream_mode": "updates", **run}
-    chunks = client.runs.stream(thread, graph, **run_on)
-    [output] = [one.data[node] for one in chunks if one.event == "updates" and node in one.data]
-    fork = client.threads.update_state(
-        thread, output, as_node=node, checkpoint=paused["checkpoint"]
-    )
+    client.runs.wait(thread, graph, interrupt_after=[node], **run)
+    _, ran = client.threads.get_history(thread, limit=2)
+    [task], checkpoint = ran["tasks"], paused["checkpoint"]
+    assert task["name"] == node and task["result"]["step"]
+    fork = client.threads.update_state(thread, task["result"], as_node=node, checkpoint=checkpoint)
     return fork["checkpoint"]
 
 
 @pytest.mark.parametrize(
     "node", [MAZE_NODES[0], *(pytest.param(one, marks=pytest.mark.slow) for one in MAZE_NODES[1:])]
 )
-def test_a_game_is_paused_before_a_node_forked_with_its_output_and_finished(client, node):
+def test_a_game_is_paused_before_a_node_forked_with_its_output_and_finished(client, db, node):
     thread, context = client.threads.create()["thread_id"], {"seed": 1, "summary_threshold": 500}
     client.runs.wait(thread, "maze", input=TINY, context=context, interrupt_before=[node])
     output = client.runs.wait(thread, "maze", checkpoint=forked_at(node, client, thread, "maze"))
-    assert (output["status"], output["turns"], output["score"]) == ("done", 3, 100)
+    maze = load_agent("maze")
+    undisturbed = maze.run(db=db, **context, **TINY).thread
+    assert output["status"] == "done"
+    assert maze.ledger(thread, db=db) == maze.ledger(undisturbed, db=db)
 
 
 def test_the_stream_of_events_reaches_the_goal(client):

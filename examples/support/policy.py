@@ -17,6 +17,9 @@ def refundable(args: dict[str, Any], view: View) -> str | None:
     number = args["order_id"]
     if not str(ORDERS[number]["status"]).startswith("delivered"):
         return f"Order {number} has not been delivered yet."
-    if any(call.name == "/shop/refund" and call.args["order_id"] == number for call in view.calls):
-        return f"Order {number} has been refunded already."
+    # A refund that timed out or was cancelled is `unknown`, and may have been paid.
+    for attempt in view.attempts:
+        paid = attempt.name == "/shop/refund" and attempt.outcome in ("ok", "unknown")
+        if paid and attempt.args["order_id"] == number:
+            return f"Order {number} has been refunded already."
     return None

@@ -57,7 +57,7 @@ _WholeFile = create_model("AgentFile", __base__=AgentFile, **_SETTINGS)
 
 
 def read_agent_file(path: Path) -> Definition:
-    """Raises `InputError` with the file, the line and the nearest valid name."""
+    """Read an agent, or raise `InputError` with the file, the line and the nearest valid name."""
     document = read_yaml(path)
     try:
         return _definition(document.data, path.resolve())
@@ -119,7 +119,7 @@ def _all_lowered(value: Any) -> Any:
 
 
 def _with_functions(named: Json, key: str, section: str, folder: Path) -> Json:
-    """With the function in place of each reference under `key`."""
+    """Put the function in place of each reference under `key`."""
 
     def walk(value: Any, place: KeyPath) -> Any:
         if isinstance(value, list):
@@ -152,7 +152,7 @@ def _subtools(name: str, given: Any, folder: Path) -> Any:
 
 
 def _from_folder(connection: Json, folder: Path) -> Json:
-    """A server that is a command starts in the file's folder."""
+    """Have a server that is a command start in the file's folder."""
     if "command" not in connection:
         return connection
     return connection | {"cwd": str(folder / str(connection.get("cwd", ".")))}

@@ -83,7 +83,7 @@ class Bank:
             ) from None
 
     def get(self, id: str) -> Record:
-        """The note. Raises `InputError` if there is none."""
+        """Give the note, or raise `InputError` if there is none."""
         return exported(self._memory.named(id))
 
     def update(self, id: str, **fields: Any) -> Record:
@@ -114,14 +114,14 @@ class Bank:
         return added
 
     def export(self, path: str | Path | None = None) -> builtins.list[Record]:
-        """Every note, oldest first. With a path, they are also written there as JSON Lines."""
+        """Give every note, oldest first. With a path, also write them there as JSON Lines."""
         records = [exported(note) for note in self._memory.notes()]
         if path is not None:
             write_json_lines(Path(path), records)
         return records
 
     def list(self, top: int | None = None) -> builtins.list[Record]:
-        """The notes, last written first."""
+        """List the notes, last written first."""
         return [exported(note) for note in latest_first(self._memory)[: _checked(top)]]
 
     def search(
@@ -133,7 +133,7 @@ class Bank:
         since: When = None,
         until: When = None,
     ) -> builtins.list[Record]:
-        """The best hits by meaning and words together, or with `words` by the query language."""
+        """Search by meaning and words together, or with `words` by the query language."""
         search, span = self._memory.search, span_between(since, until)
         _checked(top)
         hits = (
@@ -144,7 +144,7 @@ class Bank:
         return [hit.record() for hit in hits]
 
     def as_tools(self, lang: Language = "en") -> builtins.list[BaseTool]:
-        """The note tools on this bank, as LangChain tools for any agent."""
+        """Give the note tools on this bank, as LangChain tools for any agent."""
         from memory_bandit.tools.builtin.for_other_agents import note_tools
 
         return note_tools(lambda: self._memory, checked_settings({"lang": lang})["lang"])

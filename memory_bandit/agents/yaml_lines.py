@@ -24,7 +24,7 @@ class Document:
     lines: dict[KeyPath, int]
 
     def line(self, place: KeyPath) -> int:
-        """The line of the value at `place`, or of the nearest one around it."""
+        """Find the line of the value at `place`, or of the nearest one around it."""
         folded = tuple(step.casefold() if isinstance(step, str) else step for step in place)
         known = (folded[:length] for length in range(len(folded), -1, -1))
         return next((self.lines[prefix] for prefix in known if prefix in self.lines), 1)
@@ -56,7 +56,7 @@ def _refuse(problem: str, mark: Any) -> yaml.MarkedYAMLError:
 
 
 def _check_depth(text: str) -> None:
-    """On the event stream, since building a deep tree would overflow the stack."""
+    """Check the depth on the event stream, since a deep tree would overflow the stack."""
     depth = 0
     for event in yaml.parse(text, yaml.SafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent)

@@ -164,7 +164,7 @@ class Definition:
         return frozenset(names)
 
     def is_associative(self, options: Json) -> bool:
-        """Whether a thread that starts with these task options has associative memory."""
+        """Tell whether a thread that starts with these task options has associative memory."""
         switch = self.associative_switch
         return self.associative is not None and (switch is None or bool(options.get(switch)))
 

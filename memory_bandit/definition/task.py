@@ -77,7 +77,7 @@ class Task:
 
 
 def _returning(kind: type[T], function: Callable[..., object], name: str) -> Callable[..., T]:
-    """A forgotten `return` is named here, before it is saved or fails somewhere else."""
+    """Name a forgotten `return` here, before its None is saved or fails somewhere else."""
 
     def checked(*arguments: object) -> T:
         with authors_code(f"The task's {name}"):
@@ -92,7 +92,7 @@ def _returning(kind: type[T], function: Callable[..., object], name: str) -> Cal
 
 @contextmanager
 def authors_code(what: str) -> Iterator[None]:
-    """The step is not saved, so it runs again, on the corrected code, when the thread resumes."""
+    """Report an exception of the author's code. The step is not saved, so a fix can resume it."""
     try:
         yield
     except (MemoryBanditError, GraphBubbleUp):

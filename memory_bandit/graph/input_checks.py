@@ -37,7 +37,7 @@ class Input(BaseModel):
 
 @cache
 def input_form(options: type[BaseModel] | None) -> type[BaseModel]:
-    """The input's schema, with the task's options spelled out for Studio."""
+    """Make the input's schema, with the task's options spelled out for Studio."""
     if options is None:
         return Input
     described = Field(default_factory=options, description=_OPTIONS_HELP)

@@ -12,7 +12,7 @@ _RESTING_PLACES = {"begin_turn", "call_model", "approve"}
 
 
 def for_parent(output: Any, given: Any) -> Any:
-    """The parent's messages stay as they were, as does any `step` of its own."""
+    """Shape the output for a parent graph, whose messages and `step` stay as they were."""
     if not isinstance(output, dict):
         return output
     sent = given.get("messages") if isinstance(given, dict) else getattr(given, "messages", None)
@@ -26,7 +26,7 @@ def for_parent(output: Any, given: Any) -> Any:
 
 
 def lighter(chunk: Any) -> Any:
-    """A debug event would repeat the whole state at every step; `get_state` has it."""
+    """Cut the state out of a debug event, which would repeat it at every step."""
     data = chunk[-1] if isinstance(chunk, tuple) else chunk
     event = data.get("data", data) if isinstance(data, dict) else None
     body = event.get("payload", event) if isinstance(event, dict) else None

@@ -29,7 +29,7 @@ def to_next_call(state: State) -> Literal["run_tool", "enforce"]:
 
 
 def to_next_check(state: State) -> Literal["check_rules", "enforce"]:
-    """Under `reply OR a_tool`, a call can bring an answer with it."""
+    """Go back to the guards for another call, or for an answer that came beside a call."""
     obligation = state["obligation"]
     has_answer = obligation and answer_in(obligation, state["receipts"])
     return "check_rules" if state["calls"] or has_answer else "enforce"

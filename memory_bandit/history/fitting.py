@@ -17,7 +17,7 @@ def first_bytes(text: str, size: int) -> str:
 
 
 def fitted(history: Sequence[HistoryItem], room: int, set_aside: SetAside) -> list[HistoryItem]:
-    """The longest texts are cut to one length, the greatest at which all fits."""
+    """Cut the longest texts to one length, the greatest at which all fits."""
     items = list(history)
     if tokens(items) <= room:
         return items
@@ -32,7 +32,7 @@ def _can_be_cut(item: HistoryItem) -> bool:
 
 
 def _longest_allowed(items: Sequence[HistoryItem], room: int) -> int | None:
-    """In bytes. None if it does not fit however short the texts are."""
+    """Find that length in bytes, or None if nothing fits however short the texts are."""
     sizes = sorted(len(item["text"].encode()) for item in items if _can_be_cut(item))
     left = (room - tokens(items)) * 4 + sum(sizes)
     for index, size in enumerate(sizes):
@@ -49,7 +49,7 @@ def _cut(item: HistoryItem, limit: int, set_aside: SetAside) -> HistoryItem:
 
 
 def _with_calls_folded(items: Sequence[HistoryItem]) -> list[HistoryItem]:
-    """For a reply that is too large itself, or has too many calls: all become one text."""
+    """Turn a reply that is too large, or has too many calls, into one text."""
     stay = ("summary", "pad", "user", "briefing", "instruction")
     if not (folded := [item for item in items if item["kind"] not in stay]):
         return list(items)

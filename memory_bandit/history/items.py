@@ -19,7 +19,7 @@ _CALL_BLOCKS = {"tool_use": "id", "tool_call": "id", "function_call": "call_id"}
 
 
 def model_item(reply: AIMessage, round_: int, earlier: Sequence[HistoryItem]) -> HistoryItem:
-    """Keeps the reply whole, signatures included, and gives every call an id of its own."""
+    """Keep a reply whole, signatures included, and give every call an id of its own."""
     taken = {call["id"] for item in earlier for call in calls_of(item)}
     calls = []
     for call in reply.tool_calls:
@@ -46,7 +46,7 @@ def model_item(reply: AIMessage, round_: int, earlier: Sequence[HistoryItem]) ->
 
 
 def _use_new_ids(message: Json, old_ids: Sequence[str | None]) -> None:
-    """Providers repeat a call in the content, and file its signature under its id."""
+    """Replace the ids where providers repeat a call in the content, or file its signature."""
     new_ids = [call["id"] for call in message.get("tool_calls", [])]
     content = message.get("content", [])
     blocks = [one for one in content if isinstance(one, dict) and one.get("type") in _CALL_BLOCKS]
@@ -85,7 +85,7 @@ def joined(earlier: str, later: str) -> str:
 
 
 def written_out(item: HistoryItem) -> str:
-    """The item's text and calls as one string."""
+    """Write the item's text and calls as one string."""
     calls = (f"{c['name']}({json.dumps(c['args'], ensure_ascii=False)})" for c in calls_of(item))
     return "\n".join(filter(None, [item["text"], *calls]))
 
@@ -96,7 +96,7 @@ def transcript(history: Sequence[HistoryItem]) -> str:
 
 
 def tokens(history: Sequence[HistoryItem]) -> int:
-    """An estimate that needs no tokenizer: four bytes a token, and a little for each message."""
+    """Estimate tokens with no tokenizer: four bytes each, and a little for each message."""
     parts = [item["text"] for item in history]
     parts += [str(calls) for calls in map(calls_of, history) if calls]
     return len("".join(parts).encode()) // 4 + 12 * len(history) + media_tokens(history)

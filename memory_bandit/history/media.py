@@ -35,7 +35,7 @@ class Media(NamedTuple):
 
 
 def has_media(content: Any) -> bool:
-    """A tool may also return plain records that happen to have a `type`."""
+    """Tell whether there is an image or a PDF. A plain record may also have a `type`."""
     return isinstance(content, list) and any(map(_is_media, content))
 
 
@@ -50,7 +50,7 @@ _BLOCK_KEYS |= {"metadata", "cache_control", "title", "detail", *_SOURCES}
 
 
 def split_content(blocks: list[Any], strict: bool = True) -> tuple[str, list[Media]]:
-    """The text, and the images and PDFs. What no model could be shown is refused, or only named."""
+    """Part the text from images and PDFs. What no model could be shown is refused, or named."""
     texts, media = [], list[Media]()
     for block in blocks:
         try:
@@ -68,7 +68,7 @@ def split_content(blocks: list[Any], strict: bool = True) -> tuple[str, list[Med
 
 
 def block_text(block: Any) -> str:
-    """What is neither text nor media is named, and not passed on as pages of base64."""
+    """Give a block's text. Any other block is named, and not passed on as pages of base64."""
     if not isinstance(block, dict):
         return str(block)
     if "text" in block:
@@ -99,7 +99,7 @@ def _media(given: Json) -> Media:
 
 
 def media_of(data: bytes, name: str | None = None) -> Media:
-    """Its type is read from its bytes, since providers refuse a wrong one."""
+    """Read a block's file. Its type comes from its bytes, since providers refuse a wrong one."""
     if len(data) > MAX_BYTES:
         raise _too_large()
     for mime_type, signature in _SIGNATURES.items():
@@ -125,6 +125,6 @@ def named(attachments: Iterable[Attachment]) -> str:
 
 
 def estimated_tokens(attachment: Attachment) -> int:
-    """Providers scale an image down to about this, and read a PDF's page as one too."""
+    """Estimate a file's tokens. Providers scale an image down, and read a PDF's page as one."""
     pages = 1 + attachment["size"] // 200_000 if attachment["mime_type"] == PDF else 1
     return 1200 * pages

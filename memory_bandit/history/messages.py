@@ -72,7 +72,7 @@ def _reply(item: HistoryItem, whole: bool) -> AIMessage:
 
 
 def bound_prefix(history: Sequence[HistoryItem], opening: str) -> tuple[int, str]:
-    """Where the replies begin that were written under this very prefix, and its digest.
+    """Find where the replies begin that were written under this very prefix, and its digest.
 
     Claude refuses reasoning from under any other system prompt, tools or earlier messages.
     Reasoning may be dropped from the front only, so one stale reply takes the earlier ones along.

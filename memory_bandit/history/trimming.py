@@ -52,7 +52,7 @@ def choose_cut(
 
 
 def shortened(history: Sequence[HistoryItem], round_: int) -> list[HistoryItem]:
-    """Without spent briefings and instructions. Results that can be had again shrink once old."""
+    """Drop spent briefings and instructions, and shrink old results that can be had again."""
     unseen, in_force = last_reply(history), _in_force(history, round_)
     kept: list[HistoryItem] = []
     for start, end in pairwise(sorted({0, *_places(history), len(history)})):
@@ -66,7 +66,7 @@ def shortened(history: Sequence[HistoryItem], round_: int) -> list[HistoryItem]:
 
 
 def without_failed_tries(history: Sequence[HistoryItem]) -> list[HistoryItem]:
-    """The history without the instructions, and the talk that ignored them, at its end."""
+    """Drop from the history's end the instructions, and the talk that ignored them."""
     kept = list(history)
     while kept and kept[-1]["kind"] in ("instruction", "model") and kept[-1].get("short") == "":
         kept.pop()
@@ -74,7 +74,7 @@ def without_failed_tries(history: Sequence[HistoryItem]) -> list[HistoryItem]:
 
 
 def _in_force(history: Sequence[HistoryItem], round_: int) -> set[int]:
-    """This round's message, briefing and latest instruction stay, wherever they are."""
+    """Find this round's message, briefing and latest instruction, which always stay."""
     kinds = ("user", "briefing", "instruction")
     latest = {item["kind"]: i for i, item in enumerate(history) if item["round"] == round_}
     return {latest[kind] for kind in kinds if kind in latest}
@@ -87,10 +87,10 @@ def _short_form(item: HistoryItem) -> HistoryItem:
 
 
 def _places(history: Sequence[HistoryItem]) -> list[int]:
-    """Where the history can be parted: anywhere but between a call and its result."""
+    """List where the history can be parted: anywhere but between a call and its result."""
     return [index for index, item in enumerate(history) if item["kind"] != "result"]
 
 
 def last_reply(history: Sequence[HistoryItem]) -> int:
-    """The model has seen everything before this index."""
+    """Find the model's last reply. It has seen everything before that index."""
     return max((i for i, item in enumerate(history) if item["kind"] == "model"), default=0)

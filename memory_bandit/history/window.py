@@ -23,7 +23,7 @@ def fresh_facts(model: str, window: int | None) -> ModelFacts:
 
 
 def capacity(facts: ModelFacts | None) -> int:
-    """The largest request that leaves the model room to answer."""
+    """Give the size of the largest request that leaves the model room to answer."""
     facts = facts or fresh_facts("", None)
     for_input = facts["window"] - min(facts["window"] // 5, _MOST_KEPT_FOR_OUTPUT)
     return min(int(for_input / facts["density"]), facts["ceiling"] or for_input)
@@ -36,7 +36,7 @@ def summary_threshold(state: State) -> int:
 
 
 def after_overflow(facts: ModelFacts, size: int, stated_window: int | None) -> ModelFacts:
-    """The next request is smaller by a fifth at least, so that overflows come to an end."""
+    """Shrink the next request by a fifth at least, so that overflows come to an end."""
     size = min(size, facts["ceiling"] or size)
     if stated_window:
         return {**facts, "window": stated_window, "ceiling": max(size * 4 // 5, 1)}

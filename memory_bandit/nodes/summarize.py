@@ -65,7 +65,7 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
 
 
 def _set_aside(update: StateUpdate, text: str, shown: int) -> str:
-    """The ledger holds the text, so that forks have it and checkpoints do not."""
+    """Move a text to the ledger, so that forks have it and checkpoints do not."""
     counters = update.state["counters"]
     number, start = counters["set_aside"] + 1, first_bytes(text, shown)
     update.set(counters={**counters, "set_aside": number})

@@ -24,7 +24,7 @@ def stored(media: Iterable[Media], context: Context) -> list[Attachment]:
 
 
 def with_attachments(attachments: list[Attachment]) -> Any:
-    """The key for an event or an item, which most of them do without."""
+    """Give the `attachments` key for an event or an item, unless there are none."""
     return {"attachments": attachments} if attachments else {}
 
 
@@ -40,7 +40,7 @@ def block_of(attachment: Attachment, context: Context) -> Json:
 def without_attachments(
     history: Sequence[HistoryItem], say: Wording, keep_latest: bool = False
 ) -> list[HistoryItem]:
-    """The model is told what it is no longer shown."""
+    """Leave the attachments out, and tell the model what it is no longer shown."""
     holders = [index for index, item in enumerate(history) if "attachments" in item]
     items = [item.copy() for item in history]
     for index in holders[: -1 if keep_latest else None]:

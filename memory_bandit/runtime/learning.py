@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def draw_entry(
     update: StateUpdate, context: Context, workflow_id: str, bandit: Bandit
 ) -> tuple[int, Json]:
-    """How many of the entry's draws come up, and what the ledger says of their odds."""
+    """Give how many of the entry's draws come up, and their odds for the ledger."""
     state, times = update.state, bandit["times"]
     seed, counter = state["settings"]["seed"], state["counters"]["draws"]
     if learner(state, workflow_id, bandit) is None:
@@ -54,7 +54,7 @@ def learn_from_turn(update: StateUpdate, context: Context, progress: Progress) -
 
 
 def _starting_point(state: State, context: Context) -> Learning:
-    """The only time that a thread reads what its bank has learned."""
+    """Read what the bank has learned. A thread does that only once."""
     reward = _reward(context.agent.task.progress(storable(state["world"])))
     if reward is None:
         log.warning(

@@ -99,7 +99,7 @@ def _warn_of_no_embedder() -> None:
 
 
 def write_starting_notes(state: State, context: Context) -> str | None:
-    """The head of the thread's notes once they are written."""
+    """Write the starting notes, and give the new head of the thread's notes."""
     agent, say = context.agent, wording(state)
     memory = context.memory(state)
     of_task = [

@@ -5,7 +5,7 @@ from memory_bandit.state import HistoryItem, State
 
 
 def pad_items(state: State, history: list[HistoryItem]) -> list[HistoryItem]:
-    """An item that shows the pad, unless the latest such item of `history` still does."""
+    """Make an item that shows the pad, unless the latest such item of `history` still does."""
     shown = next((item["text"] for item in reversed(history) if item["kind"] == "pad"), "")
     parts = {part: text for part, text in state["pad"].items() if text or f"<{part}>" in shown}
     text = wording(state)("harness.pad", parts=parts)

@@ -32,7 +32,7 @@ EVENTS_TO_REFLECT_ON, THOUGHTS_TO_REFLECT_ON = 8, 3
 def perceive(
     update: StateUpdate, context: Context, briefing: Briefing
 ) -> tuple[Briefing, Json | None]:
-    """The briefing with what came to mind, and the ledger's account if anything was new."""
+    """Add what came to mind to the briefing, and give the ledger's event if anything was new."""
     state, options = update.state, context.agent.associative
     if not (before := state["perception"]):
         return briefing, None
@@ -82,7 +82,7 @@ def perceive(
 
 
 def _checked(in_view: object) -> tuple[list[Tile], list[Sighting]]:
-    """The tiles and all the events in what a task returned. Dicts do as well as the classes."""
+    """Check the tiles and events that a task returned. Dicts do as well as the classes."""
     if isinstance(in_view, str | Mapping) or not isinstance(in_view, Iterable):
         kind = type(in_view).__name__
         raise InputError(f"Task.perceive must return a list of tiles and events, not {kind}.")
@@ -101,7 +101,7 @@ def _checked(in_view: object) -> tuple[list[Tile], list[Sighting]]:
 
 
 def _within(size: int, hits: Sequence[Hit], memory: Memory, say: Wording) -> dict[str, str]:
-    """The lines of the best hits, by id, as far as they fit in `size` characters."""
+    """Give the lines of the best hits, by id, as far as they fit in `size` characters."""
     lines = {}
     for hit in hits:
         later = memory.get(hit.note.superseded_by) if hit.note.superseded_by else None
@@ -124,7 +124,7 @@ def _is_past_threshold(perception: Perception, options: Associative) -> bool:
 
 
 def _material(memory: Memory, perception: Perception) -> list[str]:
-    """The most poignant events since the last reflection, and the latest thoughts to build on."""
+    """Pick the most poignant events since the last reflection, and the latest thoughts."""
     newest_first = filter(None, (live_note(memory, key) for key in perception["unreflected"][::-1]))
     holding = (note for note in newest_first if not note.superseded_by)
     events = sorted(holding, key=lambda note: -(note.poignancy or 1))
@@ -141,6 +141,6 @@ def _line(key: str, text: str) -> str:
 
 
 def _with_text(briefing: Briefing, text: str) -> Briefing:
-    """The addition is in the notes, so the briefing's short form can do without it."""
+    """Add text to a briefing. Its short form does without it, since the notes have it."""
     short = briefing.text if briefing.short is None else briefing.short
     return replace(briefing, text=f"{briefing.text}\n{text}".strip(), short=short)

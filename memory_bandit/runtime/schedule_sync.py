@@ -62,7 +62,7 @@ def take_up_changes(update: StateUpdate, context: Context) -> None:
 
 
 def replace_lost_entry(update: StateUpdate, context: Context) -> bool:
-    """A turn that began before a tool was renamed owes, in its place, what is mandatory now."""
+    """In place of an entry whose tool is gone, owe what is mandatory now."""
     obligation, toolbox = update.state["obligation"], context.agent.toolbox_of(update.state)
     if obligation is None or not is_lost(obligation["bandit"], toolbox):
         return False
@@ -94,7 +94,7 @@ def _authored(state: State, context: Context) -> Schedule:
 
 
 def _usable(schedule: Schedule, authored: Schedule, state: State, context: Context) -> Schedule:
-    """Without the model's entries that could no longer be met, or could now get around a check."""
+    """Drop the model's entries that could no longer be met, or could now get around a check."""
     toolbox = context.agent.toolbox_of(state)
     by_author = {identity(one) for w in authored["workflows"].values() for one in w["bandits"]}
 
@@ -126,6 +126,6 @@ def _mandatory_differences(own: Schedule, authored: Schedule) -> list[str]:
 
 
 def _mandatory(bandits: list[Bandit]) -> list[Bandit]:
-    """What is owed. `once` entries are used up, so their counts say nothing."""
+    """List the mandatory entries, without the counts of `once` entries, which get used up."""
     entries: list[Bandit] = [{**one, "max_calls": None} for one in bandits if is_mandatory(one)]
     return [{**one, "times": 0} if one["exec_mode"] == "once" else one for one in entries]

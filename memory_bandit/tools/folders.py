@@ -10,7 +10,7 @@ _NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages"}
 
 
 def visible_files(root: Path) -> Iterator[tuple[str, Path]]:
-    """Each regular file's name from `root`, and its real path, in a fixed order.
+    """List each regular file's name from `root`, and its real path, in a fixed order.
 
     Hidden files and folders are left out, and so is a link to one, or to anywhere outside.
     """

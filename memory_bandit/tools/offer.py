@@ -9,12 +9,12 @@ from memory_bandit.workflows.entries import owes
 
 
 def is_lost(bandit: Bandit, toolbox: Toolbox) -> bool:
-    """Whether the agent has lost, since the thread began, every tool that would meet the entry."""
+    """Tell whether the agent has since lost every tool that would meet the entry."""
     return not any(n == REPLY or n in toolbox.tools for n in alternatives(bandit["tool_name"]))
 
 
 def tools_to_call(obligation: Obligation, toolbox: Toolbox) -> list[Tool]:
-    """Those that a rule wants first, or else the owed ones."""
+    """List the tools that a rule wants first, or else the owed ones."""
     needed = [toolbox.tools[name] for name in obligation["needs"] if name in toolbox.tools]
     names = open_alternatives(obligation)
     return needed or [toolbox.tools[name] for name in names if name in toolbox.tools]

@@ -27,7 +27,7 @@ _SAID_IN_WORDS = {
 
 
 def resolved(parameters: Json) -> Json:
-    """The schema with its references written out. One to an enclosing schema names it instead."""
+    """Write out a schema's references. One to an enclosing schema names it instead."""
 
     def written_out(part: Any, within: tuple[str, ...]) -> Any:
         if isinstance(part, list):
@@ -63,7 +63,7 @@ def _pointed_at(reference: str, root: Json) -> Json:
 
 
 def options_of(schema: Any) -> list[Json]:
-    """Each plain type that a schema allows, null included."""
+    """List each plain type that a schema allows, null included."""
     if not isinstance(schema, dict):
         return [{}]
     rest = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf", "allOf")}
@@ -98,7 +98,7 @@ def main_option(schema: Any) -> Json:
 
 
 def portable(parameters: Json) -> Json:
-    """No provider takes a union at the root, so there it becomes one object with every field."""
+    """Make a schema that any provider takes. A union at the root becomes one object."""
     branches = usable_options(resolved(parameters))
     properties = {k: v for branch in branches for k, v in branch.get("properties", {}).items()}
     needs = [branch.get("required", []) for branch in branches]
@@ -166,7 +166,7 @@ def _plain_type(schema: Json) -> Json:
 
 
 def unpacked(value: Any, original: Any) -> Any:
-    """The value with JSON text parsed wherever the schema wants an object or an array."""
+    """Parse JSON text wherever the schema wants an object or an array."""
     options = usable_options(original)
     kinds = {option.get("type") for option in options}
     if isinstance(value, str) and kinds & {"object", "array"} and "string" not in kinds:

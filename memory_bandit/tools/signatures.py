@@ -79,5 +79,5 @@ def builtin(
 
 
 def worded(key: str) -> Text:
-    """The wording under `key`, in whichever language the thread speaks."""
+    """Look up the wording under `key`, in whichever language the thread speaks."""
     return lambda say: say(key)

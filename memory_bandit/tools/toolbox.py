@@ -21,7 +21,7 @@ def is_subtool(name: str) -> bool:
 
 
 def _letters(name: str) -> str:
-    """Models garble case and separators, and some prefix a namespace."""
+    """Reduce a name to its letters. Models garble case and separators, and add namespaces."""
     folded = unicodedata.normalize("NFKC", name).casefold().strip()
     return re.sub(r"^(?:default_api|functions)[.:]|[\W_]", "", folded)
 
@@ -53,7 +53,7 @@ class Toolbox:
             self._spellings[spelling].append(tool)
 
     def find(self, name: str) -> Tool | None:
-        """The tool that a model means, as long as only one can be meant."""
+        """Find the tool that a model means, as long as only one can be meant."""
         if exact := self._declared.get(declared_name(name)):
             return exact
         if len(alike := self._spellings.get(_letters(name), [])) == 1:
@@ -77,7 +77,7 @@ class Toolbox:
         return None
 
     def page_path(self, name: str) -> str:
-        """The full name of the directory or tool that `subtool_show` would show."""
+        """Give the full name of the directory or tool that `subtool_show` would show."""
         if directory := self.find_directory(name):
             return directory.path
         if tool := self.find(name):
@@ -92,7 +92,7 @@ class Toolbox:
         return directories, [tool for name, tool in self.tools.items() if dirname(name) == path]
 
     def declaration(self, tool: Tool, say: Wording) -> Json:
-        """The tool as it is sent to a provider."""
+        """Describe the tool as it is sent to a provider."""
         key = (tool.name, say.lang)
         if key not in self._declarations:
             self._declarations[key] = {

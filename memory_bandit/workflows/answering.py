@@ -22,7 +22,7 @@ def with_text_beside_calls(
 
 
 def answer_in(obligation: Obligation, receipts: Sequence[Receipt]) -> str:
-    """Under `reply OR a_tool`, the call may meet the obligation with the answer beside it."""
+    """Find the answer in the receipts. Under `reply OR a_tool` it may stand beside the call."""
     obligation, receipts = with_text_beside_calls(obligation, receipts)
     met = [
         receipt

@@ -80,7 +80,7 @@ def delete_workflow(schedule: Schedule, workflow_id: str, running: Sequence[str]
 
 
 def find_entry(bandits: Sequence[Bandit], wanted: Bandit) -> int | None:
-    """Of twins, one that still has draws comes first."""
+    """Find an entry by its identity. Of twins, one that still has draws comes first."""
     places = [place for place, bandit in enumerate(bandits) if same_entry(bandit, wanted)]
     # The model cannot write `args` or `when`, so it names such an entry by the rest.
     places = places or [

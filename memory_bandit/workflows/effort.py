@@ -19,13 +19,13 @@ def fingerprint(name: str, args: Any, result: str) -> str:
 
 
 def real_calls(receipts: Sequence[Receipt]) -> list[Receipt]:
-    """A call of a tool that is not on offer shows no more than text does."""
+    """Leave out text, and calls of tools that are not on offer."""
     calls = (receipt for receipt in receipts if "fingerprint" in receipt)
     return [call for call in calls if call["ok"] or not call.get("idle")]
 
 
 def after_reply(effort: Effort, receipts: Sequence[Receipt]) -> tuple[Effort, bool]:
-    """The effort so far, and whether this reply was work."""
+    """Give the effort so far, and whether this reply was work."""
     tried = real_calls(receipts)
     new = [receipt for receipt in tried if _is_new(receipt["fingerprint"], effort["seen"])]
     seen = [*effort["seen"], *(receipt["fingerprint"] for receipt in new)][-_CALLS_REMEMBERED:]

@@ -50,7 +50,7 @@ def _needs_a_call(bandit: Bandit) -> bool:
 def remembering_rung(
     facts: ModelFacts, obligation: Obligation, receipts: Sequence[Receipt]
 ) -> ModelFacts:
-    """What a reply shows of the rung that this model needs in order to make a call."""
+    """Note what a reply shows of the rung that this model needs in order to make a call."""
     if not _needs_a_call(obligation["bandit"]) or not real_calls(receipts):
         return facts
     if obligation["rung"] not in FORCING:
@@ -81,7 +81,7 @@ def after_vetoes(obligation: Obligation, receipts: Sequence[Receipt]) -> Obligat
 
 
 def needs_after(obligation: Obligation, receipts: Sequence[Receipt]) -> list[str]:
-    """What a rule wants before the owed call, until a call supplies it."""
+    """List what a rule wants before the owed call, until a call supplies it."""
     bandit, needs = obligation["bandit"], obligation["needs"]
     for receipt in receipts:
         if "missing" in receipt and owes(bandit, receipt["name"]) and not owes(bandit, REPLY):
@@ -92,7 +92,7 @@ def needs_after(obligation: Obligation, receipts: Sequence[Receipt]) -> list[str
 
 
 def matching_receipts(obligation: Obligation, receipts: Sequence[Receipt]) -> list[Receipt]:
-    """The successful calls of an owed tool on the owed target."""
+    """List the successful calls of an owed tool on the owed target."""
     bandit = obligation["bandit"]
     return [
         receipt
@@ -106,7 +106,7 @@ def matching_receipts(obligation: Obligation, receipts: Sequence[Receipt]) -> li
 def after_progress(
     obligation: Obligation, newly_met: int, facts: ModelFacts | None = None
 ) -> Obligation | None:
-    """What is left. Each draw gets its own allowance of calls, and two rungs at least."""
+    """Give what is left. Each draw gets its own allowance of calls, and two rungs at least."""
     met = obligation["met"] + newly_met
     if met >= obligation["drawn"]:
         return None
@@ -119,7 +119,7 @@ def after_progress(
 def after_no_progress(
     obligation: Obligation, receipts: Sequence[Receipt], facts: ModelFacts | None = None
 ) -> Obligation | None:
-    """The obligation under the pressure that is now due, or None when it is time to give up."""
+    """Raise the pressure as far as is due, or give None when it is time to give up."""
     bandit = obligation["bandit"]
     effort, working = after_reply(obligation["effort"], receipts)
     if working:

@@ -92,7 +92,7 @@ def is_mandatory(bandit: Bandit) -> bool:
 
 
 def is_fixed(bandit: Bandit) -> bool:
-    """Whether the harness makes the call itself."""
+    """Tell whether the harness makes the call itself."""
     return bandit["arg"] is not None or bandit["args"] is not None
 
 
@@ -111,7 +111,7 @@ def _filled(value: Any, message: str) -> Any:
 
 
 def identity(entry: Mapping[str, Any]) -> tuple[Any, ...]:
-    """What tells entries apart, for scheduling, learning and reports. Stored keys hash it."""
+    """Give the fields that tell entries apart. Stored keys hash them."""
     tools = tuple(sorted(alternatives(entry["tool_name"])))
     known = tools, entry.get("exec_mode"), entry["aux_prompt"], entry["arg"]
     if entry.get("args") is None and entry.get("when") is None:
@@ -124,7 +124,7 @@ def same_entry(one: Bandit, other: Bandit) -> bool:
 
 
 def as_stored(spec: EntrySpec, **resolved: Any) -> Bandit:
-    """Every field of the spec, with the defaults of those that only an author may give."""
+    """Give every field of the spec, with the defaults of those that only an author may give."""
     fields = {name: field.default for name, field in AuthoredEntrySpec.model_fields.items()}
     fields |= spec.model_dump() | {"prob": float(spec.prob)} | resolved
     return cast(Bandit, fields | {"pin": None if spec.pin == "none" else spec.pin})

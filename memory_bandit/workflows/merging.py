@@ -52,7 +52,7 @@ def _take(event: Json, edits: Edits) -> None:
 
 
 def merged(own: Schedule, authored: Schedule, edits: Edits) -> tuple[Schedule, dict[str, str]]:
-    """The new schedule, and the new ids of the model's workflows whose ids the author took."""
+    """Give the new schedule, and new ids for the model's workflows whose ids the author took."""
     made = {name: one for name, one in own["workflows"].items() if name in edits.created}
     first = max(own["next_id"], authored["next_id"])
     taken = [name for name in made if name in authored["workflows"]]
@@ -98,7 +98,7 @@ def _entries(
 
 
 def _unspent(name: str, authored: Workflow, own: Schedule, edits: Edits) -> Iterator[Bandit]:
-    """A `once` entry stays as far used up as it was."""
+    """Keep a `once` entry as far used up as it was."""
     before = own["workflows"][name]["bandits"] if name in own["workflows"] else []
     left = {identity(bandit): bandit["times"] for bandit in before}
     for bandit in authored["bandits"]:
@@ -110,7 +110,7 @@ def _unspent(name: str, authored: Workflow, own: Schedule, edits: Edits) -> Iter
 
 
 def differences(old: Schedule, new: Schedule) -> Iterator[Json]:
-    """The fields of one `schedule` event for each."""
+    """Give the fields of a `schedule` event for each difference."""
     for name, workflow in old["workflows"].items():
         if name not in new["workflows"]:
             yield {"workflow": name, "change": "deleted", "title": workflow["title"]}

@@ -39,7 +39,7 @@ class WorkflowSpec(BaseModel):
 def parsed_workflows(
     authored: Mapping[str, Any], toolbox: KnownTools, say: Wording
 ) -> tuple[Schedule, Conditions]:
-    """The built-in workflows, then the author's. Raises `DefinitionError` with the place."""
+    """Parse the built-in workflows, then the author's, or raise `DefinitionError`."""
     if len(authored) > MAX_WORKFLOWS:
         raise DefinitionError(("workflows",), f"more than {MAX_WORKFLOWS} workflows")
     given = {**_builtin(), **authored}
@@ -58,7 +58,7 @@ def parsed_entry(entry: Any, workflow_ids: set[str], toolbox: KnownTools, place:
 
 
 def check_main_is_meant(authored: Mapping[str, Any], schedule: Schedule) -> None:
-    """A misspelt `main` would leave the default one running, without the author's checks."""
+    """Refuse a misspelt `main`, which would leave the default running without any checks."""
     if MAIN in map(workflow_id, authored):
         return
     for name in map(str, authored):
@@ -139,7 +139,7 @@ class _Parser:
         return args
 
     def _name_of(self, condition: Condition, bandit: Bandit, place: KeyPath) -> str:
-        """Threads store the name, so it must not depend on where the entry stands."""
+        """Name a condition. Threads store the name, so it must not depend on the entry's place."""
         check_parameters(condition, ("view",), (*place, "when"))
         if iscoroutinefunction(condition):
             raise DefinitionError((*place, "when"), "must be a plain function, not an async one")

@@ -35,7 +35,7 @@ def reflecting_first(schedule: Schedule, workflow_id: str) -> Schedule:
 
 
 def without_trigger(schedule: Schedule) -> Schedule:
-    """A `once` entry that was given up stays, and would be owed again in every turn."""
+    """Remove the trigger. A `once` entry that was given up would be owed in every turn."""
     for name, workflow in schedule["workflows"].items():
         kept = [bandit for bandit in workflow["bandits"] if not same_entry(bandit, _TRIGGER)]
         schedule = with_bandits(schedule, name, kept)

@@ -17,5 +17,5 @@ def generator(seed: int, stream: Stream, counter: int) -> np.random.Generator:
 
 
 def draw(prob: float, times: int, seed: int, counter: int) -> int:
-    """How many of `times` independent draws come up."""
+    """Count how many of `times` independent draws come up."""
     return int((generator(seed, Stream.DRAWS, counter).random(times) < prob).sum())

@@ -12,7 +12,7 @@ _BEFORE_A_SENTENCE = re.compile(f"^|{_SENTENCE_END}", re.M)
 
 
 def cues_for(message: str, guidance: str, say: Wording) -> list[str]:
-    """An author's guidance is none of them, since it may dictate the answer."""
+    """List the cues that a model might echo. Guidance is none, since it may dictate the answer."""
     asking = {"guidance": "", "names": [], "count": 1, "may_reply": True}
     lines = [
         *(say("harness.instruction", again=again, **asking) for again in (False, True)),
@@ -32,7 +32,7 @@ def without_cues(text: str, cues: Sequence[str]) -> str:
 
 
 def before_any_cue(so_far: str, cues: Sequence[str]) -> str:
-    """An unfinished answer, without an ending that may yet become a cue."""
+    """Cut from an unfinished answer an ending that may yet become a cue."""
     text = without_cues(so_far, cues)
     near_the_end = max(len(text) - max(map(len, cues), default=0) - 1, 0)
     for gap in _BEFORE_A_SENTENCE.finditer(text, near_the_end):

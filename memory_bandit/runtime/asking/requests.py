@@ -55,7 +55,7 @@ def plain_request(
     history: Sequence[HistoryItem],
     tools: Sequence[Tool] | None = None,
 ) -> Request:
-    """With the thread's own tools unless others are given, and no demand on the model."""
+    """Build a request that forces nothing, with the thread's tools unless others are given."""
     say, toolbox = wording(state), context.agent.toolbox_of(state)
     standing = declared_tools(context.agent, state)
     declarations = [toolbox.declaration(t, say) for t in (standing if tools is None else tools)]
@@ -83,7 +83,7 @@ def plain_request(
 def request_for(
     obligation: Obligation, state: State, context: Context, dialect: Dialect
 ) -> Request:
-    """With as much pressure as the obligation's rung calls for."""
+    """Build the request, with as much pressure as the obligation's rung calls for."""
     bandit, rung, facts = obligation["bandit"], obligation["rung"], state["model_facts"]
     assert facts is not None
     owed, may_reply = (

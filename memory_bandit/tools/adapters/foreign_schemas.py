@@ -16,7 +16,7 @@ def in_todays_draft(schema: Json) -> Json:
 
 
 def _converted(schema: Any) -> Any:
-    """A pattern that Python cannot read is left for the server to check, and told to the model."""
+    """Convert a schema. A pattern that Python cannot read is left to the server, and described."""
     if isinstance(schema, list):
         return [_converted(part) for part in schema]
     if not isinstance(schema, dict):

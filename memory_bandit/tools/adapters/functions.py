@@ -35,7 +35,7 @@ def user_tool(
     timeout: float = TIMEOUT,
     max_result: int = MAX_RESULT,
 ) -> Tool:
-    """A declared tool, or with `directory` a subtool. Only bad arguments make its `run` raise."""
+    """Make a declared tool, or with `directory` a subtool. Only bad arguments make `run` raise."""
     limits = Limits(timeout, max_result)
     name = _name_of(source)
     adapted = LangChainTool(source) if isinstance(source, BaseTool) else _Function(source, name)
@@ -127,7 +127,7 @@ class _Function:
 
 
 def _open_signature(function: Callable[..., Any]) -> inspect.Signature:
-    """Without what a partial has bound, which may be a key: the model neither sees nor sets it."""
+    """Leave out what a partial has bound, which may be a key that the model must not see."""
     signature = inspect.signature(function)
     bound = function.keywords if isinstance(function, partial) else {}
     left = [parameter for name, parameter in signature.parameters.items() if name not in bound]
@@ -137,7 +137,7 @@ def _open_signature(function: Callable[..., Any]) -> inspect.Signature:
 def _split(
     signature: inspect.Signature, original: Callable[..., Any]
 ) -> tuple[type[BaseModel], dict[str, Filler]]:
-    """Only the open parameters' hints are resolved: the others may exist for type checkers only."""
+    """Resolve only the open parameters' hints. The others may exist for type checkers only."""
     written = {
         name: parameter.annotation
         for name, parameter in signature.parameters.items()

@@ -21,7 +21,7 @@ Filler = Callable[[ToolContext], Any]
 
 
 def fillers_for(hints: Mapping[str, Any], optional: Container[str] = ()) -> dict[str, Filler]:
-    """The other parameters are the model's. Raises `InputError` for one that nobody can fill."""
+    """Find the parameters that the harness fills, or raise `InputError` if nobody can."""
     fillers = {name: filler for name, hint in hints.items() if (filler := _filler(hint))}
     for name, filler in fillers.items():
         if filler is _unfillable and name not in optional:

@@ -62,7 +62,7 @@ class LangChainTool:
             return answer_of(await self._tool.ainvoke(call()))
 
         def invoke() -> Any:
-            """The tool's answer; or, if it only works asynchronously, the awaitable of that."""
+            """Give the tool's answer; or, if it only works asynchronously, the awaitable of that."""
             has_function = getattr(self._tool, "func", None) is not None
             if has_function or getattr(self._tool, "coroutine", None) is None:
                 try:
@@ -114,12 +114,12 @@ def _parameters_of(tool: BaseTool) -> Json:
 
 
 def tool_call(tool: BaseTool, args: Json, id: str = "call") -> ToolCall:
-    """Only a whole call is answered with a message, which says whether it succeeded."""
+    """Make a whole call, since only that gets a message with a status."""
     return ToolCall(type="tool_call", id=id, name=tool.name, args=dict(args))
 
 
 def answer_of(output: Any) -> Any:
-    """A `ToolResult`, unless the output is a `Command` that does more than answer."""
+    """Make a `ToolResult`, unless the output is a `Command` that does more than answer."""
     if isinstance(output, Command) and not output.goto and isinstance(output.update, dict):
         [*messages] = output.update.get("messages", ())
         output = messages[0] if len(messages) == len(output.update) == 1 else output

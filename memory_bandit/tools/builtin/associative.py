@@ -26,7 +26,7 @@ _IDS_SUGGESTED = 5
 
 
 def _listed(given: object) -> object:
-    """Models also write the ids as one string, or give a single one."""
+    """Read the ids, which models also write as one string, or give singly."""
     if isinstance(given, str):
         return [part for part in re.split("[,、;]", given) if part.strip()]
     return [given] if isinstance(given, int) else given
@@ -57,7 +57,7 @@ def _path(place: Place) -> list[str]:
 
 
 def _upper_levels(places: Sequence[Place], start: int) -> Sequence[Place]:
-    """As many whole levels as fit. Of one level that is too long, the places seen last."""
+    """Keep as many whole levels as fit. Of a level that is too long, keep the latest places."""
     for depth in range(LEVELS, start + 1, -1):
         if len(shown := [place for place in places if len(_path(place)) <= depth]) <= PLACES_SHOWN:
             return shown

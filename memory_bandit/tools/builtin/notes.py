@@ -222,7 +222,7 @@ def _unescaped_keyword_line(text: str) -> str:
 
 
 def _written(ctx: NoteContext, key: str, target: str, text: str) -> BuiltinResult:
-    """The write stands even if a link in it leads nowhere; the model is told."""
+    """Report a write. It stands even if a link in it leads nowhere; the model is told."""
     memory = ctx.memory()
     missing = (link for link in links_in(text)[:MAX_LISTED] if memory.get(link) is None)
     lines = [ctx.say(key, id=target)]

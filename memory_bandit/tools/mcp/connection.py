@@ -81,7 +81,7 @@ class Secrets:
         return re.sub("|".join(map(re.escape, longest_first)), lambda found: names[found[0]], text)
 
     def hide_within(self, value: Any) -> Any:
-        """A copy of a JSON value, with `hide` applied to each string in it."""
+        """Copy a JSON value, with `hide` applied to each string in it."""
         if isinstance(value, dict):
             return {key: self.hide_within(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -90,7 +90,7 @@ class Secrets:
 
 
 def servers_in(written: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that are switched on. A whole `mcpServers` block may be pasted in."""
+    """List the servers that are switched on. A whole `mcpServers` block may be pasted in."""
     block = written.get("mcpServers", written) if len(written) == 1 else written
     return {
         name: entry
@@ -100,7 +100,7 @@ def servers_in(written: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_connection(name: str, written: Mapping[str, Any]) -> tuple[Connection, Secrets]:
-    """The connection with its variables filled in. No error quotes any of its values."""
+    """Read a connection, and fill in its variables. No error quotes any of its values."""
     try:
         connection = Connection.model_validate(
             {k: v for k, v in written.items() if k not in _OF_OTHER_CLIENTS}

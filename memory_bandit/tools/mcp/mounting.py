@@ -78,7 +78,7 @@ def mount_mcp(
 
 
 def legal_segments(names: Iterable[str], length: int) -> dict[str, str]:
-    """A distinct path segment for each name. One that is legal as it stands is kept."""
+    """Make a distinct path segment for each name. One that is legal as it stands is kept."""
     wanted = {name: _legal(name)[:length] for name in names}
     taken = {name for name, segment in wanted.items() if name == segment}
     for name in sorted(wanted.keys() - taken):
@@ -145,7 +145,7 @@ def _server(connection: Connection, secrets: Secrets) -> Server:
 
 
 def _hide_in_request_log(secrets: Secrets) -> None:
-    """The HTTP client logs every URL, which an application at level INFO would keep."""
+    """Hide secrets in the URLs that the HTTP client logs at level INFO."""
 
     def hide(record: logging.LogRecord) -> bool:
         record.msg, record.args = secrets.hide(record.getMessage()), ()

@@ -115,7 +115,7 @@ class Server:
         return await (await self._usable_session()).offer()
 
     async def call(self, name: str, args: Json) -> ToolResult:
-        """A call that is lost is never sent again here: it may have had its effect."""
+        """Call a tool. A call that is lost is never sent again here: it may have had its effect."""
         session = await self._usable_session()
         tool = (await session.offer()).tools.get(name)
         if tool is None:
@@ -193,4 +193,4 @@ def _last_lines(stderr: TextIO) -> str:
 
 
 async def _ignore(message: Any) -> None:
-    """A server's log lines would otherwise be printed across the user's terminal."""
+    """Drop a server's log line, which would be printed across the user's terminal."""

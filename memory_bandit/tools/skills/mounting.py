@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def mount_skills(path: Path) -> list[Directory]:
-    """The skill in the folder `path`, or those in the folders directly inside it."""
+    """Mount the skill in the folder `path`, or those in the folders directly inside it."""
     path = Path(os.path.normpath(path))
     try:
         manifests = _manifests(path)
@@ -54,7 +54,7 @@ def mount_skills(path: Path) -> list[Directory]:
 
 
 def skills_in_words(directories: Sequence[Directory], say: Wording) -> str:
-    """For the system prompt. Where there are many, the descriptions get shorter, and then go."""
+    """List skills for the system prompt. With many, descriptions get shorter, and then go."""
     skills = [one for one in directories if one.path.startswith("/skills/")]
     share = _LISTED_CHARACTERS // max(len(skills), 1)
     lines = []

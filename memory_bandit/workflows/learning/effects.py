@@ -67,7 +67,7 @@ class _Fit(NamedTuple):
 
 
 def observed(luck: Sequence[float], reward: float, calls: int) -> Evidence:
-    """One turn's evidence: a row for calls, then one for each delay. `luck` is newest first."""
+    """Make one turn's evidence: a row for calls, then one a delay. `luck` is newest first."""
     by_delay = [*luck, *[0.0] * MAX_DELAY][: MAX_DELAY + 1]
     return [_row(by_delay[0], calls), *(_row(x, reward) for x in by_delay)]
 
@@ -103,7 +103,7 @@ def _slope(sums: Sums) -> _Slope:
 
 
 def _effect(slopes: Sequence[_Slope], patterns: Mapping[Pattern, float]) -> Belief:
-    """The total effect, averaged over the patterns by how well each explains the slopes.
+    """Average the total effect over the patterns, by how well each explains the slopes.
 
     An effect is expected to be about as large as y's own spread, so the reward needs no unit.
     """
@@ -117,7 +117,7 @@ def _effect(slopes: Sequence[_Slope], patterns: Mapping[Pattern, float]) -> Beli
 
 
 def _pattern_fit(slopes: Sequence[_Slope], pattern: Pattern, scale: float) -> _Fit:
-    """Each span's effect has a normal prior of variance `scale`."""
+    """Fit one pattern. Each span's effect has a normal prior of variance `scale`."""
     support = mean = variance = 0.0
     for span in pattern:
         # Threads of one turn never see a later delay, and that doubt must not outweigh the cost.
