@@ -21,6 +21,14 @@ INPUT_NODE = "__input__"
 NULL_TASK_ID = "00000000-0000-0000-0000-000000000000"
 # The key of `configurable` that holds what `get_runtime` gives.
 RUNTIME = "__pregel_runtime"
+# The key of `configurable` that holds the answers to interrupts, and the channel that stores one.
+SCRATCHPAD, RESUME = "__pregel_scratchpad", "__resume__"
+
+
+def parents_answer(configurable: Mapping[str, Any], *, take: bool = False) -> Any:
+    """Give the value that a parent graph was resumed with, unless an interrupt has taken it."""
+    scratchpad = configurable.get(SCRATCHPAD)
+    return scratchpad.get_null_resume(take) if scratchpad else None
 
 
 def constructor_arguments(compiled_graph: object) -> dict[str, Any]:

@@ -32,6 +32,8 @@ def counting(saver=None):
 def test_the_copied_constants_are_langgraphs():
     assert upstream.INJECTED_CHECKPOINTER == _constants.CONFIG_KEY_CHECKPOINTER
     assert upstream.INPUT_NODE == _constants.INPUT
+    assert upstream.SCRATCHPAD == _constants.CONFIG_KEY_SCRATCHPAD
+    assert upstream.RESUME == _constants.RESUME
     assert upstream.NULL_TASK_ID == _constants.NULL_TASK_ID
 
 

@@ -18,7 +18,14 @@ from memory_bandit.runtime.observing.spans import handlers_of
 from memory_bandit.settings import SETTINGS, checked_settings
 from memory_bandit.storage.conversations import conversation_heads
 from memory_bandit.storage.threads import note_bank_user, register_thread
-from memory_bandit.upstream import INJECTED_CHECKPOINTER, RUNTIME, streams_messages
+from memory_bandit.upstream import (
+    INJECTED_CHECKPOINTER,
+    NULL_TASK_ID,
+    RESUME,
+    RUNTIME,
+    parents_answer,
+    streams_messages,
+)
 from memory_bandit.waiting import Waiting, wait
 
 # Budgets end a run.
@@ -76,6 +83,8 @@ class Run:
         thread, visit = self._configurable.get("thread_id"), self._configurable["checkpoint_ns"]
         if saver is None or thread is None:
             return
+        if parents_answer(self._configurable) is not None:
+            context.after_step = partial(_spend_parents_answer, self._configurable)
         conversation = visit
         for first in conversation_heads(context.db, context.thread_id, context.agent.name):
             config = {"configurable": {"thread_id": thread, "checkpoint_ns": first}}
@@ -112,6 +121,24 @@ class Run:
         """Have each step saved before the next. With any other durability, a kill loses several."""
         kept = {key: value for key, value in given.items() if key != "checkpoint_during"}
         return kept | {"context": self.context, "durability": "sync" if self.saves else None}
+
+
+def _spend_parents_answer(configurable: Mapping[str, Any]) -> Waiting[None]:
+    """Blank the value that the outermost graph was resumed with.
+
+    LangGraph keeps it until the whole visit has ended, and hands it to the next question whenever
+    the parent is run again. One "allow" would then approve a second call. The parent saves the
+    value in the background, so this is done after every step.
+    """
+    parents_answer(configurable, take=True)
+    saver, outermost = configurable[INJECTED_CHECKPOINTER], configurable["checkpoint_map"][""]
+    place = {
+        "thread_id": configurable["thread_id"],
+        "checkpoint_ns": "",
+        "checkpoint_id": outermost,
+    }
+    write = {"configurable": place}, [(RESUME, None)], NULL_TASK_ID
+    yield from wait(partial(saver.put_writes, *write), partial(saver.aput_writes, *write))
 
 
 def is_nested(config: Any) -> bool:

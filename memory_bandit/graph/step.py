@@ -50,6 +50,8 @@ def _step(node: Node, stored: State) -> Waiting[Update]:
         failure = event("failure", turn=state["turn"]["number"], reason=redact(str(error)))
         context.journal.write_ahead(storable(failure))
         raise
+    if context.after_step:
+        yield from context.after_step()
     events, after = update.pop("events", []), cast(State, {**state, **update})
     update["step"] = step_of(node.__name__, state, after, events, context)
     if context.watched and (shown := list(as_messages(state, after, earlier, events))):

@@ -31,6 +31,7 @@ from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.locations import resolve_location
 from memory_bandit.tools.tool import View, localized
+from memory_bandit.waiting import Waiting
 
 # Stored in place of a spec when a Python object was given.
 CUSTOM = "custom"
@@ -54,6 +55,7 @@ class Context:
     watched: bool = False  # a client reads this graph's own `messages` stream
     warned_of_changes: bool = False  # the thread's schedule was compared with the agent's
     concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
+    after_step: Callable[[], Waiting[None]] | None = None
     permission: tuple[object, Arguments | None] | None = None  # what the guards allowed last
 
     @cached_property

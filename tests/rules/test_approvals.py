@@ -1,7 +1,12 @@
+import sqlite3
+from functools import partial
 from typing import Annotated
 from uuid import uuid4
 
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 from pydantic import AfterValidator, Field
 
@@ -98,3 +103,30 @@ def test_an_approval_does_not_cover_a_default_that_changed_meanwhile():
     changed = shop(tools=[refund], approve="refund")
     again = changed.run(thread="t", decision="allow", model=ScriptedModel()).approval
     assert again["args"]["amount"] == 9000 and ran(changed) == []
+
+
+@pytest.mark.parametrize("durability", ["sync", "async", "exit"])
+@pytest.mark.parametrize("saver", ["memory", "ours", "sqlite"])
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_parent_graph_that_is_run_again_does_not_repeat_its_last_decision(
+    depth, saver, durability
+):
+    def refund(order_id: int) -> str:
+        refunds.append(order_id)
+        return "Refunded."
+
+    refunds, model = [], ScriptedModel(REFUND, call("refund", order_id=666), "Done.")
+    graph = shop(tools=[refund], approve="refund").graph(model=model)
+    savers = {
+        "memory": InMemorySaver,
+        "ours": shared_database().checkpointer,
+        "sqlite": lambda: SqliteSaver(sqlite3.connect(":memory:", check_same_thread=False)),
+    }
+    for checkpointer in [None, savers[saver]()][-depth:]:
+        parent = StateGraph(MessagesState).add_node("clerk", graph).add_edge(START, "clerk")
+        graph = parent.compile(checkpointer)
+    run = partial(graph.invoke, config=thread_config("t"), durability=durability)
+    for given in ({"messages": ["Refund 7."]}, Command(resume="allow"), None):
+        [asked] = run(given)["__interrupt__"]
+    assert (refunds, asked.value["args"]) == ([7], {"order_id": 666})
+    assert run(Command(resume="allow"))["messages"][-1].text == "Done." and refunds == [7, 666]

@@ -187,7 +187,7 @@ def play_one(seed, monkeypatch):
         if waiting and rng.random() < 0.85:
             step = {"decision": decide(rng, world, waiting)}
             counts["edits"] += step["decision"]["decision"] == "edit"
-        elif unfinished and not waiting and rng.random() < 0.7:
+        elif unfinished and rng.random() < 0.7:
             step = {}
         elif rng.random() < 0.3:
             judge(world.log, **guards)
