@@ -1,6 +1,6 @@
-"""Times the `check_rules` node at turns 100 and 1,000 of one thread. The model is a script.
+"""Times the `check_rules` node under five rules, at turns 100 and 1,000 of one thread.
 
-In each turn the script refunds an order that it has not looked up, looks it up, and refunds it.
+In each turn a script refunds an order that it has not looked up, looks it up, and refunds it.
 """
 
 import json
@@ -15,7 +15,7 @@ from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatResult
 
 from benchmarks.airline import Recording
-from memory_bandit import Agent
+from memory_bandit import Agent, Rule
 from memory_bandit.agents.agent import definition_of
 from memory_bandit.agents.threads import thread_state
 from memory_bandit.nodes.check_rules import check_rules
@@ -28,17 +28,30 @@ TURNS = (100, 1000)
 SAMPLED = 30  # turns before each
 
 
-def lookup_order(order_id: int) -> str:
-    return "Delivered."
+def lookup_order(order_id: int) -> dict[str, str]:
+    return {"status": "delivered"}
 
 
-def refund(order_id: int) -> str:
+def refund(order_id: int, amount: int = 1) -> str:
     return "Refunded."
 
 
+def hand_over() -> str:
+    return "A person will take it from here."
+
+
+RULES: list[Rule] = [
+    {"after": "lookup_order", "same": "order_id", "where": 'result.status == "delivered"'},
+    {"at_most": 1, "per": "order_id"},
+    {"at_most": 50_000, "of": "amount"},
+    {"not_after": "hand_over"},
+    {"where": "args.amount < 100 && last.lookup_order.args.order_id > 0"},
+]
+
+
 def shop() -> Agent:
-    requires = {"refund": {"after": "lookup_order", "same": "order_id"}}
-    return Agent(tools=[lookup_order, refund], requires=requires, workflows={"main": ["reply"]})
+    tools = [lookup_order, refund, hand_over]
+    return Agent(tools=tools, requires={"refund": RULES}, workflows={"main": ["reply"]})
 
 
 class Script(Recording):
@@ -49,11 +62,11 @@ class Script(Recording):
 
 
 def milliseconds(agent: Agent, db: Path) -> float:
-    """For an order never looked up, which is the worst case for a search of the past."""
+    """Time a refund of the first order. Every rule is evaluated, and the one limit stops it."""
     context = Context(definition_of(agent), location=db)
     record = find_thread(context.db, "t")
     context.thread_id, state = record.id, thread_state(context.db, record)
-    call = Call(id="c", called="refund", name="refund", args={"order_id": 0}, approval=None)
+    call = Call(id="c", called="refund", name="refund", args={"order_id": 1}, approval=None)
     started = time.perf_counter()
     update = run_sync(check_rules({**state, "calls": [call]}, context))
     taken = time.perf_counter() - started

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memory_bandit import Agent, View
+from memory_bandit import Agent
 
 POLICY = (
     "You work for a shop. Look an order up before you refund, cancel or redirect it. "
@@ -87,25 +87,20 @@ class Shop:
         return "Done."
 
 
-def refundable(args: dict[str, Any], view: View) -> str | None:
-    order = ORDERS[args["order_id"]]
-    if order["status"] != "delivered":
-        return "The order has not been delivered, so it cannot be refunded."
-    if any(c.name == "refund" and c.args["order_id"] == args["order_id"] for c in view.calls):
-        return "The order has been refunded already."
-    return f"Only {order['paid']} dollars were paid." if args["dollars"] > order["paid"] else None
-
-
-def unshipped(args: dict[str, Any], view: View) -> str | None:
-    shipped = ORDERS[args["order_id"]]["status"] != "not shipped"
-    return "The order has shipped, so it cannot be changed." if shipped else None
-
-
 LOOKED_UP = {"after": "lookup_order", "same": "order_id"}
-REQUIRES = {
-    "refund": LOOKED_UP | {"check": refundable},
-    "cancel_order": LOOKED_UP | {"check": unshipped},
-    "redirect_order": LOOKED_UP | {"check": unshipped},
+REQUIRES: dict[str, Any] = {
+    "refund": [
+        LOOKED_UP
+        | {
+            "where": 'result.status == "delivered"',
+            "reason": "Only a delivered order is refunded.",
+        },
+        LOOKED_UP
+        | {"where": "args.dollars <= result.paid", "reason": "At most what was paid is refunded."},
+        {"at_most": 1, "per": "order_id", "reason": "An order is refunded only once."},
+    ],
+    "cancel_order OR redirect_order": LOOKED_UP
+    | {"where": 'result.status == "not shipped"', "reason": "A shipped order cannot be changed."},
 }
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from memory_bandit.agents.agent import Agent
     from memory_bandit.agents.bank import Bank
     from memory_bandit.agents.loading import load_agent
+    from memory_bandit.agents.policy import Policy
     from memory_bandit.agents.threads import Result
     from memory_bandit.definition.forms import Decision, Entry, Rule
     from memory_bandit.definition.task import Briefing, Progress, Task
@@ -30,6 +31,7 @@ __all__ = [
     "InputError",
     "LedgerEvent",
     "MemoryBanditError",
+    "Policy",
     "Progress",
     "Result",
     "Rule",
@@ -53,6 +55,7 @@ _HOMES = {
     "InputError": "errors",
     "LedgerEvent": "events",
     "MemoryBanditError": "errors",
+    "Policy": "agents.policy",
     "Progress": "definition.task",
     "Result": "agents.threads",
     "Rule": "definition.forms",

@@ -23,7 +23,7 @@ class DefinitionError(InputError):
     def __init__(self, place: KeyPath, problem: str) -> None:
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
         super().__init__(f"{path.removeprefix('.')}: {problem}" if place else problem)
-        self.place = place
+        self.place, self.problem = place, problem
 
 
 class StorageError(MemoryBanditError):

@@ -11,7 +11,7 @@ EventType = Literal[
     "instruction",  # owed, rung, text
     "model",  # purpose, text, problem, detail, and the counts of calls and tokens
     "failure",  # reason; the model's provider failed, and the run ended
-    "rule",  # name, args, reasons, missing; the call or the reply was stopped
+    "rule",  # name, args, rules, reasons, missing; the call or the reply was stopped
     "approval",  # id, name, decision, args, asked, reason
     "tool",  # name, args, ok, outcome, result, by
     "schedule",  # workflow, change, and bandit or title
@@ -45,6 +45,10 @@ class LedgerEvent(TypedDict, total=False):
     retry: bool  # the message is that of a turn that was missed
     new_visit: bool  # a parent graph has entered the agent
     handed_over: list[dict[str, str]]  # the caller's earlier messages, each a role and a text
+    policy: list[dict[str, Any]]  # the agent's rules, if they are new to the thread
+    confirmed: bool  # the message is a yes, and the turn that asked for it goes on
+    confirms: list[dict[str, Any]]  # the calls that a reply asks the user about
+    visit: str  # where a parent graph keeps the state that waits for that yes
     missed: str | None
     status: Literal["running", "waiting", "done"]
     score: float | None
@@ -91,6 +95,8 @@ class LedgerEvent(TypedDict, total=False):
     returned: str  # the tool's own text, where that differs
     overlapped: list[str]  # tools whose overdue calls were still running as this one began
     by: Any  # who made a call or a change; in a verdict, the tools that met the obligation
+    rules: list[str]  # the names of those that were broken
+    shadow: bool  # and nothing was stopped
     reasons: list[str]
     missing: list[str]
     id: str | int

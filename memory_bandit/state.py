@@ -99,7 +99,7 @@ class Call(TypedDict):
     called: str  # the name as the model wrote it
     name: str  # the tool meant, seen through `subtool_do`
     args: Any
-    approval: Literal["needed", "refused"] | None
+    approval: Literal["needed", "refused", "unconfirmed"] | None
     shown: NotRequired[Json]  # the validated arguments, for the person who decides
     edited: NotRequired[bool]  # by that person
     interruptions: NotRequired[Count]  # how often it was cut short; each is on the record
@@ -163,6 +163,7 @@ class Turn(TypedDict):
     asides_in_a_row: Count
     pauses: NotRequired[bool]  # the run stops when this round ends
     check_failed: NotRequired[bool]  # a mandatory call with the author's `args` was given up
+    question: NotRequired[str | None]  # the turn ended with it, and goes on if the answer is yes
 
 
 class Pad(TypedDict):

@@ -22,7 +22,7 @@ def validated(kind: type[T], value: Any, place: KeyPath = (), *, strict: bool = 
         where = (*place, *first["loc"])
         problem = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
-            known = getattr(kind, "model_fields", None) or kind.__annotations__
+            known = getattr(kind, "model_fields", None) or getattr(kind, "__annotations__", ())
             nearest = closest(str(where[-1]), known) if len(first["loc"]) == 1 else ""
             problem = "unknown key" + (f"; the nearest is {nearest!r}" if nearest else "")
         elif first["type"] in ("model_type", "dict_type"):

@@ -13,7 +13,7 @@ from langgraph_sdk.errors import NotFoundError
 from memory_bandit import load_agent
 from memory_bandit.cli.commands.studio import DESCRIPTIONS
 from memory_bandit.errors import ThreadBusyError
-from memory_bandit.graph.machine import NODES
+from memory_bandit.graph.machine import NODES, Shape
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 from tests.support.gemini_standin import GeminiStandin, Reply
@@ -22,7 +22,7 @@ from tests.support.processes import MBW, ROOT, Server, eventually, mbw, mbw_json
 pytestmark = pytest.mark.xdist_group("server")
 NO_QUIZ = {"options": {"quiz": False}}
 TINY = {"options": {"map": "######\n#S..G#\n######"}}
-MAZE_NODES = [node.__name__ for node in NODES if node.__name__ not in ("approve", "check_rules")]
+MAZE_NODES = [node.__name__ for node in NODES if node.__name__ not in Shape._fields]
 
 
 @pytest.fixture(scope="module")

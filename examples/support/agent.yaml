@@ -1,4 +1,4 @@
-# mbw chat examples/support/agent.yaml
+# mbw chat examples/support/agent.yaml (its `where` needs the cel extra)
 name: support
 instructions: |
   You answer questions about orders at a small candle shop. Say only what the order record and
@@ -12,7 +12,13 @@ skills: [skills/]
 notes: handbook/
 approve: [/shop/refund]
 requires:
-  /shop/refund: {after: lookup_order, same: order_id, check: policy.py:refundable}
+  /shop/refund:
+    - name: delivered
+      after: lookup_order
+      same: order_id
+      where: result[string(args.order_id)].status.startsWith("delivered")
+      reason: An order that has not been delivered is not refunded.
+    - {name: once, at_most: 1, per: order_id, reason: An order is refunded only once.}
 update_threads: true
 workflows:
   main:

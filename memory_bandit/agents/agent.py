@@ -20,7 +20,7 @@ from memory_bandit.agents.running import (
 )
 from memory_bandit.agents.threads import OutputT, Result, thread_events
 from memory_bandit.definition.agent import Definition
-from memory_bandit.definition.forms import Entry, Rule, TitledWorkflow
+from memory_bandit.definition.forms import Entry, Rule, Sources, TitledWorkflow
 from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import InputError
@@ -64,7 +64,7 @@ class Agent(Generic[OutputT]):
         tool_timeout: float = TIMEOUT,
         max_result: int = MAX_RESULT,
         builtin_tools: str | Sequence[str] | None = None,
-        grounded: Sequence[str] | Mapping[str, Sequence[str] | None] = (),
+        grounded: Sequence[str] | Mapping[str, Sequence[str] | Sources | None] = (),
         requires: Mapping[str, Rule | Sequence[Rule]] | None = None,
         output: type[OutputT] | None = None,
         update_threads: bool = False,
@@ -86,7 +86,7 @@ class Agent(Generic[OutputT]):
             task=task or Task(),
             associative=_associative(associative),
             builtin_tools=None if builtin_tools is None else _names(builtin_tools, "builtin_tools"),
-            grounded=_grounded(grounded),
+            grounded=grounded,
             requires={} if requires is None else requires,
             output=None if output is None else OutputType.of(output),
             update_threads=validated(bool, update_threads, ("update_threads",)),
@@ -163,14 +163,6 @@ def _banks(given: object) -> list[str]:
                 f"at most {MAX_SHARED_BANKS} banks, and none named `memory`, as ids are"
             )
     return names
-
-
-def _grounded(given: object) -> dict[str, list[str] | None]:
-    if not isinstance(given, Mapping):
-        return dict.fromkeys(_names(given, "grounded"))
-    return {
-        str(tool): _names(names or [], "grounded", tool) or None for tool, names in given.items()
-    }
 
 
 def _associative(given: object) -> Associative | None:

@@ -86,7 +86,7 @@ def _definition(data: Any, path: Path) -> Definition:
             for name, connection in servers_in(spec.mcp).items()
         },
         notes=_notes(spec.notes, folder),
-        workflows=_with_functions(spec.workflows, "when", "workflows", folder),
+        workflows=_with_functions(spec.workflows, ["when"], "workflows", folder),
         approve=spec.approve,
         privileged=spec.privileged,
         task=_task(spec.task, folder),
@@ -95,7 +95,7 @@ def _definition(data: Any, path: Path) -> Definition:
         max_result=spec.max_result,
         builtin_tools=spec.builtin_tools,
         grounded=spec.grounded,
-        requires=_with_functions(spec.requires, "check", "requires", folder),
+        requires=_with_functions(spec.requires, ["check", "accept"], "requires", folder),
         output=_object(spec.output, ("output",), folder) if spec.output else None,
         update_threads=spec.update_threads,
         shared_banks=spec.shared_banks,
@@ -118,15 +118,15 @@ def _all_lowered(value: Any) -> Any:
     return [_all_lowered(item) for item in value] if isinstance(value, list) else value
 
 
-def _with_functions(named: Json, key: str, section: str, folder: Path) -> Json:
-    """Put the function in place of each reference under `key`."""
+def _with_functions(named: Json, keys: list[str], section: str, folder: Path) -> Json:
+    """Put the function in place of each reference under one of `keys`."""
 
     def walk(value: Any, place: KeyPath) -> Any:
         if isinstance(value, list):
             return [walk(item, (*place, index)) for index, item in enumerate(value)]
         if isinstance(value, dict) and place[-1] not in _AUTHORS_KEYS:
             return {name: walk(item, (*place, name)) for name, item in value.items()}
-        is_reference = len(place) > 2 and place[-1] == key and isinstance(value, str)
+        is_reference = len(place) > 2 and place[-1] in keys and isinstance(value, str)
         return _object(value, place, folder) if is_reference else value
 
     return {name: walk(_all_lowered(given), (section, name)) for name, given in named.items()}

@@ -12,7 +12,16 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 import memory_bandit
-from memory_bandit.cli.commands import evaluate, memory, report, running, studio, threads, upkeep
+from memory_bandit.cli.commands import (
+    evaluate,
+    memory,
+    report,
+    rules,
+    running,
+    studio,
+    threads,
+    upkeep,
+)
 from memory_bandit.cli.ui.terminal import explain, tell
 from memory_bandit.errors import InputError
 from memory_bandit.textfiles import read_text
@@ -44,6 +53,7 @@ for _command in (
     app.command()(_command)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(memory.app, name="memory")
+app.add_typer(rules.app, name="rules")
 
 
 def _print_version(asked: bool) -> None:

@@ -9,20 +9,21 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from memory_bandit.definition.grounding import parsed_grounded
 from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
-from memory_bandit.rules.guard import Guard, Guards
+from memory_bandit.rules.guard import Guard, Guards, in_mode, in_words
 from memory_bandit.rules.kinds.approval import Approval
 from memory_bandit.rules.kinds.grounded import CopiedArgument, Grounded
 from memory_bandit.rules.kinds.privileged import Privileged, Unlisted
 from memory_bandit.rules.kinds.typed_answer import TypedAnswer
 from memory_bandit.rules.parsing import parsed_rules
 from memory_bandit.state import Json, Schedule, State
-from memory_bandit.tool_names import REPLY, SUBTOOL_DO, declared_name, known_argument, known_tool
+from memory_bandit.tool_names import REPLY, SUBTOOL_DO, declared_name, known_tool
 from memory_bandit.tools.adapters.limits import TIMEOUT
 from memory_bandit.tools.builtin.associative import associative_directory
 from memory_bandit.tools.builtin.standard import (
@@ -31,7 +32,6 @@ from memory_bandit.tools.builtin.standard import (
     SYS,
     TOP_LEVEL_NAMES,
 )
-from memory_bandit.tools.schemas import portable, resolved, usable_options
 from memory_bandit.tools.tool import Directory, Text, Tool
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.parsing import Conditions, parsed_workflows
@@ -52,8 +52,7 @@ class Definition:
     keywords: Callable[[Wording], Sequence[str]] = lambda say: ()
     workflows: Mapping[str, Any] = field(default_factory=dict)
     approve: Sequence[str] = ()
-    # By tool, the names of arguments; None stands for all.
-    grounded: Mapping[str, Sequence[str] | None] = field(default_factory=dict)
+    grounded: Any = ()  # as the author wrote it
     requires: Mapping[str, Any] = field(default_factory=dict)
     output: OutputType | None = None
     update_threads: bool = False
@@ -94,13 +93,21 @@ class Definition:
         return frozenset(known_tool(name, self.toolbox, ("approve", i)) for i, name in places)
 
     @cached_property
+    def rules(self) -> Guards:
+        """What `requires` stands for, by tool."""
+        return parsed_rules(self.requires, self.toolbox, self.check_timeout)
+
+    @cached_property
+    def shadow_guards(self) -> Guards:
+        return in_mode(self.rules, shadow=True)
+
+    @cached_property
     def guards(self) -> Guards:
-        """What `requires` and the other keywords stand for, by tool."""
-        guards: dict[str, list[Guard]] = defaultdict(list)
-        for name, rules in parsed_rules(self.requires, self.toolbox, self.check_timeout).items():
-            guards[name] += rules
+        """The enforced rules, and what the other keywords stand for, by tool."""
+        guards: dict[str, list[Guard]] = defaultdict(list, in_mode(self.rules, shadow=False))
+        others = [declared_name(tool.name) for tool in self.tools]
         for name, arguments in self.grounded_arguments.items():
-            guards[name].append(self._grounded(self.toolbox.tools[name], arguments))
+            guards[name].append(Grounded(arguments, [one for one in others if one != name]))
         for name in self.needs_approval - {REPLY}:
             guards[name].append(Approval())
         for name, tool in self.toolbox.tools.items():
@@ -114,39 +121,25 @@ class Definition:
             guards[REPLY] = [*guards.pop(REPLY, []), typed]
         return dict(guards)
 
-    def _grounded(self, tool: Tool, names: list[str]) -> Grounded:
-        options = usable_options(resolved(tool.parameters))
-        schemas = {k: v for option in options for k, v in option.get("properties", {}).items()}
-        return Grounded(
-            [CopiedArgument(name, tool.validated_name(name), schemas[name]) for name in names],
-            [declared_name(other.name) for other in self.tools if other.name != tool.name],
-        )
+    @cached_property
+    def policy(self) -> list[Json]:
+        """The rules by tool and name, for the ledger and for `mbw check`."""
+        named = ((tool, one.label) for tool, own in self.rules.items() for one in own)
+        return [
+            {"tool": tool, "name": label.name, "reason": label.reason, "shadow": label.shadow}
+            for tool, label in dict.fromkeys(named)
+        ]
 
     def rules_in_words(self, say: Wording) -> list[str]:
-        """Word the guards, for the system prompt and for `mbw check`."""
-        described = (
-            guard.describe(None if name == REPLY else declared_name(name), say)
-            for name, guards in self.guards.items()
-            for guard in guards
-        )
-        return list(filter(None, described))
+        return in_words(self.guards, say)
 
     @cached_property
     def conditions(self) -> Conditions:
         return self._parsed("en", self.associative is not None)[1]
 
     @cached_property
-    def grounded_arguments(self) -> dict[str, list[str]]:
-        """The arguments that need a source, by tool. A choice among listed values needs none."""
-        found = {}
-        for given, names in self.grounded.items():
-            tool = self.toolbox.tools.get(known_tool(given, self.toolbox, ("grounded", given)))
-            known = portable(tool.parameters)["properties"] if tool else {}
-            for name in names or ():
-                known_argument(name, known, given, ("grounded", given))
-            if tool:
-                found[tool.name] = [name for name in names or known if "enum" not in known[name]]
-        return found
+    def grounded_arguments(self) -> dict[str, list[CopiedArgument]]:
+        return parsed_grounded(self.grounded, self.toolbox)
 
     @cached_property
     def declared_builtins(self) -> frozenset[str] | None:

@@ -3,8 +3,10 @@ elsewhere check the same keys at run time.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
+from memory_bandit.events import Outcome
 from memory_bandit.state import ToolSet
 from memory_bandit.tools.tool import View
 
@@ -12,11 +14,35 @@ from memory_bandit.tools.tool import View
 class Rule(TypedDict, total=False):
     """What must hold before a call or the answer; see docs/rules.md."""
 
+    name: str
+    reason: str
+    mode: Literal["enforce", "shadow"]
     after: str | Sequence[str]
     same: str | Sequence[str] | Mapping[str, str]
     since: str | Sequence[str]
     within: Literal["thread", "turn"]
     check: Callable[[dict[str, Any], View], str | Awaitable[str | None] | None]
+    where: str
+    at_most: float | Decimal
+    per: str | Sequence[str]
+    of: str
+    not_after: str | Sequence[str]
+    confirm: Literal[True] | str
+    accept: Callable[[str], bool]
+
+
+Sources = Mapping[str, Sequence[str] | None]  # for `grounded`, by argument
+
+
+class PastCall(TypedDict, total=False):
+    """An earlier call, for `Policy.check`."""
+
+    name: Required[str]
+    args: Mapping[str, Any]
+    data: Any  # what it returned
+    result: str  # or else its text
+    outcome: Outcome
+    turn: int
 
 
 class LearningBounds(TypedDict, total=False):

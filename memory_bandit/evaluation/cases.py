@@ -2,21 +2,25 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memory_bandit.errors import InputError
+from memory_bandit.errors import InputError, closest
+from memory_bandit.evaluation.wanted_calls import WantedCall, read_calls
 from memory_bandit.records import is_json, json_records, table_records
+from memory_bandit.state import Json
 from memory_bandit.storable import storable
 from memory_bandit.textfiles import read_text
+from memory_bandit.tool_names import known_argument
+from memory_bandit.tools.toolbox import Toolbox
 
 MAX_BYTES = 20_000_000
 MAX_CASES = 10_000
 MAX_MESSAGES = 100
 
 _SHAPE = 'a case is {"input": "...", "expected": "..."}'
-_COLUMNS = ("input", "expected")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 
 
@@ -25,6 +29,17 @@ class Case:
     messages: tuple[str, ...] = ()  # sent in order, in one thread
     expected: tuple[str, ...] = ()  # any one will do
     line: int | None = None
+    calls: tuple[WantedCall, ...] = ()
+    not_calls: tuple[WantedCall, ...] = ()
+
+    def accepts_calls(self, events: Sequence[Json]) -> bool:
+        """Judge a ledger. A call that may have succeeded counts against it, and never for it."""
+        made = [event for event in events if event["type"] == "tool"]
+        succeeded = [event for event in made if event["ok"]]
+        possibly = [event for event in made if event["ok"] or event.get("outcome") == "unknown"]
+        return all(call.is_among(succeeded) for call in self.calls) and not any(
+            call.is_among(possibly) for call in self.not_calls
+        )
 
     def accepts(self, reply: str | None) -> bool:
         text = _folded(reply or "")
@@ -32,14 +47,14 @@ class Case:
 
 
 def read_cases(path: Path, encoding: str | None = None) -> list[Case]:
-    """From JSON, or from a table with the columns `input` and `expected`."""
+    """Read JSON, or a table with a column `input`."""
     text = read_text(path, MAX_BYTES, encoding)
     as_json = is_json(text) or path.suffix.lower() in (".json", ".jsonl")
     # Numbers stay as they are written.
     rows = (
         json_records(text, parse_int=str, parse_float=str)
         if as_json
-        else table_records(text, _COLUMNS)
+        else table_records(text, ["input"])
     )
     cases: dict[tuple[str, ...], Case] = {}
     try:
@@ -57,14 +72,32 @@ def read_cases(path: Path, encoding: str | None = None) -> list[Case]:
     return list(cases.values())
 
 
+def check_names(cases: Sequence[Case], toolboxes: Sequence[Toolbox], path: Path) -> None:
+    """Refuse a misspelt name, with which `not_calls` would pass whatever happened."""
+    tools = {name: tool for toolbox in toolboxes for name, tool in toolbox.tools.items()}
+    for case in cases:
+        for call in (*case.calls, *case.not_calls):
+            try:
+                if call.name not in tools:
+                    nearest = closest(call.name, tools)
+                    raise InputError(f"no tool is named {call.name!r}; the nearest is {nearest!r}")
+                for name in call.args:
+                    known_argument(name, tools[call.name].argument_types, call.name, ())
+            except InputError as error:
+                raise InputError(f"{path}:{case.line}: {error}") from None
+
+
 def _case(row: Any, line: int) -> Case:
     if not isinstance(row, dict):
         raise InputError(f"{line}: {_SHAPE}")
     fields = {_folded(key): value for key, value in row.items()}
-    messages, expected = (_texts(fields.get(key), key, line) for key in ("input", "expected"))
+    messages = _texts(fields.get("input"), "input", line)
+    calls, not_calls = (read_calls(fields.get(key), key, line) for key in ("calls", "not_calls"))
+    only_calls = (calls or not_calls) and not fields.get("expected")
+    expected = () if only_calls else _texts(fields.get("expected"), "expected", line)
     if len(messages) > MAX_MESSAGES:
         raise InputError(f"{line}: more than {MAX_MESSAGES} messages")
-    return Case(messages, expected, line)
+    return Case(messages, expected, line, calls, not_calls)
 
 
 def _texts(value: Any, key: str, line: int) -> tuple[str, ...]:

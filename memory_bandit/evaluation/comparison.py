@@ -115,14 +115,16 @@ def _run(trial: Trial, standing: Standing, design: Design) -> Json:
     score = result.score if isinstance(result.score, int | float) else None
     score = score if score is not None and isfinite(score) else None
     enough = design.min_score is None or (score is not None and score >= design.min_score)
+    events = trial.events()
+    is_right = trial.case.accepts(result.reply) and trial.case.accepts_calls(events)
     return run | {
         "status": result.status,
         "reason": result.reason,
         "reply": result.reply,
-        "success": result.status != "stopped" and enough and trial.case.accepts(result.reply),
+        "success": result.status != "stopped" and enough and is_right,
         "score": score,
         "turns": result.turns,
-        "stopped_by_rules": trial.rule_stops(),
+        "stopped_by_rules": sum(one["type"] == "rule" and "shadow" not in one for one in events),
         **standing.cost._asdict(),
     }
 

@@ -11,6 +11,7 @@ from memory_bandit.errors import MemoryBanditError
 from memory_bandit.evaluation.cases import Case
 from memory_bandit.evaluation.variants import Variant, agent_of, digest
 from memory_bandit.redaction import redact
+from memory_bandit.state import Json
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread, thread_id, thread_record
 
@@ -74,10 +75,9 @@ class Trial:
         offset = int(digest(self.case.messages)[:8], 16) if self.case.line else 0
         return self.seed + offset
 
-    def rule_stops(self) -> int:
+    def events(self) -> list[Json]:
         db = shared_database(self.terms.db)
-        events = thread_events(db, find_thread(db, self.thread))
-        return sum(event["type"] == "rule" for event in events)
+        return thread_events(db, find_thread(db, self.thread))
 
     def standing(self) -> Standing:
         db, messages = shared_database(self.terms.db), self.case.messages

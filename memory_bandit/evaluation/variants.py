@@ -164,12 +164,16 @@ def _certain(workflow: Workflow, agent: Definition) -> Json:
 def _fingerprint(agent: Definition, lang: Language) -> list[Any]:
     say, toolbox, source = Wording(lang), agent.toolbox, agent.source or ""
     file = Path(source.rpartition(":")[0] if ".py:" in source else source)
+    grounded = {
+        tool: [[one.name, one.sources] if one.sources else one.name for one in arguments]
+        for tool, arguments in agent.grounded_arguments.items()
+    }
     return [
         source,
         sha256(file.read_bytes()).hexdigest() if file.is_absolute() else None,
         agent.schedule(say),
         agent.builtin_tools,
-        [*agent.rules_in_words(say), agent.grounded_arguments],
+        [*agent.rules_in_words(say), grounded],
         [toolbox.declaration(tool, say) for tool in toolbox.tools.values()],
         [(note.title, note.text) for note in agent.notes],
     ]

@@ -100,12 +100,13 @@ def check_can_run(node: str, state: State) -> None:
     if node in ("begin_turn", "__end__"):
         return
     needs = {
-        "a turn under way": state["turn"]["open"],
+        "a turn under way": state["turn"]["open"] and not state["turn"].get("question"),
         "a running workflow": stack or node in ("push_workflow", "end_turn"),
         "a workflow to enter": state["entering"] or node != "push_workflow",
         "an obligation": obligation or node not in ("instruct", "summarize", "call_model"),
-        "a call": calls or node not in ("approve", "run_tool"),
-        "every call to have run": not calls or node in ("check_rules", "approve", "run_tool"),
+        "a call": calls or node not in ("confirm", "approve", "run_tool"),
+        "every call to have run": not calls
+        or node in ("check_rules", "confirm", "approve", "run_tool"),
         "the workflow to have ended": node != "pop_workflow"
         or not (obligation or (stack and stack[-1]["remaining"])),
     }

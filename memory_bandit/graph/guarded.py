@@ -13,7 +13,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import StateSnapshot
+from langgraph.types import Command, StateSnapshot, StateUpdate
 from pydantic import BaseModel
 
 from memory_bandit.graph.edits import Editor
@@ -23,8 +23,10 @@ from memory_bandit.graph.machine import Shape, state_machine
 from memory_bandit.graph.outputs import for_parent, lighter
 from memory_bandit.graph.run import Run, is_nested, setting_like
 from memory_bandit.runtime.context import Context
-from memory_bandit.upstream import PropertiesAlso, constructor_arguments, with_nodes_of
+from memory_bandit.upstream import COPY_NODE, PropertiesAlso, constructor_arguments, with_nodes_of
 from memory_bandit.waiting import off_loop, run_async, run_sync
+
+_FORK = [[StateUpdate(None, COPY_NODE)]]
 
 
 def compile_graph(
@@ -48,7 +50,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     @property
     def shape(self) -> Shape:
-        return Shape("check_rules" in self.nodes, "approve" in self.nodes)
+        return Shape(*(node in self.nodes for node in Shape._fields))
 
     def _whole(self) -> "GuardedGraph":
         """Give this graph with every node. A thread may stand at one that its agent has lost."""
@@ -56,6 +58,8 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     def _able_to_continue(self, snapshot: StateSnapshot | None) -> "GuardedGraph":
         pending = {task.name for task in snapshot.tasks} if snapshot else set()
+        if snapshot and snapshot.values.get("turn", {}).get("question"):
+            pending.add("confirm")
         return self if pending <= self.nodes.keys() else self._whole()
 
     def get_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
@@ -88,6 +92,8 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         with thread_lock(run.context) if run.resumable else nullcontext():
             snapshot = self.get_state(config) if run.resumable else None
             admitted, graph = run.admit(input, snapshot), self._able_to_continue(snapshot)
+            if _answers_again(input, config, snapshot):
+                config = _moved(config, super(GuardedGraph, graph).bulk_update_state(config, _FORK))
             if run.nested:
                 run_sync(run.join_conversation())
             start: Any = super(GuardedGraph, graph).stream
@@ -104,9 +110,13 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         async with async_thread_lock(run.context) if run.resumable else nullcontext():
             snapshot = await self.aget_state(config) if run.resumable else None
             admitted = await off_loop(run.admit, input, snapshot)
+            graph = self._able_to_continue(snapshot)
+            if _answers_again(input, config, snapshot):
+                fork = await super(GuardedGraph, graph).abulk_update_state(config, _FORK)
+                config = _moved(config, fork)
             if run.nested:
                 await run_async(run.join_conversation())
-            start: Any = super(GuardedGraph, self._able_to_continue(snapshot)).astream
+            start: Any = super(GuardedGraph, graph).astream
             async with aclosing(
                 start(admitted, run.config(config), **run.options(options))
             ) as chunks:
@@ -129,3 +139,16 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             graph = self._able_to_continue(snapshot)
             edits = await off_loop(Editor(snapshot, graph.shape, run.context).admit, supersteps)
             return await super(GuardedGraph, graph).abulk_update_state(config, edits)
+
+
+def _answers_again(given: Any, config: Any, snapshot: StateSnapshot | None) -> bool:
+    """Tell whether a run answers a question of the past. LangGraph would use the old answer."""
+    if not (snapshot and isinstance(given, Command) and given.resume is not None):
+        return False
+    was_answered = any(task.interrupts and task.result is not None for task in snapshot.tasks)
+    return was_answered and bool(config["configurable"].get("checkpoint_id"))
+
+
+def _moved(config: RunnableConfig, checkpoint: RunnableConfig) -> RunnableConfig:
+    place = {"checkpoint_id": checkpoint["configurable"]["checkpoint_id"]}
+    return {**config, "configurable": config["configurable"] | place}

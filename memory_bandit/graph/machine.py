@@ -13,6 +13,7 @@ from memory_bandit.nodes.approve import approve
 from memory_bandit.nodes.begin_turn import begin_turn
 from memory_bandit.nodes.call_model import call_model
 from memory_bandit.nodes.check_rules import check_rules
+from memory_bandit.nodes.confirm import confirm
 from memory_bandit.nodes.end_turn import end_turn
 from memory_bandit.nodes.enforce import enforce
 from memory_bandit.nodes.instruct import instruct
@@ -34,6 +35,7 @@ NODES = (
     summarize,
     call_model,
     check_rules,
+    confirm,
     approve,
     run_tool,
     enforce,
@@ -49,11 +51,14 @@ class Shape(NamedTuple):
 
     check_rules: bool = True
     approve: bool = True
+    confirm: bool = True
 
     @classmethod
     def of(cls, agent: Definition) -> Self:
         stages = {guard.stage for guards in agent.guards.values() for guard in guards}
-        return cls(bool(stages - {Stage.OFFER}), Stage.PERSON in stages)
+        return cls(
+            bool(stages - {Stage.OFFER}), Stage.PERSON in stages, Stage.CONFIRMATION in stages
+        )
 
 
 class Branch(NamedTuple):
@@ -95,6 +100,7 @@ def edges(shape: Shape) -> dict[str, str | Branch]:
     }
     if shape.check_rules:
         asks = {"approve": "a person decides"} if shape.approve else {}
+        asks |= {"confirm": "the user decides"} if shape.confirm else {}
         found["call_model"] = "check_rules"
         found["check_rules"] = _branch(
             routers.after_check_rules, run_tool="a call", enforce="no call", **asks
@@ -104,6 +110,11 @@ def edges(shape: Shape) -> dict[str, str | Branch]:
         )
     if shape.approve:
         found["approve"] = "check_rules"
+    if shape.confirm:
+        found["confirm"] = END
+        found["begin_turn"] = _branch(
+            routers.after_begin_turn, push_workflow="a new turn", check_rules="the user said yes"
+        )
     return found
 
 

@@ -10,6 +10,10 @@ from memory_bandit.workflows.answering import answer_in
 from memory_bandit.workflows.entries import is_fixed
 
 
+def after_begin_turn(state: State) -> Literal["push_workflow", "check_rules"]:
+    return "check_rules" if state["calls"] else "push_workflow"
+
+
 def after_sample_bandit(state: State) -> Literal["instruct", "run_tool", "pop_workflow"]:
     if state["calls"]:
         return "run_tool"
@@ -35,8 +39,11 @@ def to_next_check(state: State) -> Literal["check_rules", "enforce"]:
     return "check_rules" if state["calls"] or has_answer else "enforce"
 
 
-def after_check_rules(state: State) -> Literal["approve", "run_tool", "enforce"]:
-    if state["calls"] and state["calls"][0]["approval"] == "needed":
+def after_check_rules(state: State) -> Literal["confirm", "approve", "run_tool", "enforce"]:
+    waits_for = state["calls"][0]["approval"] if state["calls"] else None
+    if waits_for == "unconfirmed":
+        return "confirm"
+    if waits_for == "needed":
         return "approve"
     return to_next_call(state)
 

@@ -10,12 +10,14 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.types import Command, StateSnapshot
 from pydantic import BaseModel
 
-from memory_bandit.errors import closest
+from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.input_checks import admit
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.journal import SharedJournal
 from memory_bandit.runtime.observing.spans import handlers_of
 from memory_bandit.settings import SETTINGS, checked_settings
+from memory_bandit.state import Json, State
+from memory_bandit.state_migrations import migration_of
 from memory_bandit.storage.conversations import conversation_heads
 from memory_bandit.storage.threads import note_bank_user, register_thread
 from memory_bandit.upstream import (
@@ -40,6 +42,8 @@ class Run:
         self.nested = is_nested(config)
         self.saves = bool(graph.checkpointer or configurable.get(INJECTED_CHECKPOINTER))
         self.resumable = self.saves and thread is not None and not self.nested
+        self._asks_the_user: bool = graph.shape.confirm
+        self._is_kept = self.saves and thread is not None
         settings, caller = _settings_or_caller(given)
         if caller is None and self.nested and RUNTIME in configurable:
             caller = configurable[RUNTIME].context
@@ -63,6 +67,11 @@ class Run:
 
     def admit(self, given: Any, snapshot: StateSnapshot | None) -> Any:
         context, agent = self.context, self.context.agent
+        if self._asks_the_user and not self._is_kept:
+            raise InputError(
+                "A rule with `confirm` waits for the user's next message, so the graph needs a "
+                "checkpointer and a thread_id."
+            )
         if self.nested and not isinstance(given, Command):
             shared = dict(given or {})
             given = {key: shared[key] for key in ("messages", "options") if key in shared}
@@ -85,14 +94,20 @@ class Run:
             return
         if parents_answer(self._configurable) is not None:
             context.after_step = partial(_spend_parents_answer, self._configurable)
-        conversation = visit
-        for first in conversation_heads(context.db, context.thread_id, context.agent.name):
-            config = {"configurable": {"thread_id": thread, "checkpoint_ns": first}}
-            if (
-                yield from wait(partial(saver.get_tuple, config), partial(saver.aget_tuple, config))
-            ):
-                conversation = first
+
+        def saved(namespace: str) -> Waiting[Any]:
+            config = {"configurable": {"thread_id": thread, "checkpoint_ns": namespace}}
+            return wait(partial(saver.get_tuple, config), partial(saver.aget_tuple, config))
+
+        conversation, head = visit, None
+        heads = conversation_heads(context.db, context.thread_id, context.agent.name)
+        for first in heads:
+            if (yield from saved(first)):
+                conversation, head = first, heads[first]
                 break
+        question = context.record(head).question if self._asks_the_user else None
+        if question and (waiting := (yield from saved(question["visit"]))):
+            context.earlier_visit = _to_go_on_from(waiting.checkpoint["channel_values"])
         context.journal = SharedJournal(
             lambda: context.db,
             context.thread_id,
@@ -121,6 +136,12 @@ class Run:
         """Have each step saved before the next. With any other durability, a kill loses several."""
         kept = {key: value for key, value in given.items() if key != "checkpoint_during"}
         return kept | {"context": self.context, "durability": "sync" if self.saves else None}
+
+
+def _to_go_on_from(stored: Json) -> Json:
+    """Give what a visit takes over from one that ended with a question."""
+    state, own = stored | migration_of(stored), {"messages", "ledger", "step", "turn_end"}
+    return {key: state[key] for key in State.__annotations__.keys() - own if key in state}
 
 
 def _spend_parents_answer(configurable: Mapping[str, Any]) -> Waiting[None]:

@@ -57,7 +57,7 @@ def _step(node: Node, stored: State) -> Waiting[Update]:
     if context.watched and (shown := list(as_messages(state, after, earlier, events))):
         update["messages"] = [*update.get("messages", ()), *shown]
     if "history" in update:
-        update["history"] = _as_change(state.get("history", []), update["history"])
+        update["history"] = _as_change(stored.get("history", []), update["history"])
     if events:
         update["ledger"] = context.journal.append(state, events)
     context.journal.end_step()

@@ -80,7 +80,9 @@ def _approval(event: Json) -> str:
 
 def _rule(event: Json) -> str:
     what = "the reply" if event["name"] == "reply" else call_text(event["name"], event["args"])
-    return f"STOPPED {one_line(what, 80)}: {' '.join(event['reasons'])}"
+    verb = "WOULD STOP" if event.get("shadow") else "STOPPED"
+    rules = f" [{'; '.join(event['rules'])}]" if "rules" in event else ""
+    return f"{verb} {one_line(what, 80)}{rules}: {' '.join(event['reasons'])}"
 
 
 def _turn_start(event: Json) -> str:

@@ -6,6 +6,7 @@ from memory_bandit.definition.declaring import uses_notes
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
 from memory_bandit.runtime.attachments import with_attachments
+from memory_bandit.runtime.confirming import go_on_if_confirmed
 from memory_bandit.runtime.context import Context, next_briefing, wording
 from memory_bandit.runtime.new_messages import read_new_messages
 from memory_bandit.runtime.new_thread import (
@@ -18,13 +19,15 @@ from memory_bandit.runtime.perception import perceive
 from memory_bandit.runtime.schedule_sync import sync_schedule
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.unfinished_turn import close_unfinished_turn
-from memory_bandit.state import HistoryItem, State, Update
+from memory_bandit.state import HistoryItem, Json, State, Update
 from memory_bandit.storable import storable
 from memory_bandit.workflows.ids import workflow_id
 
 
 def begin_turn(state: State, context: Context) -> Update:
     update = StateUpdate(state)
+    if go_on_if_confirmed(update, context):
+        return update.changes
     if "format" not in state:
         options = state.get("options", {})
         update.set(**initial_state(context.agent, state["settings"], options, context.caller))
@@ -62,6 +65,7 @@ def begin_turn(state: State, context: Context) -> Update:
         "retry": bool(message and not new.text),
         "new_visit": "format" not in state and bool(state.get("ledger")),
         "handed_over": new.handed_over,
+        "policy": _policy_if_new(state, context),
     }
     update.record(
         "turn_start",
@@ -76,6 +80,11 @@ def begin_turn(state: State, context: Context) -> Update:
     if perceived:
         update.record("perception", **perceived)
     return update.changes
+
+
+def _policy_if_new(state: State, context: Context) -> list[Json] | None:
+    policy = context.agent.policy
+    return policy if policy and policy != context.record(state.get("ledger")).policy else None
 
 
 def _known_workflow(name: str, state: State) -> str:

@@ -2,8 +2,9 @@
 
 from langchain_core.messages import AIMessage
 
+from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context, view_of
-from memory_bandit.runtime.guarding import guard_answer
+from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first
 from memory_bandit.state import Obligation, Receipt, State, Update
@@ -39,6 +40,8 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
     # A child workflow meets its obligation by finishing, which `pop_workflow` sees.
     if met := [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]:
         if text := answer_in(owed, given):
+            answer = {"text": text}
+            yield from try_shadow_rules(update, context, REPLY, answer, Arguments(answer))
             _deliver(update, text, context)
         credit(update, obligation, [receipt["name"] for receipt in met])
     elif not matching:

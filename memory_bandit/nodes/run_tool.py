@@ -12,7 +12,7 @@ from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.attachments import stored, with_attachments
 from memory_bandit.runtime.attempts import attempt_event, slot_of_next_call
 from memory_bandit.runtime.context import Context, view_of, wording
-from memory_bandit.runtime.guarding import guard_call
+from memory_bandit.runtime.guarding import guard_call, try_shadow_rules
 from memory_bandit.runtime.observing.spans import in_span
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Attachment, Call, HistoryItem, Json, Receipt, State, Update
@@ -39,10 +39,11 @@ def run_tool(state: State, context: Context) -> Waiting[Update]:
         allowed = yield from guard_call(update, context)
     call = update.state["calls"][0]
     if allowed:
+        yield from try_shadow_rules(update, context, call["name"], call["args"], allowed)
         overlapped = [name for name in slot.still_running() if name != call["name"]]
         result = yield from _run(call, allowed, slot, update, context)
         _finish(call, result, update, context, allowed, overlapped)
-    elif call["approval"] != "needed":
+    elif call["approval"] not in ("needed", "unconfirmed"):
         refusal = _refusal(call, state)
         yield from in_span(call, lambda _: as_waiting(refusal), context.caller, traced=True)
         _finish(call, refusal, update, context, None, [])

@@ -6,6 +6,7 @@ from memory_bandit.narration.phrasing import score_text
 from memory_bandit.report.entry_records import entry_records
 from memory_bandit.report.notes import notes_data
 from memory_bandit.report.rounds import replay_data, split_rounds
+from memory_bandit.report.rule_records import rule_records
 from memory_bandit.state import Json
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import read_events
@@ -34,4 +35,5 @@ def thread_contents(db: Database, record: ThreadRecord) -> Json:
 
 def ledger_contents(events: list[Json]) -> Json:
     rounds = split_rounds(events)
-    return {**replay_data(rounds), "entries": [vars(record) for record in entry_records(rounds)]}
+    tables: Json = {"entries": entry_records(rounds), "rules": rule_records(rounds)}
+    return replay_data(rounds) | {name: list(map(vars, rows)) for name, rows in tables.items()}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory_bandit.report.rounds import Round
+from memory_bandit.report.rounds import Round, start_of
 from memory_bandit.state import Json
 from memory_bandit.workflows.entries import identity
 
@@ -49,7 +49,7 @@ class EntryRecord:
 
     def count_outcome(self, event: Json, step: int) -> None:
         match event:
-            case {"type": "verdict", "for_rule": True}:
+            case {"type": "verdict", "for_rule": True} | {"type": "rule", "shadow": True}:
                 pass
             case {"type": "rule"}:
                 self.stopped += 1
@@ -67,8 +67,10 @@ class EntryRecord:
 def entry_records(rounds: Sequence[Round]) -> list[EntryRecord]:
     """In the order of their first draws. A child workflow's calls go to its own entries."""
     records: dict[tuple[Any, ...], EntryRecord] = {}
+    latest: list[EntryRecord | None] = []  # the last one drawn, in each open workflow
     for step, round_ in enumerate(rounds):
-        latest: list[EntryRecord | None] = [None]  # the last one drawn, in each open workflow
+        if not (latest and start_of(round_).get("confirmed")):  # a yes goes on where it was asked
+            latest = [None]
         for event in round_:
             if event["type"] == "workflow_push":
                 latest.append(None)

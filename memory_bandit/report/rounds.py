@@ -10,7 +10,7 @@ from memory_bandit.state import Json
 Round = list[Json]
 
 # A round holds the first two. The page shows a result as the model saw it.
-_LEFT_OUT = ("turn", "picture", "returned", "handed_over")
+_LEFT_OUT = ("turn", "picture", "returned", "handed_over", "policy", "visit")
 
 
 def split_rounds(events: Iterable[Json]) -> list[Round]:

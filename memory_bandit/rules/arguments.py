@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass
+from decimal import Decimal
 from hashlib import sha256
 from typing import Any, Self
 
@@ -12,6 +14,8 @@ from memory_bandit.redaction import redact
 from memory_bandit.storable import storable
 
 Json = dict[str, Any]
+
+_HUGE = Decimal("1e400")  # beyond any float, and far from overflowing a sum
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,14 @@ class Arguments:
 
     def keys(self) -> frozenset[tuple[str, str]]:
         return frozenset((name, self.key(name)) for name in self.shown)
+
+
+def as_number(value: Any) -> Decimal | None:
+    """Read a JSON number, or a decimal's text. Anything else, an infinity too, gives None."""
+    with suppress(ArithmeticError):
+        if type(value) in (int, float, str) and abs(number := Decimal(str(value))) < _HUGE:
+            return number
+    return None
 
 
 def _without_keys(values: Json) -> Json:

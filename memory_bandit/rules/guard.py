@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from datetime import UTC, datetime
 from enum import IntEnum, auto
 from itertools import groupby
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -10,6 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments, Json
 from memory_bandit.rules.record import Record
+from memory_bandit.tool_names import REPLY, declared_name
 from memory_bandit.waiting import Waiting, as_waiting
 
 
@@ -27,6 +29,7 @@ class Action:
     instructions: str = ""
     say: Wording = field(default_factory=lambda: Wording("en"))  # the thread's language
     view: Callable[[], Any] = lambda: None  # makes the `View` for an author's function
+    now: Callable[[], datetime] = lambda: datetime.now(UTC)
 
     @property
     def args(self) -> Json:
@@ -37,6 +40,9 @@ class Action:
 @dataclass(frozen=True)
 class Stop:
     reason: str  # for the model
+    _: KW_ONLY
+    restates_rule: bool = False  # the reason tells no more than the author's own would
+    rule: str = ""  # the name of the one that is broken
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,13 @@ class Need(Stop):
     """A stop that a successful call would lift."""
 
     tool_name: str  # a tool, or alternatives joined by ` OR `
+
+
+@dataclass(frozen=True)
+class Question(Stop):
+    """A stop that the user's yes would lift."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -62,11 +75,33 @@ class Stage(IntEnum):
     RECORD = auto()  # do the earlier calls allow it?
     AUTHOR = auto()  # does the author's own code?
     SOURCES = auto()  # were its values copied?
+    CONFIRMATION = auto()  # has the user said yes?
     PERSON = auto()  # last, so that nobody is asked about a call that would be stopped
+
+
+class Label(NamedTuple):
+    """What an author may say of any rule."""
+
+    name: str
+    reason: str = ""
+    shadow: bool = False  # its breaches are only recorded
+    is_about_a_need: bool = False  # the rule is an `after` and no more
+
+    def applied(self, stop: Stop) -> Stop:
+        if isinstance(stop, Need) and not self.is_about_a_need:  # the reason may not be true yet
+            return replace(stop, rule=self.name)
+        own = "" if self.reason and stop.restates_rule else stop.reason
+        return replace(stop, rule=self.name, reason=f"{self.reason} {own}".strip())
 
 
 class Guard(ABC):
     stage: ClassVar[Stage] = Stage.RECORD
+    keyword: ClassVar[str] = ""  # the argument of `Agent` that it stands for
+    reason_says_it_all: ClassVar[bool] = True  # given the author's, `describe` adds nothing
+
+    @property
+    def label(self) -> Label:
+        return Label(self.keyword)
 
     @abstractmethod
     def judge(self, action: Action, record: Record) -> Verdicts | Waiting[Verdicts]: ...
@@ -80,6 +115,11 @@ class Guard(ABC):
         """The tools that it may need a call of."""
         return ()
 
+    @property
+    def watched(self) -> Sequence[str] | None:
+        """The tools whose calls can change its verdict, or None for any."""
+        return None
+
     def is_met_for_good(self, record: Record) -> bool:
         """Tell whether it will allow any action, whatever else this turn brings."""
         return False
@@ -88,9 +128,49 @@ class Guard(ABC):
 Guards = Mapping[str, Sequence[Guard]]  # by the tool that they guard, or `reply`
 
 
+def in_mode(guards: Guards, *, shadow: bool) -> dict[str, list[Guard]]:
+    chosen = {tool: [g for g in own if g.label.shadow == shadow] for tool, own in guards.items()}
+    return {tool: own for tool, own in chosen.items() if own}
+
+
+def in_words(guards: Guards, say: Wording) -> list[str]:
+    """Word the guards for a model. An author's reason stands in for an expression or a limit."""
+    lines = []
+    for name, own in guards.items():
+        tool = None if name == REPLY else declared_name(name)
+        for guard in own:
+            reason = guard.label.reason
+            if not (reason and guard.reason_says_it_all):
+                lines.append(guard.describe(tool, say))
+            if reason:
+                lines.append(say("rules.reason", tool=tool, reason=reason))
+    return list(dict.fromkeys(filter(None, lines)))
+
+
 class Judgement(NamedTuple):
     stage: Stage
     verdicts: Verdicts
+
+    @property
+    def stops(self) -> list[Stop]:
+        return [verdict for verdict in self.verdicts if isinstance(verdict, Stop)]
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(stop.reason for stop in self.stops))
+
+    @property
+    def rules(self) -> list[str]:
+        return list(dict.fromkeys(stop.rule for stop in self.stops))
+
+    @property
+    def missing(self) -> list[str]:
+        return list(dict.fromkeys(one.tool_name for one in self.stops if isinstance(one, Need)))
+
+    def for_the_model(self, say: Wording) -> str:
+        """Word a stopped call. The missing call is asked for only if it would be enough."""
+        mendable = all(isinstance(stop, Need) for stop in self.stops)
+        return say("rules.call_stopped", reasons=self.reasons, mendable=mendable)
 
 
 def judged(guards: Sequence[Guard], action: Action, record: Record) -> Waiting[Judgement | None]:
@@ -99,7 +179,10 @@ def judged(guards: Sequence[Guard], action: Action, record: Record) -> Waiting[J
     for stage, peers in groupby(in_order, key=lambda guard: guard.stage):
         verdicts: list[Stop | Ask] = []
         for guard in peers:
-            verdicts += yield from as_waiting(guard.judge(action, record))
+            for verdict in (yield from as_waiting(guard.judge(action, record))):
+                verdicts.append(
+                    guard.label.applied(verdict) if isinstance(verdict, Stop) else verdict
+                )
         if verdicts:
             return Judgement(stage, verdicts)
     return None

@@ -1,35 +1,54 @@
 """Turns an author's `requires` into guards."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from importlib import import_module
+from itertools import count
 from pkgutil import iter_modules
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from memory_bandit.errors import DefinitionError, KeyPath, closest
 from memory_bandit.rules import kinds
+from memory_bandit.rules.guard import Label
 from memory_bandit.rules.rule_kind import RuleKind, Site
-from memory_bandit.tool_names import REPLY, KnownTools
+from memory_bandit.tool_names import REPLY, KnownTools, alternatives
 from memory_bandit.validation import validated
 
-MAX_RULES = 50  # for one tool
+MAX_RULES = 50  # under one key of `requires`
 
 for _module in iter_modules(kinds.__path__):
     import_module(f"{kinds.__name__}.{_module.name}")
 
 
-def parsed_rules(requires: Any, toolbox: KnownTools, timeout: float) -> dict[str, list[RuleKind]]:
+class CommonKeys(BaseModel):
+    """The keys that a rule of any kind may have."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    name: str = Field("", max_length=100)
+    reason: str = Field("", max_length=2000)
+    mode: Annotated[Literal["enforce", "shadow"], BeforeValidator(lambda v: str(v).lower())] = (
+        "enforce"
+    )
+
+
+def parsed_rules(
+    requires: Any, toolbox: KnownTools, timeout: float, *, every_tool_known: bool = True
+) -> dict[str, list[RuleKind]]:
     """Give the guards by tool, or raise `DefinitionError` with the place of a mistake."""
     rules: dict[str, list[RuleKind]] = {}
-    for name, given in validated(dict[str, Any], requires, ("requires",)).items():
-        place: KeyPath = ("requires", name)
-        tool = name.casefold()
-        if tool != REPLY:
-            tool = Site(name, toolbox, place, timeout).tool_named(name)
-        several = isinstance(given, list | tuple)
-        if several and len(given) > MAX_RULES:
-            raise DefinitionError(place, f"a tool has at most {MAX_RULES} rules")
-        specs = {(*place, i): one for i, one in enumerate(given)} if several else {place: given}
-        for here, spec in specs.items():
-            rules.setdefault(tool, []).extend(_guards(spec, Site(tool, toolbox, here, timeout)))
+    for key, given in validated(dict[str, Any], requires, ("requires",)).items():
+        site = Site(key, toolbox, ("requires", key), timeout, every_tool_known)
+        named = (REPLY if n.casefold() == REPLY else site.tool_named(n) for n in alternatives(key))
+        tools = list(dict.fromkeys(named))
+        for place, written in _each_rule(given, site.place).items():
+            taken = {guard.label.name for tool in tools for guard in rules.get(tool, ())}
+            label = _label(written, place, taken)
+            for tool in tools:
+                here = replace(site, tool=tool, tools=tools, place=place)
+                rules.setdefault(tool, []).extend(_named_guards(written, label, here))
     for kind in RuleKind.kinds.values():
         kind.check_together(
             {tool: [one for one in own if isinstance(one, kind)] for tool, own in rules.items()}
@@ -37,26 +56,59 @@ def parsed_rules(requires: Any, toolbox: KnownTools, timeout: float) -> dict[str
     return rules
 
 
-def _guards(spec: Any, site: Site) -> list[RuleKind]:
+def _each_rule(given: Any, place: KeyPath) -> dict[KeyPath, dict[str, Any]]:
+    several = isinstance(given, list | tuple)
+    if several and len(given) > MAX_RULES:
+        raise DefinitionError(place, f"a tool has at most {MAX_RULES} rules")
+    specs = {(*place, i): one for i, one in enumerate(given)} if several else {place: given}
+    return {here: validated(dict[str, Any], spec, here) for here, spec in specs.items()}
+
+
+def _label(written: dict[str, Any], place: KeyPath, taken: Collection[str]) -> Label:
+    """Read the common keys. A rule with no name goes by its kinds, and a number if need be."""
+    common = validated(CommonKeys, {k: v for k, v in written.items() if v is not None}, place)
+    plain = ", ".join(first for first in RuleKind.kinds if first in written)
+    numbered = (plain if number == 1 else f"{plain} #{number}" for number in count(1))
+    name = common.name or next(one for one in numbered if one not in taken)
+    return Label(name, common.reason, common.mode == "shadow", is_about_a_need=plain == "after")
+
+
+def _named_guards(written: dict[str, Any], label: Label, site: Site) -> list[RuleKind]:
+    try:
+        guards = _guards(written, site)
+    except DefinitionError as error:
+        named = f" (in the rule {label.name!r})" if written.get("name") else ""
+        raise DefinitionError(error.place, error.problem + named) from None
+    for guard in guards:
+        guard._label = label
+    return guards
+
+
+def _guards(written: dict[str, Any], site: Site) -> list[RuleKind]:
     """Make a guard of each kind whose first key the rule has."""
-    written = validated(dict[str, Any], spec, site.place)
-    owners = {key: first for first, kind in RuleKind.kinds.items() for key in kind.model_fields}
-    for key in written.keys() - owners.keys():
-        nearest = closest(key, owners)
-        raise DefinitionError((*site.place, key), f"unknown key; the nearest is {nearest!r}")
+    known = {key for kind in RuleKind.kinds.values() for key in kind.model_fields}
+    known |= CommonKeys.model_fields.keys()
+    for key in written.keys() - known:
+        raise DefinitionError(
+            (*site.place, key), f"unknown key; the nearest is {closest(key, known)!r}"
+        )
     given = {key: value for key, value in written.items() if value not in (None, [], ())}
     guards = [
         validated(kind, {key: given[key] for key in kind.model_fields if key in given}, site.place)
         for first, kind in RuleKind.kinds.items()
         if first in given
     ]
-    for key in given.keys() - {key for guard in guards for key in guard.model_fields_set}:
-        kind = RuleKind.kinds[owners[key]]
-        if given[key] != kind.model_fields[key].default:
-            raise DefinitionError(site.place, f"`{key}` says nothing alone; give `{owners[key]}`")
+    used = {key for guard in guards for key in guard.model_fields_set}
+    for key in given.keys() - used - CommonKeys.model_fields.keys():
+        owners = {first: k for first, k in RuleKind.kinds.items() if key in k.model_fields}
+        if all(given[key] != kind.model_fields[key].default for kind in owners.values()):
+            raise DefinitionError(site.place, f"`{key}` says nothing alone; give {_any(owners)}")
     if not guards:
-        firsts = " or ".join(f"`{first}`" for first in RuleKind.kinds)
-        raise DefinitionError(site.place, f"a rule needs {firsts}")
+        raise DefinitionError(site.place, f"a rule needs {_any(RuleKind.kinds)}")
     for guard in guards:
-        guard.bind(site)
+        guard.bind(replace(site, guards=guards))
     return guards
+
+
+def _any(keys: Collection[str]) -> str:
+    return " or ".join(f"`{key}`" for key in keys)

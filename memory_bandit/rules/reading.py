@@ -6,7 +6,7 @@ from typing import Any
 from memory_bandit.rules.arguments import Arguments, Json
 from memory_bandit.rules.older_events import in_todays_form
 from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED, STARTED, Attempt, Message, Record, Text
-from memory_bandit.rules.sources import written_out
+from memory_bandit.rules.values import written_out
 
 # Takes a tool's name and the arguments as given. Older ledgers hold no others.
 Validate = Callable[[str, Any], Arguments]
@@ -34,12 +34,20 @@ class RecordReader:
                 self._take_attempt(event)
             case "reply":
                 record.messages.append(Message("assistant", event["text"], event["turn"]))
+                record.question = event if "confirms" in event else None
             case "withheld":
                 record.withheld.add(event["text"])
 
     def _begin_turn(self, event: Json) -> None:
         record = self.record
-        record.begin_turn()
+        question, record.question = record.question, None
+        if question and event.get("confirmed"):  # for rules, the turn that asked goes on
+            for call in question["confirms"]:
+                record.confirm(call["name"], Arguments.in_event(call))
+        else:
+            record.begin_turn(retry=bool(event.get("retry")))
+        record.question_was_dropped = bool(question and not event.get("confirmed"))
+        record.policy = event.get("policy", record.policy)
         if event.get("new_visit"):
             record.begin_visit()
         for earlier in event.get("handed_over", ()):
@@ -75,4 +83,4 @@ class RecordReader:
         if asked and outcome in MAY_HAVE_SUCCEEDED:
             self.record.texts.append(Text("model", asked))
         if result:
-            self.record.texts.append(Text("tool", result, asked))
+            self.record.texts.append(Text("tool", result, asked, attempt.name))

@@ -1,13 +1,19 @@
 """The record: every attempt to call a tool, and every text with its author."""
 
 import json
-from collections import defaultdict
+import threading
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal, Self
 
 from memory_bandit.events import Outcome
-from memory_bandit.rules.arguments import Arguments
+from memory_bandit.rules.arguments import Arguments, Json, as_number
+from memory_bandit.rules.values import folded
 
 NEVER = -1
 # Characters of a tool's own text that are kept, unless the model is shown more.
@@ -16,6 +22,8 @@ MAX_RECORDED_RESULT = 1_000_000
 SUCCEEDED: tuple[Outcome, ...] = ("ok",)
 MAY_HAVE_SUCCEEDED: tuple[Outcome, ...] = ("ok", "unknown")
 STARTED: tuple[Outcome, ...] = ("ok", "failed", "unknown")
+
+_summing = threading.Lock()  # a parent graph's visits may read one record side by side
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,11 @@ class Text:
     author: Literal["user", "author", "tool", "model"]
     text: str
     asked: str = ""  # for a result, the model's arguments
+    tool: str = ""  # whose result it is
+
+    @cached_property
+    def folded(self) -> str:
+        return folded(self.text)
 
 
 class Record:
@@ -66,16 +79,37 @@ class Record:
         self.texts_seen = 0  # how many of them came before the model's latest reply
         self.withheld: set[str] = set()  # the user's messages that a check stopped
         self.turn_began = 0  # the place of this turn's first attempt
+        self._first_try_began = 0
+        self.question: Json | None = None  # the reply that asks for a yes, until a message comes
+        self.question_was_dropped = False  # the user's last message was no yes to it
+        self.policy: list[Json] = []  # the rules that the latest turn ran under
         self._approvals: set[object] = set()
+        self._confirmations = Counter[object]()
         self._arguments: list[Arguments] = []
         self._places: dict[str, list[int]] = defaultdict(list)
         self._last_overlapped: dict[str, int] = {}
         # For each kind of question: how many attempts are indexed, and the latest by answer.
         self._indexes: dict[object, tuple[int, dict[tuple[str, ...], int]]] = {}
+        self._totals: dict[object, tuple[int, dict[tuple[str, ...], Decimal]]] = {}
 
-    def begin_turn(self) -> None:
+    def copy(self) -> Self:
+        """Give a record that can grow apart from this one."""
+        twin = copy(self)
+        vars(twin).update({name: copy(value) for name, value in vars(self).items()})
+        twin._places = defaultdict(list, {tool: [*own] for tool, own in self._places.items()})
+        twin._indexes, twin._totals = {}, {}
+        return twin
+
+    def begin_turn(self, *, retry: bool = False) -> None:
+        """Begin a turn. One that tries a missed message again must not forget what was done."""
         self.turn_began = len(self.attempts)
+        if not retry:
+            self._first_try_began = self.turn_began
         self._approvals.clear()
+        self._confirmations.clear()
+
+    def start_of(self, span: Literal["thread", "turn"]) -> int:
+        return self._first_try_began if span == "turn" else 0
 
     def begin_visit(self) -> None:
         """Number all earlier turns 0, since each visit of a parent graph counts its own from 1."""
@@ -92,8 +126,16 @@ class Record:
         self._last_overlapped |= dict.fromkeys(overlapped, place)
         if attempt.outcome == "ok":
             self.calls.append(attempt)
-        if self._approvals:
-            self._approvals.discard((attempt.name, arguments.keys()))
+        self._approvals.clear()  # an approval is for the next attempt
+        if self._confirmations:
+            self._confirmations -= Counter([(attempt.name, arguments.keys())])
+
+    def confirm(self, tool: str, arguments: Arguments) -> None:
+        self._confirmations[tool, arguments.keys()] += 1
+
+    def is_confirmed(self, tool: str, arguments: Arguments) -> bool:
+        """Tell whether the user has said yes to this very call, and no attempt has used that up."""
+        return self._confirmations[tool, arguments.keys()] > 0
 
     def approve(self, tool: str, arguments: Arguments) -> None:
         self._approvals.add((tool, arguments.keys()))
@@ -117,6 +159,30 @@ class Record:
                 index[tuple(map(self._arguments[place].key, wanted))] = place
         self._indexes[question] = indexed + len(new), index
         return index.get(tuple(wanted.values()), NEVER)
+
+    def total(
+        self,
+        tool: str,
+        agreeing: Mapping[str, str],
+        of: str | None,
+        span: Literal["thread", "turn"] = "thread",
+    ) -> Decimal:
+        """Count the tool's calls that may have succeeded, or add up an argument of theirs.
+
+        It is as fast in any turn. A negative amount counts as 0, so that it makes no room.
+        """
+        question, places = (tool, of, span, *agreeing), self._places[tool]
+        first = bisect_left(places, self.start_of(span))
+        with _summing:
+            summed, sums = self._totals.get(question, (first, {}))
+            for place in (new := places[summed:]):
+                if (attempt := self.attempts[place]).outcome in MAY_HAVE_SUCCEEDED:
+                    key = tuple(map(self._arguments[place].key, agreeing))
+                    amount = (as_number(attempt.args.get(of)) or 0) if of else 1
+                    sums[key] = sums.get(key, Decimal(0)) + max(amount, 0)
+            if span == "thread":
+                self._totals[question] = summed + len(new), sums
+        return sums.get(tuple(agreeing.values()), Decimal(0))
 
     def latest_effect(self, tool: str) -> int:
         """Find the last place at which the tool may have acted. An overdue call acts late."""

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,7 @@ class Context:
     warned_of_changes: bool = False  # the thread's schedule was compared with the agent's
     concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
     after_step: Callable[[], Waiting[None]] | None = None
+    earlier_visit: Json | None = None  # in a parent graph, a state that waits for a yes
     permission: tuple[object, Arguments | None] | None = None  # what the guards allowed last
 
     @cached_property
@@ -155,8 +156,12 @@ def instructions_of(state: State, context: Context) -> str:
     return "\n\n".join(filter(None, [own, state["system"]]))
 
 
-def view_of(state: State, context: Context) -> View:
-    turn, record = state["turn"], partial(context.record, state.get("ledger"))
+def view_of(state: State, context: Context, supposed: Record | None = None) -> View:
+    turn, head = state["turn"], state.get("ledger")
+
+    def record() -> Record:
+        return supposed or context.record(head)
+
     return View(
         world=storable(state["world"]),
         turn=turn["number"],

@@ -5,13 +5,13 @@ the agent, the state or the world may change while a thread stands still. So the
 here too, which costs nothing straight after `check_rules`.
 """
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
 
 from memory_bandit.errors import Refusal
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.guard import Action, Judgement, Need, Stage, Stop, judged
+from memory_bandit.rules.guard import Action, Guards, Judgement, Stage, judged
+from memory_bandit.rules.record import Record
 from memory_bandit.runtime.context import Context, instructions_of, view_of, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Receipt, State
@@ -37,24 +37,48 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
     marked, allowed = call.copy(), None
     marked["approval"] = None
     try:
-        tool = _tool_on_offer(call["name"], state, context)
-        arguments = validated_arguments(tool, call["args"], say)
+        arguments, judgement = yield from judge_call(call, state, context)
     except Refusal as refusal:
         marked["stopped"] = say(refusal.key, **refusal.values)
     else:
-        details = {"given": call["args"], "by": _caller(call, state)}
-        details |= {"resumed": "interruptions" in call}
-        judgement = yield from _judged(tool.name, arguments, state, context, **details)
         if judgement is None:
             allowed = arguments
             context.permission = key, allowed
+        elif judgement.stage == Stage.CONFIRMATION:
+            marked["approval"] = "unconfirmed"
         elif judgement.stage == Stage.PERSON:
-            marked = _waiting_for_a_person(marked, tool, arguments, state)
+            marked = _waiting_for_a_person(marked, arguments, state, context)
         else:
             marked = _stopped(marked, judgement, update)
     if marked != call:
         update.set(calls=[marked, *rest])
     return allowed
+
+
+def judge_call(
+    call: Call, state: State, context: Context, supposed: Record | None = None
+) -> Waiting[tuple[Arguments, Judgement | None]]:
+    """Judge a call on the thread's record or a supposed one. A mistaken call raises `Refusal`."""
+    tool = _tool_on_offer(call["name"], state, context)
+    arguments = validated_arguments(tool, call["args"], wording(state))
+    details = {
+        "given": call["args"],
+        "by": _caller(call, state),
+        "resumed": "interruptions" in call,
+    }
+    judging = _judged(
+        context.agent.guards, tool.name, arguments, state, context, supposed, **details
+    )
+    return arguments, (yield from judging)
+
+
+def try_shadow_rules(
+    update: StateUpdate, context: Context, name: str, given: Json, arguments: Arguments
+) -> Waiting[None]:
+    """Record what the rules in shadow mode say of a call or an answer that goes ahead."""
+    judging = _judged(context.agent.shadow_guards, name, arguments, update.state, context, None)
+    if judgement := (yield from judging):
+        _record_breach(update, name, given, judgement, shadow=True)
 
 
 def _tool_on_offer(name: str, state: State, context: Context) -> Tool:
@@ -75,9 +99,15 @@ def _caller(call: Call, state: State) -> Literal["model", "args", "arg"]:
 
 
 def _judged(
-    name: str, arguments: Arguments, state: State, context: Context, **details: Any
+    by_tool: Guards,
+    name: str,
+    arguments: Arguments,
+    state: State,
+    context: Context,
+    supposed: Record | None,
+    **details: Any,
 ) -> Waiting[Judgement | None]:
-    if not (guards := context.agent.guards.get(name)):
+    if not (guards := by_tool.get(name)):
         return None
     obligation = state["obligation"]
     action = Action(
@@ -86,17 +116,23 @@ def _judged(
         owed=obligation["bandit"]["tool_name"] if obligation else None,
         instructions=instructions_of(state, context),
         say=wording(state),
-        view=partial(view_of, state, context),
+        view=partial(view_of, state, context, supposed),
         **details,
     )
-    return (yield from judged(guards, action, context.record(state["ledger"])))
+    return (yield from judged(guards, action, supposed or context.record(state["ledger"])))
 
 
-def _waiting_for_a_person(call: Call, tool: Tool, arguments: Arguments, state: State) -> Call:
+def _waiting_for_a_person(call: Call, arguments: Arguments, state: State, context: Context) -> Call:
     """Mark a call for approval. Nobody is asked twice about a tool that they have refused."""
     if state["obligation"] and call["name"] in state["obligation"]["vetoed"]:
         return {**call, "approval": "refused"}
-    # A default that is new each time, such as an id, is fixed now, so that what is shown will run.
+    fixed = with_defaults_fixed(call, arguments, context)
+    return {**fixed, "approval": "needed", "shown": arguments.shown}
+
+
+def with_defaults_fixed(call: Call, arguments: Arguments, context: Context) -> Call:
+    """Write in each default that varies, such as a new id, so that what is shown will run."""
+    tool = context.agent.toolbox.tools[call["name"]]
     again = Arguments.of(tool.validate(call["args"]))
     names = {name: tool.validated_name(name) for name in tool.argument_names}
     fixed = {
@@ -104,16 +140,14 @@ def _waiting_for_a_person(call: Call, tool: Tool, arguments: Arguments, state: S
         for name, own in names.items()
         if arguments.key(own) != again.key(own) and own not in arguments.digests
     }
-    return {**call, "args": call["args"] | fixed, "approval": "needed", "shown": arguments.shown}
+    return {**call, "args": call["args"] | fixed}
 
 
 def _stopped(call: Call, judgement: Judgement, update: StateUpdate) -> Call:
-    stops = _stops_in(judgement)
     if judgement.stage == Stage.OFFER:
-        return {**call, "stopped": stops[0].reason}
-    missing = _record_breach(update, call["name"], call["args"], stops)
-    reasons = [stop.reason for stop in stops]
-    text = wording(update.state)("rules.call_stopped", reasons=reasons, mendable=bool(missing))
+        return {**call, "stopped": judgement.reasons[0]}
+    missing = _record_breach(update, call["name"], call["args"], judgement)
+    text = judgement.for_the_model(wording(update.state))
     return {**call, "stopped": text, "missing": missing} if missing else {**call, "stopped": text}
 
 
@@ -130,7 +164,8 @@ def guard_answer(update: StateUpdate, context: Context) -> Waiting[None]:
         return
     text = output.as_json(text) if output else text
     calls = [receipt for receipt in state["receipts"] if "text" not in receipt]
-    if judgement := (yield from _judged(REPLY, Arguments.of({"text": text}), state, context)):
+    answer = Arguments.of({"text": text})
+    if judgement := (yield from _judged(context.agent.guards, REPLY, answer, state, context, None)):
         _stop_answer(text, calls, judgement, update)
         return
     if output and not calls:
@@ -141,12 +176,11 @@ def guard_answer(update: StateUpdate, context: Context) -> Waiting[None]:
 def _stop_answer(
     text: str, calls: list[Receipt], judgement: Judgement, update: StateUpdate
 ) -> None:
-    state, stops = update.state, _stops_in(judgement)
+    state, reasons = update.state, judgement.reasons
     assert state["obligation"] is not None
-    reasons = [stop.reason for stop in stops]
     mark = fingerprint(REPLY, text, " ".join(reasons))
     receipt = Receipt(name=REPLY, ok=False, target=None, fingerprint=mark)
-    if missing := _record_breach(update, REPLY, {"text": text}, stops):
+    if missing := _record_breach(update, REPLY, {"text": text}, judgement):
         receipt["missing"] = missing
     update.set(
         receipts=[*calls, receipt],
@@ -164,16 +198,13 @@ def _stop_answer(
     update.notify(wording(state)("rules.answer_stopped", reasons=reasons, again=again))
 
 
-def _stops_in(judgement: Judgement) -> list[Stop]:
-    return [verdict for verdict in judgement.verdicts if isinstance(verdict, Stop)]
-
-
-def _record_breach(update: StateUpdate, name: str, args: Json, stops: Sequence[Stop]) -> str | None:
+def _record_breach(
+    update: StateUpdate, name: str, args: Json, judgement: Judgement, **more: bool
+) -> str | None:
     """Write the `rule` event, and give the first call that is missing."""
-    missing = [stop.tool_name for stop in stops if isinstance(stop, Need)]
-    reasons = [stop.reason for stop in stops]
-    update.record("rule", name=name, args=args, reasons=reasons, missing=missing)
-    return missing[0] if missing else None
+    found = {"rules": judgement.rules, "reasons": judgement.reasons, "missing": judgement.missing}
+    update.record("rule", name=name, args=args, **found, **more)
+    return next(iter(judgement.missing), None)
 
 
 def may_stream(state: State, context: Context) -> bool:

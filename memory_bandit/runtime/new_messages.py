@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from memory_bandit.history.items import calls_of, model_item, result_item
 from memory_bandit.history.media import named
 from memory_bandit.rules.record import Record
-from memory_bandit.rules.sources import written_out
+from memory_bandit.rules.values import written_out
 from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate

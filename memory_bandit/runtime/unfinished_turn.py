@@ -16,9 +16,9 @@ def close_unfinished_turn(update: StateUpdate, context: Context) -> None:
     unchecked = awaits_a_check(update.state, context) or update.state["turn"].get("check_failed")
     _answer_open_calls(update, context)
     failed = any(event["type"] == "failure" for event in context.journal.left_over)
-    _settle_obligations(
-        update, "the model's provider failed" if failed else "a new message arrived"
-    )
+    cause = "the model's provider failed" if failed else "a new message arrived"
+    question = update.state["turn"].get("question")
+    _settle_obligations(update, "the user did not confirm" if question else cause)
     if unchecked:
         withhold_message(update)
     state, turn = update.state, update.state["turn"]
@@ -30,8 +30,10 @@ def close_unfinished_turn(update: StateUpdate, context: Context) -> None:
             world=storable(context.agent.task.end_turn(view_of(state, context))),
             turns=turn["number"],
         )
-    else:
+    elif not question:  # with a question, it has counted as a turn
         update.set_turn(number=turn["number"] - turn["counts"])
+    if question:
+        update.set_turn(question=None)
 
 
 def _answer_open_calls(update: StateUpdate, context: Context) -> None:
@@ -40,6 +42,8 @@ def _answer_open_calls(update: StateUpdate, context: Context) -> None:
     for call in state["calls"]:
         begun = "interruptions" in call or call.get("perhaps_started")
         text = say("harness.may_have_run" if begun else "harness.not_run")
+        if (question := state["turn"].get("question")) and not begun:
+            text = say("rules.not_confirmed", question=question)
         if call["id"] is not None:
             update.add(result_item(call, text, False, state["turn"]["round"]))
         if "interruptions" not in call:  # those are on the record already

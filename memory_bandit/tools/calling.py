@@ -17,6 +17,7 @@ from memory_bandit.redaction import redact
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.storable import storable
 from memory_bandit.tool_names import REPLY, SUBTOOL_DO
+from memory_bandit.tools.adapters.limits import unknown_result
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
 from memory_bandit.tools.schemas import resolved, unpacked
@@ -69,9 +70,9 @@ def run_call(tool: Tool, args: Any, ctx: ToolContext) -> Waiting[ToolResult]:
         raise
     except Exception as error:
         log.error("%s crashed:\n%s", tool.name, redact(traceback.format_exc()))
-        result = ToolResult(
-            ctx.say("errors.crashed", tool=tool.name, cause=_cause(error)), ok=False
-        )
+        text = ctx.say("errors.crashed", tool=tool.name, cause=_cause(error))
+        # A user's tool has ended by now, and only what it returned is at fault.
+        result = unknown_result(text) if tool.external else ToolResult(text, ok=False)
     return replace(result, text=redact(result.text) or ctx.say("tools.no_output"))
 
 

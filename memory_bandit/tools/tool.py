@@ -13,7 +13,7 @@ from memory_bandit.events import Outcome
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.record import Attempt, Message
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
-from memory_bandit.tools.schemas import portable
+from memory_bandit.tools.schemas import options_of, portable, resolved, usable_options
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -136,6 +136,20 @@ class Tool:
     @property
     def argument_names(self) -> list[str]:
         return list(portable(self.parameters)["properties"])
+
+    @property
+    def argument_schemas(self) -> Json:
+        options = usable_options(resolved(self.parameters))
+        return {k: v for option in options for k, v in option.get("properties", {}).items()}
+
+    @property
+    def argument_types(self) -> dict[str, frozenset[str]]:
+        """The JSON types of each argument, by its validated name. An empty set allows any."""
+        found = {
+            self.validated_name(name): frozenset(one.get("type", "") for one in options_of(schema))
+            for name, schema in self.argument_schemas.items()
+        }
+        return {name: frozenset() if "" in kinds else kinds for name, kinds in found.items()}
 
     def validated_name(self, argument: str) -> str:
         return self.aliases.get(argument, argument)

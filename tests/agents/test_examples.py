@@ -36,7 +36,7 @@ def test_the_support_agent_refunds_a_delivered_order_that_it_looked_up_once():
     assert SUPPORT.run(thread="t", model=model, decision="allow").reply == "The answer."
     reasons = [event["reasons"][0] for event in of_type(SUPPORT.ledger("t"), "rule")]
     assert ["order_id=7" in reasons[0], "not been delivered" in reasons[1]] == [True, True]
-    assert "refunded already" in reasons[2]
+    assert "only once" in reasons[2]
 
 
 def test_the_coder_cannot_say_done_on_stale_or_failing_tests(tmp_path):

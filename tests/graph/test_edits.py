@@ -15,6 +15,7 @@ from tests.rules.shop import LOOKED_UP, REFUND, shop
 CONFIG = {"configurable": {"thread_id": "t"}}
 HELLO = {"messages": ["Hello."]}
 NAMES = [node.__name__ for node in NODES]
+CONFIRMED = {"refund": {"confirm": True}}
 MAYBE = {"tool_name": "edit", "prob": 0}
 
 
@@ -35,9 +36,10 @@ def main_of(schedule):
 @pytest.mark.parametrize(
     ("agent", "lacks", "most_edges"),
     [
-        (load_agent("maze"), {"check_rules", "approve"}, 24),
-        (shop(LOOKED_UP), {"approve"}, 28),
-        (shop(LOOKED_UP, approve="refund"), set(), 28),
+        (load_agent("maze"), {"check_rules", "confirm", "approve"}, 24),
+        (shop(LOOKED_UP), {"confirm", "approve"}, 28),
+        (shop(LOOKED_UP, approve="refund"), {"confirm"}, 28),
+        (shop(CONFIRMED, approve="refund"), set(), 28),
     ],
 )
 def test_a_graph_holds_only_the_nodes_that_its_agent_can_reach(agent, lacks, most_edges):
@@ -54,12 +56,12 @@ def test_every_step_can_be_forked_with_its_own_output():
         fork = graph.update_state(snapshot.config, task.result, as_node=task.name)
         output = graph.invoke(None, fork)
         assert (output["reply"], output["obligations"]["met"]) == ("The answer.", 3), task.name
-    assert {one.next[0] for one in steps} >= set(NAMES) - {"approve", "summarize"}
+    assert {one.next[0] for one in steps} >= set(NAMES) - {"confirm", "approve", "summarize"}
 
 
 @pytest.mark.parametrize("paused_before", [None, "sample_bandit", "run_tool", "enforce"])
 def test_an_edit_as_any_node_is_refused_or_the_thread_goes_on(paused_before):
-    graph = graph_of(shop(LOOKED_UP, ["lookup", "reply"], approve="refund"))
+    graph = graph_of(shop(CONFIRMED, ["lookup", "reply"], approve="refund"))
     graph.invoke(HELLO, CONFIG, interrupt_before=paused_before and [paused_before])
     snapshot, taken = graph.get_state(CONFIG), []
     for node in NAMES:
@@ -111,6 +113,27 @@ def test_a_call_that_is_edited_after_its_approval_waits_again():
     graph.update_state(CONFIG, {"calls": [allowed | {"args": {"order_id": 666}}]})
     [asked] = graph.invoke(None, CONFIG)["__interrupt__"]
     assert asked.value["args"]["order_id"] == 666
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+def test_a_decision_at_an_earlier_approval_is_the_one_that_counts(awaited):
+    graph = graph_of(shop(approve="refund"), ScriptedModel(REFUND, "Done.", "Not done."))
+    graph.invoke(HELLO, CONFIG)
+    asked = graph.get_state(CONFIG).config
+    assert called(graph, Command(resume="allow")) == ["refund"]
+    again = {"input": Command(resume="refuse"), "config": asked, "stream_mode": "custom"}
+    events = asyncio.run(graph.ainvoke(**again)) if awaited else graph.invoke(**again)
+    assert [event["outcome"] for event in events if event["type"] == "tool"] == ["stopped"]
+
+
+def test_the_nodes_of_a_confirmation_can_be_forked_with_their_own_output():
+    graph = graph_of(shop(CONFIRMED), ScriptedModel(REFUND, otherwise="Done."))
+    graph.invoke(HELLO, CONFIG, interrupt_before=["confirm"])
+    for given in (None, {"messages": ["Yes."]}):
+        graph.invoke(given, CONFIG, interrupt_after=["begin_turn"])
+        _, before = graph.get_state_history(CONFIG, limit=2)
+        graph.update_state(before.config, before.tasks[0].result, as_node=before.tasks[0].name)
+    assert called(graph) == ["refund"]
 
 
 def test_an_events_stream_is_not_cut_off_by_a_limit_on_steps():

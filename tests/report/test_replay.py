@@ -172,3 +172,16 @@ def test_an_attachment_is_named(visit_run):
     page = visit_run(Agent(workflows={"main": ["reply"]}), message=HumanMessage([image]))
     named = ["attached: cat.png, image/png, 2 kB"]
     assert texts(page, ".bubble .tag") == texts(page, ".gist .tag.accent") == named
+
+
+def test_each_rule_is_shown_by_name_with_its_stops(visit_run):
+    rules = [
+        {"name": "<b>short</b>", "where": "size(args.text) < 3", "reason": "Keep it short."},
+        {"name": "none", "at_most": 0, "mode": "shadow"},
+        {"name": "idle", "at_most": 9},
+    ]
+    notes = (call("memory_new", title="a", text=text) for text in ("long", "ok"))
+    page = visit_run(talker(requires={"memory_new": rules}), *notes, "Done.")
+    assert texts(page, "#rules tbody b") == ["<b>short</b>", "none", "idle"]
+    assert texts(page, "#rules td") == ["1", "0", "0", "1", "0", "0"]
+    assert {"stopped", "would stop"} <= set(texts(page, "#timeline .tag"))

@@ -6,6 +6,7 @@ import pytest
 
 from memory_bandit import InputError, Rule
 from memory_bandit.rules.guard import Stop
+from memory_bandit.rules.parsing import CommonKeys
 from memory_bandit.rules.rule_kind import RuleKind
 from memory_bandit.testing import ScriptedModel
 from tests.rules.shop import REFUND, ran, shop, stopped
@@ -43,4 +44,4 @@ def test_its_mistakes_are_named(from_turn, rule, problem):
 
 def test_the_type_of_a_rule_has_the_keys_of_every_kind():
     keys = {key for kind in RuleKind.kinds.values() for key in kind.model_fields}
-    assert get_type_hints(Rule).keys() == keys
+    assert get_type_hints(Rule).keys() == keys | CommonKeys.model_fields.keys()

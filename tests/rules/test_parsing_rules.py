@@ -17,7 +17,7 @@ from tests.support.processes import mbw
         ({"refund": {"after": "lookup", "same": "amount"}}, "lookup has no argument 'amount'"),
         ({"refund": {"after": "lookup", "within": "day"}}, "'thread' or 'turn'"),
         ({"refund": {"since": "edit"}}, "give `after`"),
-        ({"refund": {}}, "needs `after` or `check`"),
+        ({"refund": {}}, "needs `after` or .* or `check`"),
         ({"refund": "lookup"}, "must be a mapping"),
         ({"refund": {"check": lambda args: None}}, r"function of \(args, view\)"),
         ({"refund": {"after": "reply"}}, "must name a tool"),

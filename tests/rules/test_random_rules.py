@@ -16,34 +16,26 @@ from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.testing import ScriptedModel, call, together
-from tests.rules.judge import judge, no_ones, only_once, whole_results
+from tests.rules.judge import judge
+from tests.rules.random_rules import random_requires
 from tests.rules.world import FAULTS, GIVEN_CODE, NAMES, Deed, Killed, World
 
-
-def random_rule(rng, name):
-    checks = [no_ones, whole_results, *[only_once] * (3 if name == "c" else 0)]
-    rule = {"check": rng.choice(checks)} if rng.random() < 0.4 else {}
-    if rule and rng.random() < 0.5:
-        return rule
-    others = [other for other in NAMES if other != name]
-    rule["after"] = [" OR ".join(rng.sample(others, rng.choice([1, 1, 2]))) for _ in "ab"]
-    rule["after"] = rule["after"][: rng.choice([1, 1, 2])]
-    if name != "reply" and rng.random() < 0.5:
-        rule["same"] = rng.choice([{"x": "x"}, {"x": "y"}, {"x": "x", "y": "y"}])
-    if rng.random() < 0.5:
-        rule["since"] = rng.sample(NAMES, rng.choice([1, 2]))
-    return rule | {"within": rng.choice(["thread", "thread", "turn"])}
+QUESTION = re.compile(r"Run (\S+) on (\d), (\d) and (\w+)\?")
 
 
 def random_agent(rng, world):
     while True:
-        guarded = rng.sample([*NAMES, "reply"], rng.randint(1, 3))
+        requires = random_requires(rng, [*NAMES, "a OR b", "reply"])
+        for name in rng.sample(NAMES, rng.choice([0, 0, 1, 2])):
+            confirm = {"confirm": f"Run {name} on {{x}}, {{y}} and {{code}}?"}
+            requires.setdefault(name, []).append(confirm)
+        sources = [None, ["user"], ["user", *NAMES]]
         guards = {
-            "requires": {
-                n: [random_rule(rng, n) for _ in range(rng.choice([1, 1, 2]))] for n in guarded
-            },
+            "requires": requires,
             "approve": rng.sample(NAMES, rng.randrange(3)),
-            "grounded": {name: ["code"] for name in rng.sample(NAMES, rng.randrange(3))},
+            "grounded": {
+                n: {"code": rng.choice(sources)} for n in rng.sample(NAMES, rng.randrange(3))
+            },
         }
         entries = [
             {"tool_name": rng.choice([*NAMES, "a OR b"]), "prob": rng.choice([1, 0.5])},
@@ -81,7 +73,7 @@ def player(rng, world, guarded):
         if seen.wants_summary or rng.random() < 0.3:
             return f"Text {rng.randrange(3)}."
         owed = [name for item in seen.owed for name in item.split(" OR ") if name != "reply"]
-        liked = [n for n in guarded if n != "reply"] if contrary else owed
+        liked = [key.split()[0] for key in guarded if key != "reply"] if contrary else owed
         codes = [GIVEN_CODE, "X1", "X2", *re.findall(r'"new":"(R\d+)"', seen.text)[-1:]]
         names = (rng.choice(liked * 2 + NAMES) for _ in range(rng.randint(1, 3)))
         reply = together(*(one_call(name, codes) for name in names))
@@ -110,6 +102,7 @@ class OwnThread:
         turn = rng.choice([result.turns, *self.ended])
         self.name = fork_thread(db, find_thread(db, self.name), turn, f"{self.name}f").name
         self.world.log[:] = self.world.at_turn_end[turn]
+        self.world.told = self.agent.result(self.name).reply or ""
         return True
 
     @property
@@ -182,6 +175,7 @@ def play_one(seed, monkeypatch):
     kind = InParentGraph if seed % 3 == 2 else OwnThread
     thread, step = kind(agent, world, f"t{seed}", choices), {"message": f"Use {GIVEN_CODE}."}
     for _ in range(16):
+        world.has_new_message, world.told = "message" in step, ""
         run_once(rng, world, *thread.runs(**step))
         (waiting, unfinished), step = thread.standing(), {"message": "More."}
         if waiting and rng.random() < 0.85:
@@ -192,6 +186,10 @@ def play_one(seed, monkeypatch):
         elif rng.random() < 0.3:
             judge(world.log, **guards)
             counts["forks"] += thread.fork(rng)
+        if (asked := QUESTION.findall(world.told)) and not unfinished and rng.random() < 0.8:
+            step = {"message": "Yes."}
+            for name, x, y, code in asked:
+                world.log.append(Deed("confirmed", name, {"x": int(x), "y": int(y), "code": code}))
     world.after_a_run(killed=True)
     counts["summaries"] = sum(seen.wants_summary for seen in model.seen)
     counts[kind.__name__] = 1
@@ -210,4 +208,5 @@ def test_nothing_breaks_a_rule_and_nothing_that_keeps_them_is_stopped(seeds, mon
             raise AssertionError(f"seed {seed}") from error
     print(dict(counts))
     thrown = {"went ahead", "stopped", "approved", "edits", "forks", "summaries", "InParentGraph"}
+    thrown |= {"confirmed", "after", "where", "at_most", "not_after"}
     assert thrown | set(FAULTS) <= counts.keys()

@@ -7,7 +7,9 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from urllib.error import URLError
 
+import httpx
 import pytest
 from pydantic import SecretStr
 
@@ -192,3 +194,40 @@ def test_an_older_ledger_gives_the_same_record(format_, name, tmp_path):
     assert (raised.outcome, timed_out.outcome, timed_out.result) == ("failed", "unknown", "")
     started = [one for one in of("refund") if one.outcome in ("ok", "failed")]
     assert [(one.args["amount"], one.result) for one in started] == [(500, "Refunded 500 yen.")]
+
+
+def test_trying_a_missed_turn_again_does_not_forget_its_edit():
+    agent = shop({"reply": {"after": "check", "since": "edit", "within": "turn"}})
+    for message, script in (("Fix it.", [call("edit")]), (None, [])):
+        model = ScriptedModel(*script, otherwise="Done.")
+        assert agent.run(message, thread="t", model=model).reply is None
+
+
+def lost_connection():
+    try:
+        raise ConnectionResetError
+    except OSError as error:
+        raise RuntimeError("The bank did not answer.") from error
+
+
+@pytest.mark.parametrize(
+    ("ending", "outcome"),
+    [
+        (httpx.ReadTimeout("slow"), "unknown"),
+        (subprocess.TimeoutExpired("pay", 1), "unknown"),
+        (URLError(TimeoutError()), "unknown"),
+        (lost_connection, "unknown"),
+        (lambda: ToolResult("Paid.", world={"socket": object()}), "unknown"),
+        (ConnectionRefusedError(), "failed"),
+        (ValueError("Too much."), "failed"),
+    ],
+)
+def test_a_lost_answer_is_no_failure(ending, outcome):
+    def refund(order_id: int):
+        if isinstance(ending, Exception):
+            raise ending
+        return ending()
+
+    agent = shop(tools=[refund])
+    agent.run("Go.", thread="t", model=ScriptedModel(REFUND, "Done."))
+    assert outcomes(agent) == [outcome]

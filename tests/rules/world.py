@@ -25,7 +25,7 @@ class Killed(BaseException):
 
 @dataclass(eq=False)
 class Deed:
-    kind: str  # turn, approved, call, effect, reply or stop
+    kind: str  # turn, approved, confirmed, call, effect, reply or stop
     name: str = ""
     args: dict = field(default_factory=dict)
     succeeds: bool = True
@@ -59,7 +59,7 @@ class World:
         self.rng, self.log, self.at_turn_end, self.faults = rng, [], {}, []
         self.cancel = None  # set while the run is on an event loop
         self._codes, self._kept, self._overdue, self._others = count(), [], [], []
-        self._doomed = False
+        self._doomed, self.has_new_message, self.told = False, True, ""
 
     def tool(self, name):
         def run(x: int, y: int = 0, code: str = GIVEN_CODE) -> ToolResult:
@@ -76,7 +76,7 @@ class World:
             if call.succeeds:
                 self._kept.append(code)
                 self.log.append(Deed("effect", name, call.args, call=call))
-            said = {"new": f"R{next(self._codes)}", "asked": code, "kept": self._kept[-3:]}
+            said = {"x": x, "new": f"R{next(self._codes)}", "asked": code, "kept": self._kept[-3:]}
             return ToolResult(said | {"padding": "." * 400, "end": True}, ok=call.succeeds)
 
         run.__name__ = name.rpartition("/")[2]
@@ -101,7 +101,12 @@ class World:
         return value
 
     def on_event(self, event):
-        if event["type"] == "rule":
+        if event["type"] == "turn_end":
+            _land(self._overdue)
+            self.at_turn_end[event["turn"]] = list(self.log)
+        if event["type"] == "reply":
+            self.told = event["text"]
+        if event["type"] == "rule" and "shadow" not in event:
             self.log.append(Deed("stop", event["name"], event["args"]))
         if self._doomed:
             self._doomed = False
@@ -120,16 +125,12 @@ class World:
     def task(self):
         def brief(view):
             _land(self._overdue)
-            self.log.append(Deed("turn"))
+            if self.has_new_message:  # else it tries the last one again
+                self.log.append(Deed("turn"))
             return Briefing()
 
         def take_reply(view, text):
             self.log.append(Deed("reply", "reply", {"text": text}))
             return {}
 
-        def end_turn(view):
-            _land(self._overdue)
-            self.at_turn_end[view.turn] = list(self.log)
-            return {}
-
-        return Task(brief=brief, take_reply=take_reply, end_turn=end_turn)
+        return Task(brief=brief, take_reply=take_reply)

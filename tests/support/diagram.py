@@ -9,7 +9,12 @@ PAGE = ROOT / "docs/architecture.md"
 
 
 def with_current_diagram(text):
-    drawn = Agent(approve="memory_new").graph().get_graph().draw_mermaid(with_styles=False)
+    drawn = (
+        Agent(approve="memory_new", requires={"memory_new": {"confirm": True}})
+        .graph()
+        .get_graph()
+        .draw_mermaid(with_styles=False)
+    )
     return re.sub(
         r"(?s)```mermaid\n.*?```", lambda _: f"```mermaid\n{drawn.expandtabs(2)}```", text
     )

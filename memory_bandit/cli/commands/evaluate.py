@@ -106,10 +106,10 @@ def evaluate(
 
 def _design(given: Mapping[str, Any]) -> "Design":
     from memory_bandit.cli.choices import run_choices, task_options
-    from memory_bandit.evaluation.cases import Case, read_cases
+    from memory_bandit.evaluation.cases import Case, check_names, read_cases
     from memory_bandit.evaluation.comparison import Design
     from memory_bandit.evaluation.trials import Terms
-    from memory_bandit.evaluation.variants import DEFAULT_VARIANTS, make_variants
+    from memory_bandit.evaluation.variants import DEFAULT_VARIANTS, agent_of, make_variants
 
     _check_numbers(given)
     file, message, name = given["cases"], given["message"], given["name"]
@@ -130,6 +130,8 @@ def _design(given: Mapping[str, Any]) -> "Design":
         has_input=bool(cases[0].messages),
         warn=tell,
     )
+    if file:
+        check_names(cases, [agent_of(variant).toolbox for variant in variants], Path(file))
     count = given["seeds"] or (1 if len(cases) > 1 else DEFAULT_SEEDS)
     return Design(
         Terms(name, given["db"], given["max_turns"], given["allow"]),

@@ -6,6 +6,7 @@ from typing import Any
 from memory_bandit.definition.agent import Definition
 from memory_bandit.narration.lines import entry_text
 from memory_bandit.prompts import Wording
+from memory_bandit.rules.guard import in_words
 from memory_bandit.state import Json
 from memory_bandit.tool_names import REPLY
 from memory_bandit.workflows.entries import is_mandatory, owes
@@ -16,17 +17,24 @@ def outline(agent: Definition) -> Json:
     workflows = agent.schedule(Wording("en"))["workflows"]
     mounted = [tool for directory in agent.directories for tool in directory.tools]
     replies = any(owes(b, REPLY) for workflow in workflows.values() for b in workflow["bandits"])
+    grounded, own = agent.grounded_arguments, [tool.name for tool in [*agent.tools, *mounted]]
     return {
         "name": agent.name,
-        "tools": [tool.name for tool in [*agent.tools, *mounted]],
+        "tools": own,
         "approve": sorted(agent.needs_approval),
-        "grounded": agent.grounded_arguments,
+        "grounded": {tool: [one.name for one in own] for tool, own in grounded.items()},
+        "sources": {
+            tool: {one.name: one.sources for one in own if one.sources}
+            for tool, own in grounded.items()
+        },
         "builtin_tools": None
         if agent.declared_builtins is None
         else sorted(agent.declared_builtins),
         "notes": len(agent.notes),
         "shared_banks": list(agent.shared_banks),
         "rules": agent.rules_in_words(Wording("en")),
+        "shadow_rules": in_words(agent.shadow_guards, Wording("en")),
+        "unguarded": [name for name in own if name not in agent.guards],
         "workflows": workflows,
         "built_in_workflows": sorted(workflows.keys() - map(workflow_id, agent.workflows)),
         "warnings": [] if replies else ["No workflow owes `reply`, so the agent never answers."],
@@ -37,13 +45,18 @@ def outline_lines(found: Json) -> Iterator[str]:
     yield f"tools: {', '.join(found['tools']) or 'only the built-in ones'}"
     yield f"asks before: {', '.join(found['approve']) or 'nothing'}"
     for tool, arguments in found["grounded"].items():
-        yield f"grounded: {tool}({', '.join(arguments)})"
+        sources = found["sources"][tool]
+        listed = (f"{n} from {' or '.join(sources[n])}" if n in sources else n for n in arguments)
+        yield f"grounded: {tool}({', '.join(listed)})"
     if found["builtin_tools"] is not None:
         yield f"built-in tools declared: {', '.join(found['builtin_tools']) or 'none'}"
     yield f"starting notes of its own: {found['notes']}"
     if found["shared_banks"]:
         yield f"shared banks: {', '.join(found['shared_banks'])}"
     yield from (f"rule: {rule}" for rule in found["rules"])
+    yield from (f"shadow rule, not enforced: {rule}" for rule in found["shadow_rules"])
+    if found["unguarded"]:
+        yield f"no rule guards: {', '.join(found['unguarded'])}"
     yield from workflow_lines(found["workflows"], found["built_in_workflows"])
     yield from (f"warning: {warning}" for warning in found["warnings"])
 

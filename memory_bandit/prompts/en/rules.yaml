@@ -19,3 +19,35 @@ made_up: "{{ names | join(' and ') }} did not come from the user or from a resul
 check_overdue: its check took too long.
 check_raised: "its check failed ({{ error }})."
 no_reason: a rule refuses it.
+reason: "{{ tool or 'Your answer' }}: {{ reason }}"
+where: "{{ 'Call ' ~ tool if tool else 'Answer' }} only if {{ expression }}."
+not_true: "this must be true, and is not: {{ expression }}."
+expression_failed: 'The rule "{{ name }}" could not be checked: {{ cause }}.'
+at_most: |
+  {% set names = tools | join(" and ") ~ (" together" if tools | length > 1 else "") %}
+  {% set scope = (" for each " ~ per | join(" and ") if per else "") ~ (" in a turn" if this_turn else "") %}
+  {% if of %}
+  The {{ of }} of {{ names }} may add up to at most {{ limit }}{{ scope }}.
+  {% else %}
+  {{ names }} may be used at most {{ "once" if limit == "1" else limit ~ " times" }}{{ scope }}.
+  {% endif %}
+over_limit: "{{ rule }} So far: {{ used }}."
+no_number: "{{ name }} must be a number."
+not_after: |
+  Never {{ "call " ~ tool if tool else "answer" }} after {{ others | join(" or ") }}{{ " with the same " ~ same | join(" and ") if same else "" }}{{ " in the same turn" if this_turn else "" }}.
+too_late: "it is not allowed after {{ tool }}{{ ' with ' ~ args | join(', ') if args else '' }}."
+confirm: "Call {{ tool }} without asking first. The user is then shown the call, and it runs only if they say yes."
+unconfirmed: "The user has not said yes to: {{ question }}"
+question: "Shall I go ahead with {{ call }}?"
+questions: |
+  {% for question in questions %}
+  {{ loop.index }}. {{ question }}
+  {% endfor %}
+  Shall I go ahead with all of these?
+asked_again: "An earlier try was cut short, and may have taken effect. {{ question }}"
+not_confirmed: |
+  Not run. The user was asked "{{ question }}" and did not answer with a plain yes. Their message follows.
+wrong_source: |
+  {% set named = {"user": "the user's own words", "instructions": "your instructions"} %}
+  {{ name }} must be copied from {% for source in sources %}{{ named.get(source, "a result of " ~ source) }}{{ " or " if not loop.last else "" }}{% endfor %}, and this value was not.
+how_to_confirm: If so, please answer with just "yes".

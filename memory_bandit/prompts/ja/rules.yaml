@@ -20,3 +20,35 @@ made_up: "{{ names | join('、') }} の値はユーザーの発言にも結果�
 check_overdue: 検査が時間内に終わりませんでした。
 check_raised: "検査に失敗しました（{{ error }}）。"
 no_reason: ルールにより拒否されました。
+reason: "{{ tool or '回答' }}: {{ reason }}"
+where: "{{ tool ~ ' を呼ぶ' if tool else '答える' }}のは、{{ expression }} が成り立つときに限ります。"
+not_true: "次の条件が成り立っていません: {{ expression }}"
+expression_failed: "ルール「{{ name }}」を検査できませんでした（{{ cause }}）。"
+at_most: |
+  {% set names = tools | join(" と ") %}
+  {% set scope = ("1ターンに" if this_turn else "") ~ (per | join("、") ~ " ごとに" if per else "") %}
+  {% if of %}
+  {{ names }} の {{ of }} の合計は、{{ scope }} {{ limit }} までです。
+  {% else %}
+  {{ names }} を使えるのは、{{ scope }}{{ "合わせて" if tools | length > 1 else "" }} {{ limit }} 回までです。
+  {% endif %}
+over_limit: "{{ rule }}これまでの合計は {{ used }} です。"
+no_number: "{{ name }} は数値で指定してください。"
+not_after: |
+  {{ "同じターンで " if this_turn else "" }}{{ "同じ " ~ same | join("、") ~ " で " if same else "" }}{{ others | join(" か ") }} を使った後は、{{ tool ~ " を呼べません" if tool else "答えられません" }}。
+too_late: "{{ tool }}{{ '（' ~ args | join('、') ~ '）' if args else ' ' }}の後には行えません。"
+confirm: "{{ tool }} は、先に確認を取らずに呼んでください。内容がユーザーに示され、同意があったときだけ実行されます。"
+unconfirmed: "ユーザーは次の内容にまだ同意していません: {{ question }}"
+question: "{{ call }} を実行してよろしいですか？"
+questions: |
+  {% for question in questions %}
+  {{ loop.index }}. {{ question }}
+  {% endfor %}
+  以上をすべて実行してよろしいですか？
+asked_again: "前回の実行は途中で中断されたため、すでに反映されている可能性があります。{{ question }}"
+not_confirmed: |
+  実行しませんでした。ユーザーに「{{ question }}」と尋ねましたが、返事は単純な同意ではありませんでした。返事はこの後に続きます。
+wrong_source: |
+  {% set named = {"user": "ユーザーの発言", "instructions": "指示"} %}
+  {{ name }} には、{% for source in sources %}{{ named.get(source, source ~ " の結果") }}{{ "か" if not loop.last else "" }}{% endfor %}にある値しか使えません。この値はそこにありません。
+how_to_confirm: よろしければ「はい」とだけお答えください。

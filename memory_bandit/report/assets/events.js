@@ -25,7 +25,8 @@ function scheduleChange({ change, workflow, bandit, title, by, was }) {
 
 /** Whether the line before has shown the call, as one that was stopped or refused. */
 function followsItsStop(call, before) {
-  return before?.name === call.name && (before.type === "rule" || before.decision === "refuse");
+  if (before?.name !== call.name || before.shadow) return false;
+  return before.type === "rule" || before.decision === "refuse";
 }
 
 function unsuccessfulTag(call, before) {
@@ -77,12 +78,13 @@ const LINES = {
     line(
       "rule",
       [
-        tag("stopped", "bad"),
+        e.shadow ? tag("would stop", "warn") : tag("stopped", "bad"),
+        e.rules && tag(e.rules.join("; ")),
         e.name === "reply" ? "the reply" : code(callText(e.name, e.args)),
         muted(": ", preview(e.reasons.join(" "))),
       ],
       e.reasons.join("\n"),
-      e.name === "reply" ? { "not delivered": e.args.text } : e.args,
+      e.name === "reply" ? { [e.shadow ? "text" : "not delivered"]: e.args.text } : e.args,
     ),
   tool: (e, before) =>
     line(

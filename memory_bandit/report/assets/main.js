@@ -2,6 +2,7 @@ if (find("#pending")) refill(find("#pending"), fields(approval?.args ?? interrup
 if (notes.size) setUpNotes();
 if (steps.length) {
   showEntries();
+  showRules();
   showLearning();
   showTokens();
   showEdits();

@@ -1,68 +1,46 @@
 """`after`: an earlier call must have succeeded."""
 
-import json
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Need, Verdicts
-from memory_bandit.rules.record import STARTED, SUCCEEDED, Record
-from memory_bandit.rules.rule_kind import RuleKind, Site
-from memory_bandit.tool_names import REPLY, alternatives, declared_name
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _paired(value: Any) -> Any:
-    names = _listed(value)
-    return {str(name): name for name in names} if isinstance(names, list | tuple) else names
-
-
-Names = Annotated[list[str], BeforeValidator(_listed), Field(max_length=100)]
-Within = Annotated[Literal["thread", "turn"], BeforeValidator(lambda value: str(value).lower())]
+from memory_bandit.rules.pairing import Pairing, Same
+from memory_bandit.rules.record import STARTED, SUCCEEDED, Attempt, Record
+from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
+from memory_bandit.tool_names import REPLY, declared_name
 
 
 class After(RuleKind):
+    reason_says_it_all = False
+
     after: Names  # each needs a call, of any of its alternatives
-    same: Annotated[dict[str, str], BeforeValidator(_paired)] = Field({})  # own name to theirs
+    same: Same = Field({})
     since: Names = Field([])
     within: Within = "thread"
 
     _groups: list[list[str]]  # `after`, by full names
-    _pairs: list[tuple[str, str]]  # `same`, with this call's name first
-    _validated_names: dict[tuple[str, str], str]  # by tool and argument
+    _pairing: Pairing
 
     def bind(self, site: Site) -> None:
-        self._groups = [
-            [site.tool_named(name, "after") for name in alternatives(group)] for group in self.after
-        ]
-        self.since = [
-            site.tool_named(name, "since") for group in self.since for name in alternatives(group)
-        ]
-        own = site.argument_names(site.tool)
-        # The other order is taken where only it can be meant.
-        self._pairs = [
-            (theirs, ours) if ours not in own and theirs in own else (ours, theirs)
-            for ours, theirs in self.same.items()
-        ]
-        named = [(site.tool, ours) for ours, _ in self._pairs]
-        named += [(tool, theirs) for _, theirs in self._pairs for tool in self.prerequisites]
-        self._validated_names = {
-            (tool, name): site.argument_named(name, tool, "same") for tool, name in named
-        }
+        self._groups = [site.tools_named([group], "after") for group in self.after]
+        self.since = site.tools_named(self.since, "since")
+        self._pairing = Pairing(self.same, self.prerequisites, site)
 
     @property
     def prerequisites(self) -> Sequence[str]:
         return [tool for group in self._groups for tool in group]
 
+    @property
+    def watched(self) -> Sequence[str]:
+        return [*self.prerequisites, *self.since]
+
     def judge(self, action: Action, record: Record) -> Verdicts:
-        earliest = record.turn_began if self.within == "turn" else 0
+        earliest = record.start_of(self.within)
         changed_by = max(self.since, key=record.latest_effect, default=None)
         if changed_by:
             if record.latest_effect(changed_by) < earliest:
@@ -76,24 +54,22 @@ class After(RuleKind):
                 needs.append(self._need(group, action, changed_by, tried=bool(outcomes)))
         return needs
 
+    def latest_call(self, action: Action, record: Record) -> Attempt | None:
+        """Find the latest call that meets the rule."""
+        places = sorted(self._deciding_place(tool, action, record) for tool in self.prerequisites)
+        found = (record.attempts[at] for at in places[::-1] if at >= record.start_of(self.within))
+        return next((attempt for attempt in found if attempt.outcome == "ok"), None)
+
     def _deciding_place(self, tool: str, action: Action, record: Record) -> int:
         """Find the attempt that counts. Under `since`, a later failure undoes a success."""
-        names = self._validated_names
-        agreeing = {
-            names[tool, theirs]: action.arguments.key(names[action.name, ours])
-            for ours, theirs in self._pairs
-        }
-        return record.latest(tool, STARTED if self.since else SUCCEEDED, agreeing)
+        outcomes = STARTED if self.since else SUCCEEDED
+        return record.latest(tool, outcomes, self._pairing.agreeing(tool, action))
 
     def _need(self, group: list[str], action: Action, changed_by: str | None, tried: bool) -> Need:
-        values = {
-            theirs: action.args.get(self._validated_names[action.name, ours])
-            for ours, theirs in self._pairs
-        }
         reason = action.say(
             "rules.lack",
             tools=[declared_name(tool) for tool in group],
-            args=[f"{k}={json.dumps(v, ensure_ascii=False)[:200]}" for k, v in values.items()],
+            args=self._pairing.values(action),
             since=changed_by and declared_name(changed_by),
             this_turn=self.within == "turn",
             tried=tried,
@@ -109,7 +85,7 @@ class After(RuleKind):
             "rules.after",
             tool=tool,
             after=[[declared_name(one) for one in group] for group in self._groups],
-            same=[ours if ours == theirs else f"{ours}={theirs}" for ours, theirs in self._pairs],
+            same=self._pairing.names(),
             since=[declared_name(one) for one in self.since],
             this_turn=self.within == "turn",
         )

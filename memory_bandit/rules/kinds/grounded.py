@@ -7,7 +7,9 @@ from typing import Any
 from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.guard import Action, Guard, Stage, Stop, Verdicts
 from memory_bandit.rules.record import Record
-from memory_bandit.rules.sources import Value, has_source, values_in
+from memory_bandit.rules.sources import has_source
+from memory_bandit.rules.values import Value, values_in
+from memory_bandit.tool_names import declared_name
 
 _MOST_TOOLS_SUGGESTED = 5
 
@@ -17,11 +19,13 @@ class CopiedArgument:
     name: str  # as the model is shown it
     validated_name: str
     schema: Json  # with its references written out
+    sources: Sequence[str] | None = None  # None allows any
 
 
 @dataclass(frozen=True)
 class Grounded(Guard):
     stage = Stage.SOURCES
+    keyword = "grounded"
 
     arguments: Sequence[CopiedArgument]
     other_tools: Sequence[str]  # in which the model might look a value up
@@ -29,9 +33,16 @@ class Grounded(Guard):
     def judge(self, action: Action, record: Record) -> Verdicts:
         if action.by != "model":
             return []
-        names = [one.name for one in self.arguments if _is_made_up(one, action, record)]
-        tools = self.other_tools if len(self.other_tools) <= _MOST_TOOLS_SUGGESTED else []
-        return [Stop(action.say("rules.made_up", names=names, tools=tools))] if names else []
+        made_up = [one for one in self.arguments if _is_made_up(one, action, record)]
+        reasons = [
+            action.say("rules.wrong_source", name=one.name, sources=[*map(declared_name, sources)])
+            for one in made_up
+            if (sources := one.sources)
+        ]
+        if names := [one.name for one in made_up if not one.sources]:
+            tools = self.other_tools if len(self.other_tools) <= _MOST_TOOLS_SUGGESTED else []
+            reasons.append(action.say("rules.made_up", names=names, tools=tools))
+        return list(map(Stop, reasons))
 
 
 def _is_made_up(argument: CopiedArgument, action: Action, record: Record) -> bool:
@@ -43,7 +54,7 @@ def _is_made_up(argument: CopiedArgument, action: Action, record: Record) -> boo
 
     def copied(value: Any) -> bool:
         return all(
-            part in listed or has_source(part, action.instructions, record)
+            part in listed or has_source(part, action.instructions, record, argument.sources)
             for part in values_in(value)
         )
 

@@ -13,6 +13,7 @@ from memory_bandit.rules.record import Record
 @dataclass(frozen=True)
 class TypedAnswer(Guard):
     stage = Stage.FORM
+    keyword = "output"
 
     schema: Json
     problems_with: Callable[[str], list[str]]

@@ -10,6 +10,11 @@ from memory_bandit.workflows.enforcement import owed_list
 
 _LONGEST_EVENT = 400
 _LONGEST_LINE = 1200
+_WAITING = {
+    "needed": "a person must decide",
+    "unconfirmed": "the user must confirm",
+    "refused": "it was refused",
+}
 
 
 def step_of(node: str, before: State, after: State, events: list[Json], context: Context) -> Step:
@@ -49,7 +54,7 @@ def _without_events(node: str, after: State) -> str:
     if node in ("check_rules", "run_tool"):
         call = after["calls"][0] if after["calls"] else None
         if call and call["approval"]:
-            return "a person must decide" if call["approval"] == "needed" else "it was refused"
+            return _WAITING[call["approval"]]
         return "the call cannot be made" if call and "stopped" in call else "no rule is broken"
     if node == "instruct":
         return "the instruction stands"

@@ -34,11 +34,17 @@ def user_tool(
     directory: str | None = None,
     timeout: float = TIMEOUT,
     max_result: int = MAX_RESULT,
+    to_run: bool = True,
 ) -> Tool:
-    """Make a declared tool, or with `directory` a subtool. Only bad arguments make `run` raise."""
+    """Make a declared tool, or with `directory` a subtool. Only bad arguments make `run` raise.
+
+    A LangChain tool that is not for us `to_run` may ask for what only its own agent can give.
+    """
     limits = Limits(timeout, max_result)
-    name = _name_of(source)
-    adapted = LangChainTool(source) if isinstance(source, BaseTool) else _Function(source, name)
+    name = source.name if isinstance(source, BaseTool) and not to_run else _name_of(source)
+    adapted = (
+        LangChainTool(source, to_run) if isinstance(source, BaseTool) else _Function(source, name)
+    )
 
     def run(args: Json, ctx: ToolContext) -> Waiting[ToolResult]:
         job = adapted.checked_job(args, ctx).within(ctx.config)

@@ -23,11 +23,11 @@ from memory_bandit.upstream import code_of_tool, tool_is_async
 
 
 class LangChainTool:
-    def __init__(self, tool: BaseTool) -> None:
+    def __init__(self, tool: BaseTool, to_run: bool = True) -> None:
         self._tool = tool
         self.description = tool.description
         self.parameters = _parameters_of(tool)
-        self._fillers = _fillers_of(tool, self.parameters)
+        self._fillers = _fillers_of(tool, self.parameters) if to_run else {}
         model = tool.args_schema
         is_model = isinstance(model, type) and issubclass(model, BaseModel)
         self.aliases = aliases_in(cast(type[BaseModel], model)) if is_model else {}

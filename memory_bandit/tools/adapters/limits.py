@@ -1,6 +1,7 @@
 """The bounds on a tool that is not ours: how long it may run and how much it may say."""
 
 import logging
+import re
 import threading
 import time
 from asyncio import CancelledError
@@ -25,6 +26,8 @@ from memory_bandit.waiting import Waiting
 
 TIMEOUT = 60.0
 MAX_RESULT = 20_000
+_MOST_CAUSES = 10
+_LOST = re.compile("Timeout|Disconnected|RemoteProtocolError|IncompleteRead")
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +63,7 @@ class Limits:
             log.debug("A tool raised:", exc_info=raised.error)
             cause = described(raised.error)
             result = ExternalResult(say("mounts.raised", error=cause), ok=False, returned=cause)
-            if isinstance(raised.error, TimeoutError | CancelledError):
+            if may_have_acted(raised.error):
                 result = unknown_result(result.text)
         return self._cut(result, say)
 
@@ -73,6 +76,24 @@ class Limits:
             shown += f"\n{say('mounts.cut', shown=self.max_result, total=len(text))}"
         kept = storable(returned[: max(self.max_result, MAX_RECORDED_RESULT)])
         return replace(result, text=shown, returned=kept)
+
+
+def may_have_acted(error: BaseException) -> bool:
+    """Tell whether an error, or one behind it, says that an answer was lost and not refused.
+
+    Clients have timeouts of their own that are no `TimeoutError`, so those go by their names.
+    """
+    lost = TimeoutError | CancelledError | ConnectionResetError | ConnectionAbortedError
+    cause: object = error
+    for _ in range(_MOST_CAUSES):
+        if not isinstance(cause, BaseException):
+            break
+        if isinstance(cause, lost) or any(
+            _LOST.search(kind.__name__) for kind in type(cause).__mro__
+        ):
+            return True
+        cause = cause.__cause__ or cause.__context__ or getattr(cause, "reason", None)
+    return False
 
 
 def unknown_result(text: str) -> ExternalResult:

@@ -1,0 +1,99 @@
+"""Rules outside a graph, for `Policy` and its middleware."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from langchain_core.tools import BaseTool
+from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_json
+
+from memory_bandit.definition.forms import Rule
+from memory_bandit.errors import Refusal
+from memory_bandit.events import Outcome
+from memory_bandit.prompts import Wording
+from memory_bandit.rules.arguments import Arguments, Json
+from memory_bandit.rules.guard import Action, Guards, Judgement, in_mode, judged
+from memory_bandit.rules.parsing import parsed_rules
+from memory_bandit.rules.record import Attempt, Record
+from memory_bandit.runtime.record_cache import LazyCopies
+from memory_bandit.tool_names import REPLY
+from memory_bandit.tools.adapters.functions import user_tool
+from memory_bandit.tools.adapters.limits import TIMEOUT
+from memory_bandit.tools.calling import validated_arguments
+from memory_bandit.tools.tool import View
+from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.waiting import Waiting
+
+Requires = Mapping[str, Rule | Sequence[Rule]]
+Tools = Sequence[Callable[..., Any] | BaseTool]
+
+
+class CallSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid", from_attributes=True)
+
+    name: str
+    args: Json = {}
+    data: Any = None
+    result: str | None = None
+    outcome: Outcome = "ok"
+    turn: int = 0
+
+
+class BoundRules:
+    """Rules, with what is known of their tools."""
+
+    def __init__(
+        self, requires: Requires, tools: Tools, say: Wording, *, every_tool_known: bool
+    ) -> None:
+        self.requires, self.say = requires, say
+        self.toolbox = Toolbox((user_tool(tool, to_run=False) for tool in tools), [])
+        self.rules: Guards = parsed_rules(
+            requires, self.toolbox, TIMEOUT, every_tool_known=every_tool_known
+        )
+        self.enforced = in_mode(self.rules, shadow=False)
+        self.shadow = in_mode(self.rules, shadow=True)
+
+    def arguments(self, name: str, given: Json) -> Arguments:
+        """Validate arguments if the tool is known, or raise `Refusal`."""
+        tool = self.toolbox.tools.get(name)
+        return validated_arguments(tool, given, self.say) if tool else Arguments.of(given)
+
+    def record_of(self, calls: Iterable[CallSpec], turn: int | None) -> Record:
+        """Make a record. With no `turn`, every call counts as one of this turn."""
+        record = Record()
+        for call in calls:
+            arguments = Arguments.of(call.args)
+            with suppress(Refusal):
+                arguments = self.arguments(call.name, call.args)
+            text = call.result or ""
+            if call.data is not None:
+                text = to_json(call.data, fallback=str).decode()
+            record.add(
+                Attempt(call.name, arguments.shown, text, call.turn, call.outcome), arguments
+            )
+            if turn is not None and call.turn < turn:
+                record.begin_turn()
+        return record
+
+    def action(
+        self, name: str, given: Json, record: Record, context: Any, turn: int | None
+    ) -> Action:
+        said = [one.text for one in record.messages if one.role == "user"]
+        view = partial(
+            View,
+            turn=turn or 0,
+            lang=self.say.lang,
+            message=said[-1] if said else None,
+            attempts=LazyCopies(lambda: record.attempts),
+            calls=LazyCopies(lambda: record.calls),
+            messages=LazyCopies(lambda: record.messages),
+            context=context,
+        )
+        name = REPLY if name.casefold() == REPLY else name
+        arguments = self.arguments(name, given)
+        return Action(name=name, arguments=arguments, given=given, say=self.say, view=view)
+
+    def judge(self, action: Action, record: Record) -> Waiting[Judgement | None]:
+        return judged(self.enforced.get(action.name, ()), action, record)

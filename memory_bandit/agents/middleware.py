@@ -1,0 +1,202 @@
+"""Keeps a `Policy` in LangChain's `create_agent`."""
+
+import logging
+import operator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, NotRequired
+from uuid import uuid4
+
+from cachetools import LRUCache
+from langchain.agents.middleware import AgentMiddleware, AgentState, ToolCallRequest, hook_config
+from langchain.agents.middleware.types import PrivateStateAttr
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import Command
+
+from memory_bandit.agents.bound_rules import BoundRules, CallSpec
+from memory_bandit.background import described
+from memory_bandit.errors import DefinitionError, Refusal
+from memory_bandit.events import Outcome
+from memory_bandit.redaction import redact
+from memory_bandit.rules.arguments import Json
+from memory_bandit.rules.guard import Stage, judged
+from memory_bandit.rules.record import MAX_RECORDED_RESULT, Message, Record
+from memory_bandit.tool_names import REPLY
+from memory_bandit.tools.adapters.limits import may_have_acted
+from memory_bandit.waiting import Waiting, run_async, run_sync, wait
+
+# On a result: the outcome, where its status does not tell it.
+_OUTCOME = "policy_outcome"
+
+log = logging.getLogger(__name__)
+
+
+class PolicyState(AgentState[Any]):
+    # Messages and calls, by the id of their message. It outlasts summaries of `messages`.
+    policy_record: NotRequired[Annotated[list[Json], PrivateStateAttr, operator.add]]
+
+
+class PolicyMiddleware(AgentMiddleware[Any, Any]):
+    state_schema = PolicyState
+
+    def __init__(self, rules: BoundRules) -> None:
+        for tool, guards in rules.rules.items():
+            if tool == REPLY:
+                raise DefinitionError(("requires", tool), _cannot("hold an answer back"))
+            if any(guard.stage == Stage.CONFIRMATION for guard in guards):
+                raise DefinitionError(("requires", tool, "confirm"), _cannot("wait for a yes"))
+        self._rules = rules
+        self._by_tools: LRUCache[tuple[int, ...], tuple[object, BoundRules]] = LRUCache(8)
+        watched = [guard.watched for own in rules.rules.values() for guard in own]
+        named = {name.casefold() for names in [rules.rules, *watched] for name in names or ()}
+        self._ordered = None if None in watched else named
+
+    def before_agent(self, state: Any, runtime: Any) -> Json | None:
+        known = {entry["id"] for entry in state.get("policy_record", ())}
+        new = [entry for entry in _entries_of(state["messages"]) if entry["id"] not in known]
+        return {"policy_record": new}
+
+    @hook_config(can_jump_to=["tools"])
+    def before_model(self, state: Any, runtime: Any) -> Json | None:
+        """Go back for the calls that had to wait for their turn."""
+        return {"jump_to": "tools"} if _open_calls(state["messages"]) else None
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[..., Any]) -> Any:
+        return run_sync(self._guarded(request, handler))
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[..., Awaitable[Any]]
+    ) -> Any:
+        return await run_async(self._guarded(request, handler))
+
+    def _guarded(self, request: ToolCallRequest, handler: Callable[..., Any]) -> Waiting[Any]:
+        call = request.tool_call
+        if self._must_wait(call, request.state["messages"]):
+            return Command(update={"policy_record": []})
+        if reason := (yield from self._reason_to_stop(request)):
+            return _recorded(call, _error(call, reason, "stopped"))
+        try:
+            output = yield from wait(partial(handler, request), partial(handler, request))
+        except Exception as error:
+            if isinstance(error, GraphBubbleUp) or not may_have_acted(error):
+                raise
+            # If it ended the run, nothing would be on record, and a resume would call it again.
+            text = f"{redact(described(error))}\n{self._rules.say('harness.may_have_run')}"
+            output = _error(call, text, "unknown")
+        return _recorded(call, output)
+
+    def _must_wait(self, call: ToolCall, messages: Sequence[AnyMessage]) -> bool:
+        """Tell whether an earlier call of the same reply comes first, for a rule to see it."""
+        ordered = [
+            one["id"]
+            for one in _open_calls(messages)
+            if self._ordered is None or one["name"].casefold() in self._ordered
+        ]
+        return call["id"] in ordered[1:]
+
+    def _reason_to_stop(self, request: ToolCallRequest) -> Waiting[str | None]:
+        rules, name = self._bound_to(request), request.tool_call["name"]
+        if name not in rules.rules:
+            return None
+        record, turn = _record_of(request.state.get("policy_record", ()), rules)
+        try:
+            action = rules.action(
+                name, request.tool_call["args"], record, request.runtime.context, turn
+            )
+        except Refusal as refusal:
+            return rules.say(refusal.key, **refusal.values)
+        if judgement := (yield from rules.judge(action, record)):
+            return judgement.for_the_model(rules.say)
+        if judgement := (yield from judged(rules.shadow.get(name, ()), action, record)):
+            log.warning("Shadow rules would have stopped %s: %s", name, ", ".join(judgement.rules))
+        return None
+
+    def _bound_to(self, request: ToolCallRequest) -> BoundRules:
+        """Check the rules against the agent's tools, which a middleware only now gets to see."""
+        added = [request.tool] if request.tool else []
+        tools = list({tool.name: tool for tool in [*request.runtime.tools, *added]}.values())
+        tools = [tool for tool in tools if tool.name != REPLY]
+        key = tuple(map(id, tools))
+        if (found := self._by_tools.get(key)) is None:
+            own = self._rules
+            rules = BoundRules(own.requires, tools, own.say, every_tool_known=False)
+            for name in rules.rules.keys() - rules.toolbox.tools.keys():
+                log.warning("The policy has rules for %r, which is no tool of this agent.", name)
+            self._by_tools[key] = found = (
+                tools,
+                rules,
+            )  # the tools too, so that their ids stay theirs
+        return found[1]
+
+
+def _cannot(what: str) -> str:
+    return f"a middleware cannot {what}; leave this rule out, or use Agent"
+
+
+def _open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
+    """List the calls of the last reply that have no result, unless the user has spoken since."""
+    answered = set()
+    for message in reversed(messages):
+        if isinstance(message, AIMessage):
+            return [call for call in message.tool_calls if call["id"] not in answered]
+        if isinstance(message, HumanMessage):
+            break
+        answered.add(getattr(message, "tool_call_id", None))
+    return []
+
+
+def _error(call: ToolCall, text: str, outcome: Outcome) -> ToolMessage:
+    fields: Json = {"tool_call_id": call["id"], "name": call["name"], "status": "error"}
+    return ToolMessage(text, additional_kwargs={_OUTCOME: outcome}, **fields)
+
+
+def _recorded(call: ToolCall, output: Any) -> Any:
+    """Put a call on record in the same update as its result."""
+    command = output if isinstance(output, Command) else Command(update={"messages": [output]})
+    if isinstance(output, list) or command.graph or not isinstance(command.update, dict):
+        parts = output if isinstance(output, list) else [output]
+        return [*parts, Command(update={"policy_record": [_entry(call, None)]})]
+    results = (one for one in command.update.get("messages", ()) if isinstance(one, ToolMessage))
+    if result := next((one for one in results if one.tool_call_id == call["id"]), None):
+        result.id = result.id or str(uuid4())
+    return replace(command, update=command.update | {"policy_record": [_entry(call, result)]})
+
+
+def _entry(call: ToolCall, result: ToolMessage | None) -> Json:
+    """Describe a call. Without its result at hand, it may have succeeded."""
+    entry: Json = {"id": None, "name": call["name"], "args": call["args"], "outcome": "unknown"}
+    if result is None:
+        return entry
+    outcome = result.additional_kwargs.get(_OUTCOME) or (
+        "ok" if result.status == "success" else "failed"
+    )
+    text = result.text[:MAX_RECORDED_RESULT] if outcome in ("ok", "failed") else ""
+    return entry | {"id": result.id, "outcome": outcome, "result": text}
+
+
+def _entries_of(messages: Sequence[AnyMessage]) -> Iterator[Json]:
+    calls: dict[str | None, ToolCall] = {}
+    for message in messages:
+        if isinstance(message, ToolMessage) and message.tool_call_id in calls:
+            yield _entry(calls[message.tool_call_id], message)
+        elif isinstance(message, HumanMessage):
+            yield {"id": message.id, "role": "user", "text": message.text}
+        elif isinstance(message, AIMessage):
+            calls |= {call["id"]: call for call in message.tool_calls}
+            if not message.tool_calls:
+                yield {"id": message.id, "role": "assistant", "text": message.text}
+
+
+def _record_of(entries: Sequence[Json], rules: BoundRules) -> tuple[Record, int]:
+    calls, messages, turn = [], [], 0
+    for entry in entries:
+        if "role" in entry:
+            turn += entry["role"] == "user"
+            messages.append(Message(entry["role"], entry["text"], turn))
+        else:
+            calls.append(CallSpec(turn=turn, **{k: v for k, v in entry.items() if k != "id"}))
+    record = rules.record_of(calls, turn)
+    record.messages = messages
+    return record, turn

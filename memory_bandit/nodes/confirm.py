@@ -1,0 +1,35 @@
+"""Ends the turn by asking the user whether the calls that are due may run."""
+
+from langchain_core.messages import AIMessage
+
+from memory_bandit.rules.consent import is_plain_yes
+from memory_bandit.runtime.confirming import calls_to_confirm, question_about, tests_for_a_yes
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import State, Update
+from memory_bandit.storable import storable
+from memory_bandit.waiting import Waiting
+
+
+def confirm(state: State, context: Context) -> Waiting[Update]:
+    """Leave the workflows and the calls as they stand, so that a yes can go on from here."""
+    update, turn = StateUpdate(state), state["turn"]
+    asked = yield from calls_to_confirm(update, context)
+    again = context.record(state["ledger"]).question_was_dropped
+    again = again and tests_for_a_yes([one.call["name"] for one in asked], context) == [
+        is_plain_yes
+    ]
+    text = storable(question_about(asked, wording(state), again))
+    visit = {"visit": context.journal.visit} if context.journal.visit else {}
+    update.record("reply", text=text, confirms=[one.for_event() for one in asked], **visit)
+    update.set(reply=text, messages=[AIMessage(text, id=context.listeners.finish(text))])
+    update.set(status="waiting", turns=turn["number"])
+    update.set_turn(question=text)
+    if obligation := state["obligation"]:  # what it wrote there was about a call that has not run
+        update.set(obligation={**obligation, "text_with_calls": ""})
+    if turn["counts"]:
+        update.set(turn_end=turn["number"])
+    picture = context.agent.task.progress(storable(state["world"])).picture
+    standing = {"status": "waiting", "score": state["score"], "reward": None, "picture": picture}
+    update.record("turn_end", counts=turn["counts"], missed=None, **standing)
+    return update.changes

@@ -1,0 +1,1 @@
+"""The expressions of `where`, in the Common Expression Language (CEL)."""

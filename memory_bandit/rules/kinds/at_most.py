@@ -1,0 +1,71 @@
+"""`at_most`: a limit on calls, or on the sum of one of their arguments."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from pydantic import Field
+
+from memory_bandit.errors import DefinitionError
+from memory_bandit.prompts import Wording
+from memory_bandit.rules.arguments import as_number
+from memory_bandit.rules.guard import Action, Stop, Verdicts
+from memory_bandit.rules.record import Record
+from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
+from memory_bandit.tool_names import declared_name
+
+
+class AtMost(RuleKind):
+    at_most: Decimal = Field(ge=0, lt=10**30)
+    per: Names = Field([])
+    of: str | None = None
+    within: Within = "thread"
+
+    # By tool, the validated names of those arguments.
+    _per: dict[str, list[str]]
+    _of: dict[str, str]
+
+    def bind(self, site: Site) -> None:
+        site.refuse_for_the_reply("at_most")
+        if self.of is None and self.at_most != int(self.at_most):
+            raise DefinitionError((*site.place, "at_most"), "must be a whole number of calls")
+        self._per = {
+            tool: [site.argument_named(name, tool, "per") for name in self.per]
+            for tool in site.tools
+        }
+        self._of = {tool: _summed(self.of, tool, site) for tool in site.tools} if self.of else {}
+
+    @property
+    def watched(self) -> Sequence[str]:
+        return list(self._per)
+
+    def judge(self, action: Action, record: Record) -> Verdicts:
+        own = as_number(action.args.get(self._of[action.name])) if self.of else Decimal(1)
+        if own is None:
+            return [Stop(action.say("rules.no_number", name=self.of))]
+        keys = [action.arguments.key(name) for name in self._per[action.name]]
+        used = sum(
+            record.total(tool, dict(zip(per, keys, strict=True)), self._of.get(tool), self.within)
+            for tool, per in self._per.items()
+        )
+        if used + max(own, Decimal(0)) <= self.at_most:
+            return []
+        rule = self.describe(None, action.say)
+        reason = action.say("rules.over_limit", rule=rule, used=f"{used:f}" if used else 0)
+        return [Stop(reason, restates_rule=True)]
+
+    def describe(self, tool: str | None, say: Wording) -> str:
+        return say(
+            "rules.at_most",
+            tools=list(map(declared_name, self._per)),
+            limit=f"{self.at_most:f}",
+            per=self.per,
+            of=self.of,
+            this_turn=self.within == "turn",
+        )
+
+
+def _summed(given: str, tool: str, site: Site) -> str:
+    name, types = site.argument_named(given, tool, "of"), site.argument_types(tool)
+    if types and types[name] and not types[name] & {"integer", "number"}:
+        raise DefinitionError((*site.place, "of"), f"{given} of {tool} is no number")
+    return name

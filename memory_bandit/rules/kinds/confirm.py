@@ -1,0 +1,78 @@
+"""`confirm`: the user must have said yes to this very call."""
+
+import inspect
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from memory_bandit.errors import DefinitionError
+from memory_bandit.prompts import Wording
+from memory_bandit.rules.arguments import Json
+from memory_bandit.rules.consent import is_plain_yes
+from memory_bandit.rules.guard import Action, Question, Stage, Verdicts
+from memory_bandit.rules.record import Record
+from memory_bandit.rules.rule_kind import RuleKind, Site
+from memory_bandit.validation import check_parameters
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+
+
+class Confirm(RuleKind):
+    stage = Stage.CONFIRMATION
+    reason_says_it_all = False
+
+    confirm: Literal[True] | Annotated[str, Field(pattern=r"\S", max_length=2000)]
+    accept: Callable[..., Any] = is_plain_yes
+
+    _shown: dict[str, str]  # the arguments that the question names, and their validated names
+
+    def bind(self, site: Site) -> None:
+        site.refuse_for_the_reply("confirm")
+        check_parameters(self.accept, ("message",), (*site.place, "accept"))
+        if inspect.iscoroutinefunction(self.accept):
+            raise DefinitionError((*site.place, "accept"), "must be a plain function")
+        names = [] if self.confirm is True else _PLACEHOLDER.findall(self.confirm)
+        self._shown = {name: site.argument_named(name, site.tool, "confirm") for name in names}
+
+    @property
+    def watched(self) -> Sequence[str]:
+        return ()
+
+    def judge(self, action: Action, record: Record) -> Verdicts:
+        if record.is_confirmed(action.name, action.arguments):
+            return []
+        question = self._question(action)
+        return [Question(action.say("rules.unconfirmed", question=question), question)]
+
+    def _question(self, action: Action) -> str:
+        """Word the question. No argument is left out, whatever the author's text names."""
+        args = action.args
+        if self.confirm is True:
+            return plain_question(action.name, args, action.say)
+        text = _PLACEHOLDER.sub(lambda found: _bare(args.get(self._shown[found[1]])), self.confirm)
+        rest = {name: value for name, value in args.items() if name not in self._shown.values()}
+        return f"{text.strip()} ({_listed(rest)})" if rest else text.strip()
+
+    def describe(self, tool: str | None, say: Wording) -> str:
+        return say("rules.confirm", tool=tool)
+
+
+def plain_question(tool: str, args: Json, say: Wording) -> str:
+    return say("rules.question", call=f"{tool}({_listed(args)})")
+
+
+def _listed(args: Json) -> str:
+    return ", ".join(f"{_bare(name)}={_quoted(value)}" for name, value in args.items())
+
+
+def _quoted(value: Any) -> str:
+    """Write a value on one line, with nothing in it that could hide or reorder text."""
+    written = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() or c == "　" else json.dumps(c)[1:-1] for c in written)
+
+
+def _bare(value: Any) -> str:
+    return _quoted(value)[1:-1] if isinstance(value, str) else _quoted(value)

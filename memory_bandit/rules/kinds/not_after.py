@@ -1,0 +1,46 @@
+"""`not_after`: no earlier call of these tools may have succeeded."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from memory_bandit.prompts import Wording
+from memory_bandit.rules.guard import Action, Stop, Verdicts
+from memory_bandit.rules.pairing import Pairing, Same
+from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED, Record
+from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
+from memory_bandit.tool_names import declared_name
+
+
+class NotAfter(RuleKind):
+    not_after: Names
+    same: Same = Field({})
+    within: Within = "thread"
+
+    _pairing: Pairing
+
+    def bind(self, site: Site) -> None:
+        self.not_after = site.tools_named(self.not_after, "not_after")
+        self._pairing = Pairing(self.same, self.not_after, site)
+
+    @property
+    def watched(self) -> Sequence[str]:
+        return self.not_after
+
+    def judge(self, action: Action, record: Record) -> Verdicts:
+        for tool in self.not_after:
+            agreeing = self._pairing.agreeing(tool, action)
+            if record.latest(tool, MAY_HAVE_SUCCEEDED, agreeing) >= record.start_of(self.within):
+                args = self._pairing.values(action)
+                reason = action.say("rules.too_late", tool=declared_name(tool), args=args)
+                return [Stop(reason, restates_rule=True)]
+        return []
+
+    def describe(self, tool: str | None, say: Wording) -> str:
+        return say(
+            "rules.not_after",
+            tool=tool,
+            others=list(map(declared_name, self.not_after)),
+            same=self._pairing.names(),
+            this_turn=self.within == "turn",
+        )

@@ -1,0 +1,71 @@
+"""`where`: an expression must be true."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from memory_bandit.errors import DefinitionError
+from memory_bandit.prompts import Wording
+from memory_bandit.redaction import redact
+from memory_bandit.rules.expressions.expression import MAX_LENGTH, Expression, ExpressionError
+from memory_bandit.rules.expressions.variables import Variables
+from memory_bandit.rules.guard import Action, Need, Stop, Verdicts
+from memory_bandit.rules.kinds.after import After
+from memory_bandit.rules.record import Record
+from memory_bandit.rules.rule_kind import RuleKind, Site
+from memory_bandit.tool_names import declared_name
+
+_LONGEST_CAUSE = 300
+
+
+class Where(RuleKind):
+    where: str = Field(min_length=1, max_length=MAX_LENGTH)
+
+    _after: After | None
+    _variables: Variables
+    _expression: Expression
+
+    def bind(self, site: Site) -> None:
+        self._after = next((one for one in site.guards if isinstance(one, After)), None)
+        self._variables = variables = Variables(self.where, site)
+        place = (*site.place, "where")
+        if variables.reads("result") and not (self._after and len(self._after.after) == 1):
+            problem = "`result` needs just one `after` in the same rule; or use last.TOOL.data"
+            raise DefinitionError(place, problem)
+        try:
+            self._expression = Expression(self.where, variables.types)
+        except ExpressionError as error:
+            raise DefinitionError(place, str(error)) from None
+
+    @property
+    def prerequisites(self) -> Sequence[str]:
+        return list(self._variables.last.values())
+
+    @property
+    def watched(self) -> Sequence[str] | None:
+        return None if self._variables.reads("calls") else self.prerequisites
+
+    def judge(self, action: Action, record: Record) -> Verdicts:
+        if self._after and self._after.judge(action, record):  # which says what is missing
+            return []
+        found = self._after.latest_call(action, record) if self._after else None
+        try:
+            if self._expression.holds(self._variables.values(action, record, found)):
+                return []
+        except ExpressionError as error:
+            return [self._failure(error, action, record)]
+        return [Stop(action.say("rules.not_true", expression=self._one_line), restates_rule=True)]
+
+    def _failure(self, error: ExpressionError, action: Action, record: Record) -> Stop:
+        if tool := self._variables.uncalled(error.missing_key, record):
+            details = {"args": (), "since": None, "this_turn": False, "tried": False}
+            return Need(action.say("rules.lack", tools=[declared_name(tool)], **details), tool)
+        cause = redact(str(error))[:_LONGEST_CAUSE]
+        return Stop(action.say("rules.expression_failed", name=self.label.name, cause=cause))
+
+    @property
+    def _one_line(self) -> str:
+        return " ".join(self.where.split())
+
+    def describe(self, tool: str | None, say: Wording) -> str:
+        return say("rules.where", tool=tool, expression=self._one_line)

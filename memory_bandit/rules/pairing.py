@@ -1,0 +1,50 @@
+"""`same`: the arguments on which an earlier call and this one must agree."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from memory_bandit.rules.guard import Action
+from memory_bandit.rules.rule_kind import Site, listed
+
+
+def _paired(value: Any) -> Any:
+    names = listed(value)
+    return {str(name): name for name in names} if isinstance(names, list | tuple) else names
+
+
+Same = Annotated[dict[str, str], BeforeValidator(_paired)]  # this call's name to the other's
+
+
+class Pairing:
+    def __init__(self, same: Mapping[str, str], others: Sequence[str], site: Site) -> None:
+        own = site.argument_names(site.tool) or ()
+        # The other order is taken where only it can be meant.
+        self._pairs = [
+            (theirs, ours) if ours not in own and theirs in own else (ours, theirs)
+            for ours, theirs in same.items()
+        ]
+        named = [(site.tool, ours) for ours, _ in self._pairs]
+        named += [(tool, theirs) for _, theirs in self._pairs for tool in others]
+        self._validated = {one: site.argument_named(one[1], one[0], "same") for one in named}
+
+    def agreeing(self, tool: str, action: Action) -> dict[str, str]:
+        """Give what `Record.latest` needs to find a call of `tool` that agrees with this one."""
+        names = self._validated
+        return {
+            names[tool, theirs]: action.arguments.key(names[action.name, ours])
+            for ours, theirs in self._pairs
+        }
+
+    def values(self, action: Action) -> list[str]:
+        """Write the other call's arguments as they would have to be."""
+        args, names = action.args, self._validated
+        return [
+            f"{theirs}={json.dumps(args.get(names[action.name, ours]), ensure_ascii=False)[:200]}"
+            for ours, theirs in self._pairs
+        ]
+
+    def names(self) -> list[str]:
+        return [ours if ours == theirs else f"{ours}={theirs}" for ours, theirs in self._pairs]
