@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments, Json
 from memory_bandit.rules.record import Record
-from memory_bandit.tool_names import REPLY, declared_name
+from memory_bandit.tool_names import REPLY, alternatives, declared_name
 from memory_bandit.waiting import Waiting, as_waiting
 
 
@@ -170,7 +170,8 @@ class Judgement(NamedTuple):
     def for_the_model(self, say: Wording) -> str:
         """Word a stopped call. The missing call is asked for only if it would be enough."""
         mendable = all(isinstance(stop, Need) for stop in self.stops)
-        return say("rules.call_stopped", reasons=self.reasons, mendable=mendable)
+        first = map(declared_name, alternatives(self.missing[0])) if mendable else ()
+        return say("rules.call_stopped", reasons=self.reasons, first=list(first))
 
 
 def judged(guards: Sequence[Guard], action: Action, record: Record) -> Waiting[Judgement | None]:

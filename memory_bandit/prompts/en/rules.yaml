@@ -12,7 +12,7 @@ output: "Your answer must be one JSON object, and nothing else, that fits this s
 lack: |
   {% set calls = tools | join(" or ") ~ (" with " ~ args | join(", ") if args else "") %}
   {{ calls }} must succeed first{{ ", after your last " ~ since if since else ", in this turn" if this_turn else "" }}{{ "; its latest call did not" if tried else "" }}.
-call_stopped: "Not run: {{ reasons | join(' ') }}{{ ' Make that call now.' if mendable else '' }}"
+call_stopped: "Not run: {{ reasons | join(' ') }}{{ ' Call ' ~ first | join(' or ') ~ ' yourself now.' if first else '' }}"
 answer_stopped: "Your answer was not delivered: {{ reasons | join(' ') }}{{ ' Put that right, and answer the user again.' if again else '' }}"
 output_invalid: "it is not the JSON object asked for ({{ problems | join('; ') }})."
 made_up: "{{ names | join(' and ') }} did not come from the user or from a result. Call {{ tools | join(' or ') or 'another tool' }} now to get the real value, and write nothing else."

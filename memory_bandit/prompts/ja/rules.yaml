@@ -13,7 +13,7 @@ output: "回答は、次のスキーマに合うJSONオブジェクト1つだけ
 lack: |
   {% set calls = tools | join(" か ") ~ ("（" ~ args | join("、") ~ "）" if args else " ") %}
   先に{{ "、最後の " ~ since ~ " より後で" if since else "、このターンで" if this_turn else "" }} {{ calls }}を成功させる必要があります。{{ "直近の呼び出しは成功していません。" if tried else "" }}
-call_stopped: "実行しませんでした。{{ reasons | join(' ') }}{{ 'いまそれを呼んでください。' if mendable else '' }}"
+call_stopped: "実行しませんでした。{{ reasons | join(' ') }}{{ 'いま自分で ' ~ first | join(' か ') ~ ' を呼んでください。' if first else '' }}"
 answer_stopped: "回答は相手に届いていません。{{ reasons | join(' ') }}{{ '直してから、もう一度ユーザーに答えてください。' if again else '' }}"
 output_invalid: "指定のJSONオブジェクトになっていません（{{ problems | join('、') }}）。"
 made_up: "{{ names | join('、') }} の値はユーザーの発言にも結果にもありません。{{ tools | join(' か ') or '他のツール' }} で正しい値を調べてください。"
