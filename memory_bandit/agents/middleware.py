@@ -73,7 +73,10 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
 
     def _guarded(self, request: ToolCallRequest, handler: Callable[..., Any]) -> Waiting[Any]:
         call = request.tool_call
-        if self._must_wait(call, request.state["messages"]):
+        queue = self._queue(request.state["messages"])
+        if queue.count(call["id"]) > 1:  # they could not be told apart, and so not put in order
+            return _recorded(call, _error(call, self._rules.say("rules.shared_id"), "stopped"))
+        if call["id"] in queue[1:]:
             return Command(update={"policy_record": []})
         if reason := (yield from self._reason_to_stop(request)):
             return _recorded(call, _error(call, reason, "stopped"))
@@ -87,14 +90,13 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
             output = _error(call, text, "unknown")
         return _recorded(call, output)
 
-    def _must_wait(self, call: ToolCall, messages: Sequence[AnyMessage]) -> bool:
-        """Tell whether an earlier call of the same reply comes first, for a rule to see it."""
-        ordered = [
+    def _queue(self, messages: Sequence[AnyMessage]) -> list[str | None]:
+        """List the open calls that must run one by one, so that a rule sees those before."""
+        return [
             one["id"]
             for one in _open_calls(messages)
             if self._ordered is None or one["name"].casefold() in self._ordered
         ]
-        return call["id"] in ordered[1:]
 
     def _reason_to_stop(self, request: ToolCallRequest) -> Waiting[str | None]:
         rules, name = self._bound_to(request), request.tool_call["name"]

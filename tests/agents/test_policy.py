@@ -1,11 +1,13 @@
 """`Policy`, by itself and in `create_agent`. tests/rules compares its verdicts with the graph's."""
 
 import threading
+from unittest.mock import patch
 
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import SummarizationMiddleware
-from langchain_core.messages import ToolMessage
+from langchain_core.language_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import ToolRuntime
@@ -141,3 +143,12 @@ def test_a_shadow_rule_is_logged(refund, refunds, caplog):
     agent = create_agent(ScriptedModel(REFUND, "Done."), [refund], middleware=[policy.middleware()])
     agent.invoke({"messages": ["Go."]})
     assert refunds == [7] and "would have stopped refund: never" in caplog.text
+
+
+def test_calls_that_share_an_id_do_not_pass_a_limit_together(refund, refunds):
+    twins = AIMessage("", tool_calls=[{"name": "refund", "args": {"order_id": 7}, "id": "x"}] * 2)
+    model = GenericFakeChatModel(messages=iter([twins, "Done."]))
+    with patch.object(GenericFakeChatModel, "bind_tools", return_value=model):
+        agent = create_agent(model, [refund], middleware=[Policy(ONCE).middleware()])
+        output = agent.invoke({"messages": ["Go."]})
+    assert refunds == [] and "the same id" in output["messages"][-2].text

@@ -27,3 +27,9 @@ def test_the_ledger_of_a_parent_graphs_conversation_is_found(tmp_path):
     db = shared_database(shutil.copy(FIXTURE, tmp_path))
     [head] = conversation_heads(db, "parent", "payer").values()
     assert "It is open." in [event.get("text") for event in read_events(db, "parent", head)]
+
+
+def test_its_question_takes_a_yes(tmp_path):
+    agent, own = payer(confirm=True), {"thread": "asked", "db": shutil.copy(FIXTURE, tmp_path)}
+    assert agent.result(**own).reply == 'Pay bill 9? (currency="yen")'
+    assert agent.run("Yes.", model=ScriptedModel(), **own).approval["args"]["bill"] == 9

@@ -51,3 +51,4 @@ wrong_source: |
   {% set named = {"user": "the user's own words", "instructions": "your instructions"} %}
   {{ name }} must be copied from {% for source in sources %}{{ named.get(source, "a result of " ~ source) }}{{ " or " if not loop.last else "" }}{% endfor %}, and this value was not.
 how_to_confirm: If so, please answer with just "yes".
+shared_id: "Not run: several calls had the same id. Make them one at a time."

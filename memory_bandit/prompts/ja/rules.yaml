@@ -52,3 +52,4 @@ wrong_source: |
   {% set named = {"user": "ユーザーの発言", "instructions": "指示"} %}
   {{ name }} には、{% for source in sources %}{{ named.get(source, source ~ " の結果") }}{{ "か" if not loop.last else "" }}{% endfor %}にある値しか使えません。この値はそこにありません。
 how_to_confirm: よろしければ「はい」とだけお答えください。
+shared_id: 実行しませんでした。複数の呼び出しが同じ id を持っています。1つずつ呼んでください。

@@ -53,7 +53,8 @@ class Variables:
             if self.reads("calls"):
                 values["calls"] = list(map(_as_value, record.calls))
             if self.reads("context"):
-                values["context"] = _picked(action.view().context, self._paths["context"])
+                given = action.view().context
+                values["context"] = {} if given is None else _picked(given, self._paths["context"])
         except Exception as error:  # too deep, or a property of the caller's context
             raise ExpressionError(f"{type(error).__name__}: {error}") from None
         return values
