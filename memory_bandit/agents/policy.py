@@ -11,6 +11,8 @@ from memory_bandit.errors import InputError, Refusal
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.rules.guard import Stage
 from memory_bandit.rules.record import Attempt
+from memory_bandit.tool_names import REPLY, known_tool
+from memory_bandit.tools.calling import unknown_tool
 from memory_bandit.validation import validated
 from memory_bandit.waiting import run_sync
 
@@ -28,6 +30,7 @@ class Policy:
         if lang not in LANGUAGES:
             raise InputError(f"lang is one of {', '.join(LANGUAGES)}, not {lang!r}.")
         self._rules = BoundRules(requires, tools, Wording(lang), every_tool_known=bool(tools))
+        self._knows_every_tool = bool(tools)
 
     def check(
         self,
@@ -44,6 +47,14 @@ class Policy:
         rules = self._rules
         past = validated(list[CallSpec], list(calls), ("calls",))
         given = validated(dict[str, Any], args, ("args",))
+        now = validated(datetime, now, ("now",)) if now else None
+        if self._knows_every_tool:
+            for place, call in enumerate(past):
+                if call.outcome != "stopped":
+                    call.name = known_tool(call.name, rules.toolbox, ("calls", place, "name"))
+            if name not in (*rules.toolbox.tools, REPLY):
+                unknown = unknown_tool(name, rules.toolbox, rules.say)
+                return [rules.say(unknown.key, **unknown.values)]
         if now is not None and now.tzinfo is None:
             now = now.replace(tzinfo=UTC)
         try:

@@ -61,7 +61,7 @@ def entry_text(entry: Json) -> str:
 def _tool(event: Json) -> str:
     call = one_line(call_text(event["name"], event["args"]), 80)
     outcome = event.get("outcome", "ok" if event["ok"] else "failed")
-    label = {"ok": "ok", "unknown": "UNKNOWN"}.get(outcome, "FAILED")
+    label = {"ok": "ok", "unknown": "UNKNOWN", "stopped": "NOT RUN"}.get(outcome, "FAILED")
     return f"{label} {call} -> {event['result']}"
 
 

@@ -16,6 +16,7 @@ class RuleRecord:
     shadow: bool = False
     # A step, which is a place in the list of rounds, for each time.
     stopped_in: list[int] = field(default_factory=list)
+    asked_in: list[int] = field(default_factory=list)
     shadowed_in: list[int] = field(default_factory=list)
 
 
@@ -31,6 +32,9 @@ def rule_records(rounds: Sequence[Round]) -> list[RuleRecord]:
             for rule in event.get("policy", ()):
                 record = record_of(rule["tool"], rule["name"])
                 record.reason, record.shadow = rule["reason"], rule["shadow"]
+            for call in event.get("confirms", ()):
+                for name in call["rules"]:
+                    record_of(call["name"], name).asked_in.append(step)
             for name in event.get("rules", [_UNNAMED]) if event["type"] == "rule" else ():
                 record = record_of(event["name"], name)
                 (record.shadowed_in if event.get("shadow") else record.stopped_in).append(step)

@@ -1,5 +1,6 @@
 """Turns an author's `requires` into guards."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import replace
 from importlib import import_module
@@ -17,6 +18,10 @@ from memory_bandit.tool_names import REPLY, KnownTools, alternatives
 from memory_bandit.validation import validated
 
 MAX_RULES = 50  # under one key of `requires`
+# Earlier releases took these keys with no value.
+_MAY_BE_BLANK = ("after", "same", "since", "within", "check")
+
+log = logging.getLogger(__name__)
 
 for _module in iter_modules(kinds.__path__):
     import_module(f"{kinds.__name__}.{_module.name}")
@@ -92,7 +97,7 @@ def _guards(written: dict[str, Any], site: Site) -> list[RuleKind]:
         raise DefinitionError(
             (*site.place, key), f"unknown key; the nearest is {closest(key, known)!r}"
         )
-    given = {key: value for key, value in written.items() if value not in (None, [], ())}
+    given = _without_blanks(written, site.place)
     guards = [
         validated(kind, {key: given[key] for key in kind.model_fields if key in given}, site.place)
         for first, kind in RuleKind.kinds.items()
@@ -108,6 +113,17 @@ def _guards(written: dict[str, Any], site: Site) -> list[RuleKind]:
     for guard in guards:
         guard.bind(replace(site, guards=guards))
     return guards
+
+
+def _without_blanks(written: dict[str, Any], place: KeyPath) -> dict[str, Any]:
+    """Refuse a key that was left blank, since the rule would do less than it seems to."""
+    blanks = [key for key, value in written.items() if value in (None, [], ())]
+    blanks = [key for key in blanks if key not in CommonKeys.model_fields]
+    for key in blanks:
+        if key not in _MAY_BE_BLANK:
+            raise DefinitionError((*place, key), "is blank; give it a value, or remove it")
+        log.warning("%s", DefinitionError((*place, key), "is blank, and so is left out"))
+    return {key: value for key, value in written.items() if key not in blanks}
 
 
 def _any(keys: Collection[str]) -> str:

@@ -1,5 +1,6 @@
 """Finds the calls that the user must confirm, and reads the answer."""
 
+import logging
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple, cast
@@ -23,15 +24,23 @@ from memory_bandit.storable import storable
 from memory_bandit.tools.calling import recorded_arguments
 from memory_bandit.waiting import Waiting
 
+log = logging.getLogger(__name__)
+
 
 class Asked(NamedTuple):
     call: Call
     arguments: Arguments
     question: str
+    rules: Sequence[str] = ()
 
     def for_event(self) -> Json:
         name, args = self.call["name"], self.call["args"]
-        return {"name": name, "args": args, **self.arguments.for_event(args)}
+        return {
+            "name": name,
+            "args": args,
+            "rules": [*self.rules],
+            **self.arguments.for_event(args),
+        }
 
 
 def calls_to_confirm(update: StateUpdate, context: Context) -> Waiting[list[Asked]]:
@@ -50,7 +59,14 @@ def calls_to_confirm(update: StateUpdate, context: Context) -> Waiting[list[Aske
         stops = judgement.stops if judgement else []
         if questions := [stop.text for stop in stops if isinstance(stop, Question)]:
             calls[place] = with_defaults_fixed(call, arguments, context)
-            asked.append(Asked(calls[place], arguments, " ".join(dict.fromkeys(questions))))
+            asked.append(
+                Asked(
+                    calls[place],
+                    arguments,
+                    " ".join(dict.fromkeys(questions)),
+                    [stop.rule for stop in stops],
+                )
+            )
         if len(calls) > 1:
             supposed.add(
                 Attempt(call["name"], arguments.shown, "", state["turn"]["number"]), arguments
@@ -69,7 +85,7 @@ def question_about(asked: Sequence[Asked], say: Wording, again: bool) -> str:
     """Word the question. Asked `again`, it says what answer it takes."""
     texts = [
         say("rules.asked_again", question=question) if "interruptions" in call else question
-        for call, _, question in asked
+        for call, _, question, _ in asked
     ]
     text = texts[0] if len(texts) == 1 else say("rules.questions", questions=texts)
     return f"{text} {say('rules.how_to_confirm')}" if again else text
@@ -109,7 +125,10 @@ def _answer_to(question: str, messages: Sequence[AnyMessage]) -> AnyMessage | No
         or (one.type == "ai" and one.text)
     ]
     answers = list(takewhile(lambda one: one.type == "human", spoken))
-    if len(answers) != 1 or any(question not in told.text for told in spoken[1:2]):
+    if len(answers) != 1:
+        return None
+    if any(question not in told.text for told in spoken[1:2]):
+        log.warning("No yes can count, as the user was told something else after the question.")
         return None
     return None if answers[0].additional_kwargs.get("attachments") else answers[0]
 

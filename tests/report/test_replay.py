@@ -152,8 +152,8 @@ def test_what_a_rule_stopped_is_shown_and_linked(visit_run):
     write = call("memory_new", title="a", text="b")
     page = visit_run(agent, write, "Too early.", call("memory_list_recent"))
     tags = [tag for tag in texts(page, ".gist .tag") if tag != "instruction"]
-    assert tags == ["stopped", "not run", "stopped", "met"]
-    page.locator("summary", has_text="stoppedthe reply").click()
+    assert tags == ["stopped", "after", "not run", "stopped", "after", "met"]
+    page.locator("summary", has_text="afterthe reply").click()
     assert page.locator("#timeline dd").inner_text() == "Too early."
     assert texts(page, ".bubble.agent p") == ["Done."]
     assert texts(page, "#schedule .steps") == ["2 stops by rules while it was owed:Turn 1"]
@@ -183,5 +183,5 @@ def test_each_rule_is_shown_by_name_with_its_stops(visit_run):
     notes = (call("memory_new", title="a", text=text) for text in ("long", "ok"))
     page = visit_run(talker(requires={"memory_new": rules}), *notes, "Done.")
     assert texts(page, "#rules tbody b") == ["<b>short</b>", "none", "idle"]
-    assert texts(page, "#rules td") == ["1", "0", "0", "1", "0", "0"]
+    assert texts(page, "#rules td") == list("100001000")
     assert {"stopped", "would stop"} <= set(texts(page, "#timeline .tag"))

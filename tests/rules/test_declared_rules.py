@@ -120,12 +120,36 @@ def test_a_call_that_an_expression_needs_becomes_owed():
         ({"confirm": "Refund {amout}?"}, "nearest is 'amount'"),
         ({"confirm": True, "accept": lambda: True}, r"function of \(message\)"),
         ({"at_most": 1, "mode": "shadwo"}, "'enforce' or 'shadow'"),
+        ({"after": "get_order", "where": None}, "where: is blank"),
+        ({"after": "get_order", "not_after": []}, "not_after: is blank"),
+        ({"confirm": "ture"}, "true, or a question"),
+        ({"confirm": False}, "true, or a question"),
+        ({"where": "args.note.matches('[0-9')"}, "invalid regular expression"),
+        ({"where": "now < date('2026-13-01')"}, "month must be"),
         ({"name": "empty"}, "a rule needs"),
     ],
 )
 def test_a_mistake_is_refused_when_the_agent_is_made(rule, problem):
     with pytest.raises(InputError, match=problem):
         shop({"refund": rule}, tools=TOOLS)
+
+
+@pytest.mark.parametrize("more", [{}, {"same": None}])
+def test_a_result_that_may_be_another_orders_is_warned_of(more, caplog):
+    Policy({"refund": {"after": "get_order", "where": "result.paid > 0", **more}}, TOOLS)
+    assert "add `same: order_id`" in caplog.text and ("is blank" in caplog.text) == bool(more)
+
+
+def test_a_result_is_needed_also_before_a_since_tool_has_acted():
+    [reason] = reasons(AFTER | {"since": "cancel", "where": "result.paid > 0"}, [])
+    assert reason == "get_order with order_id=7 must succeed first."
+
+
+def test_with_its_tools_a_policy_allows_no_misspelt_call():
+    policy = Policy({"refund": {"not_after": "cancel"}}, TOOLS)
+    assert "refnud" in policy.check("refnud", {"order_id": 7})[0]
+    with pytest.raises(InputError, match=r"calls\[0\]\.name.*nearest is 'cancel'"):
+        policy.check("refund", {"order_id": 7}, [past("cancle")])
 
 
 def test_a_mistake_in_a_file_has_its_line(tmp_path):

@@ -208,5 +208,6 @@ def test_nothing_breaks_a_rule_and_nothing_that_keeps_them_is_stopped(seeds, mon
             raise AssertionError(f"seed {seed}") from error
     print(dict(counts))
     thrown = {"went ahead", "stopped", "approved", "edits", "forks", "summaries", "InParentGraph"}
-    thrown |= {"confirmed", "after", "where", "at_most", "not_after"}
+    thrown |= {"confirmed", "after", "at_most"}
+    thrown |= {"where", "not_after", "per", "of", "since", "check"} if len(seeds) > 100 else set()
     assert thrown | set(FAULTS) <= counts.keys()

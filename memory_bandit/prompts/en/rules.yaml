@@ -36,7 +36,7 @@ no_number: "{{ name }} must be a number."
 not_after: |
   Never {{ "call " ~ tool if tool else "answer" }} after {{ others | join(" or ") }}{{ " with the same " ~ same | join(" and ") if same else "" }}{{ " in the same turn" if this_turn else "" }}.
 too_late: "it is not allowed after {{ tool }}{{ ' with ' ~ args | join(', ') if args else '' }}."
-confirm: "Call {{ tool }} without asking first. The user is then shown the call, and it runs only if they say yes."
+confirm: "{{ tool }} runs only after the user's yes. The question is put to them automatically, so just make the call."
 unconfirmed: "The user has not said yes to: {{ question }}"
 question: "Shall I go ahead with {{ call }}?"
 questions: |

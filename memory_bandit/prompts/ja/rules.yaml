@@ -37,7 +37,7 @@ no_number: "{{ name }} は数値で指定してください。"
 not_after: |
   {{ "同じターンで " if this_turn else "" }}{{ "同じ " ~ same | join("、") ~ " で " if same else "" }}{{ others | join(" か ") }} を使った後は、{{ tool ~ " を呼べません" if tool else "答えられません" }}。
 too_late: "{{ tool }}{{ '（' ~ args | join('、') ~ '）' if args else ' ' }}の後には行えません。"
-confirm: "{{ tool }} は、先に確認を取らずに呼んでください。内容がユーザーに示され、同意があったときだけ実行されます。"
+confirm: "{{ tool }} はユーザーの同意があったときだけ実行されます。確認は自動で行われるので、そのまま呼んでください。"
 unconfirmed: "ユーザーは次の内容にまだ同意していません: {{ question }}"
 question: "{{ call }} を実行してよろしいですか？"
 questions: |

@@ -20,9 +20,11 @@ function ruleRow(rule) {
       rule.shadow && tag("shadow"),
       rule.reason && content("small", preview(rule.reason)),
       stepLinks("Stopped", rule.stopped_in),
+      stepLinks("Asked the user", rule.asked_in),
       stepLinks("Would have stopped", rule.shadowed_in),
     ),
     cell("stopped", rule.stopped_in),
+    cell("asked", rule.asked_in),
     cell("would have stopped", rule.shadowed_in),
   );
 }

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from memory_bandit.errors import closest
@@ -19,6 +20,9 @@ _UNDECLARED = re.compile(r"undeclared reference to '([^']*)'")
 _MISSING_KEY = re.compile(r'Key not found in map : "?([^"]*)')
 _STATUS = re.compile(r"^[A-Z_]+: | \[[A-Z_]+\]$")
 _HAS = re.compile(r"\bhas\(\s*((?:args|last|calls)(?:\.\w+)+)\s*\)")
+_CALL_ON_A_TEXT = re.compile(
+    r"""\b(?:matches|date|timestamp|duration)\(\s*[rR]?(?:"[^"\n]*"|'[^'\n]*')\s*\)"""
+)
 _ARITHMETIC = {
     "_+_": operator.add,
     "_-_": operator.sub,
@@ -37,6 +41,7 @@ class Expression:
     def __init__(self, text: str, types: Mapping[str, str]) -> None:
         """Refuse a text with a mistake. `types` declares each variable by its dotted name."""
         _check(text, types)
+        _check_literals(text)
         # The checker takes no new overloads of an operator, but the runtime does.
         parsed = _environment(_VARIABLES).compile(text, disable_check=True).serialize()
         self._program = _environment(_VARIABLES, mixed_numbers=True).deserialize(parsed)
@@ -71,6 +76,16 @@ def _check(text: str, types: Mapping[str, str]) -> None:
     else:
         if kind not in ("BOOL", "DYN"):
             raise ExpressionError(f"it must give true or false, not a {kind.lower()}")
+
+
+def _check_literals(text: str) -> None:
+    """Try each pattern and date that is written out, as a bad one would stop every call."""
+    for call in _CALL_ON_A_TEXT.findall(text):
+        trial = f"''.{call}" if call.startswith("matches") else call
+        with suppress(RuntimeError):  # it stood inside a text or a comment
+            value = _environment({}).compile(trial).eval()
+            if value.type().name() == "ERROR":
+                raise ExpressionError(f"{call}: {_STATUS.sub('', value.plain_value())}")
 
 
 def _worded(problem: str, types: Mapping[str, str]) -> str:

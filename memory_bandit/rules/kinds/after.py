@@ -60,6 +60,10 @@ class After(RuleKind):
         found = (record.attempts[at] for at in places[::-1] if at >= record.start_of(self.within))
         return next((attempt for attempt in found if attempt.outcome == "ok"), None)
 
+    def need_of_a_call(self, action: Action) -> Need:
+        """Ask for the call, though no `since` tool has made it due."""
+        return self._need(self._groups[0], action, None, tried=False)
+
     def _deciding_place(self, tool: str, action: Action, record: Record) -> int:
         """Find the attempt that counts. Under `since`, a later failure undoes a success."""
         outcomes = STARTED if self.since else SUCCEEDED

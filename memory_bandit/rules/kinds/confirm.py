@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator
 
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
@@ -17,14 +17,23 @@ from memory_bandit.rules.record import Record
 from memory_bandit.rules.rule_kind import RuleKind, Site
 from memory_bandit.validation import check_parameters
 
+_LONGEST_QUESTION = 2000
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+
+
+def _true_or_a_question(value: Any) -> Any:
+    """Refuse a lone word, which is more likely a misspelt `true` than a question."""
+    is_question = isinstance(value, str) and not re.fullmatch(r"\s*[A-Za-z]*\s*", value)
+    if not (value is True or (is_question and len(value) <= _LONGEST_QUESTION)):
+        raise ValueError(f"must be true, or a question of up to {_LONGEST_QUESTION:,} characters")
+    return value
 
 
 class Confirm(RuleKind):
     stage = Stage.CONFIRMATION
     reason_says_it_all = False
 
-    confirm: Literal[True] | Annotated[str, Field(pattern=r"\S", max_length=2000)]
+    confirm: Annotated[Literal[True] | str, BeforeValidator(_true_or_a_question)]
     accept: Callable[..., Any] = is_plain_yes
 
     _shown: dict[str, str]  # the arguments that the question names, and their validated names
