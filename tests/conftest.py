@@ -34,14 +34,18 @@ def pytest_collection():
         gc.enable()
 
 
-@pytest.fixture(scope="session", autouse=True)
-def one_trusted_certificate(tmp_path_factory):
-    """No test speaks TLS, yet each new HTTP client would parse every authority's certificate."""
+@pytest.fixture(scope="session")
+def one_certificate(tmp_path_factory):
     first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----\n")
     (path := tmp_path_factory.mktemp("tls") / "one.pem").write_text(first + end)
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setenv("SSL_CERT_FILE", str(path))
-        yield
+    return path
+
+
+@pytest.fixture(autouse=True)
+def quick_http_clients(request, monkeypatch, one_certificate):
+    """Each new client would parse every authority's certificate. Only slow tests download."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("SSL_CERT_FILE", str(one_certificate))
 
 
 @pytest.fixture(scope="session", autouse=True)

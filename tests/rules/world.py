@@ -58,7 +58,7 @@ class World:
     def __init__(self, rng):
         self.rng, self.log, self.at_turn_end, self.faults = rng, [], {}, []
         self.cancel = None  # set while the run is on an event loop
-        self._codes, self._kept, self._overdue, self._others = count(), [], [], []
+        self._codes, self._overdue, self._others = count(), [], []
         self._doomed, self.has_new_message, self.told = False, True, ""
 
     def tool(self, name):
@@ -74,9 +74,10 @@ class World:
             if plan.fault in ("timeout", "cancel"):
                 plan.may_land.wait()
             if call.succeeds:
-                self._kept.append(code)
                 self.log.append(Deed("effect", name, call.args, call=call))
-            said = {"x": x, "new": f"R{next(self._codes)}", "asked": code, "kept": self._kept[-3:]}
+            # From the log, so that a fork takes back what the tools had kept.
+            kept = [one.args["code"] for one in self.log if one.kind == "effect"]
+            said = {"x": x, "new": f"R{next(self._codes)}", "asked": code, "kept": kept[-3:]}
             return ToolResult(said | {"padding": "." * 400, "end": True}, ok=call.succeeds)
 
         run.__name__ = name.rpartition("/")[2]
