@@ -29,6 +29,7 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
         return {}
     update = StateUpdate(state)
     yield from guard_answer(update, context)
+    context.permission = None  # it is good for one answer
     owed, given = update.state["obligation"], update.state["receipts"]
     assert owed is not None
     update.set(receipts=[])

@@ -37,7 +37,7 @@ def run_tool(state: State, context: Context) -> Waiting[Update]:
         allowed: Arguments | None = recorded_arguments(context.agent.toolbox, name, args)
     else:
         allowed = yield from guard_call(update, context)
-    call = update.state["calls"][0]
+    call, context.permission = update.state["calls"][0], None  # it is good for one attempt
     if allowed:
         yield from try_shadow_rules(update, context, call["name"], call["args"], allowed)
         overlapped = [name for name in slot.still_running() if name != call["name"]]

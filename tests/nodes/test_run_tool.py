@@ -43,8 +43,8 @@ def test_an_exception_becomes_an_error_result_without_keys_or_damage(monkeypatch
 
 
 def test_a_privileged_tool_runs_only_while_owed():
-    assert not ran(pending("count"), obligation=owing("memory_new"))["receipts"][0]["ok"]
     assert ran(pending("count"))["turn"]["privileged_used"] == ["count"]
+    assert not ran(pending("count"), obligation=owing("memory_new"))["receipts"][0]["ok"]
 
 
 def test_a_refused_call_does_not_run():
