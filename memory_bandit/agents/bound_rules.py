@@ -17,12 +17,11 @@ from memory_bandit.rules.arguments import Arguments, Json
 from memory_bandit.rules.guard import Action, Guards, Judgement, in_mode, judged
 from memory_bandit.rules.parsing import parsed_rules
 from memory_bandit.rules.record import Attempt, Record
-from memory_bandit.runtime.record_cache import LazyCopies
+from memory_bandit.runtime.record_cache import view_on
 from memory_bandit.tool_names import REPLY
 from memory_bandit.tools.adapters.functions import user_tool
 from memory_bandit.tools.adapters.limits import TIMEOUT
 from memory_bandit.tools.calling import validated_arguments
-from memory_bandit.tools.tool import View
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.waiting import Waiting
 
@@ -82,13 +81,11 @@ class BoundRules:
     ) -> Action:
         said = [one.text for one in record.messages if one.role == "user"]
         view = partial(
-            View,
+            view_on,
+            lambda: record,
             turn=turn or 0,
             lang=self.say.lang,
             message=said[-1] if said else None,
-            attempts=LazyCopies(lambda: record.attempts),
-            calls=LazyCopies(lambda: record.calls),
-            messages=LazyCopies(lambda: record.messages),
             context=context,
         )
         name = REPLY if name.casefold() == REPLY else name

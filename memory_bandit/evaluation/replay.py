@@ -15,7 +15,7 @@ from memory_bandit.rules.guard import Action, Guard, Stage, judged
 from memory_bandit.rules.older_events import in_todays_form
 from memory_bandit.rules.reading import RecordReader
 from memory_bandit.rules.record import Record
-from memory_bandit.runtime.record_cache import LazyCopies
+from memory_bandit.runtime.record_cache import view_on
 from memory_bandit.state import Json
 from memory_bandit.storage.conversations import conversation_heads
 from memory_bandit.storage.database import Database
@@ -106,12 +106,10 @@ class Replay:
         return found | {"verdict": "allow", "shadow": False, "rules": [], "reasons": []}
 
     def _view(self, record: Record, turn: int, message: str | None, lang: str) -> View:
-        return View(
+        return view_on(
+            lambda: record,
             turn=turn,
             lang=lang,
             message=message,
-            attempts=LazyCopies(lambda: record.attempts),
-            calls=LazyCopies(lambda: record.calls),
-            messages=LazyCopies(lambda: record.messages),
             context=self.context,
         )

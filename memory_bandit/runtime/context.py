@@ -23,7 +23,7 @@ from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.budget import Budget
 from memory_bandit.runtime.journal import Journal
-from memory_bandit.runtime.record_cache import LazyCopies, record_at
+from memory_bandit.runtime.record_cache import record_at, view_on
 from memory_bandit.settings import KEPT, chosen
 from memory_bandit.state import Json, State, ThreadSettings
 from memory_bandit.storable import storable
@@ -162,7 +162,8 @@ def view_of(state: State, context: Context, supposed: Record | None = None) -> V
     def record() -> Record:
         return supposed or context.record(head)
 
-    return View(
+    return view_on(
+        record,
         world=storable(state["world"]),
         turn=turn["number"],
         lang=state["settings"]["lang"],
@@ -170,9 +171,6 @@ def view_of(state: State, context: Context, supposed: Record | None = None) -> V
         message=turn["message"],
         met=tuple(turn["met"]),
         missed=turn["missed"] is not None,
-        attempts=LazyCopies(lambda: record().attempts),
-        calls=LazyCopies(lambda: record().calls),
-        messages=LazyCopies(lambda: record().messages),
         context=context.caller,
     )
 

@@ -15,6 +15,7 @@ from memory_bandit.rules.record import Record
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import events_after
 from memory_bandit.tools.calling import recorded_arguments
+from memory_bandit.tools.tool import View
 from memory_bandit.tools.toolbox import Toolbox
 
 T = TypeVar("T")
@@ -90,3 +91,13 @@ class LazyCopies(Sequence[T]):
 
     def __reduce__(self) -> Any:
         return tuple, (tuple(self),)
+
+
+def view_on(read: Callable[[], Record], **fields: Any) -> View:
+    """Make a `View` whose past is read from the record when it is first used."""
+    return View(
+        attempts=LazyCopies(lambda: read().attempts),
+        calls=LazyCopies(lambda: read().calls),
+        messages=LazyCopies(lambda: read().messages),
+        **fields,
+    )
