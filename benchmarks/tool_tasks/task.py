@@ -1,5 +1,6 @@
 """What a task is, and when it counts as solved."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,8 @@ class ToolTask:
     name: str
     message: str
     tools: Sequence[Callable[..., Any]]
-    expected: Mapping[str, Any]  # the closing call's arguments; a text must be contained
+    # The closing call's arguments. A text must be contained, as must each of a tuple of texts.
+    expected: Mapping[str, Any]
 
     @property
     def closing(self) -> str:
@@ -29,7 +31,16 @@ class ToolTask:
 
 
 def _matches(given: Any, wanted: Any) -> bool:
+    if isinstance(wanted, tuple) and all(isinstance(fact, str) for fact in wanted):
+        return all(_holds(str(given), fact) for fact in wanted)
     return wanted.lower() in str(given).lower() if isinstance(wanted, str) else given == wanted
+
+
+def _holds(text: str, fact: str) -> bool:
+    """In any letter case, and not inside a longer number: 47 is in 47.00, not in 147 or 47.5."""
+    before = r"(?<!\d)(?<!\d[.,])" if fact[:1].isdigit() else ""
+    after = r"(?:\.0+)?(?![.,]?\d)" if fact[-1:].isdigit() else ""
+    return re.search(before + re.escape(fact) + after, text, re.IGNORECASE) is not None
 
 
 def find(table: Mapping[Any, Any], key: Any, what: str) -> Any:
