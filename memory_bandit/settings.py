@@ -20,7 +20,7 @@ else:  # an object is no setting: it is taken out before the rest is checked or 
     ModelChoice = EmbeddingsChoice = str
 
 Language = Literal["en", "ja"]
-ModelProtocol = Literal["native", "text", "json"]
+ModelProtocol = Literal["native", "steps", "text", "json"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,8 @@ class Choices(TypedDict, total=False):
     protocol: Annotated[
         ModelProtocol | None,
         Setting(
-            "How tools are called: native function calling, ReAct text, or constrained JSON.",
+            "How tools are called: native function calling, constrained steps for a small "
+            "model, ReAct text, or constrained JSON for owed calls alone.",
             default="native",
         ),
     ]

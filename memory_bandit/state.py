@@ -15,6 +15,7 @@ MESSAGES_KEPT = 20
 Json = dict[str, Any]
 Status = Literal["running", "waiting", "done", "stopped"]
 Rung = Literal["instruction", "reminder", "forced", "json"]
+FORCING: tuple[Rung, ...] = ("forced", "json")
 ToolSet = Literal["default_tools", "read_tools", "all_tools", "null_tools"]
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -61,6 +62,18 @@ class Effort(TypedDict):
     fruitless: Count  # replies since one had a new, successful call
 
 
+class Draft(TypedDict, total=False):
+    """What a protocol keeps from one request to the next, while a call is being made."""
+
+    ready: bool  # the model has said that it needs no more look-ups
+    chosen: str  # the tool whose arguments are still to come
+    withdrawn: list[str]  # tools that it tried to repeat, since its last call
+    doubted: str  # the tool whose call is held back, since a value has no source
+    args: Json  # of that call
+    unsourced: list[str]  # the arguments with such a value
+    doubts: Count  # the calls that were held back so
+
+
 class Obligation(TypedDict):
     """The draws of one entry that came up, owed together."""
 
@@ -71,7 +84,7 @@ class Obligation(TypedDict):
     rung: Rung
     instruction_current: bool  # whether the latest instruction still says what is owed
     effort: Effort
-    announced: list[str]  # tools that the last reply spoke of, and did not call
+    draft: Draft
     answer_prefix: str  # text that came with successful calls, and will open the answer
     text_with_calls: str  # the text that came with the calls that are running
     problem: str | None  # why the latest reply was unusable
@@ -249,6 +262,7 @@ class ModelFacts(TypedDict):
     refused: list[Rung]  # the server refuses these kinds of request
     rung: Rung  # where the last obligation was met, if lower rungs got no call
     rung_streak: Count  # obligations in a row that needed it
+    advised: NotRequired[bool]  # the user has been told of the `steps` protocol
 
 
 # What a thread keeps from one invocation to the next. Its keys are declared in `settings.py`.

@@ -88,8 +88,18 @@ def _to_format_4(state: dict[str, Any]) -> dict[str, Any]:
     return {key: state[key] for key in ("stack", "obligation", "calls")}
 
 
+def _to_format_5(state: dict[str, Any]) -> dict[str, Any]:
+    """An obligation holds its protocol's draft, and no longer the calls that were spoken of."""
+    for obligation in _obligations(state):
+        while obligation:
+            del obligation["announced"]
+            obligation["draft"] = {}
+            obligation = obligation["postponed"]
+    return {key: state[key] for key in ("stack", "obligation")}
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
-MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3, _to_format_4]
+MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3, _to_format_4, _to_format_5]
 _RETIRED_KEYS = ("rule_check",)
 
 

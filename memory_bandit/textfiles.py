@@ -25,7 +25,7 @@ _DOS = ("cp437", "cp850", "cp852", "cp857", "cp866")
 _EAST_ASIAN = ("cp932", "euc_jis_2004", "gb18030", "cp949", "big5hkscs")
 _LEGACY = (*_WINDOWS, *_DOS, *_EAST_ASIAN, "koi8-r")
 
-_CURE = "save the file as UTF-8, or name its --encoding where the command takes one"
+_CURE = "save the file as UTF-8, or name its `encoding` where one can be given"
 
 
 def read_text(

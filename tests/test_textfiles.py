@@ -69,7 +69,7 @@ def test_older_encodings_are_told_apart(read, before, text, encoding):
 def test_a_warning_names_the_file_the_encoding_taken_and_the_cure(read, caplog, tmp_path, data):
     text = read(data)
     [warning] = caplog.messages
-    assert warning.startswith(f"{tmp_path / 'file'} is not UTF-8") and "--encoding" in warning
+    assert warning.startswith(f"{tmp_path / 'file'} is not UTF-8") and "`encoding`" in warning
     assert text == data.decode(warning.split("was read as ")[1].split(".")[0])
 
 

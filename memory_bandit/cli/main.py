@@ -22,7 +22,7 @@ from memory_bandit.cli.commands import (
     threads,
     upkeep,
 )
-from memory_bandit.cli.ui.terminal import explain, tell
+from memory_bandit.cli.ui.terminal import explain, tell, with_flags
 from memory_bandit.errors import InputError
 from memory_bandit.textfiles import read_text
 
@@ -79,7 +79,7 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from memory_bandit.redaction import redact
 
-        tell(redact(self.format(record)))
+        tell(with_flags(redact(self.format(record))))
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from memory_bandit.redaction import redact
 from memory_bandit.state import Json
 from memory_bandit.tools.schemas import portable, resolved, unpacked
 
-_FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL | re.IGNORECASE)
+_FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*(?:```)?", re.DOTALL | re.IGNORECASE)
 _MOST_PROBLEMS = 5
 
 

@@ -119,7 +119,7 @@ def _variant(
     try:
         admitted = admit(request, None, make_context(loaded, changes))
     except InputError as error:
-        raise InputError(f"{label}: {error}".replace("(--input)", "(--cases or --input)")) from None
+        raise InputError(f"{label}: {error}".replace("`message`", "--cases or --input")) from None
     settings = {k: v for k, v in admitted["settings"].items() if k in IN_EVAL}
     agent = _adapted(loaded, off, no_rules, settings["lang"])
     identity = digest([_fingerprint(agent, settings["lang"]), settings, admitted["options"], copy])

@@ -87,7 +87,7 @@ def _admit_first(request: Input, context: Context) -> Admitted:
     world = initial_state(agent, settings, options, context.caller)["world"]
     _check_providers(settings, context)
     if agent.task.progress(world).status == "waiting" and not request.messages:
-        raise InputError(f"The agent {agent.name!r} needs a message to start with (--input).")
+        raise InputError(f"The agent {agent.name!r} needs a message to start with (`message`).")
     return Admitted(
         messages=_with_files_stored(request.messages, context), options=options, settings=settings
     )

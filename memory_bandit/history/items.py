@@ -105,3 +105,11 @@ def tokens(history: Sequence[HistoryItem]) -> int:
 def media_tokens(history: Sequence[HistoryItem]) -> int:
     holders = (item["attachments"] for item in history if "attachments" in item)
     return sum(estimated_tokens(one) for attachments in holders for one in attachments)
+
+
+def outcomes_of(history: Sequence[HistoryItem], round_: int) -> list[tuple[Json, bool]]:
+    """List a round's calls, each with whether it succeeded."""
+    items = [item for item in history if item["round"] == round_]
+    results = (item["message"] for item in items if item["kind"] == "result")
+    succeeded = {result["tool_call_id"] for result in results if result["status"] == "success"}
+    return [(call, call["id"] in succeeded) for item in items for call in calls_of(item)]

@@ -21,10 +21,12 @@ _SIGNATURES = {
     "image/jpeg": rb"\xff\xd8\xff",
     "image/gif": rb"GIF8",
     "image/webp": rb"RIFF....WEBP",
+    "image/heic": rb"....ftyphe[iv][cxms]",
+    "image/heif": rb"....ftypm(?:if|sf)1(?!.{4,40}avif)",
     PDF: rb".{0,1024}%PDF-",
 }
 _DATA_URL = re.compile(r"data:([^;,]*);base64,(.*)", re.DOTALL)
-_KINDS = "PNG, JPEG, GIF, WebP or PDF"
+_KINDS = "PNG, JPEG, GIF, WebP, HEIC or PDF"
 
 
 class Media(NamedTuple):

@@ -1,14 +1,13 @@
 """Turns the history into messages that strict providers accept."""
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from memory_bandit.history.items import calls_of
-from memory_bandit.models.request import from_user
+from memory_bandit.models.request import as_tool_output, from_user
 from memory_bandit.state import Attachment, HistoryItem, Json
 from memory_bandit.storable import legal_name
 
@@ -43,7 +42,7 @@ def to_messages(
             messages.append(_reply(item, whole))
             calls_were_text = "written" in item
         elif item.get("from_tool") or (item["kind"] == "result" and calls_were_text):
-            said.append(_as_tool_output(item["text"]))
+            said.append(as_tool_output(item["text"]))
         elif item["kind"] != "result":
             said.append(item["text"])
         else:
@@ -54,12 +53,6 @@ def to_messages(
     if said or media:
         end_users_part()
     return messages
-
-
-def _as_tool_output(text: str) -> str:
-    """Mark a tool's text within a user's message, so that it cannot end the mark itself."""
-    inert = re.sub(r"<(?=\s*/?\s*tool_response)", "&lt;", text, flags=re.IGNORECASE)
-    return f"<tool_response>\n{inert}\n</tool_response>"
 
 
 def _reply(item: HistoryItem, whole: bool) -> AIMessage:

@@ -8,19 +8,22 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from hashlib import sha256
 from math import isfinite
+from mimetypes import guess_type
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from memory_bandit.models.request import Request
+from memory_bandit.models.request import Request, from_user, media_in
+from memory_bandit.models.windows import ollama_window, served_window
 from memory_bandit.models.wrapped import AnyRunnable, models_in
+from memory_bandit.state import Json
 from memory_bandit.upstream import returning_reasoning
 
-OLLAMA_WINDOW = 32_768  # at most, unless asked for: Ollama reserves memory for all of it
+_HEIF = ("image/heic", "image/heif")
 _MISTRAL_NAME = re.compile(r"(?:mi[sx]|minis|magis|devs|codes|pix)tral", re.IGNORECASE)
 
 
@@ -71,9 +74,23 @@ class Dialect:
     def tool_choice(self, request: Request) -> Any:
         return "any" if request.forced else None
 
-    def messages(self, messages: Sequence[BaseMessage], request: Request) -> list[BaseMessage]:
+    def messages(self, request: Request) -> list[BaseMessage]:
         """Mistral's chat template sets its rules, whichever server runs it."""
-        return _for_mistral(messages, request) if _MISTRAL_NAME.search(self.name) else [*messages]
+        messages = [self._with_readable_files(one, request) for one in request.messages]
+        is_mistral = isinstance(self, Mistral) or _MISTRAL_NAME.search(self.name)
+        return _for_mistral(messages, request) if is_mistral else messages
+
+    def file_block(self, block: Json) -> Json | None:
+        """Give an attachment as this provider takes it, or None if it takes no such file."""
+        return None if block.get("mime_type") in _HEIF else block
+
+    def _with_readable_files(self, message: BaseMessage, request: Request) -> BaseMessage:
+        if not (files := media_in(message)):
+            return message
+        taken = [block for one in files if (block := self.file_block(one))]
+        names = (one.get("url") or one["mime_type"] for one in files if not self.file_block(one))
+        notes = [request.say("harness.not_shown", names=f"[{name}]") for name in names]
+        return from_user("\n".join([*notes, message.text]), taken)
 
 
 class Gemini(Dialect):
@@ -87,13 +104,20 @@ class Gemini(Dialect):
             {"mode": mode, "allowed_function_names": request.allowed} if request.allowed else "none"
         )
 
-    def messages(self, messages: Sequence[BaseMessage], request: Request) -> list[BaseMessage]:
+    def file_block(self, block: Json) -> Json | None:
+        """Given as a URL, a link would be fetched by the client, from this process."""
+        if url := block.get("url"):
+            guessed = guess_type(urlsplit(url).path)[0] or "image/jpeg"
+            return {"type": "media", "file_uri": url, "mime_type": block.get("mime_type", guessed)}
+        return None if block["mime_type"] == "image/gif" else block
+
+    def messages(self, request: Request) -> list[BaseMessage]:
         """The client parses a result that looks like JSON, and would send NaN bare."""
         return [
             one.model_copy(update={"content": json.dumps(one.text, ensure_ascii=False)})
             if isinstance(one, ToolMessage) and _parses_to_nan(one.text)
             else one
-            for one in messages
+            for one in super().messages(request)
         ]
 
 
@@ -113,10 +137,15 @@ class Anthropic(Dialect):
 class OpenAICompatible(Dialect):
     signals_finish = True
 
+    @property
+    def window(self) -> int | None:
+        """A server may have loaded the model with less than it was trained for."""
+        return self.given_window or served_window(self.model, self.name) or super().window
+
     def options(self, request: Request) -> dict[str, Any]:
         """On Chat Completions, gpt-5.6 and its family take tools only with reasoning off."""
         unset = getattr(self.model, "reasoning_effort", "") is None
-        needed = request.tools and request.protocol == "native" and self.name.startswith("gpt-5.6")
+        needed = request.tools and self.name.startswith("gpt-5.6")
         return {"reasoning_effort": "none"} if needed and unset else {}
 
 
@@ -138,8 +167,7 @@ class DeepSeek(OpenAICompatible):
 
 
 class Mistral(OpenAICompatible):
-    def messages(self, messages: Sequence[BaseMessage], request: Request) -> list[BaseMessage]:
-        return _for_mistral(messages, request)
+    pass
 
 
 class Ollama(Dialect):
@@ -150,7 +178,7 @@ class Ollama(Dialect):
     @property
     def window(self) -> int | None:
         own = self.given_window or getattr(self.model, "num_ctx", None)
-        return own or _ollama_window(self.name, _host_of(self.model))
+        return own or ollama_window(self.name, _host_of(self.model))
 
     @property
     def forces(self) -> bool:
@@ -158,6 +186,10 @@ class Ollama(Dialect):
 
     def client(self) -> BaseChatModel:
         return self.model.model_copy(update={"num_ctx": self.window})
+
+    def file_block(self, block: Json) -> Json | None:
+        is_image = block["type"] == "image" and "base64" in block
+        return super().file_block(block) if is_image else None
 
 
 _BY_CLASS: dict[str, type[Dialect]] = {
@@ -219,15 +251,3 @@ def _parses_to_nan(text: str) -> bool:
 
 def _host_of(model: BaseChatModel) -> str | None:
     return getattr(model, "base_url", None) or os.environ.get("OLLAMA_HOST")
-
-
-@lru_cache(maxsize=16)
-def _ollama_window(name: str, host: str | None) -> int:
-    from ollama import Client
-
-    try:
-        facts = Client(host, timeout=10).show(name).modelinfo or {}
-    except Exception:  # the chat request that follows will say what is wrong
-        return OLLAMA_WINDOW
-    trained = (int(size) for key, size in facts.items() if key.endswith(".context_length"))
-    return min(next(trained, OLLAMA_WINDOW), OLLAMA_WINDOW)

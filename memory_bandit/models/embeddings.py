@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from memory_bandit.errors import InputError, MemoryBanditError, ModelError, closest
 from memory_bandit.models.failures import FatalModelError
 from memory_bandit.models.local.embedding import LocalModel, model_identity
-from memory_bandit.models.providers import has_gemini_key
+from memory_bandit.models.providers import gemini_route, has_gemini_key
 from memory_bandit.models.retry import request_timeout, with_retries
 from memory_bandit.redaction import redact
 from memory_bandit.waiting import run_sync, wait_on_thread
@@ -103,7 +103,7 @@ def check_embeddings(spec: str) -> None:
         package = f"'.[{provider}]' in a clone" if provider in _EXTRAS else missing[0]
         raise InputError(f"The embeddings {spec} need {missing[0]}: pip install {package}")
     if provider == "google_genai" and not has_gemini_key():
-        cure = "set GOOGLE_API_KEY or GEMINI_API_KEY, or pass --embeddings none"
+        cure = "set GOOGLE_API_KEY or GEMINI_API_KEY, or choose `embeddings=none`"
         raise InputError(f"The embeddings {spec} need a key: {cure}.")
     if provider == "local":
         model_identity(model)
@@ -172,11 +172,11 @@ def _gemini(model: str) -> Encode:
     from langchain_google_genai import GoogleGenerativeAIEmbeddings
 
     embeddings = GoogleGenerativeAIEmbeddings(
-        model=model, vertexai=False, output_dimensionality=GEMINI_DIMENSIONS
+        model=model, output_dimensionality=GEMINI_DIMENSIONS, **gemini_route()
     )
     # The client that it makes for itself would wait for ever.
     options = types.HttpOptions(timeout=int(request_timeout() * 1000))
-    embeddings.client = Client(vertexai=False, http_options=options)
+    embeddings.client = Client(http_options=options, **gemini_route())
     encode = _encoder(embeddings)
     if model.endswith("-001"):
         return encode

@@ -1,26 +1,27 @@
-"""Puts a request into a model's protocol and dialect, and has it sent."""
+"""Puts a request into a model's dialect, and has it sent."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 
-from memory_bandit.errors import ModelError
 from memory_bandit.models.dialects import Dialect, dialect_of
-from memory_bandit.models.protocols.json_protocol import json_exchange
-from memory_bandit.models.protocols.text_protocol import text_exchange
-from memory_bandit.models.request import Exchange, Request
+from memory_bandit.models.failures import NO_FUNCTION_CALLING, FatalModelError
+from memory_bandit.models.request import Request
 from memory_bandit.models.sending import OnText, Sending
-from memory_bandit.models.wrapped import around, models_in
+from memory_bandit.models.wrapped import AnyRunnable, around, models_in
 from memory_bandit.state import Json
 from memory_bandit.upstream import model_is_async
 from memory_bandit.waiting import Waiting, wait
 
+# Some providers deliver JSON that fits a schema as a call, under this name.
+SCHEMA_NAME = "arguments"
+
 
 class Reply(NamedTuple):
     raw: AIMessage
-    exchange: Exchange
     origin: str
 
 
@@ -29,21 +30,18 @@ def reply_to(
 ) -> Waiting[Reply]:
     if dialect.wrapped is None:
         sending = _sending(request, dialect, streaming, on_text, {})
-        return Reply(
-            (yield from wait(sending.send, sending.asend)), sending.exchange, dialect.origin
-        )
+        return Reply((yield from wait(sending.send, sending.asend)), dialect.origin)
 
     def sender(own: Dialect) -> RunnableLambda[Any, Reply]:
         asked, origin = request if own is dialect else _for_a_fallback(request, own), own.origin
-        _ = own.window  # it may ask the server, which must not happen on an event loop
+        own.client()  # it may ask the server, which must not happen on an event loop
 
         def send(_: Any, config: RunnableConfig, **bound: Any) -> Reply:
-            sending = _sending(asked, own, streaming, on_text, bound)
-            return Reply(sending.send(config), sending.exchange, origin)
+            return Reply(_sending(asked, own, streaming, on_text, bound).send(config), origin)
 
         async def asend(_: Any, config: RunnableConfig, **bound: Any) -> Reply:
             sending = _sending(asked, own, streaming, on_text, bound)
-            return Reply(await sending.asend(config), sending.exchange, origin)
+            return Reply(await sending.asend(config), origin)
 
         return RunnableLambda(send, asend, name=origin)
 
@@ -59,41 +57,48 @@ def _for_a_fallback(request: Request, dialect: Dialect) -> Request:
         AIMessage(one.text, tool_calls=one.tool_calls) if isinstance(one, AIMessage) else one
         for one in request.messages
     ]
-    can_force = dialect.forces or request.protocol != "native"
-    return replace(request, messages=messages, forced=request.forced and can_force)
+    return replace(request, messages=messages, forced=request.forced and dialect.forces)
 
 
 def _sending(
     request: Request, dialect: Dialect, streaming: bool, on_text: OnText | None, bound: Json
 ) -> Sending:
-    exchange = _exchange(dialect, request, streaming, bound)
-    listener = on_text if exchange.streams else None
-    return Sending(exchange, listener, dialect.signals_finish, model_is_async(dialect.model))
-
-
-def _exchange(dialect: Dialect, request: Request, streaming: bool, bound: Json) -> Exchange:
     """`bound` is what the user's `bind` gave. Tools among it are declared beside ours."""
     model, options = dialect.client(), dialect.options(request) | bound
     if not streaming:
         model = model.model_copy(update={"disable_streaming": True})
-    if request.protocol == "json":  # structured output takes no keywords
-        fields = {key: value for key, value in bound.items() if key in type(model).model_fields}
-        exchange, options = json_exchange(model.model_copy(update=fields), request), {}
-    elif request.protocol == "text":
-        exchange = text_exchange(model, request, dialect.takes_stop)
-    elif not request.tools:
-        exchange = Exchange(model, request.messages, streams=True)
-    else:
-        tools = [{"type": "function", "function": tool} for tool in request.tools]
-        choice = dialect.tool_choice(request) or options.get("tool_choice")
-        tools += options.get("tools", ())
-        options = {k: v for k, v in options.items() if k not in ("tools", "tool_choice")}
-        try:
-            with_tools = model.bind_tools(tools, **({"tool_choice": choice} if choice else {}))
-        except NotImplementedError:
-            raise ModelError("This model has no function calling; use --protocol text.") from None
-        names = [tool["name"] for tool in request.tools]
-        exchange = Exchange(with_tools, request.messages, streams=True, on_offer=names)
-    if options:
-        exchange = replace(exchange, runnable=exchange.runnable.bind(**options))
-    return replace(exchange, messages=dialect.messages(exchange.messages, request))
+    runnable: AnyRunnable = model
+    if request.schema is not None or request.tools:
+        own_tools, own_choice = options.pop("tools", ()), options.pop("tool_choice", None)
+        if request.schema is not None:
+            runnable = _constrained(model, request.schema)
+        else:
+            tools = [{"type": "function", "function": tool} for tool in request.tools]
+            choice = dialect.tool_choice(request) or own_choice
+            runnable = _with_tools(model, [*tools, *own_tools], choice)
+    if request.stop and dialect.takes_stop:
+        options = {"stop": [request.stop], **options}
+    return Sending(
+        runnable.bind(**options) if options else runnable,
+        dialect.messages(request),
+        on_text if request.showable else None,
+        request.showable or str,
+        dialect.signals_finish,
+        model_is_async(dialect.model),
+    )
+
+
+def _with_tools(model: BaseChatModel, tools: list[Json], choice: Any) -> AnyRunnable:
+    try:
+        return model.bind_tools(tools, **({"tool_choice": choice} if choice else {}))
+    except NotImplementedError:
+        raise FatalModelError(f"The request cannot be made: {NO_FUNCTION_CALLING}.") from None
+
+
+def _constrained(model: BaseChatModel, schema: Json) -> AnyRunnable:
+    """Bind the schema as the client does for structured output, without the client's parser."""
+    named = {"title": SCHEMA_NAME, "description": "", **schema}
+    try:
+        return getattr(model.with_structured_output(named, method="json_schema"), "first", model)
+    except NotImplementedError:
+        return model

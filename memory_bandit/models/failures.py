@@ -11,71 +11,84 @@ from memory_bandit.redaction import redact
 _TRANSIENT_NAME = re.compile("Timeout|Connect|Transport|Protocol|IncompleteStream|JSONDecode")
 _SERVER_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 _OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
-    r"|exceeds the (?:available )?context|request[ _]too[ _]large|input is too long",
+    r"context[ _](?:length|size|window)|n_ctx|exceeds the context|(?:prompt|input) is too long"
+    r"|request[ _]too[ _]large",
     re.IGNORECASE,
 )
 _WINDOW = re.compile(
-    r"(?:maximum context length is|n_ctx\W+|context size \(|tokens > |tokens allowed \(|Limit:?)"
-    r" ?(\d{3,9})|(\d{3,9}) maximum context length"
+    r"(?:context length (?:is|of)(?: only)?|n_ctx\W+|context size \(|tokens > |tokens allowed \("
+    r"|Limit:?) ?(\d{3,9})|(\d{3,9}) maximum context length"
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
 _PASSING = re.compile(r"overloaded_error|server_error|api_error|rate_limit_error")
 
-
-class FatalModelError(ModelError):
-    """Waiting will not help: the key, the model's name or the quota has to change."""
+NO_FUNCTION_CALLING = "this model has no function calling. Use `protocol=steps` or `protocol=text`"
 
 
-class RejectedRequestError(ModelError):
+class ProviderError(ModelError):
+    """A failure that waiting will not mend."""
+
+    said = ""  # the provider's own sentence
+    may_be_a_file = True  # the same request might pass without its attachments
+
+
+class FatalModelError(ProviderError):
+    """The key, the model's name or the quota has to change."""
+
+
+class RejectedRequestError(ProviderError):
     """The provider refused this request as it was written."""
 
-    said = ""
 
-
-class ContextFullError(ModelError):
-    """The request is longer than the model can read."""
+class ContextFullError(ProviderError):
+    """The request is longer than the model can read, or than the server takes."""
 
     window: int | None = None  # in tokens, if the provider said
 
 
-def lasting_failure(error: Exception, failed: str) -> ModelError | None:
-    """None if the fault may pass."""
+def lasting_failure(error: Exception, failed: str) -> ProviderError | None:
+    """Give the error to raise, or None if the fault may pass."""
     chain, said = list(causes(error)), what_it_said(error)
     status = next(filter(None, map(_status, chain)), None)
     fields = ("code", "type", "body")
     text = " ".join(f"{one} {[getattr(one, name, '') for name in fields]}" for one in chain)
+    failure: ProviderError
     if isinstance(error, langchain.ContextOverflowError) or status == 413 or _OVERFLOW.search(text):
-        full = ContextFullError(f"{failed}: it is too long for this model. ({said})")
-        full.window = int(found[1] or found[2]) if (found := _WINDOW.search(text)) else None
-        return full
-    if cause := _fatal_cause(status, text):
-        return FatalModelError(f"{failed}: {cause}. ({said})")
-    if status in (408, 409, 429) or (status or 0) >= 500 or any(map(_is_transient, chain)):
+        failure = ContextFullError(f"{failed}: it is too long for this model. ({said})")
+        failure.may_be_a_file = status == 413 and "token" not in text.lower()  # too many bytes
+        if not failure.may_be_a_file and (found := _WINDOW.search(text)):
+            failure.window = int(found[1] or found[2])
+    elif cause := _fatal_cause(status, text):
+        failure = FatalModelError(f"{failed}: {cause}. ({said})")
+        failure.may_be_a_file = status in (403, 404)  # as for a link that is private, or dead
+    elif status in (408, 409, 429) or (status or 0) >= 500 or any(map(_is_transient, chain)):
         return None
-    if status is None:
-        # An error in mid-stream comes after a 200.
-        answered = any(hasattr(one, "status_code") for one in chain)
-        passing = answered or isinstance(error, langchain.ModelAPIError) or _PASSING.search(text)
-        return None if passing else ModelError(f"{failed}. ({said})")
-    rejected = RejectedRequestError(f"{failed}. ({said})")
-    rejected.said = said
-    return rejected
+    elif status:
+        failure = RejectedRequestError(f"{failed}. ({said})")
+    elif _came_in_mid_stream(error, text):
+        return None
+    else:  # the client raised before it sent anything
+        failure = ProviderError(f"{failed}. ({said})")
+    failure.said = said
+    return failure
+
+
+def _came_in_mid_stream(error: Exception, text: str) -> bool:
+    answered = any(hasattr(one, "status_code") for one in causes(error))
+    return answered or isinstance(error, langchain.ModelAPIError) or bool(_PASSING.search(text))
 
 
 def _fatal_cause(status: int | None, text: str) -> str | None:
     if status in (401, 403) or "API_KEY_INVALID" in text:
         return "the API key was refused. Set a valid key (for Gemini, GOOGLE_API_KEY)"
     if status == 404:
-        return "the model was not found. Check the name given to --model or --embeddings"
+        return "the model was not found. Check the name given as `model` or `embeddings`"
     if status == 402 or _NO_CREDIT.search(text):
-        return "the account has no credit left. Add some, or choose another --model"
+        return "the account has no credit left. Add some, or choose another `model`"
     if status == 429 and "PerDay" in text:
-        return (
-            "the daily quota is used up. Wait for it to reset, raise it, or choose another --model"
-        )
+        return "the daily quota is used up. Wait for it, raise it, or choose another `model`"
     if "does not support tools" in text:
-        return "this model has no function calling. Use --protocol text or --protocol json"
+        return NO_FUNCTION_CALLING
     return None
 
 
@@ -104,7 +117,10 @@ def server_delay(error: Exception) -> float:
 
 def _status(error: BaseException) -> int | None:
     codes = [getattr(error, name, None) for name in ("status_code", "code")]
-    codes.append(getattr(getattr(error, "response", None), "status_code", None))
+    response = getattr(error, "response", None)
+    codes.append(getattr(response, "status_code", None))
+    if isinstance(response, dict):  # as botocore keeps it
+        codes.append(response.get("ResponseMetadata", {}).get("HTTPStatusCode"))
     numbers = (int(str(code)) for code in codes if re.fullmatch(r"[45]\d\d", str(code)))
     return next(numbers, None)
 

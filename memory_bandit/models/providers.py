@@ -26,8 +26,19 @@ _IMPLIED = {"google_genai": "gemini", "openai": r"gpt-|o\d", "anthropic": "claud
 _loading = threading.Lock()
 
 
+def uses_vertex() -> bool:
+    return os.environ.get("GOOGLE_GENAI_USE_VERTEXAI", "").lower() in ("true", "1")
+
+
+def gemini_route() -> dict[str, Any]:
+    """Give the client's keywords. Under a base URL, it would drop the environment's project."""
+    named = {key: os.environ.get(f"GOOGLE_CLOUD_{key.upper()}") for key in ("project", "location")}
+    return {"vertexai": True, **named} if uses_vertex() else {"vertexai": False}
+
+
 def has_gemini_key() -> bool:
-    return bool(os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY"))
+    """Vertex AI finds its own credentials."""
+    return uses_vertex() or any(map(os.environ.get, ("GOOGLE_API_KEY", "GEMINI_API_KEY")))
 
 
 def load_chat_model(spec: str, loop: object = None) -> "BaseChatModel":
@@ -66,7 +77,7 @@ def _load(spec: str, timeout: float, _route: int, _loop: object) -> "BaseChatMod
 
 def _arguments(provider: str, timeout: float) -> dict[str, Any]:
     if provider == "google_genai":  # its max_retries counts attempts
-        route = {"vertexai": False, "use_interactions_api": False}
+        route = {**gemini_route(), "use_interactions_api": False}
         return {"timeout": timeout, "max_retries": 1, **route}
     if provider == "ollama":
         return {"client_kwargs": {"timeout": timeout}}

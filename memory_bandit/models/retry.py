@@ -40,7 +40,7 @@ def with_retries(call: Callable[[], Waiting[T]], *, what: str) -> Waiting[T]:
             raise
         except Exception as error:
             said = what_it_said(error)
-            failure = lasting_failure(error, f"The {what} request failed")
+            failure: ModelError | None = lasting_failure(error, f"The {what} request failed")
             pause, asked = next(pauses, None), server_delay(error)
             if failure is None and pause is not None and asked <= LONGEST_WAIT_SECONDS:
                 delay = max(pause, asked)

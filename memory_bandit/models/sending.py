@@ -1,14 +1,20 @@
 """Sends one request, and makes sure that a stream which broke off is never taken as whole."""
 
 import json
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any, cast
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.exceptions import IncompleteStreamError
-from langchain_core.messages import AIMessage, AIMessageChunk, message_chunk_to_message
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    BaseMessage,
+    UsageMetadata,
+    message_chunk_to_message,
+)
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.messages.tool import invalid_tool_call
 from langchain_core.runnables import RunnableConfig
@@ -16,9 +22,8 @@ from langchain_core.runnables.config import ensure_config, merge_configs
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import ValidationError
 
-from memory_bandit.models.protocols.written_calls import written_calls
-from memory_bandit.models.replies import as_answer, finishes, fit_to_stream, problem_of
-from memory_bandit.models.request import Exchange
+from memory_bandit.models.replies import finishes
+from memory_bandit.models.wrapped import AnyRunnable
 from memory_bandit.waiting import ended, on_own_thread
 
 # Gets the answer's text so far. A retry starts it again from nothing.
@@ -42,8 +47,10 @@ class _Chunks(BaseCallbackHandler):
 class Sending:
     """One try. Text reaches a graph's `messages` stream only through `on_text`."""
 
-    exchange: Exchange
+    runnable: AnyRunnable
+    messages: Sequence[BaseMessage]
     on_text: OnText | None
+    showable: Callable[[str], str]
     signals_finish: bool
     is_async: bool
 
@@ -52,14 +59,14 @@ class Sending:
         self._whole: Any = None
 
     def send(self, config: RunnableConfig | None = None) -> AIMessage:
-        runnable, request = self.exchange.runnable, (self.exchange.messages, self._own(config))
+        runnable, request = self.runnable, (self.messages, self._own(config))
         try:
             if self.on_text is None:
                 return self._checked(runnable.invoke(*request))
             for chunk in runnable.stream(*request):
                 self._take(chunk)
-        except ValidationError as error:
-            return _as_unreadable_call(error)
+        except Exception as error:
+            return _as_reply(error)
         return self._checked(self._joined())
 
     async def asend(self, config: RunnableConfig | None = None) -> AIMessage:
@@ -69,15 +76,15 @@ class Sending:
             finally:
                 self.on_text = None  # after a cancellation, the request ends unheard
             return running.result()
-        runnable, request = self.exchange.runnable, (self.exchange.messages, self._own(config))
+        runnable, request = self.runnable, (self.messages, self._own(config))
         try:
             if self.on_text is None:
                 return self._checked(await runnable.ainvoke(*request))
             async with aclosing(cast("AsyncGenerator[Any]", runnable.astream(*request))) as chunks:
                 async for chunk in chunks:
                     self._take(chunk)
-        except ValidationError as error:
-            return _as_unreadable_call(error)
+        except Exception as error:
+            return _as_reply(error)
         return self._checked(self._joined())
 
     def _own(self, config: RunnableConfig | None) -> RunnableConfig:
@@ -87,7 +94,7 @@ class Sending:
     def _take(self, chunk: Any) -> None:
         self._whole = self._whole + chunk if isinstance(self._whole, AIMessageChunk) else chunk
         if chunk.text:
-            self._show(fit_to_stream(self._whole.text))
+            self._show(self.showable(self._whole.text))
 
     def _show(self, text: str) -> None:
         if self.on_text and text not in ("", self._shown):
@@ -96,24 +103,30 @@ class Sending:
 
     def _joined(self) -> AIMessage:
         joined = None if self._whole is None else message_chunk_to_message(self._whole)
-        reply = joined if isinstance(joined, AIMessage) else AIMessage("")
-        # What was held back as a possible call has turned out to be the answer.
-        text = as_answer(reply.text)
-        if not problem_of(reply) and not written_calls(text, self.exchange.on_offer):
-            self._show(text)
-        return reply
+        return joined if isinstance(joined, AIMessage) else AIMessage("")
 
     def _checked(self, reply: AIMessage) -> AIMessage:
         streamed = self._chunks.seen
-        if "error" in finishes(reply) or (streamed and self.signals_finish and not finishes(reply)):
+        reasons = finishes(reply)
+        if reasons[-1:] == ["error"] or (streamed and self.signals_finish and not reasons):
             raise IncompleteStreamError("the reply broke off before its end")
         return _with_strict_arguments(reply, streamed)
 
 
-def _as_unreadable_call(error: ValidationError) -> AIMessage:
-    """A client raises when arguments are JSON but no object, such as `[7]`."""
-    for one in error.errors():
-        if one["loc"][:1] == ("tool_calls",):
+def _as_reply(error: Exception) -> AIMessage:
+    """Give the reply behind an error that a client raises for one; raise any other."""
+    if type(error).__name__ == "ContentFilterFinishReasonError":
+        return AIMessage("", response_metadata={"finish_reason": "content_filter"})
+    if type(error).__name__ == "LengthFinishReasonError":
+        spent = cast(Any, error).completion.usage
+        usage = spent and UsageMetadata(
+            input_tokens=spent.prompt_tokens,
+            output_tokens=spent.completion_tokens,
+            total_tokens=spent.total_tokens,
+        )
+        return AIMessage("", usage_metadata=usage, response_metadata={"finish_reason": "length"})
+    for one in error.errors() if isinstance(error, ValidationError) else ():
+        if one["loc"][:1] == ("tool_calls",):  # arguments that are JSON but no object
             broken = invalid_tool_call(name="tool_call", args=json.dumps(one["input"], default=str))
             return AIMessage("", invalid_tool_calls=[broken])
     raise error

@@ -91,8 +91,8 @@ def _turn_start(event: Json) -> str:
 
 
 def _model(event: Json) -> str:
-    problem = ": ".join(filter(None, [event["problem"], event.get("detail")]))
-    said = f"unusable reply ({problem})" if problem else event["text"]
+    remark = ": ".join(filter(None, [event["problem"], event.get("detail")]))
+    said = f"unusable reply ({remark})" if event["problem"] else remark or event["text"]
     cost = f"{event['input_tokens']} in{_cached(event)}, {event['output_tokens']} out"
     return f"model ({event['purpose']}, {cost}) {said}"
 

@@ -1,13 +1,17 @@
 """Holds the receipts against the obligation: credits it, presses harder, or gives up."""
 
+import logging
+from collections import Counter
+
 from langchain_core.messages import AIMessage
 
+from memory_bandit.history.items import outcomes_of
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first
-from memory_bandit.state import Obligation, Receipt, State, Update
+from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
 from memory_bandit.storable import storable
 from memory_bandit.tool_names import REPLY
 from memory_bandit.waiting import Waiting
@@ -15,6 +19,7 @@ from memory_bandit.workflows.answering import answer_in, with_text_beside_calls
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
     after_vetoes,
+    keeps_needing_force,
     matching_receipts,
     needs_after,
     open_alternatives,
@@ -23,9 +28,15 @@ from memory_bandit.workflows.enforcement import (
 )
 from memory_bandit.workflows.entries import is_fixed
 
+_LOOP = 3
+
+log = logging.getLogger(__name__)
+
 
 def enforce(state: State, context: Context) -> Waiting[Update]:
     if state["obligation"] is None or state["pressure"]["overflow"]:  # the model was never asked
+        return {}
+    if state["obligation"]["draft"] and not state["receipts"]:  # its call is still being made
         return {}
     update = StateUpdate(state)
     yield from guard_answer(update, context)
@@ -36,7 +47,7 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
     obligation, receipts = with_text_beside_calls(owed, given)
     facts = state["model_facts"]
     if facts and (facts := remembering_rung(facts, obligation, receipts)) != state["model_facts"]:
-        update.set(model_facts=facts)
+        update.set(model_facts=_advised(facts, state))
     matching = matching_receipts(obligation, receipts)
     # A child workflow meets its obligation by finishing, which `pop_workflow` sees.
     if met := [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]:
@@ -50,6 +61,17 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
     return update.changes
 
 
+def _advised(facts: ModelFacts, state: State) -> ModelFacts:
+    """Say once that there is a protocol for a model that keeps needing force."""
+    is_news = state["settings"]["protocol"] != "steps" and not facts.get("advised")
+    if not (is_news and keeps_needing_force(facts)):
+        return facts
+    log.warning(
+        "This model calls tools only when forced. Small models do better with `protocol=steps`."
+    )
+    return {**facts, "advised": True}
+
+
 def _press(
     update: StateUpdate, obligation: Obligation, receipts: list[Receipt], context: Context
 ) -> None:
@@ -60,11 +82,22 @@ def _press(
         give_up(update, obligation, "the scheduled call failed")
     elif not (pressed := after_no_progress(obligation, receipts, update.state["model_facts"])):
         tried = f"not met in {obligation['calls']} model calls"
-        give_up(update, obligation, f"{tried}; {obligation['problem'] or _why_unmet(receipts)}")
+        why = _loop(update.state) or obligation["problem"] or _why_unmet(receipts)
+        give_up(update, obligation, f"{tried}; {why}")
     elif receipts and receipts[-1]["name"] == REPLY and "missing" in receipts[-1]:
         owe_first(update, pressed, receipts[-1]["missing"])
     else:
         update.set(obligation={**pressed, "needs": needs_after(obligation, receipts)})
+
+
+def _loop(state: State) -> str | None:
+    """Name a call that kept succeeding to no end. How the forced last try went is then no news."""
+    outcomes = outcomes_of(state["history"], state["turn"]["round"])
+    made = Counter((call["name"], repr(call["args"])) for call, ok in outcomes if ok)
+    for (name, _), times in made.most_common(1):
+        if times >= _LOOP:
+            return f"the model repeated one call of {name} {times} times"
+    return None
 
 
 def _why_unmet(receipts: list[Receipt]) -> str:

@@ -12,7 +12,7 @@ from memory_bandit.history.trimming import choose_cut, shortened
 from memory_bandit.history.window import capacity, summary_threshold
 from memory_bandit.runtime.asking.requests import plain_request, prepare
 from memory_bandit.runtime.asking.summaries import summary_of
-from memory_bandit.runtime.attachments import without_attachments
+from memory_bandit.runtime.attachments import is_older, without_attachments
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.state_update import StateUpdate
@@ -49,9 +49,9 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
         kept = shortened([item for item in cut.kept if item["kind"] != "pad"], round_)
         compacted = [*opening, *pad_items(state, []), *kept]
         if must_fit:
-            for keep_latest in (True, False):
+            for goes in (is_older(compacted), bool):
                 if media_tokens(compacted) > room * _FILL:
-                    compacted = without_attachments(compacted, say, keep_latest)
+                    compacted = without_attachments(compacted, say, goes)
             compacted = fitted(compacted, room, partial(_set_aside, update))
         update.set(history=compacted)
         update.set(declared=to_declare(context.agent, update.state))

@@ -9,24 +9,29 @@ USER, INSTRUCTIONS = "user", "instructions"  # the sources that are no tool
 
 
 def has_source(
-    value: Value, instructions: str, record: Record, sources: Collection[str] | None = None
+    value: Value,
+    instructions: str,
+    record: Record,
+    sources: Collection[str] | None = None,
+    *,
+    all_seen: bool = False,
 ) -> bool:
     """Tell whether the user or the author gave the value, or a tool did before the model had.
 
     Once a tool has taken a value from the model, any later text may only be handing it back.
-    `sources` limits who counts.
+    `sources` limits who counts. `all_seen` is for a reply that is not on the record yet.
     """
 
     def counts(text: Text) -> bool:
         name = {"user": USER, "author": INSTRUCTIONS}.get(text.author, text.tool)
         return sources is None or name in sources
 
-    handed_in = False
+    handed_in, seen = False, len(record.texts) if all_seen else record.texts_seen
     for place, text in enumerate([Text("author", instructions), *record.texts], -1):
         if text.author == "user":
             if counts(text) and occurs(value, text.folded):
                 return True
-        elif handed_in or place >= record.texts_seen or not occurs(value, text.folded):
+        elif handed_in or place >= seen or not occurs(value, text.folded):
             continue
         elif text.author == "model":
             handed_in = True

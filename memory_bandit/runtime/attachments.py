@@ -1,6 +1,6 @@
 """Stores the images and PDFs of messages and results, and loads them for a request."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from memory_bandit.history.media import Media, as_block, named
@@ -38,12 +38,19 @@ def block_of(attachment: Attachment, context: Context) -> Json:
 
 
 def without_attachments(
-    history: Sequence[HistoryItem], say: Wording, keep_latest: bool = False
+    history: Sequence[HistoryItem], say: Wording, goes: Callable[[Attachment], bool] = bool
 ) -> list[HistoryItem]:
-    """Leave the attachments out, and tell the model what it is no longer shown."""
-    holders = [index for index, item in enumerate(history) if "attachments" in item]
+    """Leave attachments out, and tell the model what it is no longer shown."""
     items = [item.copy() for item in history]
-    for index in holders[: -1 if keep_latest else None]:
-        names = named(items[index].pop("attachments"))
-        items[index]["text"] += f"\n{say('harness.not_shown', names=names)}"
+    for item in items:
+        files = item.pop("attachments", [])
+        if gone := [one for one in files if goes(one)]:
+            item["text"] += f"\n{say('harness.not_shown', names=named(gone))}"
+        item.update(with_attachments([one for one in files if not goes(one)]))
     return items
+
+
+def is_older(history: Sequence[HistoryItem]) -> Callable[[Attachment], bool]:
+    """Make a test for the files that are not those of the latest message to hold any."""
+    latest = next((item["attachments"] for item in reversed(history) if "attachments" in item), [])
+    return lambda attachment: attachment not in latest

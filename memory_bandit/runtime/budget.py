@@ -26,7 +26,7 @@ class Budget:
         return self._limit(what) - spent
 
     def reason(self, what: str) -> str:
-        return f"The budget of {self._limit(what):,} {what} (--max-{what}) is used up."
+        return f"The budget of {self._limit(what):,} {what} (`max_{what}`) is used up."
 
     def before_request(self, state: State) -> int:
         """Pause the run if it can afford no request; otherwise, how many it can."""

@@ -107,14 +107,14 @@ class Context:
             return self.chat_model
         if spec in self.agent.players:
             if settings["protocol"] != "native":
-                raise InputError(f"`{spec}` is rule-based, and speaks only --protocol native.")
+                raise InputError(f"`{spec}` is rule-based, and speaks only `protocol=native`.")
             return self.agent.players[spec]()
         if spec == CUSTOM:
-            raise InputError("This thread ran on a model made in Python; name one with --model.")
+            raise InputError("This thread ran on a model made in Python; give it a `model`.")
         if spec in ("", "baseline"):
             raise InputError(
                 f"The agent {self.agent.name!r} needs a language model. Set GOOGLE_API_KEY to "
-                "use Gemini, or name another (--model, or `model` in Python and Studio)."
+                "use Gemini, or name another `model`."
             )
         if player := closest(spec, self.agent.players, cutoff=0.8):
             raise InputError(f"There is no model {spec!r}; did you mean {player!r}?")
@@ -122,7 +122,7 @@ class Context:
 
     def embedder(self, settings: ThreadSettings) -> Embedder | None:
         if self.embeddings is None and settings["embeddings"] == CUSTOM:
-            raise InputError("This thread used embeddings made in Python; name --embeddings.")
+            raise InputError("This thread used embeddings made in Python; give it `embeddings`.")
         return load_embedder(self.embeddings or settings["embeddings"])
 
     @cached_property

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from memory_bandit.runtime.context import wording
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Frame, Obligation
+from memory_bandit.state import FORCING, Frame, Obligation
 from memory_bandit.workflows.editing import use_up
-from memory_bandit.workflows.enforcement import FORCING, after_progress, new_obligation, still_owed
+from memory_bandit.workflows.enforcement import after_progress, new_obligation, still_owed
 from memory_bandit.workflows.entries import EntrySpec, as_stored, is_fixed, is_mandatory
 
 

@@ -89,7 +89,7 @@ def identity(db: Database) -> str:
 
 def damaged(db: Database, cause: str) -> StorageError:
     return StorageError(
-        f"The database {db.location} is damaged: {cause}. Restore a backup, or use another --db."
+        f"The database {db.location} is damaged: {cause}. Restore a backup, or use another `db`."
     )
 
 
@@ -99,5 +99,5 @@ def _refuse_foreign(db: Database, tables: set[str]) -> None:
     if foreign:
         raise StorageError(
             f"The database {db.location} belongs to another program (it has a table "
-            f"{min(foreign)!r}). It was left as it is; use another --db."
+            f"{min(foreign)!r}). It was left as it is; use another `db`."
         )

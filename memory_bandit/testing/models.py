@@ -12,6 +12,8 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
 from memory_bandit.errors import ModelError
+from memory_bandit.models.exchanging import SCHEMA_NAME
+from memory_bandit.models.protocols.steps.form import READY, Step, choices_in
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.state import Json
 from memory_bandit.tool_names import REPLY, declared_name
@@ -52,6 +54,11 @@ class Seen(BaseModel):
     @property
     def text(self) -> str:
         return "\n".join(message.text for message in self.messages)
+
+    @property
+    def steps(self) -> dict[str, Json | None]:
+        """What the `steps` protocol offers, with the parameters of those that take them now."""
+        return choices_in(self.schemas.get(SCHEMA_NAME))
 
     @property
     def wants_summary(self) -> bool:
@@ -126,12 +133,17 @@ class ObedientModel(ScriptedModel):
 def obediently(
     seen: Seen, arguments: Mapping[str, Json] | None = None, reply: str = "The answer."
 ) -> AIMessage | str:
+    given = {**_BUILT_IN_ARGUMENTS, **(arguments or {})}
+    known = {declared_name(name): args for name, args in given.items()}
+    if steps := seen.steps:
+        name = READY if READY in steps else next(iter(steps))
+        args = None if steps[name] is None else known.get(name, _example(steps[name] or {}))
+        return reply if name == REPLY else str(Step(name, args))
     names = [item.split(" OR ")[0] for item in seen.owed]
     if not names or names[0] == REPLY:
         return "A summary." if seen.wants_summary else reply
-    known = {**_BUILT_IN_ARGUMENTS, **(arguments or {})}
     made_up = _example(seen.schemas.get(declared_name(names[0]), {"type": "object"}))
-    return together(*(call(name, **known.get(name, made_up)) for name in names))
+    return together(*(call(name, **known.get(declared_name(name), made_up)) for name in names))
 
 
 def _example(schema: Json) -> Any:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from memory_bandit.state import Bandit, ModelFacts, Obligation, Receipt, Rung
+from memory_bandit.state import FORCING, Bandit, ModelFacts, Obligation, Receipt, Rung
 from memory_bandit.tool_names import REPLY, alternatives
 from memory_bandit.workflows.effort import after_reply, real_calls
 from memory_bandit.workflows.entries import is_fixed, owes
 
 RUNGS: tuple[Rung, ...] = get_args(Rung)
-FORCING: tuple[Rung, ...] = ("forced", "json")
 # Obligations in a row that needed a forcing rung before the next ones start there.
 _HABIT = 2
 # Every so many, the model is given the chance to do without.
@@ -25,7 +24,7 @@ def new_obligation(bandit: Bandit, drawn: int, facts: ModelFacts | None = None) 
         rung=_first_rung(bandit, facts),
         instruction_current=False,
         effort={"seen": [], "fruitless": 0},
-        announced=[],
+        draft={},
         answer_prefix="",
         text_with_calls="",
         problem=None,
@@ -41,6 +40,10 @@ def _first_rung(bandit: Bandit, facts: ModelFacts | None) -> Rung:
     if facts and _needs_a_call(bandit) and streak >= _HABIT and streak % _RETRY_EVERY:
         return facts["rung"]
     return "instruction"
+
+
+def keeps_needing_force(facts: ModelFacts) -> bool:
+    return facts["rung_streak"] > _HABIT
 
 
 def _needs_a_call(bandit: Bandit) -> bool:
@@ -124,8 +127,6 @@ def after_no_progress(
     effort, working = after_reply(obligation["effort"], receipts)
     if working:
         level = RUNGS.index(_first_rung(bandit, facts))
-    elif obligation["announced"] and obligation["rung"] not in FORCING:  # asked for that call first
-        level = RUNGS.index(obligation["rung"])
     else:
         level = RUNGS.index(obligation["rung"]) + 1
         if facts and _needs_a_call(bandit) and not effort["seen"]:
@@ -134,10 +135,10 @@ def after_no_progress(
         level = max(level, len(RUNGS) - (bandit["max_calls"] - obligation["calls"]))
     if level >= len(RUNGS):
         return None
+    holds = working and (level == 0 or RUNGS[level] == obligation["rung"])
     return {
         **obligation,
         "effort": effort,
         "rung": RUNGS[level],
-        "announced": [] if RUNGS[level] in FORCING else obligation["announced"],
-        "instruction_current": working and (level == 0 or RUNGS[level] == obligation["rung"]),
+        "instruction_current": obligation["instruction_current"] and holds,
     }

@@ -27,6 +27,7 @@ AGENT = Agent(tools=[look], output=Answer, workflows={"main": ["reply"]})
     [
         ('{ "refunded":7 }', '{ "refunded":7 }'),
         ('```json\n{"refunded": 7}\n```', '{"refunded": 7}'),
+        ('```json\n{"refunded": 7}', '{"refunded": 7}'),
         ('{"refunded": 7, "extras": "{}"}', '{"refunded": 7, "extras": {}}'),
     ],
 )

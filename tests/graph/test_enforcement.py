@@ -157,7 +157,7 @@ def test_budgets_are_checked_before_a_request_and_renewed_by_a_resume(budget):
     agent = checker()
     result, _, model = run(agent, **budget)
     assert (result.status, len(model.seen)) == ("stopped", 1)
-    assert next(iter(budget)).replace("_", "-") in result.reason
+    assert next(iter(budget)) in result.reason
     assert agent.run(thread="t", model=model, **budget).reply == "The answer."
 
 

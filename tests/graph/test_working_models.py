@@ -55,10 +55,16 @@ def test_a_model_that_repeats_itself_is_pressed_and_its_finish_is_marked():
     assert len(model.seen) == 5 and of_type(agent.ledger("t"), "verdict")[0]["forced"]
 
 
-@pytest.mark.parametrize("protocol", ["native", "text", "json"])
+@pytest.mark.parametrize("protocol", ["native", "text", "json", "steps"])
 @pytest.mark.parametrize("before", ["", "I will do it now.\n"])
-def test_a_tagged_call_is_delivered_on_no_rung(before, protocol):
-    tagged = '<tool_call>{"name": "edit", "arguments": {"text": "x"}}</tool_call>'
+@pytest.mark.parametrize(
+    "tagged",
+    [
+        '<tool_call>{"name": "edit", "arguments": {"text": "x"}}</tool_call>',
+        '[TOOL_CALLS]edit[ARGS]{"text": "x"}',
+    ],
+)
+def test_a_tagged_call_is_delivered_on_no_rung(before, tagged, protocol):
     agent = Agent(tools=[edit], workflows={"main": ["reply"]})
     result = agent.run("Edit.", model=ScriptedModel(otherwise=before + tagged), protocol=protocol)
     assert (result.reply, result.obligations["given_up"]) == (None, 1)
@@ -175,19 +181,6 @@ def test_after_anything_the_next_plain_message_is_answered_and_no_cut_off_call_h
     assert 12 not in ran
 
 
-def test_a_model_that_only_announces_a_call_is_asked_for_it_and_may_decline():
-    agent = Agent(tools=[read, edit], workflows={"main": ["edit", "reply"]})
-    talk, declined = "Let me call `read` next.", '{"tool": "no_call", "arguments": {}}'
-    chosen = json.dumps({"call": {"tool": "read", "arguments": {"number": 2}}})
-    model = ScriptedModel(
-        talk, chosen, talk, declined, "I could not read it.", call("edit", text="a"), "Done."
-    )
-    assert agent.run("Go.", thread="t", model=model).reply == "Done."
-    assert '"enum": ["read"]' in model.seen[1].text and '["edit"]' not in model.seen[1].text
-    assert [event["name"] for event in of_type(agent.ledger("t"), "tool")] == ["read", "edit"]
-    assert rungs(agent) == ["instruction"] * 3 + ["reminder", "forced", "instruction"]
-
-
 def test_a_request_that_can_never_fit_fails_with_the_cause_and_a_larger_model_goes_on():
     agent = Agent(workflows={"main": [{"tool_name": "reply", "aux_prompt": "Be kind. " * 220}]})
     with pytest.raises(MemoryBanditError, match="not the cause"):
@@ -220,12 +213,11 @@ def test_no_mix_of_idle_replies_goes_on_for_long(seed):
     assert "gave up" in agent.run("Go.", model=model, max_calls=20).reason
 
 
-def test_of_a_plan_in_prose_the_first_step_not_yet_taken_is_asked_for():
-    def tidy() -> str:
-        return "Tidied."
+def test_a_loop_of_calls_is_named_as_the_cause_and_not_the_empty_reply_after_it():
+    def look() -> str:
+        """Look."""
+        return "Rain."
 
-    agent = Agent(tools=[read, tidy, edit], workflows={"main": ["edit", "reply"]})
-    plan = "To reach `edit`: I did `read`, so `tidy` is next, and then `edit`."
-    model = ScriptedModel(call("read", number=1), plan, "{}", call("edit", text="a"), "Done.")
-    agent.run("Go.", model=model)
-    assert "You spoke of tidy, but" in model.seen[2].text
+    model = ScriptedModel(otherwise=lambda seen: call("look") if seen.tools else "")
+    result = Agent(tools=[look], workflows={"main": ["reply"]}).run("Well?", model=model)
+    assert "repeated one call of look" in result.reason

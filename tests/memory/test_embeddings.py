@@ -27,7 +27,6 @@ def gemini(monkeypatch):
     with GeminiStandin() as server:
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", server.url)
         monkeypatch.setenv("GEMINI_API_KEY", "stand-in")
-        monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
         yield server
         assert server.rejections == []
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from google.genai.types import FinishReason
 
 from memory_bandit import Agent, InputError, load_agent
 from memory_bandit.agents.agent import definition_of
@@ -27,6 +28,17 @@ def test_a_whole_game(gemini, lang):
     assert of_type(maze.ledger(result.thread), "summary")
     assert {request.model for request in gemini.requests} == {"gemini-3.8-flash"}
     assert "skip_thought" not in json.dumps([request.body for request in gemini.requests])
+
+
+@pytest.mark.parametrize("lang", ["en", "ja"])
+@pytest.mark.parametrize("turns", [2, pytest.param(28, marks=pytest.mark.slow)])
+def test_a_game_and_a_chat_under_steps(gemini, lang, turns):
+    choices = {"lang": lang, "seed": 1, "protocol": "steps"}
+    result = load_agent("maze").run(max_turns=turns, **choices)
+    assert (result.turns, result.obligations["given_up"], result.forced) == (turns, 0, [])
+    assert result.status == ("done" if turns == 28 else "stopped")
+    for turn in range(turns):
+        assert load_agent("assistant").run(f"I am {turn}.", thread="t", **choices).reply == "OK."
 
 
 def throw_at(gemini, fault, wanted):
@@ -82,7 +94,7 @@ def test_an_outage_is_tried_six_times_and_then_resumes(gemini, waits):
 
 def test_an_unknown_model_stops_at_once_and_another_can_take_over(gemini):
     agent = Agent(workflows={"main": ["reply"]})
-    with pytest.raises(ModelError, match="--model"):
+    with pytest.raises(ModelError, match="`model`"):
         agent.run("Hi.", thread="t", model="gemini-1.0-nothing")
     assert gemini.requests.pop().rejection
     assert agent.run(thread="t", model="gemini-3.6-flash").reply == "OK."
@@ -110,6 +122,44 @@ def test_every_rung_is_a_valid_request(gemini):
     agent = Agent(workflows={"main": ["memory_delete OR memory_new", "reply"]})
     assert agent.run("Hi.").obligations["met"] == 2
     assert [request.calling.get("mode") for request in gemini.requests[:3]] == [None, None, "ANY"]
+
+
+def test_a_malformed_call_is_told_to_the_model_and_the_pressure_rises(gemini, waits):
+    def policy(request):
+        if not owed(request):
+            return Reply("Saved.")
+        malformed = Reply(finish_reason="MALFORMED_FUNCTION_CALL")
+        return malformed if request.declarations else Reply('{"title": "a", "text": "b"}')
+
+    gemini.policy = policy
+    result = Agent(workflows={"main": ["memory_new", "reply"]}).run("Save.", embeddings="none")
+    assert (result.reply, result.forced, waits) == ("Saved.", ["memory_new"], [])
+    assert len(gemini.requests) == 5 and "could not be read" in str(gemini.requests[1].body)
+
+
+@pytest.mark.parametrize("how", [{}, {"on_text": lambda text: None}], ids=["whole", "streamed"])
+def test_half_an_answer_is_never_delivered_whatever_ended_it(gemini, waits, how):
+    agent, replies = Agent(workflows={"main": ["reply"]}), []
+    gemini.policy = lambda request: replies.pop() if replies else Reply("It is 1250.")
+    for reason in {reason.name for reason in FinishReason} - {"STOP", "FINISH_REASON_UNSPECIFIED"}:
+        replies.append(Reply("It is 12", finish_reason=reason))
+        assert agent.run("Total?", thread="t", **how).reply == "It is 1250.", reason
+
+
+def test_vertex_ai_is_chosen_by_the_environment_and_needs_no_key(gemini, monkeypatch, tmp_path):
+    secrets = dict.fromkeys(("client_id", "client_secret", "refresh_token", "token"), "stand-in")
+    unexpired = {"type": "authorized_user", "expiry": "2999-01-01T00:00:00Z", **secrets}
+    (file := tmp_path / "credentials.json").write_text(json.dumps(unexpired))
+    monkeypatch.delenv("GOOGLE_API_KEY")
+    for name, value in {
+        "GOOGLE_GENAI_USE_VERTEXAI": "true",
+        "GOOGLE_APPLICATION_CREDENTIALS": str(file),
+        "GOOGLE_CLOUD_PROJECT": "shop",
+        "GOOGLE_CLOUD_LOCATION": "us-central1",
+        "GOOGLE_VERTEX_BASE_URL": gemini.url,
+    }.items():
+        monkeypatch.setenv(name, value)
+    assert Agent(workflows={"main": ["reply"]}).run("Hi.", embeddings="none").reply == "OK."
 
 
 def test_every_tool_can_be_declared(gemini):

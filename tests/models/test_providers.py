@@ -8,8 +8,10 @@ from langchain_core.messages import AIMessage
 
 from memory_bandit import Agent, MemoryBanditError, load_agent
 from memory_bandit.history.items import model_item
+from memory_bandit.models.protocols.steps.form import Step
 from memory_bandit.models.providers import GEMINI, load_chat_model
 from tests.support.standins.base import Reply
+from tests.support.standins.dialects import LlamaCppStandin, LmStudioStandin, VllmStandin
 from tests.support.standins.openai_chat import OpenAIChatStandin
 from tests.support.standins.players import (
     STANDINS,
@@ -39,6 +41,7 @@ def pay(amount: int) -> str:
 
 
 CLERK = Agent(tools=[look_up, pay], workflows={"main": ["look_up", "reply"]})
+PAYER = Agent(tools=[look_up, pay], workflows={"main": ["pay", "reply"]})
 TALKER = Agent(tools=[look_up, pay], workflows={"main": ["reply"]})
 
 
@@ -96,6 +99,20 @@ def test_a_chat_with_summaries(serve, provider, turns, how):
     if provider == "anthropic":
         check_anthropic(server)
         assert result.usage["cached_tokens"] > result.usage["input_tokens"] / 2
+
+
+@every_provider
+@sizes(2, 28)
+def test_a_maze_game_and_a_chat_under_steps(serve, provider, turns, how):
+    server = serve(provider)
+    choices = {"model": server.spec, "protocol": "steps", **how}
+    result = load_agent("maze").run(seed=0, max_turns=turns, **choices)
+    assert (result.turns, result.obligations["given_up"], result.forced) == (turns, 0, [])
+    assert result.status == ("done" if turns == 28 else "stopped")
+    for turn in range(turns):
+        result = PAYER.run(f"Pay {turn}.", thread="t", summary_threshold=1200, **choices)
+        assert (result.reply, result.forced) == ("That is all for now.", [])
+    assert len(paid) == turns
 
 
 @pytest.mark.parametrize("every", [9, pytest.param(1, marks=pytest.mark.slow)])
@@ -194,6 +211,26 @@ def test_a_rung_that_the_server_refuses_is_named_and_not_tried_again(monkeypatch
     details = [event["detail"] for event in of_type(CLERK.ledger("t"), "model") if event["problem"]]
     assert all(said in detail for said, detail in zip(server.rejections, details, strict=True))
     assert replies[0].obligations["given_up"] == 0
+
+
+def test_steps_go_on_in_words_where_the_server_refuses_a_schema(monkeypatch, caplog):
+    replies = [str(Step("look_up", {"topic": "a"})), "Done."] * 2
+    with OpenAIChatStandin(lambda _: Reply(replies.pop(0)), refuses_forcing=True) as server:
+        point_at(server, monkeypatch)
+        for said in "ab":
+            assert CLERK.run(said, thread="t", model=server.spec, protocol="steps").reply == "Done."
+    assert len(server.rejections) == caplog.text.count("refuses to hold the model") == 1
+
+
+@pytest.mark.parametrize("tells", [True, False], ids=["asked", "from the error"])
+@pytest.mark.parametrize("kind", [LlamaCppStandin, VllmStandin, LmStudioStandin])
+def test_a_local_servers_window_is_kept_to(monkeypatch, kind, tells):
+    if not tells:
+        monkeypatch.setattr(kind, "_lookup", lambda *_: None)
+    with serving(kind(obedient, window=4096), monkeypatch) as server:
+        for said in ("word " * 2000, "more " * 2000, "Hi?"):
+            assert TALKER.run(said, thread="t", model=server.spec).reply
+    assert bool(server.overflows) != tells
 
 
 def test_a_long_name_and_a_made_up_one_do_not_spoil_the_thread(serve):

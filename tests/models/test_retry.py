@@ -30,6 +30,13 @@ def test_retry_after_is_honoured(waits):
     assert waits == [12, 2]
 
 
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_status_is_found_where_botocore_keeps_it(waits, status):
+    error = Exception("Slow down.")
+    error.response = {"ResponseMetadata": {"HTTPStatusCode": status}}
+    assert (failing(error), waits) == ("ok", [1])
+
+
 @pytest.mark.parametrize(
     "error", [http_error(400), http_error(429, **{"retry-after": "9999"}), KeyError("bug")]
 )

@@ -95,21 +95,7 @@ def test_a_request_that_is_sure_not_to_fit_is_not_sent():
     assert call_model(state(ctx, obligation=owing(), history=history), ctx)["pressure"]["overflow"]
 
 
-@pytest.mark.parametrize(
-    ("text", "is_answer"), [('{"a": 1}', True), ('{"name": "subwork_done"}', False)]
-)
-def test_text_that_might_be_a_call_is_streamed_once_it_is_known_not_to_be(text, is_answer):
-    ctx, shown = context(model=ScriptedModel(text)), []
-    ctx.listeners.on_text = shown.append
-    call_model(state(ctx, obligation=owing("reply"), history=ASKED), ctx)
-    assert shown == [text] * is_answer
-
-
-@pytest.mark.parametrize(
-    ("text", "kept"),
-    [("I will pay it today.", True), ("Let me call `pay`.", False), ("Now pay(amount=5):", False)],
-)
-def test_text_beside_a_call_is_kept_for_the_answer_unless_it_names_the_tool(text, kept):
-    reply = call("pay", amount=5).model_copy(update={"content": text})
+def test_text_beside_a_call_is_kept_for_the_answer_even_if_it_names_the_tool():
+    reply = call("pay", amount=5).model_copy(update={"content": "I used `pay` for it."})
     after = asked(ScriptedModel(reply), owing("reply"), tools=[pay])
-    assert after["obligation"]["text_with_calls"] == text * kept
+    assert after["obligation"]["text_with_calls"] == "I used `pay` for it."

@@ -37,7 +37,7 @@ def test_an_unanswered_user_is_told_why_and_the_message_is_kept():
 
 
 def test_the_turn_budget_stops_turns_but_not_a_closing_exchange():
-    assert "--max-turns" in ended("running", max_turns=1)["reason"]
+    assert "`max_turns`" in ended("running", max_turns=1)["reason"]
     assert ended("running", counts=False, max_turns=1)["status"] == "running"
 
 

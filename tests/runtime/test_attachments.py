@@ -14,6 +14,7 @@ from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, thread_id
 from memory_bandit.testing import ObedientModel, ScriptedModel, call, together
 from tests.support.processes import mbw
+from tests.support.standins.openai_chat import OpenAIChatStandin
 from tests.support.standins.players import STANDINS, WITH_THE_CLIENTS, obedient, serving
 
 TALKER = Agent(workflows={"main": ["reply"]})
@@ -98,7 +99,7 @@ def test_a_model_that_refuses_images_is_told_of_them_and_the_thread_goes_on(capl
         otherwise=lambda seen: Refused("No.") if media_in(*seen.messages) else "Hm."
     )
     assert TALKER.run([WORDS, IMAGE], model=model).reply == "Hm."
-    assert "cannot be shown" in model.seen[-1].text and "without the attached" in caplog.text
+    assert "cannot be shown" in model.seen[-1].text and "without attached files" in caplog.text
 
 
 def test_more_images_than_the_window_holds_are_dropped():
@@ -116,6 +117,46 @@ def test_real_clients_send_them(provider, monkeypatch):
         assert agent.run([WORDS, *pdf], model=server.spec).reply
     sent = str(server.requests[-1].body)
     assert PNG in sent and (PDF in sent) == bool(pdf)
+
+
+@WITH_THE_CLIENTS
+def test_a_file_that_the_client_cannot_send_costs_only_that_file(monkeypatch):
+    pdf = {"type": "file", "base64": PDF, "mime_type": "application/pdf"}
+    with serving(STANDINS["ollama"](obedient), monkeypatch) as server:
+        for said in ([WORDS, pdf, IMAGE], "And now?"):
+            assert TALKER.run(said, thread="t", model=server.spec).reply
+    assert "cannot be shown" in server.requests[-1].text and PNG in str(server.requests[-1].body)
+
+
+@WITH_THE_CLIENTS
+@pytest.mark.parametrize("provider", ["anthropic", "chat"])
+def test_too_many_bytes_cost_the_older_files_and_not_the_window(provider, monkeypatch):
+    first, second = (base64.b64encode(b"\x89PNG" + fill * 60_000).decode() for fill in (b"a", b"b"))
+    long = "Some words. " * 1500 + "The end."
+    with serving(STANDINS[provider](obedient, max_bytes=150_000), monkeypatch) as server:
+        for said in ([IMAGE | {"base64": first}], [IMAGE | {"base64": second}], long):
+            assert TALKER.run(said, thread="t", model=server.spec).reply
+    sent = str(server.requests[-1].body)
+    assert (first in sent, second in sent, long in sent) == (False, True, True)
+
+
+def test_gemini_is_given_a_link_and_a_dead_one_costs_only_the_image(gemini):
+    with OpenAIChatStandin(obedient) as site:
+        site._lookup = lambda request: pytest.fail("the link was fetched")
+        link = {"type": "image", "url": f"{site.url}/cat.png"}
+        assert TALKER.run([WORDS, link, IMAGE], thread="t").reply
+        assert link["url"] in str(gemini.requests[-1].body)
+        gemini.dead_links = [link["url"]]
+        assert TALKER.run("And now?", thread="t").reply and TALKER.run("Well?", thread="t").reply
+    assert gemini.requests.pop(1).rejection and "inlineData" in str(gemini.requests[-1].body)
+
+
+def test_gemini_is_shown_heic_and_no_gif(gemini):
+    kinds = (b"GIF89a", b"\0\0\0\x18ftypheic")
+    files = [{"type": "image", "base64": base64.b64encode(kind).decode()} for kind in kinds]
+    assert TALKER.run([WORDS, *files]).reply
+    sent = str(gemini.requests[-1].body)
+    assert sent.count("inlineData") == 1 and "image/heic" in sent and "cannot be shown" in sent
 
 
 def test_the_command_line_attaches_a_file(tmp_path, gemini):

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from memory_bandit.models.protocols.steps.form import READY, Step, choices_in
 from tests.support.gemini_standin import Reply, example_value
 
 CLASSIC_ROUTE = (
@@ -21,11 +22,32 @@ def owed(request):
     return [item.split(" OR ")[0] for item in found[1].split("; ")] if found else []
 
 
+def next_move(said, route=CLASSIC_ROUTE):
+    """The move's number is read from the briefing, so that a lost reply is repeated."""
+    number = re.findall(r"Move (\d+)\. Position|(\d+)手目。現在地", said)[-1]
+    return {"action": route[int("".join(number)) - 1]}
+
+
+def obedient_step(steps, said, route, answer):
+    """Look nothing up, and take the first choice, which is what is owed."""
+    name = READY if READY in steps else next(iter(steps))
+    if steps[name] is None:
+        return str(Step(name))
+    if name == "maze_game__command":
+        return str(Step(name, next_move(said, route)))
+    known = (_ARGUMENTS | {"reply": {"text": answer}}).get(name, {})
+    return str(Step(name, example_value(steps[name]) | known))
+
+
 @dataclass
 class Obedient:
     route: list = field(default_factory=lambda: CLASSIC_ROUTE)
 
     def __call__(self, request):
+        schema = request.body.get("generationConfig", {}).get("responseJsonSchema")
+        if steps := choices_in(schema):
+            said = json.dumps(request.body["contents"], ensure_ascii=False)
+            return Reply(obedient_step(steps, said, self.route, "OK."))
         names = [name for name in owed(request) if name != "reply"]
         return Reply(calls=[self._call(name, request) for name in names]) if names else Reply("OK.")
 
@@ -33,7 +55,5 @@ class Obedient:
         if name != "/maze_game/command":
             declared = name.lstrip("/").replace("/", "__")
             return declared, example_value(request.parameters(declared)) | _ARGUMENTS.get(name, {})
-        # The move's number is read from the briefing, so that a lost reply is repeated.
         said = json.dumps(request.body["contents"], ensure_ascii=False)
-        number = re.findall(r"Move (\d+)\. Position|(\d+)手目。現在地", said)[-1]
-        return "maze_game__command", {"action": self.route[int("".join(number)) - 1]}
+        return "maze_game__command", next_move(said, self.route)

@@ -17,7 +17,7 @@ from typer import Exit
 from memory_bandit.agents.running import GraphChoices, Invocation, Message, RunChoices, make_context
 from memory_bandit.agents.threads import Result, has_begun, snapshot_of, thread_result
 from memory_bandit.cli.ui.display import watching
-from memory_bandit.cli.ui.terminal import explain, print_json, tell
+from memory_bandit.cli.ui.terminal import explain, print_json, tell, with_flags
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Approval, Decision
 from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
@@ -114,7 +114,7 @@ def report(result: Result, choices: RunChoices, as_json: bool) -> None:
             printable(f"{result.thread}: {result.status}; {totals(result.summary())}"), flush=True
         )
     if result.reason:
-        tell(result.reason)
+        tell(with_flags(result.reason))
     if result.forced:
         tell(
             f"The model had to be forced to {', '.join(result.forced)}; its work may be unfinished."

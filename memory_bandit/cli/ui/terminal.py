@@ -1,10 +1,16 @@
 """Writes text to a terminal as text."""
 
 import json
+import re
 import sys
 
 from memory_bandit.errors import MemoryBanditError
 from memory_bandit.narration.text import printable
+from memory_bandit.settings import SETTINGS
+
+_OPTIONS = {name: name.replace("_", "-") for name in (*SETTINGS, "db", "encoding")}
+_OPTIONS["message"] = "input"
+_NAMED_SETTING = re.compile(rf"`({'|'.join(_OPTIONS)})(?:=(\w+))?`")
 
 
 def print_json(value: object) -> None:
@@ -18,10 +24,19 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+def with_flags(advice: str) -> str:
+    """Write the settings that our advice names, such as `max_calls`, as options."""
+
+    def flag(found: re.Match[str]) -> str:
+        return f"--{_OPTIONS[found[1]]} {found[2] or ''}".rstrip()
+
+    return _NAMED_SETTING.sub(flag, advice)
+
+
 def explain(error: BaseException) -> str:
     """Our own errors are worded for people; any other is a bug, here or in the user's code."""
     from memory_bandit.redaction import redact
 
     if isinstance(error, MemoryBanditError):
-        return redact(str(error))
+        return with_flags(redact(str(error)))
     return redact(f"{type(error).__name__}: {error} (--debug shows the traceback)")

@@ -1,1 +1,1 @@
-"""Ways to call tools for a model without function calling."""
+"""The ways in which a model is asked for calls and answers, and its replies are read."""

@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 import warnings
+from collections.abc import Collection
 from typing import Any
 
 from memory_bandit.state import Json
@@ -41,6 +42,19 @@ def _python_arguments(text: str) -> Json | None:
         return {str(pair.arg): ast.literal_eval(pair.value) for pair in call.keywords}
     except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
         return None
+
+
+def is_python_call(text: str, names: Collection[str]) -> bool:
+    """Tell whether the text is just `tool(a=1)`, or a list of such calls."""
+    if not text.lstrip("[").startswith(tuple(f"{name}(" for name in names)):
+        return False
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = ast.parse(text[:100_000], mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    calls = found.elts if isinstance(found, ast.List) else [found]
+    return all(isinstance(call, ast.Call) and isinstance(call.func, ast.Name) for call in calls)
 
 
 def first_json_object(text: str) -> Json | None:

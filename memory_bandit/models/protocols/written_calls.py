@@ -5,43 +5,91 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from langchain_core.messages import AIMessage, InvalidToolCall, ToolCall
+from langchain_core.messages import AIMessage, ToolCall
+from langchain_core.messages.tool import invalid_tool_call
+
+from memory_bandit.models.protocols.written_arguments import is_python_call
 
 _TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
-_FENCED = re.compile(r"```(?:json|tool_call)?(.*)```", re.DOTALL)
+_FENCED = re.compile(r"```(?:json|tool_call)?(.*?)(?:```)?", re.DOTALL)
+_CODE = re.compile(r"```(?!tool_code).*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
+# How the model families begin a call. Those with a bar are any of their special tokens.
+_OPENERS = (
+    "<tool_call>",
+    "<function=",
+    "<function_calls>",
+    "<invoke name=",
+    "<start_function_call>",
+    "[TOOL_CALLS]",
+    "[TOOL_REQUEST]",
+    "```tool_code",
+    "<|",
+    "<｜",
+)
+_OPENER = re.compile("|".join(map(re.escape, _OPENERS)))
+_ENDS_OF_MARKUP = (">", "}", "]", ")", "```")
+_LONGEST_OPENER = max(map(len, _OPENERS))
 
 
 def written_calls(text: str, on_offer: Collection[str]) -> AIMessage | None:
-    """The calls that the whole text consists of; None if it is an answer."""
-    if "<tool_call>" in text and "```" not in text:
-        return _from_tags(text)
+    """Give the calls that the whole text consists of, or None if it is an answer.
+
+    A call in other markup, or after prose, comes back as unreadable, so that it is asked for again.
+    """
+    if calls := _tagged_calls(text) or _json_calls(text, on_offer):
+        return AIMessage("", tool_calls=calls)
+    if is_python_call(text, on_offer) or _ends_in_a_call(text, on_offer):
+        unread = invalid_tool_call(name="tool_call", args=text[-200:])
+        return AIMessage("", invalid_tool_calls=[unread])
+    return None
+
+
+def before_any_call(so_far: str, on_offer: Collection[str]) -> str:
+    """Cut from an unfinished reply whatever may yet turn out to be a call."""
+    starts = ("{", "[", "```", *(f"{name}(" for name in on_offer))
+    start = so_far.lstrip()
+    if any(start.startswith(one) or one.startswith(start) for one in starts):
+        return ""
+    if found := _OPENER.search(so_far):
+        return so_far[: found.start()].rstrip()
+    for place in range(max(len(so_far) - _LONGEST_OPENER, 0), len(so_far)):
+        if any(opener.startswith(so_far[place:]) for opener in _OPENERS):
+            return so_far[:place].rstrip()
+    return so_far
+
+
+def _tagged_calls(text: str) -> list[ToolCall]:
+    if not text.startswith("<tool_call>") or _TAGGED.sub("", text).strip():
+        return []
+    calls = [_call(_parsed(body)) for body in _TAGGED.findall(text)]
+    return [call for call in calls if call] if all(calls) else []
+
+
+def _json_calls(text: str, on_offer: Collection[str]) -> list[ToolCall]:
     bare = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
     bare = bare.removeprefix("[TOOL_CALLS]")  # as Mistral's models write it
     found = _parsed(bare) or [_parsed(line) for line in bare.splitlines() if line.strip()]
     calls = [_call(one) for one in (found if isinstance(found, list) else [found])]
     # Any JSON could be the answer, so it must name a tool.
-    if calls and all(call and call["name"] in on_offer for call in calls):
-        return AIMessage("", tool_calls=calls)
-    return None
+    named = [call for call in calls if call and call["name"] in on_offer]
+    return named if len(named) == len(calls) else []
 
 
-def _from_tags(text: str) -> AIMessage | None:
-    bodies = _TAGGED.findall(text)
-    calls = [_call(_parsed(body)) for body in bodies]
-    if _TAGGED.sub("", text).strip():
-        # Amid prose a call may be an example, so it is not run. At the end it is no answer either.
-        meant = text.endswith("</tool_call>") and calls[-1]
-        return _unreadable("a call must be the whole reply, with no other text") if meant else None
-    if None in calls:
-        return _unreadable(bodies[calls.index(None)].strip())
-    return AIMessage("", tool_calls=calls)
-
-
-def _unreadable(why: str) -> AIMessage:
-    call = InvalidToolCall(
-        type="invalid_tool_call", name="tool_call", args=why, id=None, error=None
-    )
-    return AIMessage("", invalid_tool_calls=[call])
+def _ends_in_a_call(text: str, on_offer: Collection[str]) -> bool:
+    """Markup in code is an example, and so is markup that prose follows."""
+    if re.match(r"<tool_call>\s*\{", text) and "</tool_call>" not in text:
+        return True
+    if not text.endswith(_ENDS_OF_MARKUP):
+        return False
+    outside_code = _CODE.sub(" code ", text) if "```tool_code" not in text else text
+    if not (opener := _OPENER.search(outside_code)) or not outside_code.endswith(_ENDS_OF_MARKUP):
+        return False
+    markup = outside_code[opener.start() :]
+    if opener.start() == 0 and re.match(r'<tool_call>\s*\{\s*"name"', markup):
+        return True
+    # In every family's markup, punctuation comes straight before the name.
+    named = (rf"(?:[\"=.>\]:(\n]){re.escape(name)}\b" for name in on_offer)
+    return any(re.search(name, markup) for name in named)
 
 
 def _call(found: Any) -> ToolCall | None:

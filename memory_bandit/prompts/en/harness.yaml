@@ -29,22 +29,20 @@ pad: |
   <{{ part }}>{{ value }}</{{ part }}>
   {% endfor %}
 instruction: |
-  {% if again %}
-  {{ "An answer is still owed." if may_reply else "Text runs nothing and is not delivered." }}
+  {% if need.again %}
+  {{ "An answer is still owed." if need.may_reply else "Text runs nothing and is not delivered." }}
   {% endif %}
-  {% if guidance %}
-  {{ guidance }}
+  {% if need.guidance %}
+  {{ need.guidance }}
   {% endif %}
-  {% set calls = names | join(" or ") ~ (", " ~ count ~ " times in all" if count > 1 else "") %}
-  {% if may_reply %}
-  {{ "Unless you have a call to put right, give" if again else "Now give" }} your answer as text{{ ", or call " ~ names | join(" or ") if names else "" }}.
-  {% elif announced %}
-  You spoke of {{ announced | join(" or ") }}, but made no call. Make that call now.
-  {% elif needs %}
-  Now call {{ needs | join(" or ") }}, and after it {{ calls }}.
+  {% set calls = need.owed | join(" or ") ~ (", " ~ need.count ~ " times in all" if need.count > 1 else "") %}
+  {% if need.may_reply %}
+  {{ "Unless you have a call to put right, give" if need.again else "Now give" }} your answer as text{{ ", or call " ~ need.owed | join(" or ") if need.owed else "" }}.
+  {% elif need.first %}
+  Now call {{ need.first | join(" or ") }}, and after it {{ calls }}.
   {% elif at_once %}
   Now call {{ calls }}.
-  {% elif again %}
+  {% elif need.again %}
   Make your next tool call now, and write nothing else. Call {{ calls }} last.
   {% else %}
   Work one call at a time. First get what you need from other tools; when the work is done, call {{ calls }}.

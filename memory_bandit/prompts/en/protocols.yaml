@@ -28,5 +28,4 @@ json: |
   {{ tool.name }}: {{ tool.description }}
   {% endfor %}
   Write the call as one JSON object that fits this schema, and nothing else: {{ schema }}
-no_call: Only if you did not mean to make that call.
 answer_as_json: "Write your answer as one JSON object that fits this schema, and nothing else: {{ schema }}"

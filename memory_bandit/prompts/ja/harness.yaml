@@ -29,22 +29,20 @@ pad: |
   <{{ part }}>{{ value }}</{{ part }}>
   {% endfor %}
 instruction: |
-  {% if again %}
-  まだ果たされていません。{{ "" if may_reply else "文章は数に入らず、相手にも届きません。呼び出しの成功が必要です。" }}
+  {% if need.again %}
+  まだ果たされていません。{{ "" if need.may_reply else "文章は数に入らず、相手にも届きません。呼び出しの成功が必要です。" }}
   {% endif %}
-  {% if guidance %}
-  {{ guidance }}
+  {% if need.guidance %}
+  {{ need.guidance }}
   {% endif %}
-  {% set calls = names | join(" か ") ~ " を" ~ ("合計" ~ count ~ "回" if count > 1 else "") %}
-  {% if may_reply %}
-  {{ "直す呼び出しがなければ、" if again else "" }}文章で答えて{{ "、または " ~ names | join(" か ") ~ " を呼んで" if names else "" }}ください。
-  {% elif announced %}
-  {{ announced | join(" か ") }} に触れましたが、呼び出していません。いま呼んでください。
-  {% elif needs %}
-  いま {{ needs | join(" か ") }} を呼び、その後で {{ calls }}呼んでください。
+  {% set calls = need.owed | join(" か ") ~ " を" ~ ("合計" ~ need.count ~ "回" if need.count > 1 else "") %}
+  {% if need.may_reply %}
+  {{ "直す呼び出しがなければ、" if need.again else "" }}文章で答えて{{ "、または " ~ need.owed | join(" か ") ~ " を呼んで" if need.owed else "" }}ください。
+  {% elif need.first %}
+  いま {{ need.first | join(" か ") }} を呼び、その後で {{ calls }}呼んでください。
   {% elif at_once %}
   {{ calls }}呼んでください。
-  {% elif again %}
+  {% elif need.again %}
   説明は書かず、次のツールをいま呼んでください。最後に {{ calls }}呼びます。
   {% else %}
   呼び出しは1つずつ進めます。まず必要なことを他のツールで調べ、作業が済んだら {{ calls }}呼んでください。

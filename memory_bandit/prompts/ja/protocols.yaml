@@ -28,5 +28,4 @@ json: |
   {{ tool.name }}: {{ tool.description }}
   {% endfor %}
   呼び出しの内容を、次のスキーマに合うJSONオブジェクト1つだけで書いてください: {{ schema }}
-no_call: その呼び出しをするつもりがなかった場合だけ選びます。
 answer_as_json: "回答を、次のスキーマに合うJSONオブジェクト1つだけで書いてください: {{ schema }}"

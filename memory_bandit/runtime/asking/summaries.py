@@ -11,8 +11,9 @@ from memory_bandit.history.items import tokens, transcript
 from memory_bandit.history.window import capacity
 from memory_bandit.models.chat import ask
 from memory_bandit.models.dialects import Dialect
-from memory_bandit.models.failures import ContextFullError, FatalModelError, RejectedRequestError
-from memory_bandit.models.request import Request
+from memory_bandit.models.failures import ContextFullError, FatalModelError, ProviderError
+from memory_bandit.models.protocols.written_calls import written_calls
+from memory_bandit.models.request import Request, media_in
 from memory_bandit.runtime.asking.requests import plain_request
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
@@ -43,16 +44,18 @@ def summary_of(
             answer = yield from ask(dialect, request, attempts=1)
         except ContextFullError:
             continue
-        except FatalModelError:
-            raise
-        except RejectedRequestError as error:  # perhaps for an image, which a transcript lacks
-            log.warning("No summary this way. %s", error)
+        except ProviderError as error:
+            has_files = error.may_be_a_file and media_in(*request.messages)
+            if isinstance(error, FatalModelError) and not has_files:
+                raise
+            log.warning("No summary this way. %s", error)  # a transcript has no files
             continue
         except ModelError as error:
             log.warning("No summary this time. %s", error)
             break
         update.charge(answer, "summary")
-        is_text = answer.message is not None and not answer.message.tool_calls
+        message = answer.reading.message
+        is_text = message and not message.tool_calls and not written_calls(answer.text, ())
         if is_text and len(answer.text.encode()) // 4 < tokens(older):
             return answer.text
         if answer.problem == "cut_off" and words > brief:  # the output limit is lower than that

@@ -34,7 +34,7 @@ def step_of(node: str, before: State, after: State, events: list[Json], context:
 
 def _told(event: Json, after: State) -> str:
     """Word an event without the model's text, which shows only once it is delivered."""
-    if event["type"] != "model" or event["problem"]:
+    if event["type"] != "model" or event["problem"] or event["detail"]:
         return describe(event, _LONGEST_EVENT)
     if event["purpose"] != "act":
         return "the model writes a summary"

@@ -29,7 +29,7 @@ ADVICE = {
     sqlite3.SQLITE_CANTOPEN: "Check the path, its permissions and the free disk space.",
     sqlite3.SQLITE_READONLY: "Check the permissions of the file and its folder.",
     sqlite3.SQLITE_NOTADB: "It is damaged or another kind of file, and was left as it is.",
-    sqlite3.SQLITE_CORRUPT: "It is damaged. Restore a backup, or use another --db.",
+    sqlite3.SQLITE_CORRUPT: "It is damaged. Restore a backup, or use another `db`.",
 }
 
 
@@ -55,7 +55,7 @@ class SqliteDatabase:
         try:
             version = cls._inspect(path) if path.exists() else 0
             if version == 0 and not create:
-                raise InputError(f"There is no database at {path}. Name one with --db or MBW_DB.")
+                raise InputError(f"There is no database at {path}. Name one with `db` or MBW_DB.")
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StorageError(f"Cannot use the database {path}: {error}.") from error

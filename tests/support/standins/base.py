@@ -166,8 +166,10 @@ class Standin:
         policy: Callable[[Request], Reply],
         *,
         window: int = 1_000_000,
+        max_bytes: int = 32 * 2**20,
         model: str | None = None,
     ) -> None:
+        self.max_bytes = max_bytes
         self.policy, self.window, self.model = policy, window, model or self.default_model
         self.requests: list[Request] = []
         self.overflows = 0
@@ -179,6 +181,7 @@ class Standin:
     def __enter__(self) -> Self:
         members = {
             "do_POST": lambda http: self._serve(http),
+            "do_GET": lambda http: self._serve(http),
             "log_message": lambda *_: None,
             "disable_nagle_algorithm": True,
             "wbufsize": 1 << 20,  # headers and body leave in one write
@@ -263,8 +266,10 @@ class Standin:
             http.wfile.flush()
 
     def _answer(self, request: Request, raw: bytes) -> Json | list[str]:
+        require(raw, f"There is no {request.path}", 404)
         self.requests.append(request)
         self._admit(request, raw)
+        require(len(raw) <= self.max_bytes, "Request exceeds the maximum size", 413)
         with self._lock:
             if request.tokens > self.window and (overflow := self._overflow(request)):
                 self.overflows += 1

@@ -18,6 +18,10 @@ def _failed_choice() -> Json:
     return {"choices": [{"index": 0, "delta": {"content": ""}, "finish_reason": "error"}]}
 
 
+def _listing(request: Request, path: str, **model: object) -> Json | None:
+    return {"object": "list", "data": [model]} if request.path == path else None
+
+
 class MistralStandin(OpenAIChatStandin):
     provider = "mistralai"
     default_model = "mistral-large-latest"
@@ -161,6 +165,10 @@ class LlamaCppStandin(OpenAIChatStandin):
         "bad_key": (401, "Invalid API Key", {"type": "authentication_error"}),
     }
 
+    def _lookup(self, request: Request) -> Json | None:
+        meta = {"n_ctx": self.window, "n_ctx_train": 2**20}
+        return _listing(request, "/v1/models", id="model.gguf", meta=meta)
+
     def _overflow(self, request: Request) -> ApiError:
         return ApiError(
             f"request ({request.tokens} tokens) exceeds the available context size "
@@ -176,3 +184,26 @@ class LlamaCppStandin(OpenAIChatStandin):
 
     def _message(self, request: Request, reply: Reply) -> Json:
         return super()._message(request, _in_words(reply))
+
+
+class VllmStandin(OpenAIChatStandin):
+    def _lookup(self, request: Request) -> Json | None:
+        return _listing(request, "/v1/models", id=self.model, max_model_len=self.window)
+
+    def _overflow(self, request: Request) -> ApiError:
+        return ApiError(
+            f"You passed {request.tokens} input tokens and requested 0 output tokens. However, "
+            f"the model's context length is only {self.window} tokens."
+        )
+
+
+class LmStudioStandin(OpenAIChatStandin):
+    def _lookup(self, request: Request) -> Json | None:
+        loaded = {"max_context_length": 2**20, "loaded_context_length": self.window}
+        return _listing(request, "/v1/models", id=self.model) or _listing(
+            request, "/api/v0/models", id=self.model, **loaded
+        )
+
+    def _overflow(self, request: Request) -> ApiError:
+        kept = f"n_keep ({request.tokens}) >= n_ctx ({self.window})"
+        return ApiError(f"Cannot truncate prompt with {kept}")

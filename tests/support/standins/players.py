@@ -6,8 +6,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from memory_bandit.models.protocols.steps.form import choices_in
+from memory_bandit.models.windows import _listed_window
 from tests.support.gemini_standin import example_value
-from tests.support.obedient import CLASSIC_ROUTE
+from tests.support.obedient import CLASSIC_ROUTE, next_move, obedient_step
 from tests.support.standins.anthropic import AnthropicStandin
 from tests.support.standins.base import Reply
 from tests.support.standins.dialects import (
@@ -35,6 +37,7 @@ WITH_THE_CLIENTS = pytest.mark.xdist_group("provider clients")
 
 
 def point_at(standin, monkeypatch):
+    _listed_window.cache_clear()  # an earlier stand-in may have had this port
     for name, value in standin.env.items():
         monkeypatch.setenv(name, value)
     is_openai = isinstance(standin, OpenAIResponsesStandin)
@@ -58,6 +61,9 @@ def owed(request):
 
 
 def obedient(request):
+    if steps := choices_in(request.json_schema or request.tools.get("arguments")):
+        step = obedient_step(steps, request.text, CLASSIC_ROUTE, "That is all for now.")
+        return Reply(calls=[("arguments", step)]) if request.tools else Reply(step)
     calls = [_call(name, request) for name in owed(request)]
     if "arguments" in request.tools:  # structured output, by way of a forced call
         return Reply(calls=[("arguments", example_value(request.tools["arguments"]))])
@@ -68,8 +74,7 @@ def obedient(request):
 
 def _call(name, request):
     if name == "/maze_game/command":
-        number = re.findall(r"Move (\d+)\. Position", request.text)[-1]
-        return "maze_game__command", {"action": CLASSIC_ROUTE[int(number) - 1]}
+        return "maze_game__command", next_move(request.text)
     if name == "memory_read":
         return name, {"memory_id": "memory:9998"}
     return name, example_value(request.tools.get(name) or request.json_schema or {})

@@ -18,7 +18,7 @@ from memory_bandit.cli.ui.chat.speaker import Speaker
 from memory_bandit.cli.ui.notes import note_line
 from memory_bandit.cli.ui.outline import workflow_lines
 from memory_bandit.cli.ui.run_loop import ask_decision, planned_settings
-from memory_bandit.cli.ui.terminal import tell
+from memory_bandit.cli.ui.terminal import tell, with_flags
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError
 from memory_bandit.memory.store import Memory
@@ -119,7 +119,7 @@ class Conversation:
         if result.score is not None:
             tell(f"Score: {score_text(result.score)}")
         if result.reason:
-            tell(result.reason + " /resume goes on." * (result.status == "stopped"))
+            tell(with_flags(result.reason) + " /resume goes on." * (result.status == "stopped"))
         return result
 
     @property

@@ -1,9 +1,8 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from langchain_core.messages import AIMessage
 
-from memory_bandit.models.protocols.text_protocol import read_text_reply
+from memory_bandit.models.protocols.text import read_labelled_text
 from tests.support.strategies import any_text
 
 TOOLS = [
@@ -13,7 +12,7 @@ TOOLS = [
 
 
 def read(text):
-    reply = read_text_reply(AIMessage(text), TOOLS)
+    reply = read_labelled_text(text, TOOLS)
     return [(call["name"], call["args"]) for call in reply.tool_calls] or reply.text
 
 
@@ -27,6 +26,8 @@ def read(text):
         "Action: search\nAction Input: {'query': '熊',}",
         'Action: search\nAction Input: query="熊"',
         'Action: search(query="熊")',
+        "Ａｃｔｉｏｎ：search\nＡｃｔｉｏｎ　Ｉｎｐｕｔ：熊",
+        "\ufa08動：search\n\ufa08動の入\uf98a：熊",
         "ACTION: search\r\naction input: 熊\r\nObservation: invented\r\nAction: today",
     ],
 )
@@ -73,4 +74,4 @@ PIECES = [
 @settings(derandomize=True, max_examples=300, database=None, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | any_text(max_size=4)).map("".join))
 def test_no_text_raises_or_makes_two_calls(text):
-    assert len(read_text_reply(AIMessage(text), TOOLS).tool_calls) <= 1
+    assert len(read_labelled_text(text, TOOLS).tool_calls) <= 1

@@ -1,0 +1,98 @@
+"""What the harness wants of the model, and the interface of the protocols that ask for it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from memory_bandit.models.dialects import Dialect
+from memory_bandit.models.protocols.echoes import sentences_of
+from memory_bandit.models.request import Request
+from memory_bandit.prompts import Wording
+from memory_bandit.state import FORCING, Draft, Json, Rung
+
+# Gives the thread as a request that declares these tools, and asks for nothing special.
+Plain = Callable[[Sequence[Json]], Request]
+
+
+class MadeCall(NamedTuple):
+    name: str
+    args: Json
+    ok: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Need:
+    """The obligation, as far as asking goes. Tools have the names under which they are declared."""
+
+    say: Wording
+    rung: Rung
+    again: bool  # an earlier try has failed
+    guidance: str
+    message: str  # the user's, if it is short enough to quote
+    just_asked: bool  # nothing has come between the user's message and this request
+    owed_line: str
+    count: int  # of the calls that are owed
+    owed: Sequence[str]
+    may_reply: bool
+    first: Sequence[str]  # what a rule wants before the owed call
+    at_once: bool  # the owed call needs no groundwork
+    declared: Sequence[Json]
+    usable: Sequence[str]  # of the declared tools, those on offer now
+    narrowed: bool  # the entry allows fewer tools than usual
+    answer_schema: Json | None
+    answer_misfit: bool  # the last answer did not fit that
+    refused: Sequence[Rung]  # the kinds of request that the server refuses
+    draft: Draft
+    # Only some protocols need these, so they are worked out on use.
+    made: Callable[[], Sequence[MadeCall]]  # this turn's calls
+    look_ups: Callable[[], Sequence[str]]  # the author's tools that only read
+    unsourced: Callable[[str, Json], Sequence[str]]  # a call's arguments that seem made up
+    find_tool: Callable[[str], Json | None]  # declared or not
+
+    @property
+    def to_call(self) -> list[Json]:
+        """The tools that a rule wants first, or else the owed ones."""
+        return self.tools(self.first or self.owed)
+
+    @property
+    def names(self) -> list[str]:
+        return [tool["name"] for tool in self.declared]
+
+    def tools(self, names: Sequence[str]) -> list[Json]:
+        return [tool for name in names for tool in self.declared if tool["name"] == name]
+
+
+@dataclass(frozen=True)
+class Protocol(ABC):
+    """One way to ask. `instruct` adds its instruction to the history, and `call_model` the rest."""
+
+    need: Need
+
+    drops_failed_tries: ClassVar[bool] = False  # from the history, before an instruction
+    instructs_every_step: ClassVar[bool] = False  # otherwise an instruction holds while it works
+
+    def instruction(self) -> str:
+        """Word what is owed. It is empty if the user's message says it all."""
+        need = self.need
+        if not need.owed and need.rung == "instruction":
+            # This has no [owed] line, since models answer what they read last.
+            if need.just_asked and not need.guidance:
+                return ""
+            message = "" if need.just_asked else need.message
+            return need.say("harness.answer", guidance=need.guidance, message=message)
+        at_once = need.at_once or need.rung in FORCING
+        return f"{need.say('harness.instruction', need=need, at_once=at_once)}\n{need.owed_line}"
+
+    @abstractmethod
+    def request(self, plain: Plain, dialect: Dialect) -> Request:
+        """Build the request for the need's rung, along with how its reply is read."""
+
+    @cached_property
+    def own_sentences(self) -> list[str]:
+        """What a small model may copy from the instruction, and is certainly no answer."""
+        need = self.need
+        guidance = need.guidance if need.say.owns(need.guidance) else ""  # an author's may dictate
+        text = replace(self, need=replace(need, guidance=guidance)).instruction()
+        return sentences_of(text, quoted=need.message)

@@ -1,0 +1,1 @@
+"""The `steps` protocol, which limits what a small model may write at each step."""

@@ -1,0 +1,219 @@
+"""Asks for one step at a time, under a schema that holds only the choices that make sense now.
+
+With the owed call on offer, a small model makes it at once, with made-up values. So it is first
+offered only the look-ups, and `ready`.
+"""
+
+import json
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+from langchain_core.messages import AIMessage
+
+from memory_bandit.models.dialects import Dialect
+from memory_bandit.models.protocols.echoes import before_any_echo, without_echoes
+from memory_bandit.models.protocols.plain_text import in_plain_text
+from memory_bandit.models.protocols.protocol import Plain, Protocol
+from memory_bandit.models.protocols.steps.form import (
+    READY,
+    Step,
+    as_steps,
+    closed_object,
+    signatures,
+    step_in,
+    step_schema,
+    step_so_far,
+)
+from memory_bandit.models.protocols.steps.repeats import is_repeat, not_yet_used
+from memory_bandit.models.protocols.written_calls import written_calls
+from memory_bandit.models.replies import without_reasoning
+from memory_bandit.models.request import Reading, Request
+from memory_bandit.state import FORCING, Draft, Json
+from memory_bandit.tool_names import REPLY, SUBTOOL_DO
+
+Stage = Literal["gather", "act", "fill", "source"]
+
+MOST_WITH_ARGUMENTS = 8  # with more choices, the model names one first
+MOST_GATHERED = 8  # calls in a turn, after which look-ups are no longer offered alone
+MOST_DOUBTS = 2  # for one obligation
+
+_TEXT = {"type": "string"}
+
+
+class StepsProtocol(Protocol):
+    instructs_every_step = True
+
+    @cached_property
+    def stage(self) -> Stage:
+        need, draft = self.need, self.need.draft
+        if "chosen" in draft and self._parameters(draft["chosen"]) is not None:
+            return "fill"
+        if "doubted" in draft:
+            return "source"
+        gathers = self._may_prepare and not draft.get("ready") and len(need.made()) < MOST_GATHERED
+        return "gather" if gathers and self._unused else "act"
+
+    @cached_property
+    def choices(self) -> list[str]:
+        """What the model may choose now. What is owed comes first, and is never withdrawn."""
+        need, withdrawn = self.need, self.need.draft.get("withdrawn", [])
+        if self.stage == "fill":
+            return [need.draft["chosen"]]
+        if self.stage == "gather" or (self.stage == "source" and self._look_ups):
+            return [*(name for name in self._look_ups if name not in withdrawn), self._ready]
+        owed = [*(need.first or need.owed), *([REPLY] if need.may_reply else [])]
+        if need.rung in FORCING or (need.at_once and not need.may_reply):
+            return [REPLY] if need.may_reply else owed
+        return [*owed, *(name for name in need.usable if name not in [*owed, *withdrawn])]
+
+    @cached_property
+    def _may_prepare(self) -> bool:
+        """Whether a call is owed that may need facts which the model has yet to look up."""
+        need = self.need
+        if need.may_reply or need.at_once or need.first or need.rung in FORCING:
+            return False
+        return not set(need.owed) & set(self._look_ups)
+
+    @cached_property
+    def _look_ups(self) -> list[str]:
+        return [name for name in self.need.look_ups() if name in self.need.usable]
+
+    @cached_property
+    def _unused(self) -> list[str]:
+        return not_yet_used(self._look_ups, self.need.made())
+
+    @cached_property
+    def _ready(self) -> str:
+        return f"{READY}!" if READY in self.need.names else READY
+
+    def instruction(self) -> str:
+        need = self.need
+        chosen = need.find_tool(need.draft["chosen"]) if self.stage == "fill" else None
+        return need.say(
+            f"steps.{self.stage}",
+            need=need,
+            message="" if need.just_asked else need.message,
+            unused=self._unused,
+            ready=self._ready if self._ready in self.choices else None,
+            has_other_work=bool({*self.choices} - {*need.owed, *self._look_ups, REPLY}),
+            signature=signatures([chosen])[0] if chosen else None,
+            answers=self.choices == [REPLY],
+        )
+
+    def request(self, plain: Plain, dialect: Dialect) -> Request:
+        need = self.need
+        guide = need.say("steps.guide", tools=signatures(need.declared), typed=need.answer_schema)
+        return replace(
+            in_plain_text(plain(need.declared), as_steps, guide),
+            schema=None if "json" in need.refused else step_schema(self._offer(), self._thinks),
+            read=self._read,
+            showable=self._showable if REPLY in self.choices else None,
+        )
+
+    @property
+    def _thinks(self) -> bool:
+        """Whether a few words come first: before a call that draws on what was looked up."""
+        return self.stage == "act" and self._may_prepare and bool(self.need.made())
+
+    def _offer(self) -> dict[str, Json | None]:
+        by_name = len(self.choices) > MOST_WITH_ARGUMENTS
+        return {
+            name: None if by_name and name != REPLY else self._parameters(name)
+            for name in self.choices
+        }
+
+    def _parameters(self, name: str) -> Json | None:
+        if name == REPLY:
+            return self.need.answer_schema or closed_object(text=_TEXT)
+        if name == SUBTOOL_DO:  # the subtool's arguments are then asked for under its own schema
+            return closed_object(subtool_name=_TEXT)
+        tool = self.need.find_tool(name) if name != self._ready else None
+        return tool and tool["parameters"]
+
+    def _read(self, reply: AIMessage) -> Reading:
+        draft = self.need.draft
+        settled = Draft(ready=draft.get("ready", False), doubts=draft.get("doubts", 0))
+        if (step := step_in(reply)) is None:
+            return Reading(self._freely_written(reply), draft=settled)
+        # Offered only look-ups, a small model that needs no more repeats one rather than say so.
+        if step.name == self._ready or (self._ready in self.choices and self._is_repeat(step)):
+            if "doubted" in draft:
+                return Reading(_call(Step(draft["doubted"], draft["args"])), draft=settled)
+            if self.stage == "gather":
+                return _unfinished(Step(self._ready), {**settled, "ready": True}, "it is ready")
+        if chosen := self._only_chosen(step):
+            return _unfinished(step, {**settled, "chosen": chosen}, f"it chose {chosen}")
+        args = step.args or {}
+        if step.name == REPLY:
+            return Reading(AIMessage(self._answer(args)), draft=settled)
+        withdrawn = draft.get("withdrawn", [])
+        if self._is_repeat(step) and step.name not in withdrawn:
+            why = f"a repeated call of {step.name} was left out"
+            without: Draft = {**settled, "withdrawn": [*withdrawn, step.name]}
+            if self.stage == "fill":  # it has to choose anew
+                return _unfinished(Step(step.name), without, why)
+            return Reading(None, draft=without, unfinished=why)
+        insists = (step.name, args) == (draft.get("doubted"), draft.get("args"))
+        if not insists and settled["doubts"] < MOST_DOUBTS and (names := self._doubts(step)):
+            doubt = Draft(doubted=step.name, args=args, unsourced=names)
+            why = f"{step.name} was asked for again: no source for {', '.join(names)}"
+            counted: Draft = {**settled, **doubt, "doubts": settled["doubts"] + 1}
+            return _unfinished(Step(step.name), counted, why)
+        return Reading(_call(step), draft=settled)
+
+    def _only_chosen(self, step: Step) -> str | None:
+        """Name the tool whose arguments are still to come, if any."""
+        if self.stage == "fill" and step.name != SUBTOOL_DO:
+            return None
+        if step.name == SUBTOOL_DO and step.args and step.args.keys() == {"subtool_name"}:
+            tool = self.need.find_tool(str(step.args["subtool_name"]))
+        else:
+            is_open = step.args is None and self.stage != "fill"
+            tool = self.need.find_tool(step.name) if is_open else None
+        if (
+            tool
+            and tool["parameters"]["properties"]
+            and tool["name"] != self.need.draft.get("chosen")
+        ):
+            return str(tool["name"])
+        return None
+
+    def _is_repeat(self, step: Step) -> bool:
+        need = self.need
+        is_owed = step.name in (*need.owed, *need.first)
+        return not is_owed and is_repeat(step, need.made(), self._look_ups)
+
+    def _doubts(self, step: Step) -> list[str]:
+        return [*self.need.unsourced(step.name, step.args or {})]
+
+    def _answer(self, args: Json) -> str:
+        if self.need.answer_schema:
+            return json.dumps(args, ensure_ascii=False)
+        return without_echoes(str(args.get("text") or ""), self.own_sentences)
+
+    def _freely_written(self, reply: AIMessage) -> AIMessage:
+        """Read what a server that does not hold to the schema lets through."""
+        if reply.tool_calls:
+            return AIMessage("", tool_calls=reply.tool_calls)
+        text = without_reasoning(reply.text)
+        if text.replace(" ", "").replace("\n", "").startswith('{"call":'):  # a broken step
+            return AIMessage("")
+        return written_calls(text, self.need.names) or AIMessage(
+            without_echoes(text, self.own_sentences)
+        )
+
+    def _showable(self, so_far: str) -> str:
+        step = step_so_far(so_far)
+        text = step.args.get("text") if step and step.name == REPLY and step.args else ""
+        if self.need.answer_schema or not isinstance(text, str):
+            return ""
+        return before_any_echo(without_reasoning(text), self.own_sentences)
+
+
+def _call(step: Step) -> AIMessage:
+    return AIMessage("", tool_calls=[{"name": step.name, "args": step.args or {}, "id": None}])
+
+
+def _unfinished(step: Step, draft: Draft, why: str) -> Reading:
+    return Reading(AIMessage(str(step)), draft=draft, unfinished=why)

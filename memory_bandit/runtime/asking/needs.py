@@ -1,0 +1,103 @@
+"""Describes the obligation in force to the protocol that will ask for it."""
+
+import json
+from functools import cache, partial
+
+from memory_bandit.definition.declaring import declared_tools
+from memory_bandit.history.items import outcomes_of
+from memory_bandit.models.protocols.choosing import protocol_for
+from memory_bandit.models.protocols.protocol import MadeCall, Need, Protocol
+from memory_bandit.rules.guard import Stage
+from memory_bandit.runtime.asking.made_up import unsourced
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.state import Json, Obligation, State
+from memory_bandit.tool_names import REPLY, declared_name
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
+from memory_bandit.tools.calling import resolve_call
+from memory_bandit.tools.look_ups import is_look_up
+from memory_bandit.tools.offer import is_on_offer
+from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.workflows.enforcement import open_alternatives, owed_list, still_owed
+
+_LONGEST_QUOTE = 300
+
+
+def protocol_of(state: State, context: Context) -> Protocol:
+    obligation = state["obligation"]
+    assert obligation is not None
+    return protocol_for(state["settings"]["protocol"], _need(obligation, state, context))
+
+
+def _need(obligation: Obligation, state: State, context: Context) -> Need:
+    say, agent, rung = wording(state), context.agent, obligation["rung"]
+    toolbox, tools = agent.toolbox_of(state), declared_tools(agent, state)
+    names, facts = open_alternatives(obligation), state["model_facts"]
+    message = " ".join((state["turn"]["message"] or "").split())
+
+    def find_tool(name: str) -> Json | None:
+        tool = toolbox.find(name)
+        return toolbox.declaration(tool, say) if tool else None
+
+    def look_ups() -> list[str]:
+        # A call that a person has to allow is no mere look-up, whatever its name.
+        asking = (Stage.PERSON, Stage.CONFIRMATION)
+        return [
+            declared_name(tool.name)
+            for tool in tools
+            if is_look_up(tool, say)
+            and not any(guard.stage in asking for guard in agent.guards.get(tool.name, ()))
+        ]
+
+    return Need(
+        say=say,
+        rung=rung,
+        again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
+        guidance=_guidance(obligation, state),
+        message=message if len(message) <= _LONGEST_QUOTE else "",
+        just_asked=_was_just_asked(state),
+        owed_line=f"[owed] {'; '.join(owed_list(obligation))}",
+        count=still_owed(obligation),
+        owed=[declared_name(name) for name in names if name in toolbox.tools],
+        may_reply=REPLY in names,
+        first=[declared_name(name) for name in obligation["needs"] if name in toolbox.tools],
+        at_once=_is_a_chore(names) or bool(obligation["postponed"]),
+        declared=[toolbox.declaration(tool, say) for tool in tools],
+        usable=[declared_name(tool.name) for tool in tools if is_on_offer(tool, state)],
+        narrowed=obligation["bandit"]["tools_name"] in ("read_tools", "null_tools"),
+        answer_schema=agent.output.schema if agent.output else None,
+        answer_misfit=obligation["output_invalid"],
+        refused=facts["refused"] if facts else [],
+        draft=obligation["draft"],
+        made=cache(partial(_made_this_turn, state, toolbox)),
+        look_ups=look_ups,
+        unsourced=partial(unsourced, state=state, context=context),
+        find_tool=find_tool,
+    )
+
+
+def _guidance(obligation: Obligation, state: State) -> str:
+    bandit = obligation["bandit"]
+    if not bandit.get("by_model"):
+        return bandit["aux_prompt"]
+    quoted = json.dumps(bandit["aux_prompt"], ensure_ascii=False)
+    return wording(state)("harness.own_guidance", guidance=quoted)
+
+
+def _was_just_asked(state: State) -> bool:
+    for item in reversed(state["history"]):
+        if item["kind"] != "instruction" or item is not state["history"][-1]:
+            is_opening = item["kind"] in ("user", "briefing", "pad")
+            return is_opening and item["round"] == state["turn"]["round"]
+    return False
+
+
+def _is_a_chore(names: list[str]) -> bool:
+    """Tell whether only built-in tools are owed. They need no groundwork, as a job's end does."""
+    return names != ["subwork_done"] and BUILT_IN_NAMES.issuperset(names)
+
+
+def _made_this_turn(state: State, toolbox: Toolbox) -> list[MadeCall]:
+    return [
+        MadeCall(declared_name(resolve_call(toolbox, one["name"], one["args"])[0]), one["args"], ok)
+        for one, ok in outcomes_of(state["history"], state["turn"]["round"])
+    ]
