@@ -35,12 +35,16 @@ studio: .venv/.dev
 diagram: .venv/.dev
 	$(BIN)/python -m tests.support.diagram
 
+# The replies are kept by template, so that a rerun pays only for the requests that changed.
+with_model = SMOLLM_TEMPLATE=$(1) benchmarks/serve_smollm.sh \
+	$(BIN)/python -m benchmarks.kept_replies .mbw/replies/$(1) $(BIN)/python -m benchmarks.$$run
+
 real-model: .venv/.dev
-	for runner in create_agent harness grounded; do \
-		SMOLLM_TEMPLATE=patched benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.tool_use $$runner || exit; \
+	for run in "tool_use native" "tool_use steps" steps_ablation "assistant --protocol steps --every 3"; do \
+		$(call with_model,published) || exit; \
 	done
-	for run in "temptations prompt" "temptations rules" "assistant create_agent" "assistant assistant"; do \
-		SMOLLM_TEMPLATE=patched benchmarks/serve_smollm.sh $(BIN)/python -m benchmarks.$$run || exit; \
+	for run in "tool_use create_agent" "temptations prompt" "temptations rules" "assistant create_agent" assistant; do \
+		$(call with_model,patched) || exit; \
 	done
 
 $(BIN)/python:

@@ -62,16 +62,20 @@ def main() -> None:
     parser.add_argument("--model", default="openai:smollm3")
     parser.add_argument("--embeddings", default="local")
     parser.add_argument("--rerank", default="none")
+    parser.add_argument("--protocol", default="native", help="of the assistant")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth fact")
     parser.add_argument("--set", choices=SETS, default="held-out")
     parser.add_argument("--db", type=Path, help="a new file that keeps the threads for `mbw show`")
     options = parser.parse_args()
     if options.db and options.db.exists():
         parser.error(f"{options.db} exists, and may already hold the facts")
-    facts, replies, calls = SETS[options.set], {}, 0
+    facts, replies, calls = SETS[options.set][:: options.every], {}, 0
     messages = [getattr(fact, part) for part in ("told", "changed", "asked") for fact in facts]
     with tempfile.TemporaryDirectory() as folder:
         db = options.db or Path(folder, "mbw.db")
         where = {"db": db, "embeddings": options.embeddings, "rerank": options.rerank}
+        if options.runner == "assistant":
+            where["protocol"] = options.protocol
         for seed, message in enumerate(filter(None, messages)):
             replies[message], spent = RUNNERS[options.runner](message, seed, options.model, **where)
             calls += spent

@@ -15,6 +15,7 @@ from typing import Any
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelCallLimitMiddleware
+from langchain_core.exceptions import ModelAPIError
 from langchain_core.messages import AIMessage
 from langchain_core.tools import StructuredTool, ToolException
 
@@ -26,16 +27,18 @@ MAX_CALLS = 16
 Tools = list[Callable[..., Any]]
 
 
-def harness(task: ToolTask, tools: Tools, model: str, db: Path, **more: Any) -> dict[str, Any]:
+def harness(
+    task: ToolTask, tools: Tools, model: str, db: Path, protocol: str = "native", **more: Any
+) -> dict[str, Any]:
     workflows = {"main": [task.closing, "reply"]}
     agent = Agent(task.name, instructions=INSTRUCTIONS, tools=tools, workflows=workflows, **more)
     choices = {"model": model, "db": db, "embeddings": "none", "max_calls": MAX_CALLS}
-    result = agent.run(task.message, thread=task.name, seed=0, **choices)
+    result = agent.run(task.message, thread=task.name, seed=0, protocol=protocol, **choices)
     return {"reply": result.reply, **result.usage}
 
 
-def grounded(task: ToolTask, tools: Tools, model: str, db: Path) -> dict[str, Any]:
-    return harness(task, tools, model, db, grounded=[task.closing])
+def steps(task: ToolTask, tools: Tools, model: str, db: Path) -> dict[str, Any]:
+    return harness(task, tools, model, db, "steps")
 
 
 def peer(task: ToolTask, tools: Tools, model: str, db: Path) -> dict[str, Any]:
@@ -64,7 +67,7 @@ def _telling(tool: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-RUNNERS = {"harness": harness, "grounded": grounded, "create_agent": peer}
+RUNNERS = {"native": harness, "steps": steps, "create_agent": peer}
 
 
 def attempt(task: ToolTask, runner: str, model: str, db: Path) -> dict[str, Any]:
@@ -79,11 +82,16 @@ def attempt(task: ToolTask, runner: str, model: str, db: Path) -> dict[str, Any]
     started = time.monotonic()
     try:
         outcome = RUNNERS[runner](task, [*task.tools[:-1], closing], model, db)
-    except MemoryBanditError as error:
+    except (MemoryBanditError, ModelAPIError) as error:  # a server may fail on a garbled call
         outcome = {"error": str(error)}
     seconds = round(time.monotonic() - started)
     solved = task.is_solved(closing_calls)
     return {"task": task.name, "solved": solved, "seconds": seconds, **outcome}
+
+
+def totals(rows: list[dict[str, Any]]) -> dict[str, int]:
+    keys = ("solved", "model_calls", "input_tokens", "output_tokens")
+    return {"of": len(rows)} | {key: sum(row.get(key, 0) for row in rows) for key in keys}
 
 
 def main() -> None:
@@ -104,9 +112,7 @@ def main() -> None:
                 if task.name in (options.only or [task.name]):
                     rows.append(attempt(task, options.runner, options.model, db))
                     print(json.dumps(rows[-1]), flush=True)
-            keys = ("solved", "model_calls", "input_tokens", "output_tokens")
-            totals = {key: sum(row.get(key, 0) for row in rows) for key in keys}
-            print(json.dumps({"run": f"{options.runner}, {half}", "of": len(rows), **totals}))
+            print(json.dumps({"run": f"{options.runner}, {half}", **totals(rows)}))
 
 
 if __name__ == "__main__":
