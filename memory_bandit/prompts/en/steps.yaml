@@ -23,7 +23,7 @@ act: |
   {% if message %}
   The user said: "{{ message }}"
   {% endif %}
-  {{ "Now" if answers else "Call a tool if you need one. Otherwise," }} answer the user with reply{{ ", or call " ~ calls if calls and not answers else "" }}.
+  {{ "Now" if answers else "Call a tool if you need one. Otherwise," }} answer the user with reply{{ ", or call " ~ calls if calls and not answers else "" }}. Speak to them as "you".
   {% else %}
   {% if message and not need.at_once %}
   The request: "{{ message }}"

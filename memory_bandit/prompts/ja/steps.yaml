@@ -23,7 +23,7 @@ act: |
   {% if message %}
   ユーザーの発言:「{{ message }}」
   {% endif %}
-  {{ "" if answers else "必要ならツールを呼んでください。不要なら" }}reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if calls and not answers else "" }}ください。
+  {{ "" if answers else "必要ならツールを呼んでください。不要なら" }}reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if calls and not answers else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
   {% else %}
   {% if message and not need.at_once %}
   依頼:「{{ message }}」
