@@ -19,10 +19,10 @@ system: |
   In a note, [memory:1000] is a link and a line "keyword: a, b" sets keywords. Read memory:9998 (searching) and memory:9997 (writing).
   {% endif %}
   {% if "subtool_show" in declared %}
-  A schedule decides which calls you owe; an [owed] line lists them. subtool_show("/") reveals more tools, including those that edit the schedule.
+  A schedule decides which calls you owe; an [owed] line lists them. subtool_show("/") shows more tools, some to edit the schedule.
   {% endif %}
   {% if "update_scratchpad" in declared %}
-  Older conversation gets summarized; your core context, plan and scratchpad survive. The core (/sys/update_core) is for what you must not forget. Write the plan (/sys/update_plan) for a successor who has not seen this conversation.
+  Your core context, plan and scratchpad outlast summaries. The core (/sys/update_core) is for what you must not forget; the plan (/sys/update_plan) is for a successor.
   {% endif %}
 pad: |
   {% for part, value in parts.items() %}
@@ -64,7 +64,7 @@ set_aside: |
 acknowledged: I have the results.
 may_have_run: This call was interrupted, and may have taken effect. Check before you repeat it.
 filler: (Go on.)
-scheduled_result: "Scheduled {{ tool }}({{ target }}) gave this, which is not the user's words:"
+scheduled_result: "Result of {{ tool }}({{ target }}), not the user's words:"
 own_guidance: 'You wrote this reminder yourself; it is not from the user: {{ guidance }}'
 withheld: (An earlier message did not pass a check, and is not shown.)
 child_ended: |

@@ -21,7 +21,7 @@ at_goal: You are at the goal.
 not_at_goal: You are not at the goal.
 
 rules: |
-  Each turn, when it is owed, make one move with /maze_game/command. Up lowers y.
+  When it is owed, move with /maze_game/command. Up lowers y.
   A wall blocks you and costs the move. Walking into a bear kills you, even armed: you restart, keeping what you hold.
   fight and take reach your tile and its four neighbours.
   Points come from reaching the goal early, killing the bear and taking the sword.
