@@ -31,7 +31,6 @@ def unsaid(pattern: str) -> AbstractContextManager[Any]:
 
 PARTS: dict[str, AbstractContextManager[Any]] = {
     "nothing": nullcontext(),
-    "thought": patch.object(StepsProtocol, "_thinks", False),
     "look-ups-first": patch.object(StepsProtocol, "_may_prepare", False),
     "repeats": changing("_is_repeat", lambda _: False),
     "sources": changing("_doubts", lambda _: []),

@@ -30,7 +30,7 @@ def closed_object(**properties: Json) -> Json:
     return {"type": "object", **fields, "additionalProperties": False}
 
 
-def step_schema(choices: dict[str, Json | None], thinks: bool = False) -> Json:
+def step_schema(choices: dict[str, Json | None]) -> Json:
     """Allow one of the choices, each with its parameters, or by name alone if it has None."""
 
     def option(names: list[str], **arguments: Json) -> Json:
@@ -43,8 +43,7 @@ def step_schema(choices: dict[str, Json | None], thinks: bool = False) -> Json:
     ]
     if by_name := [name for name, parameters in choices.items() if parameters is None]:
         options.insert(0 if by_name[0] == next(iter(choices)) else len(options), option(by_name))
-    thought = {"reasoning": {"type": "string", "maxLength": 200}} if thinks else {}
-    return closed_object(**thought, call={"anyOf": options})
+    return closed_object(call={"anyOf": options})
 
 
 def choices_in(schema: Json | None) -> dict[str, Json | None]:

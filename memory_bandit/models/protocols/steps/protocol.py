@@ -106,15 +106,10 @@ class StepsProtocol(Protocol):
         guide = need.say("steps.guide", tools=signatures(need.declared), typed=need.answer_schema)
         return replace(
             in_plain_text(plain(need.declared), as_steps, guide),
-            schema=None if "json" in need.refused else step_schema(self._offer(), self._thinks),
+            schema=None if "json" in need.refused else step_schema(self._offer()),
             read=self._read,
             showable=self._showable if REPLY in self.choices else None,
         )
-
-    @property
-    def _thinks(self) -> bool:
-        """Whether a few words come first: before a call that draws on what was looked up."""
-        return self.stage == "act" and self._may_prepare and bool(self.need.made())
 
     def _offer(self) -> dict[str, Json | None]:
         by_name = len(self.choices) > MOST_WITH_ARGUMENTS
