@@ -36,7 +36,6 @@ PARTS: dict[str, AbstractContextManager[Any]] = {
     "sources": changing("_doubts", lambda _: []),
     "second-try": patch("memory_bandit.models.protocols.steps.repeats._TRIES", 1),
     "reminder": unsaid(r"The request: .*\n|Not used yet: .*?\. "),
-    "full-sentences": unsaid(r"If it takes a text, .*\n"),
     "schema": changing("request", lambda request: replace(request, schema=None)),
 }
 

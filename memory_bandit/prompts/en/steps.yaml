@@ -35,7 +35,6 @@ act: |
   {% else %}
   Now call {{ calls }}.
   {% endif %}
-  If it takes a text, write that out in full sentences, with all the facts that you found.
   {{ need.owed_line }}
   {% endif %}
 fill: "Now give the arguments of {{ signature }}"

@@ -35,7 +35,6 @@ act: |
   {% else %}
   いま {{ calls }} を呼んでください。
   {% endif %}
-  文章の引数には、調べた事実をすべて、完全な文で書いてください。
   {{ need.owed_line }}
   {% endif %}
 fill: "次のツールの引数を書いてください: {{ signature }}"
