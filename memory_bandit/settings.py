@@ -90,6 +90,16 @@ class Choices(TypedDict, total=False):
             in_eval=False,
         ),
     ]
+    timezone: Annotated[
+        str | None,
+        Setting(
+            "The user's, such as Asia/Tokyo, for today's date and the dates of notes. "
+            "Default: the machine's.",
+            limits={"max_length": 100},
+            metavar="NAME",
+            in_eval=False,
+        ),
+    ]
     summary_threshold: Annotated[
         int | None,
         Setting(

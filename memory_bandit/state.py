@@ -160,12 +160,18 @@ class HistoryItem(TypedDict):
     attachments: NotRequired[list[Attachment]]
 
 
+class Spoken(TypedDict):
+    speaker: str | None  # the message's `name`
+    text: str
+
+
 class Turn(TypedDict):
     number: Count
     round: Count  # also counts exchanges that are no turn, such as a quiz
     counts: bool
     open: bool  # begun, and not yet ended
     message: str | None  # the user's, until a turn has dealt with it
+    spoken: NotRequired[list[Spoken]]  # what that message was joined from, if any part has a name
     met: list[str]  # the tools that met obligations
     forced: list[str]  # those of them that the model called only when it was made to
     privileged_used: list[str]

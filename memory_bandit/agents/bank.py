@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory_bandit.errors import InputError, Refusal
-from memory_bandit.memory.dates import When, span_between
+from memory_bandit.memory.dates import When, span_between, zone_named
 from memory_bandit.memory.erasing import drop_bank, erase_note, why_unknown
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.files.import_export import (
     exported,
+    exported_profile,
     import_notes,
     index_imported,
     latest_first,
@@ -25,6 +26,7 @@ from memory_bandit.models.embeddings import default_embeddings, load_embedder
 from memory_bandit.models.reranking import load_reranker
 from memory_bandit.settings import Language, checked_settings
 from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.note_tables import warn_if_mistyped
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -46,12 +48,15 @@ class Bank:
         db: str | Path | None = None,
         embeddings: str | Embeddings | None = None,
         rerank: str | None = None,
+        timezone: str | None = None,
     ) -> None:
         check_bank_name(name)
         self.name = name
+        self._zone = zone_named(timezone)
         self._embedder = load_embedder(default_embeddings() if embeddings is None else embeddings)
         self._reranker = load_reranker(rerank)
         self._db = shared_database(db)
+        warn_if_mistyped(self._db, name)
 
     @property
     def _memory(self) -> Memory:
@@ -62,6 +67,7 @@ class Bank:
             bank=self.name,
             embedder=self._embedder,
             reranker=self._reranker,
+            zone=self._zone,
         )
 
     def add(self, title: str, text: str, **fields: Any) -> str:
@@ -124,6 +130,13 @@ class Bank:
         """List the notes, last written first."""
         return [exported(note) for note in latest_first(self._memory)[: _checked(top)]]
 
+    def profile(self) -> builtins.list[Record]:
+        """List the pinned notes that still hold, oldest first.
+
+        `shown` tells whether one fits the profile, and `sources` holds the notes that it cites.
+        """
+        return exported_profile(self._memory)
+
     def search(
         self,
         query: str,
@@ -134,7 +147,7 @@ class Bank:
         until: When = None,
     ) -> builtins.list[Record]:
         """Search by meaning and words together, or with `words` by the query language."""
-        search, span = self._memory.search, span_between(since, until)
+        search, span = self._memory.search, span_between(since, until, self._zone)
         _checked(top)
         hits = (
             search.words(query, top, span=span)

@@ -5,11 +5,12 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 from memory_bandit.cli.ui.terminal import tell
 from memory_bandit.errors import InputError
+from memory_bandit.memory.dates import zone_named
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
 from memory_bandit.models.reranking import load_reranker
 from memory_bandit.storage.connect import open_database
-from memory_bandit.storage.note_tables import why_no_notes
+from memory_bandit.storage.note_tables import warn_if_mistyped, why_no_notes
 from memory_bandit.storage.threads import find_thread
 
 
@@ -42,6 +43,8 @@ def opened_memory(
             )
             if not writing and (remark := why_no_notes(db, str(bank))):
                 tell(remark)
+            elif writing:
+                warn_if_mistyped(db, str(bank))
             yield memory, lambda: None
             return
 
@@ -58,6 +61,7 @@ def opened_memory(
             bank=state["settings"]["bank"],
             embedder=_embedder(embeddings, state["settings"]["embeddings"]),
             turn=state["turn"]["number"] if "turn" in state else 0,
+            zone=zone_named(state["settings"].get("timezone")),
             reranker=load_reranker(rerank),
         )
 

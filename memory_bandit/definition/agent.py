@@ -14,6 +14,7 @@ from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError
 from memory_bandit.memory.associative.attention import Associative
+from memory_bandit.memory.dates import Zone, today
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import Guard, Guards, in_mode, in_words
@@ -59,7 +60,7 @@ class Definition:
     check_timeout: float = TIMEOUT
     shared_banks: Sequence[str] = ()
     dated: bool = True  # False keeps the calendar from the model, so that a seed repeats a game
-    clock: Callable[[], date] = date.today
+    clock: Callable[[Zone], date] = today
     task: Task = field(default_factory=Task)
     associative: Associative | None = None
     associative_switch: str | None = None  # a task option, without which a thread goes without

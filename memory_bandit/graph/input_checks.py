@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from memory_bandit.errors import DefinitionError, InputError
 from memory_bandit.graph.edit_checks import check_can_run, check_settings, checked_edit, with_edit
 from memory_bandit.history.media import has_media, split_content
+from memory_bandit.memory.dates import zone_named
 from memory_bandit.models.embeddings import check_embeddings
 from memory_bandit.models.reranking import load_reranker
 from memory_bandit.runtime.attachments import stored, with_attachments
@@ -183,3 +184,4 @@ def _check_providers(settings: ThreadSettings, context: Context) -> None:
         check_embeddings(settings["embeddings"])
     context.embedder(settings)
     load_reranker(settings.get("rerank"))
+    zone_named(settings.get("timezone"))

@@ -5,13 +5,15 @@ import unicodedata
 from calendar import monthrange
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time, tzinfo
 from math import inf
 from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
 
-from memory_bandit.errors import InputError
+from memory_bandit.errors import InputError, closest
 
 When = str | date | None
+Zone = tzinfo | None  # None is the machine's own
 
 _MIDNIGHT = "T00:00:00.000000+00:00"
 _NAMES = "january february march april may june july august september october november december"
@@ -34,6 +36,7 @@ class Span(NamedTuple):
 
     start: float = -inf
     end: float = inf
+    offset: float = 0  # of its zone from UTC
 
 
 EVER = Span()
@@ -52,56 +55,92 @@ def read_time(text: str) -> datetime:
     raise ValueError("not a date such as 2026-03-04, or a time such as 2026-03-04T09:30Z")
 
 
-def moment_of(stamp: str) -> float:
+def zone_named(name: str | None) -> Zone:
+    try:
+        return ZoneInfo(name) if name else None
+    except (LookupError, ValueError, OSError):
+        known = available_timezones()
+        cities = {zone.rpartition("/")[2]: zone for zone in sorted(known)}
+        nearest = cities.get(closest(str(name), cities, 0.8)) or closest(str(name), known)
+        raise InputError(f"There is no time zone {name!r}; the nearest is {nearest!r}.") from None
+
+
+def is_bare_date(stamp: str) -> bool:
     """A bare date is stored as midnight UTC, and stands for that day in every time zone."""
+    return stamp.endswith(_MIDNIGHT)
+
+
+def moment_of(stamp: str) -> float:
+    """A bare date is taken at noon UTC."""
     try:
         written = datetime.fromisoformat(stamp)
-        if stamp.endswith(_MIDNIGHT):
-            return datetime.combine(written.date(), time(12)).timestamp()
+        if is_bare_date(stamp):
+            return datetime.combine(written.date(), time(12), UTC).timestamp()
         return written.timestamp()
     except (ValueError, OverflowError, OSError):  # the first or last days of the calendar
         return 0.0
 
 
-def day_of(stamp: str) -> str:
-    """The local date."""
+def day_of(stamp: str, zone: Zone = None) -> str:
     with suppress(ValueError, OverflowError, OSError):
-        if not stamp.endswith(_MIDNIGHT):
-            return datetime.fromisoformat(stamp).astimezone().date().isoformat()
+        if not is_bare_date(stamp):
+            return datetime.fromisoformat(stamp).astimezone(zone).date().isoformat()
     return stamp[:10]
 
 
-def span_between(since: When, until: When) -> Span:
-    """A year, a month or a day counts whole, in local time."""
-    span = Span(_span(since, "since").start, _span(until, "until").end)
+def today(zone: Zone = None) -> date:
+    return datetime.now(zone).date()
+
+
+def day_in(name: str) -> date | None:
+    """The first day that a file's name spells out."""
+    # A letter may come straight before the year, as in "log2026-03-04".
+    name = re.sub(r"(?<=[^\W\d])(?=\d{4})", " ", name)
+    folded = re.sub(
+        r"(?<!\d)((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)", r" \1-\2-\3 ", _folded(name)
+    )
+    in_figures = re.sub(r"(?<=\d)[_ ](?=\d\d?(?!\d))", "-", folded)
+    for text in (in_figures, re.sub(r"[-_. ]+", " ", folded)):
+        for found in (found for spelling in _SPELLINGS for found in spelling.finditer(text)):
+            with suppress(ValueError):
+                if found["day"]:
+                    return _days(found)[0]
+    return None
+
+
+def span_between(since: When, until: When, zone: Zone = None) -> Span:
+    """A year, a month or a day counts whole."""
+    first, last = _span(since, "since", zone), _span(until, "until", zone)
+    span = Span(first.start, last.end, first.offset or last.offset)
     if span.start > span.end:
         raise InputError(f"since ({since}) is later than until ({until}).")
     return span
 
 
-def spans_named(text: str) -> list[Span]:
+def spans_named(text: str, zone: Zone = None) -> list[Span]:
     """The days and months that a query names with their year."""
-    return list(_spans_in(_folded(text))) if re.search(r"\d{4}", text) else []
+    return list(_spans_in(_folded(text), zone)) if re.search(r"\d{4}", text) else []
 
 
-def _spans_in(text: str) -> Iterator[Span]:
+def _spans_in(text: str, zone: Zone) -> Iterator[Span]:
     for spelling in _SPELLINGS:
         for found in spelling.finditer(text):
             with suppress(ValueError, OverflowError, OSError):
-                yield _whole(*_days(found))
+                yield _whole(*_days(found), zone)
         text = spelling.sub(" ", text)
 
 
-def _span(given: When, name: str) -> Span:
+def _span(given: When, name: str, zone: Zone) -> Span:
     text = given.isoformat() if isinstance(given, date) else str(given or "").strip()
     with suppress(ValueError, OverflowError, OSError):
         if not text:
             return EVER
         if re.fullmatch(r"\d{4}", text):
-            return _whole(date(int(text), 1, 1), date(int(text), 12, 31))
+            return _whole(date(int(text), 1, 1), date(int(text), 12, 31), zone)
         for found in filter(None, (spelling.fullmatch(_folded(text)) for spelling in _SPELLINGS)):
-            return _whole(*_days(found))
-        return Span(*[datetime.fromisoformat(text).timestamp()] * 2)
+            return _whole(*_days(found), zone)
+        moment = datetime.fromisoformat(text)
+        return _span_of(*[moment.replace(tzinfo=moment.tzinfo or zone)] * 2)
     raise InputError(f"{name} must be a date such as 2026-03-04, not {text[:50]!r}.")
 
 
@@ -112,9 +151,13 @@ def _days(found: re.Match[str]) -> tuple[date, date]:
     return date(year, month, days[0]), date(year, month, days[1])
 
 
-def _whole(first: date, last: date) -> Span:
-    start, end = datetime.combine(first, time.min), datetime.combine(last, time.max)
-    return Span(start.timestamp(), end.timestamp())
+def _whole(first: date, last: date, zone: Zone) -> Span:
+    return _span_of(datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone))
+
+
+def _span_of(start: datetime, end: datetime) -> Span:
+    offset = start.replace(tzinfo=UTC).timestamp() - start.timestamp()
+    return Span(start.timestamp(), end.timestamp(), offset)
 
 
 def _folded(text: str) -> str:

@@ -21,6 +21,7 @@ from memory_bandit.errors import InputError, Refusal, closest
 from memory_bandit.memory.dates import read_time
 from memory_bandit.memory.note import (
     FIRST_NUMBER,
+    MAX_SPEAKER,
     MAX_TEXT,
     MAX_TITLE,
     Kind,
@@ -53,6 +54,10 @@ def _iso_time(text: str) -> str:
         raise ValueError(error) from None
 
 
+def _iso_day(text: str) -> str:
+    return read_time(text).date().isoformat()
+
+
 def _as_text(value: object) -> object:
     return value.isoformat() if isinstance(value, date) else value
 
@@ -72,6 +77,7 @@ _LISTED = BeforeValidator(_listed)
 _Short = Annotated[str, Field(max_length=1000), _CLEAN]
 _Count = Annotated[int, Field(ge=0, lt=2**62)]
 _Time = Annotated[str, AfterValidator(_iso_time), BeforeValidator(_as_text)]
+_Day = Annotated[str, AfterValidator(_iso_day), BeforeValidator(_as_text)]
 _Id = Annotated[str, BeforeValidator(_canonical_id)]
 
 
@@ -95,6 +101,9 @@ class _Fields(TypedDict, total=False):
     depth: _Count
     evidence: Annotated[list[_Id], Field(max_length=MAX_LISTED), _LISTED]
     superseded_by: _Id
+    speaker: Annotated[str, Field(min_length=1, max_length=MAX_SPEAKER), _CLEAN]
+    valid_until: _Day
+    pinned: bool
 
 
 _FIELDS = TypeAdapter(_Fields)

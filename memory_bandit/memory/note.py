@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from hashlib import sha256
 from typing import Literal, NamedTuple, get_args
 
 MAX_TITLE = 300  # characters
 MAX_TEXT = 100_000
+MAX_SPEAKER = 100
 
 FIRST_NUMBER = 1000
 RESERVED_NUMBERS = range(9000, 10_000)  # for starting notes that name their number
@@ -19,6 +20,8 @@ FIRST_BANK_NUMBER = 100_000
 # The read-only notes that every thread starts with, and the keys of their wording.
 HOW_TO_NOTES = {9998: "searching", 9997: "writing", 9995: "unavailable", 9994: "upkeep"}
 DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt", ".text")
+
+USER, ASSISTANT = "user", "assistant"  # the speakers that have no name
 
 Kind = Literal["note", "event", "thought", "chat"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -62,6 +65,12 @@ class Note(NamedTuple):
     depth: int = 0
     evidence: Sequence[str] = ()  # ids
     superseded_by: str | None = None  # the id of the note that says what holds now
+    speaker: str | None = None  # whose words these are
+    valid_until: str | None = None  # the last day on which it holds
+    pinned: bool = False  # it is part of the profile
+
+    def has_ended(self, today: date) -> bool:
+        return self.valid_until is not None and self.valid_until < today.isoformat()
 
     def expired(self, turn: int) -> bool:
         return self.expiry is not None and turn > self.expiry

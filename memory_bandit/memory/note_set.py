@@ -1,23 +1,38 @@
 """The notes that a log's changes add up to."""
 
-from collections import deque
+import re
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
 from typing import Any
 
 from memory_bandit.errors import StorageError
-from memory_bandit.memory.note import RESERVED_NUMBERS, Note, number_after, number_of
+from memory_bandit.memory.note import (
+    ASSISTANT,
+    RESERVED_NUMBERS,
+    USER,
+    Note,
+    number_after,
+    number_of,
+)
 
-CHANGE_FORMAT = 2
-# A change that format 1 can say is stamped 1, since a revision's id is a hash of its text.
+CHANGE_FORMAT = 3
+# A change is stamped with the first format that can say it, since a revision's id is its hash.
+_FORMAT_3_FIELDS = {"speaker", "valid_until", "pinned"}
 _FORMAT_1_OPS = ("seed", "add", "replace", "append", "delete", "read", "hit", "banked")
 READS_KEPT = 10
 
 NoteChange = dict[str, Any]
+# The fields of an imported entry that its digest may leave out.
+Details = dict[str, Any]
+_DETAILS = ("keywords", "created_at", "valid_until", "pinned")
 
 
 def format_of(change: NoteChange) -> int:
+    given = [*change.get("notes", ()), change.get("fields", {})]
+    if not all(map(_FORMAT_3_FIELDS.isdisjoint, given)):
+        return 3
     marked = "supersedes" in change or any("superseded_by" in n for n in change.get("notes", ()))
     return 1 if change["op"] in _FORMAT_1_OPS and not marked else 2
 
@@ -32,15 +47,19 @@ class NoteSet:
         self.written: dict[str, None] = {}  # ids by last write, less untouched starting notes
         self.imported: dict[int, str] = {}  # the id that each imported entry got, by its digest
         self._digests: dict[str, int] = {}  # the other way round
+        self.entered: dict[str, Details] = {}  # as each imported note's entry last gave them
         self.origins: dict[str, str | None] = {}  # the path that each imported note came from
         self.undated: set[str] = set()  # starting notes, which are not as old as their thread
         self.journal: list[str] = []  # the id of every note added, edited or deleted, in order
+        self.pinned: set[str] = set()
+        self.erasures = 0
+        self._outdated: dict[str, list[str]] = defaultdict(list)  # by what once superseded them
         self.last_read: deque[str] = deque(maxlen=READS_KEPT)
         self.starting_keywords: list[str] = []
         self.next_number = first_number
 
     def apply(self, change: NoteChange, time: str) -> None:
-        if change.get("format") not in (1, CHANGE_FORMAT):
+        if change.get("format") not in range(1, CHANGE_FORMAT + 1):
             raise StorageError("These notes were written by a newer release; upgrade to read them.")
         match change:
             case {"op": "seed", "notes": notes, "keywords": keywords}:
@@ -53,22 +72,23 @@ class NoteSet:
                 if "digests" in change:
                     self._note_digests(change["digests"], ids)
                     self.origins.update(dict.fromkeys(ids, change.get("origin")))
+                    self.entered.update(zip(ids, map(details_of, notes), strict=True))
                 for old in filter(None, map(self.notes.get, change.get("supersedes", ()))):
-                    self.notes[old.id] = old._replace(superseded_by=ids[0])
-                    self.journal.append(old.id)
+                    self._mark(old, ids[0])
             case {"op": "update", "id": target}:
                 self._put(edited(self.notes[target]._replace(updated_at=time), change))
                 if "digest" in change:
                     self.imported.pop(self._digests.get(target, 0), None)
                     self._note_digests([change["digest"]], [target])
+                    self.entered[target] = details_of(
+                        self.entered.get(target, {}) | change["fields"]
+                    )
             case {"op": "adopt", "ids": ids, "origin": origin}:
                 self.origins.update(dict.fromkeys(ids, origin))
             case {"op": "replace" | "append", "id": target}:
                 self._put(edited(self.notes[target], change)._replace(updated_at=time))
             case {"op": "delete" | "erased", "id": target}:
-                self.notes.pop(target, None)
-                self.written.pop(target, None)
-                self.journal.append(target)
+                self._remove(target, erased=change["op"] == "erased")
             case {"op": "read", "id": target, "weight": weight}:
                 self._count([target], weight)
                 self.last_read.append(target)
@@ -83,21 +103,46 @@ class NoteSet:
     def _add(self, entries: Sequence[NoteChange], time: str) -> list[str]:
         made = partial(Note, created_at=time, updated_at=time)
         # Of an erased note only the id is left, so that it is never given out again.
-        added = {fields["id"]: len(fields) > 1 and made(**fields) for fields in entries}
-        self.notes.update((key, note) for key, note in added.items() if note)
+        added = [fields["id"] for fields in entries]
+        for fields in entries:
+            if len(fields) > 1:
+                self._keep(_spoken(made(**fields)))
         self.slots.update(zip(added, count(len(self.ids))))
         self.ids += added
         self.journal += added
         numbers = [n for n in map(number_of, added) if n not in RESERVED_NUMBERS]
         self.next_number = max(self.next_number, number_after(max(numbers, default=0)))
-        return list(added)
+        return added
 
     def _note_digests(self, digests: Sequence[int], ids: Sequence[str]) -> None:
         self.imported.update(zip(digests, ids, strict=False))
         self._digests.update(zip(ids, digests, strict=False))
 
-    def _put(self, note: Note) -> None:
+    def _keep(self, note: Note) -> None:
         self.notes[note.id] = note
+        (self.pinned.add if note.pinned else self.pinned.discard)(note.id)
+        if note.superseded_by:
+            self._outdated[note.superseded_by].append(note.id)
+
+    def _mark(self, old: Note, successor: str | None) -> None:
+        self._keep(old._replace(superseded_by=successor))
+        self.journal.append(old.id)
+
+    def _remove(self, target: str, erased: bool) -> None:
+        """Deleting takes a note back, with its marks. An erased one may well have been true."""
+        gone = self.notes.pop(target, None)
+        self.written.pop(target, None)
+        self.entered.pop(target, None)
+        self.pinned.discard(target)
+        self.journal.append(target)
+        self.erasures += erased
+        later = gone.superseded_by if gone else None
+        for old in filter(None, map(self.notes.get, self._outdated.pop(target, ()))):
+            if old.superseded_by == target and not erased:
+                self._mark(old, None if later == old.id else later)
+
+    def _put(self, note: Note) -> None:
+        self._keep(_spoken(note))
         self.written.pop(note.id, None)
         self.written[note.id] = None
         self.undated.discard(note.id)
@@ -106,6 +151,18 @@ class NoteSet:
     def _count(self, ids: Sequence[str], weight: float) -> None:
         for note in filter(None, map(self.notes.get, ids)):
             self.notes[note.id] = note._replace(access_count=round(note.access_count + weight, 6))
+
+
+def details_of(entry: NoteChange) -> Details:
+    return {name: entry[name] for name in _DETAILS if entry.get(name)}
+
+
+def _spoken(note: Note) -> Note:
+    """A kept message is the user's unless it says otherwise, which a title did before format 3."""
+    if note.kind != "chat" or note.speaker:
+        return note
+    is_answer = note.source_id and re.match(r"Assistant(?::| \(|$)", note.title)
+    return note._replace(speaker=ASSISTANT if is_answer else USER)
 
 
 def edited(note: Note, change: NoteChange) -> Note:

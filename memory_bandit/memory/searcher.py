@@ -9,14 +9,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from memory_bandit.errors import ModelError
-from memory_bandit.memory.dates import EVER, Span
+from memory_bandit.memory.dates import EVER, Span, Zone
 from memory_bandit.memory.log.position import LogPosition
 from memory_bandit.memory.markup import as_keywords
 from memory_bandit.memory.note import KINDS, Kind, Note, well_formed
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.search import related_keywords
 from memory_bandit.memory.search.corpus import Corpus
-from memory_bandit.memory.search.hits import Hit, by_relevance, by_words
+from memory_bandit.memory.search.hits import COPIES_NAMED, Hit, by_relevance, by_words
 from memory_bandit.memory.search.query import MAX_QUERY
 from memory_bandit.memory.search.tokens import terms
 from memory_bandit.memory.search.vectors import StaleVectorsError, VectorCache, vector_cache
@@ -41,8 +41,14 @@ class Searcher:
     """Searches leave out the notes that have expired by `turn`, and count no access."""
 
     def __init__(
-        self, position: LogPosition, embedder: Embedder | None, turn: int, reranker: Reranker | None
+        self,
+        position: LogPosition,
+        embedder: Embedder | None,
+        turn: int,
+        reranker: Reranker | None,
+        zone: Zone,
     ) -> None:
+        self._zone = zone
         self._reranker = reranker
         self._position = position
         self.embedder = embedder
@@ -94,6 +100,13 @@ class Searcher:
             (note for note, own in theirs if len(ours & own) >= _NEAR * len(ours | own)), None
         )
 
+    def copies_of(self, note_id: str) -> list[str]:
+        with self._corpus() as corpus:
+            wordings = corpus.column("wording")
+            alike = np.flatnonzero(np.isin(wordings, wordings[corpus.places_of(note_id)[:1]]))
+            ids = (corpus.note_at(place).id for place in alike[::-1][: COPIES_NAMED + 1].tolist())
+            return [key for key in ids if key != note_id]
+
     def keywords(self, thought: str, top: int = 10) -> list[tuple[str, float]]:
         """Existing keywords with scores from 0 to 1: by similarity, co-occurrence and strength."""
         hits, by_meaning = self.semantic(thought, _NOTES_ASSOCIATED)
@@ -139,7 +152,9 @@ class Searcher:
     def _corpus(self) -> Iterator[Corpus]:
         with self._position.logs(with_shared=True) as logs:
             catalogs = [one.catalog for one in logs]
-            yield Corpus(catalogs, lambda which, note: self._position.shown(logs[which], note))
+            yield Corpus(
+                catalogs, lambda which, note: self._position.shown(logs[which], note), self._zone
+            )
 
     def _with_vectors(self, work: Callable[[VectorCache], Result]) -> Result | None:
         """None if there is no embedder, or it fails in a way that may pass."""

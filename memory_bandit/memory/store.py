@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from memory_bandit.errors import InputError, Refusal
+from memory_bandit.memory.dates import Zone, today
 from memory_bandit.memory.fields import (
     check_edit,
     checked_fields,
@@ -60,9 +61,11 @@ class Memory:
         turn: int = 0,
         shared: Sequence[str] = (),
         reranker: Reranker | None = None,
+        zone: Zone = None,
     ) -> None:
         self.position = LogPosition(db, thread, head, bank, shared)
-        self.search = Searcher(self.position, embedder, turn, reranker)
+        self.search = Searcher(self.position, embedder, turn, reranker, zone)
+        self.zone = zone
         self.turn = turn
 
     @property
@@ -88,6 +91,15 @@ class Memory:
         """Every note, oldest first, expired ones too."""
         with self.position.logs() as logs:
             return [note for log in logs for note in log.note_set.notes.values()]
+
+    def pinned(self) -> list[Note]:
+        """The pinned notes that still hold, oldest first."""
+        with self.position.logs() as logs:
+            notes = [log.note_set.notes[key] for log in logs for key in log.note_set.pinned]
+        day = today(self.zone)
+        current = (n for n in notes if not (n.superseded_by or n.has_ended(day)))
+        living = (note for note in current if not note.expired(self.turn))
+        return sorted(living, key=lambda note: (note.created_at, number_of(note.id)))
 
     def recent(self, top: int, kinds: Collection[Kind] = KINDS) -> list[Note]:
         """Last written first, without expired notes and untouched starting notes."""
@@ -222,7 +234,12 @@ class Memory:
         return note
 
     def _edit(self, change: NoteChange) -> None:
-        self._change(change, lambda note: check_edit(note, change))
+        def check(note: Note) -> None:
+            if note.pinned:  # the profile holds a person's words, and none of the model's
+                raise Refusal("memory.read_only", id=note.id)
+            check_edit(note, change)
+
+        self._change(change, check)
 
     def _change(self, change: NoteChange, check: Callable[[Note], None]) -> None:
         if self.position.is_shared(change["id"]):

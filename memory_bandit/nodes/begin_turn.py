@@ -5,6 +5,8 @@ from dataclasses import replace
 from memory_bandit.definition.declaring import uses_notes
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
+from memory_bandit.memory.dates import zone_named
+from memory_bandit.memory.note import USER
 from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.confirming import go_on_if_confirmed
 from memory_bandit.runtime.context import Context, next_briefing, wording
@@ -50,6 +52,8 @@ def begin_turn(state: State, context: Context) -> Update:
         calls_before=update.state["usage"]["model_calls"],
         missed=None,
     )
+    if new.text and (new.spoken or last.get("spoken")):
+        update.set_turn(spoken=[*new.spoken])
     briefing = next_briefing(update.state, context)
     update.set_turn(number=last["number"] + briefing.counts, counts=briefing.counts)
     update.set_turn(pauses=briefing.pauses, check_failed=False)
@@ -58,9 +62,10 @@ def begin_turn(state: State, context: Context) -> Update:
     workflow = _known_workflow(briefing.workflow, update.state)
     update.set(status="running", reason=None, reply=None, entering=workflow)
     briefing, perceived = perceive(update, context, briefing)
-    text = _brief(update, _with_date(briefing, update.state, context))
+    text = _brief(update, _with_date(briefing, update.state, context), context)
     if message:
-        update.add(HistoryItem(kind="user", round=last["round"] + 1, text=message) | attached)
+        said = _with_speakers(update.state, context) or message
+        update.add(HistoryItem(kind="user", round=last["round"] + 1, text=said) | attached)
     remarks = {
         "retry": bool(message and not new.text),
         "new_visit": "format" not in state and bool(state.get("ledger")),
@@ -99,19 +104,25 @@ def _with_date(briefing: Briefing, state: State, context: Context) -> Briefing:
     """Add today's date, without which the dates of notes mean little."""
     if not (state["turn"]["message"] and context.agent.dated and uses_notes(context.agent, state)):
         return briefing
-    say, day = wording(state), context.agent.clock()
+    say, day = wording(state), context.agent.clock(zone_named(state["settings"].get("timezone")))
     today = say("harness.today", date=day, weekday=say.data("harness.weekdays")[day.weekday()])
     return replace(briefing, text=f"{today}\n{briefing.text}")
 
 
-def _brief(update: StateUpdate, briefing: Briefing) -> str:
+def _with_speakers(state: State, context: Context) -> str:
+    """Name who is speaking, as their notes do."""
+    spoken = state["turn"].get("spoken", []) if uses_notes(context.agent, state) else []
+    return "\n\n".join(f"{one['speaker'] or USER}: {one['text']}" for one in spoken)
+
+
+def _brief(update: StateUpdate, briefing: Briefing, context: Context) -> str:
     state = update.state
     round_ = state["turn"]["round"]
     text: str = storable(briefing.text.strip())
     if text:
         short = text if briefing.short is None else storable(briefing.short)
         update.add(HistoryItem(kind="briefing", round=round_, text=text, short=short))
-    for item in pad_items(state, state["history"]):
+    for item in pad_items(state, state["history"], context):
         update.add(item)
         text = f"{text}\n{item['text']}".strip()
     return text

@@ -47,7 +47,7 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
         opening = [HistoryItem(kind="summary", round=0, text=say("harness.summary", text=told))]
     if text or must_fit:
         kept = shortened([item for item in cut.kept if item["kind"] != "pad"], round_)
-        compacted = [*opening, *pad_items(state, []), *kept]
+        compacted = [*opening, *pad_items(state, [], context), *kept]
         if must_fit:
             for goes in (is_older(compacted), bool):
                 if media_tokens(compacted) > room * _FILL:

@@ -43,6 +43,9 @@ def _in_bank(key: str, has_bank: bool) -> bool:
 def _own_note(note: Note, met: MetNote | None, turn: int) -> Json:
     marks = [
         note.kind != "note" and note.kind,
+        note.speaker,
+        note.pinned and "pinned",
+        note.valid_until and f"until {note.valid_until}",
         note.read_only and "read-only",
         note.expired(turn) and "expired",
         note.superseded_by and f"outdated by {note.superseded_by}",

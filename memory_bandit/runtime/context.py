@@ -12,6 +12,7 @@ from langchain_core.embeddings import Embeddings
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
+from memory_bandit.memory.dates import zone_named
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
 from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
@@ -144,6 +145,7 @@ class Context:
             turn=state["turn"]["number"],
             shared=self.agent.shared_banks,
             reranker=load_reranker(state["settings"].get("rerank")),
+            zone=zone_named(state["settings"].get("timezone")),
         )
 
 

@@ -7,12 +7,13 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 
 from memory_bandit.history.items import calls_of, model_item, result_item
 from memory_bandit.history.media import named
+from memory_bandit.memory.note import MAX_SPEAKER
 from memory_bandit.rules.record import Record
 from memory_bandit.rules.values import written_out
 from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Attachment, Call, HistoryItem, Json
+from memory_bandit.state import Attachment, Call, HistoryItem, Json, Spoken
 from memory_bandit.storable import storable
 
 FROM_TASK = "from_task"  # marks the messages in which the task speaks, which are not the user's
@@ -22,6 +23,7 @@ class NewMessage(NamedTuple):
     text: str | None = None
     attachments: Sequence[Attachment] = ()
     handed_over: Sequence[Json] = ()  # what came before it, and is not on the record yet
+    spoken: Sequence[Spoken] = ()  # its parts, if any of them has a name
 
 
 def read_new_messages(update: StateUpdate, context: Context) -> NewMessage:
@@ -47,7 +49,13 @@ def read_new_messages(update: StateUpdate, context: Context) -> NewMessage:
         new = new[answered:]
     said = [message for message in new if isinstance(message, HumanMessage)]
     text = storable("\n\n".join(map(_text_of, said))) or None
-    return NewMessage(text, [one for m in said for one in _attachments_of(m)], handed_over)
+    files, is_named = [one for m in said for one in _attachments_of(m)], any(m.name for m in said)
+    return NewMessage(text, files, handed_over, [*map(_spoken, said)] if is_named else ())
+
+
+def _spoken(message: HumanMessage) -> Spoken:
+    name = " ".join(storable(message.name or "").split())[:MAX_SPEAKER]
+    return Spoken(speaker=name or None, text=storable(_text_of(message)))
 
 
 def _is_the_tasks(message: AnyMessage) -> bool:

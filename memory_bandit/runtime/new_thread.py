@@ -13,7 +13,7 @@ from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.state import Json, Perception, State, ThreadSettings, Turn, no_usage
 from memory_bandit.state_migrations import current_format
 from memory_bandit.storable import storable
-from memory_bandit.storage.note_tables import why_no_notes
+from memory_bandit.storage.note_tables import warn_if_mistyped, why_no_notes
 from memory_bandit.tools.tool import View
 from memory_bandit.workflows.entries import is_fixed
 
@@ -80,6 +80,8 @@ def initial_state(
 def warn_of_weak_recall(state: State, context: Context) -> None:
     """Neither a mistyped bank nor a missing embedder would show in anything but worse answers."""
     agent, settings = context.agent, state["settings"]
+    if settings["bank"]:
+        warn_if_mistyped(context.db, settings["bank"])
     for bank in agent.shared_banks:
         if bank != settings["bank"] and (remark := why_no_notes(context.db, bank)):
             log.warning("shared_banks: %s", remark)

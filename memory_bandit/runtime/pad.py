@@ -1,12 +1,28 @@
-"""Keeps the model's core context, plan and scratchpad in its view."""
+"""Keeps the profile, and the model's core context, plan and scratchpad, in its view."""
 
-from memory_bandit.runtime.context import wording
+from memory_bandit.definition.declaring import uses_notes
+from memory_bandit.memory.profile import profile_of
+from memory_bandit.runtime.context import Context, wording
 from memory_bandit.state import HistoryItem, State
+from memory_bandit.tools.builtin.note_lines import heading_of
 
 
-def pad_items(state: State, history: list[HistoryItem]) -> list[HistoryItem]:
-    """Make an item that shows the pad, unless the latest such item of `history` still does."""
+def pad_items(state: State, history: list[HistoryItem], context: Context) -> list[HistoryItem]:
+    """Make an item that shows them, unless the latest such item of `history` still does."""
     shown = next((item["text"] for item in reversed(history) if item["kind"] == "pad"), "")
-    parts = {part: text for part, text in state["pad"].items() if text or f"<{part}>" in shown}
+    every = {"profile": _profile(state, context), **state["pad"]}
+    parts = {part: text for part, text in every.items() if text or f"<{part}>" in shown}
     text = wording(state)("harness.pad", parts=parts)
     return [HistoryItem(kind="pad", round=state["turn"]["round"], text=text)] * (text != shown)
+
+
+def _profile(state: State, context: Context) -> str:
+    if not (state["notes"] and uses_notes(context.agent, state)):
+        return ""
+    memory, say = context.memory(state), wording(state)
+    shown, left_out = profile_of(memory)
+    lines = [
+        f"{heading_of(note, memory, say, context.agent.dated)}: {' '.join(note.text.split())}"
+        for note in shown
+    ]
+    return say("memory.profile", lines=lines, left_out=len(left_out)) if shown or left_out else ""

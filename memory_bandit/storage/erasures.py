@@ -70,6 +70,14 @@ def erasures_of(db: Database, log: NoteLog) -> list[Erasure]:
     return [Erasure(key, *json.loads(record)) for key, record in rows]
 
 
+def name_the_copy_too(db: Database, source: str, copy: str) -> None:
+    """A copy of a thread quotes what that thread does, though the text is no longer known."""
+    for key, record in db.rows("SELECT id, record FROM erasures"):
+        erasure = Erasure(key, *json.loads(record))
+        if erasure.note and source in erasure.threads:
+            record_erasure(db, erasure._replace(threads=sorted({*erasure.threads, copy})))
+
+
 def revisions_naming(db: Database, log: NoteLog, note: str) -> list[tuple[str, dict[str, Any]]]:
     """Each one's id and change, oldest first."""
     order = "seq" if log.kind == "bank" else "made_at"
@@ -83,13 +91,19 @@ def strike_out(db: Database, log: NoteLog, note: str) -> None:
     update = f"UPDATE {log.table} SET change = ? WHERE {log.owner} = ? AND id = ?"
     for revision, change in revisions_naming(db, log, note):
         if (struck := _without(change, note)) != change:
-            text = json.dumps({**struck, "format": 2}, ensure_ascii=False, separators=(",", ":"))
+            text = json.dumps(
+                struck | {"format": max(change["format"], 2)},
+                ensure_ascii=False,
+                separators=(",", ":"),
+            )
             db.execute(update, (text, log.name, revision))
 
 
 def _without(change: dict[str, Any], note: str) -> dict[str, Any]:
     if change["op"] in _EDITS and change["id"] == note:
         return {"op": "erased", "id": note}
+    if change["op"] == "adopt" and change["ids"] == [note]:  # the path may be its title
+        return {**change, "origin": None}
     if "notes" not in change:
         return change
     entries = change["notes"]
@@ -97,4 +111,6 @@ def _without(change: dict[str, Any], note: str) -> dict[str, Any]:
     if "digests" in change:
         pairs = zip(entries, change["digests"], strict=True)
         struck["digests"] = [0 if one["id"] == note else digest for one, digest in pairs]
+        if all(len(one) == 1 for one in struck["notes"]):
+            struck["origin"] = None
     return struck

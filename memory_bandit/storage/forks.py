@@ -9,6 +9,7 @@ from memory_bandit.storage.checkpoints import lineage, packing
 from memory_bandit.storage.checkpoints.copying import ATTACHMENTS, copy_rows, copy_stub
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader, copy_snapshots
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.erasures import name_the_copy_too
 from memory_bandit.storage.ledger import copy_events
 from memory_bandit.storage.note_tables import copy_thread_notes
 from memory_bandit.storage.threads import ThreadRecord, register_thread, thread_id, thread_record
@@ -36,6 +37,7 @@ def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> Thr
         copy_rows(db, source.id, db, target, ATTACHMENTS)
         if state.get("notes"):
             copy_thread_notes(db, source.id, target, state["notes"])
+        name_the_copy_too(db, source.id, target)
         return register_thread(db, target, name, source.agent, source.source)
 
 

@@ -1,5 +1,7 @@
 """The two append-only logs that hold notes: a tree of revisions per thread, a line per bank."""
 
+import logging
+import re
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -7,6 +9,10 @@ from urllib.parse import quote, unquote
 
 from memory_bandit.errors import closest
 from memory_bandit.storage.database import Database
+
+_DIGITS = re.compile(r"\d+")
+
+log = logging.getLogger(__name__)
 
 # A `change` is JSON, which escapes the NUL that PostgreSQL's TEXT refuses.
 NOTE_TABLES = [
@@ -67,6 +73,16 @@ def delete_thread_notes(db: Database, thread_id: str) -> None:
 
 def bank_names(db: Database) -> list[str]:
     return [name for (name,) in db.rows("SELECT bank FROM bank_revisions WHERE seq = 1")]
+
+
+def warn_if_mistyped(db: Database, bank: str) -> None:
+    """Say so if a new bank's name is much like an old one's. Numbered names are meant to be."""
+    if db.rows("SELECT 1 FROM bank_revisions WHERE bank = ? AND seq = 1", [bank]):
+        return
+    stem = _DIGITS.sub("", bank)
+    others = (name for name in bank_names(db) if _DIGITS.sub("", name) != stem)
+    if nearest := closest(bank, others, cutoff=0.75):
+        log.warning("The bank %r is new. Did you mean %r?", bank, nearest)
 
 
 def why_no_notes(db: Database, bank: str) -> str | None:

@@ -3,10 +3,12 @@ from contextlib import closing
 
 import pytest
 
+from memory_bandit import Agent, Bank
 from memory_bandit.errors import InputError
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.note_tables import copy_thread_notes, delete_thread_notes
+from memory_bandit.testing import ObedientModel
 from tests.memory.helpers import all_texts, memory_of, texts
 
 FIRST = "memory:100000"
@@ -87,3 +89,29 @@ def test_a_write_that_was_rolled_back_is_forgotten(either_db):
 def test_a_bad_name_is_refused(db, name):
     with pytest.raises(InputError, match="bank's name"):
         memory_of(db, bank=name)
+
+
+def test_a_deleted_notes_copies_are_named():
+    bank = Bank("me", embeddings="none")
+    first, second = bank.add("", "I like tea."), bank.add("", "i like tea")
+    delete = next(tool for tool in bank.as_tools() if tool.name == "memory_delete")
+    assert delete.invoke({"memory_id": second}).endswith(f"the same: {first}")
+    assert delete.invoke({"memory_id": first}) == f"Deleted {first}."
+
+
+def test_of_equal_hits_the_later_in_date_comes_first_whenever_it_was_added():
+    bank = Bank("me", embeddings="none")
+    newer = bank.add("", "I live in Tokyo.", created_at="2026-01-01")
+    older = bank.add("", "I live in Osaka.", created_at="2019-01-01")
+    assert [hit["id"] for hit in bank.search("live", words=True)] == [newer, older]
+
+
+def test_a_new_bank_with_nearly_an_old_ones_name_gets_a_word(caplog):
+    for name in ("shop", "customer-17"):
+        Bank(name, embeddings="none").add("", "Text.")
+    for name in ("shop", "customer-18", "diary", "shpo"):
+        Bank(name, embeddings="none")
+    Agent(workflows={"main": ["reply"]}).run("Hi.", bank="Shop", model=ObedientModel())
+    assert caplog.messages == [
+        f"The bank {n!r} is new. Did you mean 'shop'?" for n in ("shpo", "Shop")
+    ]

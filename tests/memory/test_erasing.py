@@ -214,3 +214,44 @@ def test_a_short_text_is_not_taken_for_a_key_or_part_of_a_word():
             message, thread=thread, bank="me", model=ScriptedModel("Hi."), embeddings="none"
         )
     assert bank.erase(key) == ["quoting"]
+
+
+def test_a_copy_clears_the_destinations_search_files_too(tmp_path):
+    source, copy = Bank("me", embeddings="none"), tmp_path / "copy" / "mbw.db"
+    key = source.add("Passport", f"The number is {SECRETS[0]}.")
+    mbw("copy", copy)
+    assert Bank("me", copy, "none").search("passport")
+    source.erase(key)
+    mbw("copy", copy)
+    assert traces(copy) == set()
+
+
+def test_the_name_of_a_file_that_was_imported_alone_goes_with_its_note(location, tmp_path_factory):
+    (file := tmp_path_factory.mktemp("notes") / f"{SECRETS[0]}.md").write_text("Renew it.")
+    bank = Bank("me", location, "none")
+    bank.import_from(file)
+    moved = file.rename(tmp_path_factory.mktemp("moved") / file.name)
+    bank.import_from(moved, sync=True)
+    bank.erase("memory:100000")
+    assert traces(location) == set()
+
+
+def test_a_fork_that_is_made_after_the_erasing_is_named_too():
+    bank, db = Bank("me", embeddings="none"), shared_database()
+    said, model = f"My passport is {SECRETS[0]}.", ScriptedModel(otherwise=obediently)
+    load_agent("assistant").run(said, thread="t", bank="me", embeddings="none", model=model)
+    assert bank.erase("memory:100000") == ["t"]
+    fork_thread(db, find_thread(db, "t"), 1, "fork")
+    mbw("delete", "t")
+    assert bank.erase("memory:100000") == ["fork"]
+
+
+def test_a_process_that_has_the_index_open_gives_it_up_at_its_next_search(tmp_path):
+    bank = Bank("me", embeddings="none")
+    key = bank.add("Passport", f"The number is {SECRETS[0]}.")
+    bank.add("Tea", "Likes tea.")
+    assert bank.search("passport")
+    mbw_process("memory", "erase", key, "--bank", "me")
+    assert bank.search("tea")
+    with bank._memory.position.logs() as [log]:
+        assert not len(log.catalog._index.with_phrase(SECRETS[0]))

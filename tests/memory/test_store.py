@@ -128,7 +128,7 @@ def test_backlinks_and_keywords_follow_edits(db):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [('{"format": 3}', "newer release"), ('{"format', "damaged")]
+    ("change", "message"), [('{"format": 4}', "newer release"), ('{"format', "damaged")]
 )
 def test_an_unreadable_log_is_refused(db, change, message):
     db.execute("INSERT INTO note_revisions VALUES ('t', 'h', NULL, '', ?)", [change])
@@ -136,3 +136,14 @@ def test_an_unreadable_log_is_refused(db, change, message):
         memory_of(db, head="h").notes()
     with pytest.raises(StorageError, match="missing"):
         memory_of(db, head="other").notes()
+
+
+def test_deleting_a_note_takes_its_marks_back_or_hands_them_on(db):
+    memory = memory_of(db)
+    first = memory.add("", "Osaka")
+    second = memory.add("", "Kyoto", [first])
+    third = memory.add("", "Tokyo", [second])
+    memory.delete(second)
+    assert memory.get(first).superseded_by == third
+    memory.delete(third)
+    assert memory.get(first).superseded_by is None

@@ -12,6 +12,7 @@ from memory_bandit.builtin_agents.assistant.tools import calculator, search, tod
 from memory_bandit.builtin_agents.assistant.web import web_client
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Task, World
+from memory_bandit.memory.dates import Zone, today
 from memory_bandit.tools.signatures import worded
 from memory_bandit.tools.tool import View
 
@@ -70,7 +71,7 @@ class AssistantOptions(BaseModel):
         return web
 
 
-def assistant_definition(clock: Callable[[], date] = date.today) -> Definition:
+def assistant_definition(clock: Callable[[Zone], date] = today) -> Definition:
     return Definition(
         name="assistant",
         source="assistant",

@@ -9,6 +9,7 @@ from memory_bandit.builtin_agents.assistant.calculator import calculate
 from memory_bandit.builtin_agents.assistant.documents import Passage, index_of
 from memory_bandit.builtin_agents.assistant.web import search_web
 from memory_bandit.errors import InputError, Refusal
+from memory_bandit.memory.dates import Zone, zone_named
 from memory_bandit.prompts import Wording
 from memory_bandit.tools.adapters.limits import Limits
 from memory_bandit.tools.signatures import builtin
@@ -57,10 +58,10 @@ def _listed(passages: list[Passage]) -> str:
     return "\n\n".join(f"({passage.source}) {passage.text}" for passage in passages)
 
 
-def today_by(clock: Callable[[], date]) -> Tool:
+def today_by(clock: Callable[[Zone], date]) -> Tool:
     @builtin("today", "assistant.today")
     def today(ctx: ToolContext) -> str:
-        day = clock()
+        day = clock(zone_named(ctx.state["settings"].get("timezone")))
         return f"{day:%Y-%m-%d} ({ctx.say.data('harness.weekdays')[day.weekday()]})"
 
     return today

@@ -44,6 +44,13 @@ def edit(
     read_only: Annotated[
         bool | None, Option("--read-only/--writable", help="For the model.", show_default=False)
     ] = None,
+    pinned: Annotated[
+        bool | None, Option("--pin/--unpin", help="In the profile.", show_default=False)
+    ] = None,
+    valid_until: Annotated[
+        str | None, Option(metavar="DATE", help='The last day on which it holds; "" for none.')
+    ] = None,
+    speaker: Annotated[str | None, Option(metavar="NAME", help="Whose words they are.")] = None,
     encoding: Encoding = None,
     bank: BankName = None,
     thread: NotesOfThread = None,
@@ -64,6 +71,9 @@ def edit(
         "keywords": keywords and [word.strip() for word in keywords.split(",")],
         "superseded_by": superseded_by,
         "read_only": read_only,
+        "pinned": pinned,
+        "valid_until": valid_until,
+        "speaker": speaker,
     }
     if not (fields := {k: None if v == "" else v for k, v in given.items() if v is not None}):
         raise InputError("Nothing to change: give --text, --title or another field.")

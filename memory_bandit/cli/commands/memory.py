@@ -110,6 +110,23 @@ def list_notes(
         print(note_line(note, note.title or note.text))
 
 
+@app.command("profile")
+def show_profile(
+    bank: BankName = None, thread: NotesOfThread = None, db: Db = None, json: Json = False
+) -> None:
+    """List the pinned notes that every turn is shown, each with the notes that it cites."""
+    from memory_bandit.cli.open_notes import opened_memory
+    from memory_bandit.cli.ui.notes import profile_lines
+    from memory_bandit.cli.ui.terminal import print_json
+    from memory_bandit.memory.files.import_export import exported_profile
+
+    with opened_memory(db, bank, thread) as (memory, _):
+        if json:
+            print_json(exported_profile(memory))
+        else:
+            print("\n".join(profile_lines(memory)))
+
+
 @app.command("search")
 def search_notes(
     query: Annotated[str | None, Argument(help="What to look for.", show_default=False)] = None,

@@ -66,6 +66,7 @@ def copy(
     """Copy every thread and bank from --db to another database, such as PostgreSQL."""
     from dataclasses import asdict
 
+    from memory_bandit.memory.search.purging import purge_erased
     from memory_bandit.storage.connect import open_database
     from memory_bandit.storage.transfer import transfer
 
@@ -74,6 +75,7 @@ def copy(
         closing(open_database(destination)) as target,
     ):
         done = transfer(origin, target)
+        purge_erased(target)
     _report(
         json,
         asdict(done),

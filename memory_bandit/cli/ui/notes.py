@@ -2,19 +2,37 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from memory_bandit.cli.ui.terminal import print_json
 from memory_bandit.memory.dates import day_of
 from memory_bandit.memory.files.import_export import exported
-from memory_bandit.memory.note import Note
+from memory_bandit.memory.note import USER, Note
+from memory_bandit.memory.profile import PROFILE_BYTES, profile_of
 from memory_bandit.memory.search.hits import Hit
+from memory_bandit.memory.store import Memory
 from memory_bandit.narration.text import one_line, printable
 
 
-def note_line(note: Note, text: str) -> str:
+def note_line(note: Note, text: str, width: int = 80) -> str:
     outdated = f"  (superseded by {note.superseded_by})" if note.superseded_by else ""
-    return f"{note.id}  {day_of(note.created_at)}  {one_line(text, 80)}{outdated}".rstrip()
+    who = "" if note.speaker in (None, USER) else f"{one_line(note.speaker or '')}: "
+    ending = f"  (until {note.valid_until})" if note.valid_until else ""
+    said = f"{who}{one_line(text, width)}{outdated}{ending}"
+    return f"{note.id}  {day_of(note.created_at)}  {said}".rstrip()
+
+
+def profile_lines(memory: Memory) -> Iterator[str]:
+    shown, left_out = profile_of(memory)
+    for note in shown:
+        yield note_line(note, note.text, PROFILE_BYTES)
+        for source in filter(None, map(memory.get, note.evidence)):
+            yield f"    from {note_line(source, source.text)}"
+    if left_out:
+        yield f"Left out, as the profile holds {PROFILE_BYTES:,} bytes:"
+        yield from (note_line(note, note.text) for note in left_out)
+    elif not shown:
+        yield "The profile is empty. `mbw memory edit ID --pin` adds a note to it."
 
 
 def print_note(note: Note, *, as_json: bool) -> None:
@@ -27,6 +45,7 @@ def print_note(note: Note, *, as_json: bool) -> None:
         "from": note.source_id,
         "keywords": ", ".join(note.keywords),
         "read-only": note.read_only and "yes",
+        "pinned": note.pinned and "yes",
     }
     lines = [f"{name}: {one_line(value, 200)}" for name, value in details.items() if value]
     print("\n".join([note_line(note, note.title), *lines, "", printable(note.text)]))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from memory_bandit.errors import InputError
+from memory_bandit.memory.dates import day_in
 from memory_bandit.memory.files.incoming import IncomingNote, any_case, in_parts
 from memory_bandit.memory.note import DOCUMENT_SUFFIXES
 from memory_bandit.textfiles import read_text
@@ -19,11 +20,10 @@ MAX_DOCUMENT_BYTES = 20 * 2**20
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,5000}?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r"\s*(?:#{1,6}[ \t]+(\S.*)|(\S.*)\n={3,}[ \t]*$)", re.MULTILINE)
 _BARE_TITLE = re.compile(r"""^(title[ \t]*:[ \t]*)([^\s"'|>].*?)[ \t]*$""", re.I | re.M)
-_DATE_IN_NAME = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _USED_UP = {"title", "keywords", "tags"}
 
 
-def documents_under(folder: Path) -> Iterator[Path]:
+def documents_under(folder: Path, suffixes: Collection[str] = DOCUMENT_SUFFIXES) -> Iterator[Path]:
     """In name order, leaving out hidden files and folders."""
 
     def refuse(error: OSError) -> None:
@@ -32,20 +32,20 @@ def documents_under(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for path in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
-            if path.suffix.lower() in DOCUMENT_SUFFIXES and path.is_file():
+            if path.suffix.lower() in suffixes and path.is_file():
                 yield path
 
 
 def from_document(path: Path, root: Path, encoding: str | None) -> list[IncomingNote]:
     front, text = _split_front_matter(read_text(path, MAX_DOCUMENT_BYTES, encoding))
-    heading, named = _HEADING.match(text), _DATE_IN_NAME.search(path.stem)
+    heading = _HEADING.match(text)
     title = front.get("title") or (heading and (heading[1] or heading[2]).strip())
     record = {
         "source_id": path.relative_to(root).as_posix(),
         "title": title or path.stem,
         "text": text.strip("\n").rstrip(),
         "keywords": front.get("keywords") or front.get("tags") or None,
-        "date": front.get("date") or front.get("created") or (named and named[0]),
+        "date": front.get("date") or front.get("created") or day_in(path.stem),
     }
     try:
         return in_parts(record)

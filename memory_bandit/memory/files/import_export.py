@@ -19,6 +19,7 @@ from memory_bandit.memory.note import (
     number_of,
 )
 from memory_bandit.memory.note_set import NoteChange, NoteSet
+from memory_bandit.memory.profile import profile_of
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.store import Memory
 
@@ -37,6 +38,18 @@ class Imported(NamedTuple):
 def exported(note: Note) -> dict[str, Any]:
     lists = {"keywords": list(note.keywords), "evidence": list(note.evidence)}
     return {**note._asdict(), **lists, "format": EXPORT_FORMAT}
+
+
+def exported_profile(memory: Memory) -> list[dict[str, Any]]:
+    profile = profile_of(memory)
+    return [
+        exported(note)
+        | {
+            "shown": note in profile.shown,
+            "sources": [*map(exported, filter(None, map(memory.get, note.evidence)))],
+        }
+        for note in sorted([*profile.left_out, *profile.shown], key=lambda note: note.created_at)
+    ]
 
 
 def latest_first(memory: Memory) -> list[Note]:
@@ -73,7 +86,7 @@ def index_imported(memory: Memory, progress: OnProgress = no_progress) -> None:
 def _plan(
     memory: Memory, note_set: NoteSet, batch: Sequence[IncomingNote], origin: str | None, sync: bool
 ) -> list[NoteChange]:
-    keys = [_digest(incoming) for incoming in batch]
+    keys = [_digest(incoming, note_set) for incoming in batch]
     by_key = dict(zip(keys, batch, strict=True))
     there = _already_there(memory, note_set, by_key)
     edited, gone = earlier_versions(note_set, by_key, there, origin) if sync else ({}, [])
@@ -94,10 +107,18 @@ def _plan(
     return [*changes, *following_changes(note_set, kept, edited, gone, origin)]
 
 
-def _digest(incoming: IncomingNote) -> int:
-    """Entries that say the same are still two notes if their ids differ."""
+def _digest(incoming: IncomingNote, note_set: NoteSet) -> int:
+    """Entries that say the same are told apart by their ids, or else by date and speaker."""
     fields = incoming.fields
-    return digest(incoming.id or "", fields.get("source_id", ""), fields["title"], fields["text"])
+    ids = (incoming.id or "", fields.get("source_id", ""))
+    said = (*ids, fields["title"], incoming.known_by or fields["text"])
+    occasion, plain = (fields.get("created_at", ""), fields.get("speaker", "")), digest(*said)
+    if any(ids) or not any(occasion):
+        return plain
+    # Earlier releases knew such an entry by its words alone.
+    earlier = note_set.entered.get(note_set.imported.get(plain, ""))
+    is_that = earlier is not None and earlier.get("created_at", "") == occasion[0]
+    return plain if is_that else digest(*said, *occasion)
 
 
 def _already_there(
@@ -108,7 +129,7 @@ def _already_there(
         key: note_set.imported[key] for key in batch if note_set.imported.get(key) in note_set.notes
     }
     current = {note.id: (note.title, note.text) for note in memory.notes()}
-    for key, (given, fields) in batch.items():
+    for key, (given, fields, _) in batch.items():
         if given and current.get(given) == (fields["title"], fields["text"]):
             ids[key] = given
     return ids

@@ -11,7 +11,7 @@ from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.note import MAX_TEXT, MAX_TITLE, Note, id_of
 from memory_bandit.memory.note_set import NoteChange
 
-EXPORT_FORMAT = 1
+EXPORT_FORMAT = 2
 
 _OUR_ID = re.compile(r"memory:([0-9]{1,9})")
 _OTHER_NAMES = {"tags": "keywords", "date": "created_at", "created": "created_at"}
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 class IncomingNote(NamedTuple):
     id: str | None  # the id that it had, if that is one of ours
     fields: NoteChange
+    known_by: str | None = None  # its text as earlier releases read it, where that differs
 
 
 def any_case(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """Reads notes and queries from the files that a command names. Nothing is written here."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from memory_bandit.errors import InputError
-from memory_bandit.memory.files.chatgpt import from_conversation, is_conversation
+from memory_bandit.memory.files.chatgpt import from_conversation, is_conversation, texts_in_zip
 from memory_bandit.memory.files.documents import documents_under, from_document
+from memory_bandit.memory.files.generative_agents import from_nodes, is_nodes
 from memory_bandit.memory.files.incoming import IncomingNote, any_case, incoming
 from memory_bandit.memory.note import DOCUMENT_SUFFIXES
 from memory_bandit.memory.progress import OnProgress, no_progress
@@ -20,6 +22,8 @@ _TABLE_SUFFIXES = (".csv", ".tsv")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _NOT_TEXT_SUFFIXES = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".pptx")
 
+log = logging.getLogger(__name__)
+
 
 def read_notes(
     path: Path,
@@ -30,7 +34,7 @@ def read_notes(
 ) -> list[IncomingNote]:
     """The notes in a file or folder, or an `InputError` that names the file and the line."""
     if path.is_dir():
-        files, batch = list(documents_under(path)), []
+        files, batch = _documents_in(path), []
         for done, file in enumerate(files, 1):
             batch += from_document(file, path, encoding)
             progress("reading", done, len(files))
@@ -40,7 +44,11 @@ def read_notes(
     if path.suffix.lower() in DOCUMENT_SUFFIXES:
         return from_document(path, path.parent, encoding)
     if path.suffix.lower() == ".zip":
-        raise InputError(f"{path}: unpack it first. Of a ChatGPT export, name conversations.json")
+        batch = []
+        for name, text in texts_in_zip(path, MAX_FILE_BYTES):
+            with _naming(path / name):
+                batch += _notes(json_records(text))
+        return batch
     if path.suffix.lower() in _NOT_TEXT_SUFFIXES:
         raise InputError(f"{path}: this format is not read. Save it as Markdown, text or CSV first")
     text = read_text(path, MAX_FILE_BYTES, encoding)
@@ -48,6 +56,15 @@ def read_notes(
         if path.suffix.lower() in _TABLE_SUFFIXES:
             return list(_notes(_without_empty_cells(table_records(text, ["text"]))))
         return list(_notes(json_records(text)))
+
+
+def _documents_in(folder: Path) -> list[Path]:
+    others = (*_NOT_TEXT_SUFFIXES, *_TABLE_SUFFIXES, *_JSON_SUFFIXES, ".html", ".zip")
+    files = list(documents_under(folder, (*DOCUMENT_SUFFIXES, *others)))
+    if left := [file.name for file in files if file.suffix.lower() in others]:
+        named = ", ".join(left[:3]) + f" and {len(left) - 3:,} more" * (len(left) > 3)
+        log.warning("Of a folder, only Markdown and text files are read. Left out: %s", named)
+    return [file for file in files if file.suffix.lower() in DOCUMENT_SUFFIXES]
 
 
 def read_queries(path: Path, encoding: str | None = None) -> list[str]:
@@ -90,10 +107,16 @@ def _notes(records: Records) -> Iterator[IncomingNote]:
         try:
             if not isinstance(record, dict):
                 raise InputError('expected an object, such as {"title": "…", "text": "…"}')
-            notes = from_conversation(record) if is_conversation(record) else [incoming(record)]
+            notes = _notes_of(record)
             for key in filter(None, (note.id for note in notes)):
                 if seen.setdefault(key, line) != line:
                     raise InputError(f"{key} is also the id on line {seen[key]}")
         except InputError as error:
             raise InputError(f"{line}: {error}") from None
         yield from notes
+
+
+def _notes_of(record: dict[str, Any]) -> list[IncomingNote]:
+    if is_conversation(record):
+        return from_conversation(record)
+    return from_nodes(record) if is_nodes(record) else [incoming(record)]

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from memory_bandit.memory.files.incoming import IncomingNote
-from memory_bandit.memory.note import Note
-from memory_bandit.memory.note_set import NoteChange, NoteSet
+from memory_bandit.memory.note import DOCUMENT_SUFFIXES, Note
+from memory_bandit.memory.note_set import Details, NoteChange, NoteSet, details_of
 
 
 def earlier_versions(
@@ -17,8 +17,9 @@ def earlier_versions(
     by_source: dict[str | None, list[str]] = defaultdict(list)
     for key, came_from in note_set.origins.items():
         # Earlier releases did not record where a note came from.
-        if _belongs(came_from, origin) and key in note_set.notes and key not in unchanged:
-            by_source[note_set.notes[key].source_id or key].append(key)
+        note = note_set.notes.get(key)
+        if note and key not in unchanged and _belongs(note, came_from, origin):
+            by_source[note.source_id or key].append(key)
     edited = {
         key: earlier.pop(0)
         for key, one in batch.items()
@@ -38,27 +39,38 @@ def following_changes(
 ) -> Iterator[NoteChange]:
     """`kept` has each entry that already has a note, with that note's id."""
     for key, entry in kept.items():
-        if key in edited or _other_details(note_set.notes[entry["id"]], entry):
+        before, now = note_set.entered.get(entry["id"]), details_of(entry)
+        if key in edited:
             fields = {name: entry[name] for name in entry if name not in ("id", "updated_at")}
-            fields = {"keywords": [], **fields}
-            yield {"op": "update", "id": entry["id"], "fields": fields, "digest": key}
-    origins = {one["id"]: note_set.origins.get(one["id"], origin) for one in kept.values()}
-    if strays := [id for id, old in origins.items() if old != origin and _passes_to(origin, old)]:
+            fields = {"keywords": [], **_changed(before or {}, now), **fields}
+        elif not (fields := _changed(now if before is None else before, now)):
+            continue
+        yield {"op": "update", "id": entry["id"], "fields": fields, "digest": key}
+    ours = (note_set.notes[one["id"]] for one in kept.values() if one["id"] in note_set.origins)
+    if strays := [note.id for note in ours if _passes_to(origin, note, note_set.origins[note.id])]:
         yield {"op": "adopt", "ids": strays, "origin": origin}
     yield from ({"op": "delete", "id": id} for id in gone)
 
 
-def _belongs(came_from: str | None, origin: str | None) -> bool:
-    """A folder also answers for a file of its own that was once imported alone."""
-    return came_from in (origin, None) or Path(str(came_from)).is_relative_to(str(origin))
+def _belongs(note: Note, came_from: str | None, origin: str | None) -> bool:
+    """A folder also answers for a document that it reads, and that was once imported alone."""
+    if came_from in (origin, None):
+        return True
+    path = Path(str(came_from))
+    if not path.is_relative_to(str(origin)):
+        return False
+    is_hidden = any(part.startswith(".") for part in path.relative_to(str(origin)).parts)
+    name = path.name if path.is_file() else note.source_id or ""
+    return name.lower().endswith(DOCUMENT_SUFFIXES) and not is_hidden
 
 
-def _passes_to(origin: str | None, came_from: str | None) -> bool:
+def _passes_to(origin: str | None, note: Note, came_from: str | None) -> bool:
     """A path that is still there keeps its notes, though another path holds the same entry."""
-    return _belongs(came_from, origin) or not Path(str(came_from)).exists()
+    is_free = _belongs(note, came_from, origin) or not Path(str(came_from)).exists()
+    return came_from != origin and is_free
 
 
-def _other_details(note: Note, fields: NoteChange) -> bool:
-    """An entry's digest leaves out its keywords and its date."""
-    dated_anew = fields.get("created_at", note.created_at) != note.created_at
-    return bool(dated_anew) or list(note.keywords) != fields.get("keywords", [])
+def _changed(before: Details, now: Details) -> NoteChange:
+    """What the entry's own edits change. One that has lost its date leaves the note's."""
+    lost = {name: Note._field_defaults[name] for name in before if name != "created_at"}
+    return {name: value for name, value in (lost | now).items() if value != before.get(name)}

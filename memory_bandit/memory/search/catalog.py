@@ -1,6 +1,8 @@
 """A note set's current notes as arrays, joined to the word index and the vectors."""
 
 from collections.abc import Callable, Collection
+from datetime import date
+from functools import lru_cache
 from math import nan
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from memory_bandit.memory.dates import moment_of
-from memory_bandit.memory.note import KINDS, Kind, Note
+from memory_bandit.memory.dates import is_bare_date, moment_of
+from memory_bandit.memory.note import KINDS, USER, Kind, Note, digest
 from memory_bandit.memory.note_set import Follower, NoteSet
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.search.neighbours import SKETCH_BYTES, Scores, closeness
@@ -30,8 +32,10 @@ _ROW = np.dtype(
         ("kind", "i8"),
         ("expiry", "i8"),
         ("moment", "f8"),
+        ("bare_date", "?"),
         ("superseded", "?"),
         ("only_asks", "?"),
+        ("last_day", "i8"),
     ]
 )
 
@@ -47,6 +51,8 @@ class Catalog(Follower):
         self._vectors: VectorTable | None = None
         self._closeness: Scores | None = None
         self._successors: tuple[Numbers, Numbers] | None = None
+        self._ages: Numbers | None = None
+        self._erasures = 0
         self._forget()
 
     def _forget(self) -> None:
@@ -82,6 +88,14 @@ class Catalog(Follower):
             olds, news = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
             self._successors = olds, news
         return self._successors
+
+    def ages(self) -> Numbers:
+        """Each note's rank by its date, oldest first. An old note may be added late."""
+        if self._ages is None:
+            order = np.argsort(np.nan_to_num(self._current["moment"]), kind="stable")
+            self._ages = np.empty_like(order)
+            self._ages[order] = np.arange(len(order))
+        return self._ages
 
     def closeness(self) -> Scores:
         if self._closeness is None:
@@ -122,7 +136,10 @@ class Catalog(Follower):
     def _index_pending(self, progress: OnProgress) -> None:
         if not self.behind():
             return
-        if self._index.size() > 2 * len(self.note_set.notes) + _SPARE_DOCS:
+        # The process that erased a note cannot clear an index that this one holds open.
+        holds_erased = self._seen and self._erasures < self.note_set.erasures
+        self._erasures = self.note_set.erasures
+        if holds_erased or self._index.size() > 2 * len(self.note_set.notes) + _SPARE_DOCS:
             self._index.discard()
             self._forget()
         pending = self.pending()
@@ -140,13 +157,16 @@ class Catalog(Follower):
         self._table[[self.note_set.slots[note.id] for note in notes]] = [
             (
                 *doc,
+                wording ^ _voice(note.speaker),
                 KINDS.index(note.kind),
                 _NEVER if note.expiry is None else note.expiry,
                 nan if note.id in self.note_set.undated else moment_of(note.created_at),
+                is_bare_date(note.created_at),
                 note.superseded_by is not None,
                 only_asks(note),
+                date.fromisoformat(note.valid_until).toordinal() if note.valid_until else _NEVER,
             )
-            for note, doc in zip(notes, self._index.docs_of(notes), strict=True)
+            for note, (*doc, wording) in zip(notes, self._index.docs_of(notes), strict=True)
         ]
 
     def _arrange(self) -> None:
@@ -155,9 +175,16 @@ class Catalog(Follower):
         self.lengths = self._current["length"]
         self._closeness = None
         self._successors = None
+        self._ages = None
         # The spare last entry answers for documents that other processes have added since.
         self._places = np.full(self._current["doc"].max(initial=0) + 2, -1)
         self._places[self._current["doc"]] = np.arange(len(self.slots))
+
+
+@lru_cache(maxsize=256)
+def _voice(speaker: str | None) -> int:
+    """The same words are no copy if another person said them."""
+    return digest(speaker) if speaker and speaker != USER else 0
 
 
 def _latest(note: Note, note_set: NoteSet) -> Note:

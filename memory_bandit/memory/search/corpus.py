@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memory_bandit.memory.dates import EVER, Span
+from memory_bandit.memory.dates import EVER, Span, Zone, today
 from memory_bandit.memory.note import HOW_TO_NOTES, Kind, Note, id_of
 from memory_bandit.memory.search.catalog import Catalog
 from memory_bandit.memory.search.neighbours import Scores
@@ -21,9 +21,12 @@ Mask = NDArray[np.bool_]
 
 
 class Corpus:
-    def __init__(self, catalogs: Sequence[Catalog], shown: Callable[[int, Note], Note]) -> None:
+    def __init__(
+        self, catalogs: Sequence[Catalog], shown: Callable[[int, Note], Note], zone: Zone
+    ) -> None:
         """`shown` gives a note of the catalog at that index as the searcher knows it."""
         self._shown = shown
+        self.zone = zone
         self._columns: dict[str, NDArray[Any]] = {}
         for catalog in catalogs:
             catalog.catch_up()
@@ -45,8 +48,13 @@ class Corpus:
         return of_kind if span == EVER else of_kind & self.written_in(span)
 
     def written_in(self, span: Span) -> Mask:
-        moments = self.column("moment")
-        return (moments >= span.start) & (moments <= span.end)
+        moments = self.column("moment") - self.column("bare_date") * span.offset
+        return np.asarray((moments >= span.start) & (moments <= span.end))
+
+    def places_of(self, note_id: str) -> list[int]:
+        """A shared bank may have a note of the same number, which comes later."""
+        each = zip((one.place_of(note_id) for one in self.catalogs), self._starts, strict=True)
+        return [place + start for place, start in each if place is not None]
 
     def how_to_places(self) -> list[int]:
         places = (self.catalogs[0].place_of(id_of(number)) for number in HOW_TO_NOTES)
@@ -62,6 +70,13 @@ class Corpus:
         for postings, start in zip(each, self._starts, strict=True):
             postings.holders[:] += start
         return Postings(*map(np.concatenate, zip(*each, strict=True)))
+
+    def ages(self) -> Numbers:
+        each = zip(self.catalogs, self._starts, strict=True)
+        return np.concatenate([catalog.ages() + start for catalog, start in each])
+
+    def ended(self) -> Mask:
+        return np.asarray(self.column("last_day") < today(self.zone).toordinal())
 
     def closeness(self) -> Scores:
         return np.concatenate([catalog.closeness() for catalog in self.catalogs])

@@ -49,6 +49,8 @@ class Hit(NamedTuple):
             "score": self.score,
             **when,
             "copies": [*self.copies],
+            "speaker": self.note.speaker,
+            "valid_until": self.note.valid_until,
         }
 
 
@@ -107,11 +109,13 @@ def _passage(corpus: Corpus, place: int, terms: list[str]) -> str:
 def _best(corpus: Corpus, scores: Scores, among: Mask, top: int) -> list[tuple[int, float]]:
     """Of equal scores, the newer note comes first. Rounding hides the noise of arithmetic."""
     places = np.flatnonzero(among)
-    order = np.rint(scaled(scores[places]) * 10**4).astype(np.int64) * corpus.size + places
+    rounded, ages = np.rint(scaled(scores[places]) * 10**4).astype(np.int64), corpus.ages()
+    order = (rounded * corpus.size + ages[places]) * corpus.size + places
     wordings, taken = corpus.column("wording"), top
     while True:
         some = np.partition(order, -taken)[-taken:] if 0 < taken < len(order) else order
         score, place = np.divmod(np.sort(some)[::-1], max(corpus.size, 1))
+        score //= max(corpus.size, 1)
         firsts = np.sort(np.unique(wordings[place], return_index=True)[1])[:top]
         if len(firsts) >= top or len(some) == len(order):
             return [(int(place[at]), int(score[at]) / 10**4) for at in firsts]

@@ -18,7 +18,7 @@ TITLE_BONUS = 0.6  # for the note whose title and keywords hold the most terms o
 MEANING_WEIGHT = 0.12
 # A note written on a day that the query names gains as much as by a fifth of the query's words.
 DATE_WEIGHT = 0.1
-SUPERSEDED_SHARE = 0.6  # of its score, the most that a superseded note keeps
+SUPERSEDED_SHARE = 0.6  # of its score, the most that a superseded or ended note keeps
 RERANKER_SHARE = 0.6
 # A kept message that only asks is much like the next question, and answers none.
 QUESTION_SHARE = 0.1
@@ -49,7 +49,7 @@ def meaning_scores(cosines: Matrix) -> Scores:
 
 
 def date_scores(corpus: Corpus, text: str) -> Scores | float:
-    masks = [corpus.written_in(span) for span in spans_named(text)[:10]]
+    masks = [corpus.written_in(span) for span in spans_named(text, corpus.zone)[:10]]
     return DATE_WEIGHT * np.logical_or.reduce(masks) if masks else 0.0
 
 
@@ -63,6 +63,8 @@ def with_successors(scores: Scores, corpus: Corpus) -> Scores:
     lifted = scores.copy()
     np.maximum.at(lifted, news, scores[olds])
     lifted[olds] = scores[olds] * SUPERSEDED_SHARE
+    ended = corpus.ended()
+    lifted[ended] = scores[ended] * SUPERSEDED_SHARE
     return lifted
 
 

@@ -13,6 +13,18 @@ tools:
 
 read_only_mark: read-only
 superseded_mark: outdated by {{ id }}
+ended_mark: ended {{ day }}
+until_mark: until {{ day }}
+assistant_mark: your own earlier answer
+cut_mark: (cut short; memory_read has all of it)
+profile: |
+  Keep these in mind, whatever is asked:
+  {% for line in lines %}
+  {{ line }}
+  {% endfor %}
+  {% if left_out %}
+  (Older lines that did not fit: {{ left_out }}. A search finds them.)
+  {% endif %}
 turn_mark: turn {{ turn }}
 edited_mark: "{{ written }}, edited {{ edited }}"
 recalled: "Saved notes that may bear on this:"
@@ -27,7 +39,7 @@ short_read: "{{ what }} (text omitted)"
 short_list: "{{ ids | join(', ') }}{% if more > 0 %} and {{ more }} more{% endif %}"
 created: Saved as {{ id }}.
 updated: Updated {{ id }}.
-deleted: Deleted {{ id }}.
+deleted: "Deleted {{ id }}.{% if copies %} These still say the same: {{ copies | join(', ') }}{% endif %}"
 none_written: "No note has been written yet.{% if ids %} Starting notes: {{ ids | join(', ') }}{% endif %}"
 no_hits: No note found.
 no_word_hits: No note matches. A space means AND; try OR, fewer words, or memory_semantic_search.

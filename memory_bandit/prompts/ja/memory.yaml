@@ -13,6 +13,18 @@ tools:
 
 read_only_mark: 読み取り専用
 superseded_mark: "{{ id }} により更新済み"
+ended_mark: "{{ day }} に終了"
+until_mark: "{{ day }} まで"
+assistant_mark: あなた自身の以前の答え
+cut_mark: （途中省略。全文は memory_read で読めます）
+profile: |
+  話している相手について、いつも当てはまること:
+  {% for line in lines %}
+  {{ line }}
+  {% endfor %}
+  {% if left_out %}
+  （入りきらない古い{{ left_out }}件は省略しました。検索すれば見つかります）
+  {% endif %}
 turn_mark: ターン{{ turn }}
 edited_mark: "{{ written }}、{{ edited }} に編集"
 recalled: "関係があるかもしれない保存済みのメモ:"
@@ -27,7 +39,7 @@ short_read: "{{ what }}（本文は省略）"
 short_list: "{{ ids | join(', ') }}{% if more > 0 %} ほか{{ more }}件{% endif %}"
 created: "{{ id }} として保存しました。"
 updated: "{{ id }} を更新しました。"
-deleted: "{{ id }} を削除しました。"
+deleted: "{{ id }} を削除しました。{% if copies %}同じ内容が残っています: {{ copies | join(', ') }}{% endif %}"
 none_written: "まだメモを書いていません。{% if ids %}初期メモ: {{ ids | join(', ') }}{% endif %}"
 no_hits: メモは見つかりませんでした。
 no_word_hits: 一致するメモはありません。空白は AND の意味です。OR を使うか、語を短くするか、memory_semantic_search を試してください。

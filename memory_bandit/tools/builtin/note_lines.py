@@ -2,41 +2,49 @@
 
 from collections.abc import Sequence
 
-from memory_bandit.memory.dates import day_of
-from memory_bandit.memory.note import Note
+from memory_bandit.memory.dates import day_of, today
+from memory_bandit.memory.note import ASSISTANT, USER, Note
 from memory_bandit.memory.search.hits import Hit, snippet
 from memory_bandit.memory.search.tokens import only_asks
+from memory_bandit.memory.store import Memory
+from memory_bandit.prompts import Wording
 from memory_bandit.tools.tool import BuiltinResult, NoteContext
 
 _TITLE_SHOWN = 80
 _CLEAR_MATCH = 0.5  # of the best hit's score
+_RECALLED_BYTES = 1000  # of a clear match
 
 
 def heading(ctx: NoteContext, note: Note) -> str:
+    return heading_of(note, ctx.memory(), ctx.say, ctx.dated)
+
+
+def heading_of(note: Note, memory: Memory, say: Wording, dated: bool) -> str:
     title = " ".join(note.title.split())
     title = title if len(title) <= _TITLE_SHOWN else title[:_TITLE_SHOWN] + "…"
+    speaker = "" if note.speaker in (None, USER) else " ".join(str(note.speaker).split())
+    ending = "memory.ended_mark" if note.has_ended(today(memory.zone)) else "memory.until_mark"
     marks = [
         note.kind if note.kind != "note" else "",
-        _when(ctx, note),
-        ctx.say("memory.read_only_mark") if note.read_only else "",
-        ctx.say("memory.superseded_mark", id=note.superseded_by) if note.superseded_by else "",
+        say("memory.assistant_mark") if speaker == ASSISTANT else speaker,
+        _when(note, memory, say, dated),
+        say(ending, day=note.valid_until) if note.valid_until else "",
+        say("memory.read_only_mark") if note.read_only else "",
+        say("memory.superseded_mark", id=note.superseded_by) if note.superseded_by else "",
     ]
     marked = ", ".join(filter(None, marks))
     return " ".join(filter(None, [f"[{note.id}]", title, marked and f"({marked})"]))
 
 
-def _when(ctx: NoteContext, note: Note) -> str:
-    memory = ctx.memory()
+def _when(note: Note, memory: Memory, say: Wording, dated: bool) -> str:
     if not memory.is_dated(note):
         return ""
-    if not ctx.dated:  # a bank's notes count the turns of other threads
+    if not dated:  # a bank's notes count the turns of other threads
         own = not memory.position.is_shared(note.id) and not memory.position.in_bank(note.id)
-        return ctx.say("memory.turn_mark", turn=note.turn) if own else ""
-    written, edited = day_of(note.created_at), day_of(note.updated_at)
+        return say("memory.turn_mark", turn=note.turn) if own else ""
+    written, edited = day_of(note.created_at, memory.zone), day_of(note.updated_at, memory.zone)
     return (
-        ctx.say("memory.edited_mark", written=written, edited=edited)
-        if edited > written
-        else written
+        say("memory.edited_mark", written=written, edited=edited) if edited > written else written
     )
 
 
@@ -51,19 +59,33 @@ def found(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:
     return BuiltinResult(text, short=_short(ctx, [hit.note for hit in hits]) if hits else None)
 
 
-def as_recalled(hits: Sequence[Hit]) -> tuple[list[Hit], str]:
+def as_recalled(hits: Sequence[Hit], say: Wording) -> tuple[list[Hit], str]:
     """Give the hits to show, and the key of the line that introduces them.
 
     What a user has said is read oldest first, since dates do not order the notes of one day.
     Among questions that tell nothing, a small model overlooks the one that holds a fact.
     """
+    hits = [hit._replace(snippet=_passage(hit, say)) for hit in hits]
     if not any(hit.note.kind == "chat" for hit in hits):
         return list(hits), "memory.recalled"
     telling = [hit for hit in hits if not (only_asks(hit.note) and hit.score < _CLEAR_MATCH)]
-    # A user may correct their own words, but not a handbook. Imported chats have two speakers.
-    own_words = all(hit.note.kind == "chat" and not hit.note.title for hit in telling)
+    # A user may correct their own words, but not a handbook's or another speaker's.
+    own_words = all(hit.note.speaker == USER and not hit.note.title for hit in telling)
     lead = "memory.recalled_chat" if own_words else "memory.recalled_in_order"
     return sorted(telling, key=lambda hit: hit.note.created_at), lead
+
+
+def _passage(hit: Hit, say: Wording) -> str:
+    """A message often comes to its point at the end, far from the words that matched."""
+    text = " ".join(hit.note.text.split())
+    if hit.snippet == text:
+        return text
+    if hit.score < _CLEAR_MATCH:
+        return hit.snippet
+    if len(text.encode()) <= _RECALLED_BYTES:
+        return text
+    end = text.encode()[-_RECALLED_BYTES // 2 :].decode(errors="ignore") * (hit.note.kind == "chat")
+    return f"{hit.snippet} {end} {say('memory.cut_mark')}".replace("  ", " ")
 
 
 def _short(ctx: NoteContext, notes: Sequence[Note]) -> str:

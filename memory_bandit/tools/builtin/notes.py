@@ -15,9 +15,10 @@ from memory_bandit.memory.note import note_id, number_of, shared_id
 from memory_bandit.memory.search.hits import Hit
 from memory_bandit.memory.search.tokens import STOP_WORDS
 from memory_bandit.memory.store import READ_WEIGHT, SCHEDULED_READ_WEIGHT
+from memory_bandit.state import Spoken
 from memory_bandit.tools.builtin.note_lines import as_recalled, found, heading, listing
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import BuiltinResult, NoteContext, Tool
+from memory_bandit.tools.tool import BuiltinResult, NoteContext, Tool, ToolContext
 
 MAX_LISTED = 50
 HITS_SHOWN = 8
@@ -84,7 +85,7 @@ def memory_list_random(ctx: NoteContext, top_n: TopN = 10) -> BuiltinResult:
 def memory_words_search(
     ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
 ) -> BuiltinResult:
-    query, span = _query(search_str, "memory_words_search"), _span(since, until)
+    query, span = _query(search_str, "memory_words_search"), _span(ctx, since, until)
     hits = ctx.memory().search.words(query, HITS_SHOWN + 1, span=span)
     if not hits:
         return BuiltinResult(ctx.say("memory.no_word_hits"))
@@ -97,9 +98,9 @@ def memory_semantic_search(
     ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
 ) -> BuiltinResult:
     search, query = ctx.memory().search, _query(search_str, "memory_semantic_search")
-    hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(since, until))
+    hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(ctx, since, until))
     if ctx.scheduled:  # shown as a call, a search is copied into the answer by small models
-        shown, lead = as_recalled(hits)
+        shown, lead = as_recalled(hits, ctx.say)
         return replace(_hits(ctx, shown, ""), lead=ctx.say(lead))
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
     return _hits(ctx, hits, "" if by_meaning else ctx.say(remark))
@@ -129,8 +130,13 @@ def memory_new(ctx: NoteContext, title: str, text: str, supersedes: Ids = None) 
 
 
 @builtin("/sys/keep_message", "memory.tools.keep_message", writes=True)
-def keep_message(ctx: NoteContext) -> BuiltinResult:
-    ids = [ctx.memory().add("", part, kind="chat") for part in text_parts(ctx.message or "")]
+def keep_message(ctx: ToolContext) -> BuiltinResult:
+    messages = ctx.state["turn"].get("spoken") or [Spoken(speaker=None, text=ctx.message or "")]
+    ids = [
+        ctx.memory().add("", part, kind="chat", speaker=one["speaker"])
+        for one in messages
+        for part in text_parts(one["text"])
+    ]
     said = ctx.say("memory.created", id=", ".join(ids)) if ids else ctx.say("memory.no_message")
     return BuiltinResult(said, quiet=True)
 
@@ -160,8 +166,9 @@ def memory_append_string(
 @builtin("memory_delete", "memory.tools.delete", writes=True)
 def memory_delete(ctx: NoteContext, memory_id: str) -> BuiltinResult:
     target = _target(ctx, memory_id)
+    copies = ctx.memory().search.copies_of(target)[:BACKLINKS_SHOWN]
     ctx.memory().delete(target)
-    return BuiltinResult(ctx.say("memory.deleted", id=target), target=target)
+    return BuiltinResult(ctx.say("memory.deleted", id=target, copies=copies), target=target)
 
 
 NOTE_TOOLS: tuple[Tool, ...] = (
@@ -204,9 +211,9 @@ def _query(text: str, tool: str) -> str:
     return text
 
 
-def _span(since: str | None, until: str | None) -> Span:
+def _span(ctx: NoteContext, since: str | None, until: str | None) -> Span:
     try:
-        return span_between(since, until)
+        return span_between(since, until, ctx.memory().zone)
     except InputError:
         raise Refusal("memory.bad_span") from None
 

@@ -60,7 +60,7 @@ def test_the_candle_question_gives_9700_through_the_three_tools(tmp_path, lang, 
     words, events = CANDLES[lang], []
     (tmp_path / "mickey.md").write_text(words["document"], encoding="utf-8")
     (tmp_path / "other.md").write_text("The shop opened on 2001-04-01.")
-    result = Agent._of(assistant_definition(clock=lambda: date(2024, 12, 18))).run(
+    result = Agent._of(assistant_definition(clock=lambda zone: date(2024, 12, 18))).run(
         words["question"],
         model=candle_script(words, protocol),
         protocol=protocol,

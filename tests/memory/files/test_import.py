@@ -14,6 +14,10 @@ from tests.memory.helpers import TopicEmbeddings, json_lines, memory_of
 
 EXPORT = Path(__file__).parents[1] / "fixtures" / "export-1.jsonl"
 RECORDS = [json.loads(line) for line in EXPORT.read_text(encoding="utf-8").splitlines()]
+ADDED_SINCE = dict.fromkeys(["superseded_by", "speaker", "valid_until"]) | {
+    "pinned": False,
+    "format": 2,
+}
 
 
 @pytest.fixture
@@ -25,7 +29,7 @@ def test_an_export_of_format_1_comes_back_whole(either_db):
     for memory in (memory_of(either_db), memory_of(either_db, thread=None, bank="b")):
         assert import_notes(memory, read_notes(EXPORT)) == (2, 0, 0, 0)
         assert [exported(note) for note in memory.notes()] == [
-            record | {"superseded_by": None} for record in RECORDS
+            record | ADDED_SINCE for record in RECORDS
         ]
 
 
@@ -75,7 +79,7 @@ def test_a_bank_from_python(bank, tmp_path):
         ('{"text": ["a"]}', "text: "),
         ('{"text": "a", "poignancy": 0}', "poignancy: "),
         ('{"text": "a", "created_at": "soon"}', "created_at: "),
-        ('{"text": "a", "format": 2}', "newer release"),
+        ('{"text": "a", "format": 3}', "newer release"),
         ('{"id": "memory:5", "text": "b"}', "also the id on line 1"),
         ("[" * 100_000, "not valid JSON"),
     ],

@@ -10,7 +10,7 @@ from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.testing import ScriptedModel, call
 
 ASKED = "Hi. Help me?"
-SEARCHED = "Your memory has been searched already, so there is no need to search or read it again."
+SEARCHED = Wording("en")("assistant.reply").partition(". ")[0] + "."
 
 
 def ours(lang):

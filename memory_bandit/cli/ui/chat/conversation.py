@@ -15,7 +15,7 @@ from memory_bandit.agents.threads import (
 )
 from memory_bandit.cli.choices import file_block, json_or_text, with_blocks
 from memory_bandit.cli.ui.chat.speaker import Speaker
-from memory_bandit.cli.ui.notes import note_line
+from memory_bandit.cli.ui.notes import note_line, profile_lines
 from memory_bandit.cli.ui.outline import workflow_lines
 from memory_bandit.cli.ui.run_loop import ask_decision, planned_settings
 from memory_bandit.cli.ui.terminal import tell, with_flags
@@ -84,6 +84,9 @@ class Conversation:
         yield from (note_line(note, note.text) for note in found)
         if not found:
             yield "No notes."
+
+    def profile(self) -> Iterator[str]:
+        return profile_lines(self._memory())
 
     def schedule(self) -> Iterator[str]:
         state = self._state()

@@ -41,6 +41,7 @@ def _help(chat: Conversation, _: str) -> Iterator[str]:
 COMMANDS = {
     "/help": Command("Show this list.", _help),
     "/notes": Command("Show the latest notes, or search them.", Conversation.notes, "[WORDS]"),
+    "/profile": Command("Show the pinned notes.", lambda chat, _: chat.profile()),
     "/schedule": Command("Show the thread's workflows.", lambda chat, _: chat.schedule()),
     "/usage": Command("Show the calls and tokens used.", lambda chat, _: chat.usage()),
     "/new": Command("Start a new thread, on the same bank.", lambda chat, _: chat.start_anew()),
