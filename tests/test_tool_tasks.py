@@ -2,8 +2,10 @@
 
 import pytest
 
+from benchmarks.companion_sets import SETS as COMPANION_SETS
 from benchmarks.tool_tasks import HALVES, TASKS, reports, reports_held_out
 from benchmarks.tool_tasks.task import ToolTask
+from memory_bandit.memory.search.tokens import telling_terms
 
 REPORTS = [make() for make in (*reports.TASKS, *reports_held_out.TASKS)]
 
@@ -35,3 +37,12 @@ def test_a_number_does_not_match_inside_a_longer_one():
     right = ["47", "It is 47.", "47kg", "€47.00", "47, or so"]
     wrong = ["147", "470", "47.5", "47.05", "3.47", "47,000"]
     assert [text for text in right + wrong if task.is_solved([{"text": text}])] == right
+
+
+@pytest.mark.parametrize("story", COMPANION_SETS.values())
+def test_a_wish_shares_no_word_with_the_message_that_it_bears_on(story):
+    for wish in story.wishes:
+        assert wish.key in wish.told
+        assert not set(telling_terms(wish.told)) & set(telling_terms(wish.later))
+    order = story.telling()
+    assert all(order.index(one.told) < order.index(one.changed) for one in story.changes)
