@@ -74,7 +74,7 @@ class LedgerEvent(TypedDict, total=False):
     owed: list[str]
     rung: Literal["instruction", "reminder", "forced", "json"]
     text: str
-    purpose: Literal["act", "summary"]
+    purpose: Literal["act", "summary", "profile"]
     problem: str | None
     detail: str | None
     model_calls: int

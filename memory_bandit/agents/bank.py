@@ -97,9 +97,16 @@ class Bank:
         self._memory.update(key := self._memory.named(id).id, fields)
         return self.get(key)
 
-    def erase(self, id: str) -> builtins.list[str]:
-        """Take the note and its past out of every file. Names the threads that still quote it."""
-        return erase_note(self._memory, id)
+    def erase(self, id: str, threads: bool = False) -> builtins.list[str]:
+        """Take the note and its past out of every file. Names the threads that still quote it.
+
+        With `threads`, the text is taken out of those too, and they go on.
+        """
+        from memory_bandit.runtime.erasing_threads import finish_erasing, still_quoting
+
+        erased = erase_note(self._memory, id, threads=threads)
+        finish_erasing(self._db)
+        return still_quoting(self._db, erased.erasures)
 
     def drop(self, threads: bool = False) -> builtins.list[str]:
         """Erase the whole bank, and with `threads` every thread that used it. Names those."""

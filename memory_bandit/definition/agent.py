@@ -19,6 +19,7 @@ from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import Guard, Guards, in_mode, in_words
 from memory_bandit.rules.kinds.approval import Approval
+from memory_bandit.rules.kinds.confirm import OwnQuestion
 from memory_bandit.rules.kinds.grounded import CopiedArgument, Grounded
 from memory_bandit.rules.kinds.privileged import Privileged, Unlisted
 from memory_bandit.rules.kinds.typed_answer import TypedAnswer
@@ -114,6 +115,8 @@ class Definition:
         for name, tool in self.toolbox.tools.items():
             if tool.privileged:
                 guards[name].append(Privileged())
+            if tool.question:
+                guards[name].append(OwnQuestion())
         if self.declared_builtins is not None and SUBTOOL_DO not in self.declared_builtins:
             for name in SCHEDULE_EDITORS - self.declared_builtins:
                 guards[name].append(Unlisted())

@@ -36,7 +36,8 @@ def declared_tools(agent: Definition, state: State) -> list[Tool]:
     """List the agent's own tools as they are now, and the others that the thread has chosen."""
     chosen = set(state["declared"] or ())
     tools = agent.toolbox_of(state).tools
-    return [tool for name, tool in tools.items() if name in chosen or not _is_optional(name)]
+    wanted = (tool for name, tool in tools.items() if name in chosen or not _is_optional(name))
+    return [tool for tool in wanted if tool.is_of_use(state["world"])]
 
 
 def usable_tools(agent: Definition, state: State) -> list[Tool]:

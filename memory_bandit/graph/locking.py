@@ -8,6 +8,8 @@ from concurrent.futures import Future, wait
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 
 from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.erasing_threads import finish_erasing_or_warn
+from memory_bandit.storage.thread_erasures import stages_of
 from memory_bandit.tools.adapters.in_flight import Started, at_end_of_run
 from memory_bandit.waiting import ended, off_loop, on_own_thread
 
@@ -51,14 +53,25 @@ async def async_thread_lock(context: Context) -> AsyncIterator[None]:
 
 
 def _take(held: ExitStack, context: Context) -> bool:
-    held.enter_context(context.db.lock_thread(context.thread_id))
+    with ExitStack() as taking:
+        taking.enter_context(context.db.lock_thread(context.thread_id))
+        _erase_if_due(context)
+        held.enter_context(taking.pop_all())
     return True
+
+
+def _erase_if_due(context: Context) -> None:
+    """A thread that was running when a note was erased is rewritten as it stops or next starts."""
+    if set(stages_of(context.db, context.thread_id)) - {"done"}:
+        finish_erasing_or_warn(context.db, context.thread_id)
 
 
 def _release(held: ExitStack, context: Context, interrupted: bool) -> None:
     key = context.thread_key
     if not (running := at_end_of_run(key, interrupted)):
-        held.close()
+        with held:
+            if not interrupted:
+                _erase_if_due(context)
         return
     with _lock:
         _lingering[key] = on_own_thread(lambda: _release_after(running, held, key))

@@ -67,7 +67,7 @@ class Run:
 
     def admit(self, given: Any, snapshot: StateSnapshot | None) -> Any:
         context, agent = self.context, self.context.agent
-        if self._asks_the_user and not self._is_kept:
+        if self._asks_the_user and agent.rules and not self._is_kept:
             raise InputError(
                 "A rule with `confirm` waits for the user's next message, so the graph needs a "
                 "checkpointer and a thread_id."

@@ -29,6 +29,9 @@ _SPELLINGS = [
         rf"{_MONTH} (?:{_DAY}(?:, ?| ))?{_YEAR}",
     )
 ]
+_UNTIL = re.compile(
+    r"\b(?:until|till|through) (?:the )?(?P<en>.{1,20})|(?P<ja>[\d年月日]{2,12})まで"
+)
 
 
 class Span(NamedTuple):
@@ -105,6 +108,21 @@ def day_in(name: str) -> date | None:
             with suppress(ValueError):
                 if found["day"]:
                     return _days(found)[0]
+    return None
+
+
+def end_named(sentence: str, said_on: date) -> date | None:
+    """The last day of "until 30 June" or "2027年6月まで", unless that was past when it was said."""
+    found = _UNTIL.search(_folded(sentence))
+    words = (found["en"] or found["ja"]) if found else ""
+    years = [said_on.year, said_on.year + 1]
+    bare = re.match(rf"\d\d?(?:st|nd|rd|th)? (?:of )?[a-z]+|[a-z]+ {_DAY}(?!\d)", words)
+    dated = [f"{bare[0]} {year}" if bare else f"{year}年{words}" for year in years]
+    for text in [words] if re.search(r"\d{4}", words) else dated:
+        for day in filter(None, (spelling.match(text) for spelling in _SPELLINGS)):
+            with suppress(ValueError):
+                if (last := _days(day)[1]) >= said_on:
+                    return last
     return None
 
 

@@ -1,18 +1,25 @@
 """Erases a note with its past, or a whole bank. Running either again finishes a killed one."""
 
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from memory_bandit.errors import closest
+from memory_bandit.memory.forgetting import echoes_of, lines_quoting
 from memory_bandit.memory.log.revisions import forget_logs
-from memory_bandit.memory.note import Note, note_id, number_of
+from memory_bandit.memory.note import ASSISTANT, Note, note_id
 from memory_bandit.memory.note_set import NoteChange, edited
+from memory_bandit.memory.quotations import line_pattern, patterns_for
+from memory_bandit.memory.quoting_threads import (
+    own_threads,
+    shared_spelling,
+    texts_quoted,
+    threads_quoting,
+)
 from memory_bandit.memory.search.purging import purge
 from memory_bandit.memory.search.vectors import vector_keys
 from memory_bandit.memory.store import Memory
 from memory_bandit.storage import note_tables
-from memory_bandit.storage.compression import decompress
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import (
     Erasure,
@@ -23,39 +30,91 @@ from memory_bandit.storage.erasures import (
     revisions_naming,
     strike_out,
 )
+from memory_bandit.storage.thread_erasures import queue
 from memory_bandit.storage.threads import bank_users, thread_names
 
-_QUOTED = 60  # characters of a text that a ledger is searched for
-_SHORT = 12
+
+class Erased(NamedTuple):
+    notes: list[str]
+    erasures: list[Erasure]
+    patterns: list[str]  # of what is to be taken out of threads
 
 
-def erase_note(memory: Memory, any_id: object) -> list[str]:
-    """The names of the threads whose ledgers still quote it. A deleted note can be erased too."""
+def erase_note(memory: Memory, any_id: object, *, threads: bool) -> Erased:
+    """Erase a note, deleted or not, with what was taken from it."""
     db, key = memory.position.db, note_id(any_id) or ""
     log = memory.position.log_of(key)
-    earlier = read_erasure(db, log.erasure_id(db, key))
-    versions = list(_versions([change for _, change in revisions_naming(db, log, key)], key))
-    if not (versions or earlier):
+    versions = _stored_versions(db, log, key)
+    if not (versions or read_erasure(db, log.erasure_id(db, key))):
         raise memory.no_such_note(any_id)
-    quoting = [*(earlier.threads if earlier else ()), *_quoting(db, log, key, versions)]
+    named = [memory.get(key) or versions[-1]] if versions else []
+    notes = [one for one in memory.notes() if memory.position.log_of(one.id) == log]
+    named += lines_quoting(named, notes)
+    named += echoes_of(named, notes) if threads else []
+    return erase_notes(memory, [*dict.fromkeys([key, *(one.id for one in named)])], threads=threads)
+
+
+def erase_notes(
+    memory: Memory, keys: list[str], *, threads: bool, request: Sequence[str] = (), asker: str = ""
+) -> Erased:
+    """Erase notes of one log, all or none. With `threads`, queue those that quote them.
+
+    `request` holds the words in which the thread `asker` asked for it, which go too.
+    """
+    db, log = memory.position.db, memory.position.log_of(keys[0])
+    versions = [one for key in keys for one in _stored_versions(db, log, key)]
+    earlier = [one for key in keys if (one := read_erasure(db, log.erasure_id(db, key)))]
+    quoting = {thread for erasure in earlier for thread in erasure.threads} | {asker} - {""}
+    patterns = _patterns(memory, keys, versions, quoting, request) if threads else []
+    quoting |= {*threads_quoting(db, log, versions, patterns)}
+    own = own_threads(db, log) if threads else set()
     with memory.position.logs(), db.transaction(serialize_on=f"{log.kind}:{log.name}"):
-        # Read again, since a thread may have edited it while the ledgers were searched.
-        changes = [change for _, change in revisions_naming(db, log, key)]
-        keys = {vector for one in _versions(changes, key) for vector in vector_keys(one)}
-        erasure = Erasure(
-            log.erasure_id(db, key),
-            key,
-            _index_of(db, log),
-            sorted(keys.union(earlier.vectors if earlier else ())),
-            sorted(set(quoting)),
-        )
-        record_erasure(db, erasure)
-        if keys:  # the processes that hold it in memory learn of it by this revision
-            memory.position.write({"op": "erased", "id": key})
-        strike_out(db, log, key)
-    _leave_no_trace(db, [erasure])
-    names = thread_names(db)
-    return sorted(names[thread] for thread in erasure.threads if thread in names)
+        erasures = [_struck(memory, log, key, quoting) for key in keys]
+        for thread in quoting & thread_names(db).keys() if threads else ():
+            is_own = thread in own or log.kind == "thread"
+            lines = [line_pattern(key if is_own else shared_spelling(log, key)) for key in keys]
+            queue(db, thread, [erasure.id for erasure in erasures], [*lines, *patterns])
+    forget_logs(db)
+    purge(db, erasures)
+    return Erased(keys, erasures, [*map(line_pattern, keys), *patterns])
+
+
+def _patterns(
+    memory: Memory, keys: list[str], versions: list[Note], quoting: set[str], request: Sequence[str]
+) -> list[str]:
+    db, log = memory.position.db, memory.position.log_of(keys[0])
+    texts, own = [one.text for one in versions], own_threads(db, log)
+    for key in set(keys) - {one.id for one in versions}:  # it was erased without its threads
+        texts += texts_quoted(db, quoting & own, key)
+        texts += texts_quoted(db, quoting - own, shared_spelling(log, key))
+    # What else an answer names, such as a dish or a town, is not the user's to forget.
+    answers = {one.text for one in versions if one.speaker == ASSISTANT}
+    kept = "\n".join(f"{one.title}\n{one.text}" for one in memory.notes() if one.id not in keys)
+    titles = [one.title for one in versions]
+    return patterns_for([*texts, *request[:1]], [*titles, *request[1:]], answers, kept)
+
+
+def _struck(memory: Memory, log: NoteLog, key: str, quoting: set[str]) -> Erasure:
+    db = memory.position.db
+    earlier = read_erasure(db, log.erasure_id(db, key))
+    # Read again, since a thread may have edited it while the ledgers were searched.
+    vectors = {vector for one in _stored_versions(db, log, key) for vector in vector_keys(one)}
+    erasure = Erasure(
+        log.erasure_id(db, key),
+        key,
+        _index_of(db, log),
+        sorted(vectors.union(earlier.vectors if earlier else ())),
+        sorted(quoting),
+    )
+    record_erasure(db, erasure)
+    if vectors:  # the processes that hold it in memory learn of it by this revision
+        memory.position.write({"op": "erased", "id": key})
+    strike_out(db, log, key)
+    return erasure
+
+
+def _stored_versions(db: Database, log: NoteLog, key: str) -> list[Note]:
+    return list(_versions([change for _, change in revisions_naming(db, log, key)], key))
 
 
 def drop_bank(db: Database, bank: str, with_threads: bool) -> list[str]:
@@ -80,7 +139,9 @@ def drop_bank(db: Database, bank: str, with_threads: bool) -> list[str]:
         with db.lock_thread(thread):
             note_tables.remove_derived_file(note_tables.thread_index_path(db, thread))
             db.checkpointer().delete_thread(thread)
-    _leave_no_trace(db, erasures_of(db, log))
+    forget_logs(db)
+    purge(db, erasures_of(db, log))
+    db.wipe_free_space()
     return sorted(names.get(thread, thread) for thread in users)
 
 
@@ -91,12 +152,6 @@ def why_unknown(db: Database, bank: str) -> str | None:
         return None
     hint = f" Did you mean {nearest!r}?" if (nearest := closest(bank, names)) else ""
     return f"There is no bank {bank!r} in {db.location}.{hint}"
-
-
-def _leave_no_trace(db: Database, erasures: list[Erasure]) -> None:
-    forget_logs(db)
-    purge(db, erasures)
-    db.wipe_free_space()
 
 
 def _index_of(db: Database, log: NoteLog) -> str:
@@ -115,33 +170,3 @@ def _versions(changes: list[NoteChange], only: str | None = None) -> Iterator[No
             if only in (None, note.id):
                 latest[note.id] = note
                 yield note
-
-
-def _quoting(db: Database, log: NoteLog, key: str, versions: list[Note]) -> Iterator[str]:
-    """Its own threads know it by its id or its text, and those that share it by another id."""
-    if not versions:
-        return
-    own = set(bank_users(db, log.name)) if log.kind == "bank" else {log.name}
-    starts = {note.text.strip()[:_QUOTED] for note in versions} - {""}
-    texts = [_pattern_of(start) for start in starts]
-    by_own = re.compile("|".join([rf"{key}(?!\d)", *texts]))
-    # A fork has a copy of a thread's notes.
-    by_others = rf"{re.escape(_as_in_json(log.name))}:{number_of(key)}(?!\d)"
-    by_other = re.compile(by_others if log.kind == "bank" or not texts else "|".join(texts))
-    for thread in thread_names(db):
-        pattern = by_own if thread in own else by_other
-        rows = db.rows("SELECT events FROM ledger WHERE thread_id = ?", [thread])
-        if any(pattern.search(decompress(data).decode(errors="ignore")) for (data,) in rows):
-            yield thread
-
-
-def _pattern_of(text: str) -> str:
-    """A text such as "ok" is also part of other words, and a key of every ledger."""
-    escaped = re.escape(_as_in_json(text))
-    if len(text) >= _SHORT:
-        return escaped
-    return rf'(?:(?<![A-Za-z_])|(?<=\\[nrt])){escaped}(?![A-Za-z_]|":)'
-
-
-def _as_in_json(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]

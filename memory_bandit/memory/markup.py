@@ -63,3 +63,7 @@ def as_keywords(words: Iterable[str]) -> list[str]:
     spaced = (" ".join(unicodedata.normalize("NFKC", word).lower().split()) for word in words)
     bare = (word.strip(" *`\"'[]「」").rstrip(".。") for word in spaced)
     return list(dict.fromkeys(word for word in bare if 0 < len(word) <= MAX_KEYWORD))
+
+
+def ids_in(text: str) -> list[str]:
+    return re.findall(r"memory:[0-9]{1,12}", text)

@@ -31,7 +31,7 @@ _DETAILS = ("keywords", "created_at", "valid_until", "pinned")
 
 def format_of(change: NoteChange) -> int:
     given = [*change.get("notes", ()), change.get("fields", {})]
-    if not all(map(_FORMAT_3_FIELDS.isdisjoint, given)):
+    if change["op"] == "seen" or not all(map(_FORMAT_3_FIELDS.isdisjoint, given)):
         return 3
     marked = "supersedes" in change or any("superseded_by" in n for n in change.get("notes", ()))
     return 1 if change["op"] in _FORMAT_1_OPS and not marked else 2
@@ -52,6 +52,7 @@ class NoteSet:
         self.undated: set[str] = set()  # starting notes, which are not as old as their thread
         self.journal: list[str] = []  # the id of every note added, edited or deleted, in order
         self.pinned: set[str] = set()
+        self.unseen: dict[str, None] = {}  # people's messages that no one has read for the profile
         self.erasures = 0
         self._outdated: dict[str, list[str]] = defaultdict(list)  # by what once superseded them
         self.last_read: deque[str] = deque(maxlen=READS_KEPT)
@@ -69,6 +70,7 @@ class NoteSet:
             case {"op": "add", "notes": notes}:
                 ids = self._add(notes, time)
                 self.written.update(dict.fromkeys(filter(self.notes.__contains__, ids)))
+                self.unseen.update(dict.fromkeys(filter(self._is_a_persons_message, ids)))
                 if "digests" in change:
                     self._note_digests(change["digests"], ids)
                     self.origins.update(dict.fromkeys(ids, change.get("origin")))
@@ -77,6 +79,8 @@ class NoteSet:
                     self._mark(old, ids[0])
             case {"op": "update", "id": target}:
                 self._put(edited(self.notes[target]._replace(updated_at=time), change))
+                if not self._is_a_persons_message(target):
+                    self.unseen.pop(target, None)
                 if "digest" in change:
                     self.imported.pop(self._digests.get(target, 0), None)
                     self._note_digests([change["digest"]], [target])
@@ -87,6 +91,10 @@ class NoteSet:
                 self.origins.update(dict.fromkeys(ids, origin))
             case {"op": "replace" | "append", "id": target}:
                 self._put(edited(self.notes[target], change)._replace(updated_at=time))
+                self.unseen.pop(target, None)  # it now holds a model's words
+            case {"op": "seen", "ids": ids}:
+                for key in ids:
+                    self.unseen.pop(key, None)
             case {"op": "delete" | "erased", "id": target}:
                 self._remove(target, erased=change["op"] == "erased")
             case {"op": "read", "id": target, "weight": weight}:
@@ -114,6 +122,10 @@ class NoteSet:
         self.next_number = max(self.next_number, number_after(max(numbers, default=0)))
         return added
 
+    def _is_a_persons_message(self, key: str) -> bool:
+        note = self.notes.get(key)
+        return bool(note and note.kind == "chat" and note.speaker != ASSISTANT and not note.pinned)
+
     def _note_digests(self, digests: Sequence[int], ids: Sequence[str]) -> None:
         self.imported.update(zip(digests, ids, strict=False))
         self._digests.update(zip(ids, digests, strict=False))
@@ -133,6 +145,7 @@ class NoteSet:
         gone = self.notes.pop(target, None)
         self.written.pop(target, None)
         self.entered.pop(target, None)
+        self.unseen.pop(target, None)
         self.pinned.discard(target)
         self.journal.append(target)
         self.erasures += erased

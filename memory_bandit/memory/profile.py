@@ -18,8 +18,11 @@ class Profile(NamedTuple):
 
 
 def profile_of(memory: Memory) -> Profile:
+    return fitting(memory.pinned())
+
+
+def fitting(pinned: list[Note]) -> Profile:
     """The newest notes are shown, and each of them whole. One that could never fit is left out."""
-    pinned = memory.pinned()
     newest = [note for note in reversed(pinned) if _size(note) <= PROFILE_BYTES]
     totals = accumulate(map(_size, newest))
     fit = {note.id for note, total in zip(newest, totals, strict=True) if total <= PROFILE_BYTES}

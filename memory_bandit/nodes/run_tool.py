@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from langgraph.errors import GraphInterrupt
 
 from memory_bandit.events import Outcome
 from memory_bandit.history.items import result_item
 from memory_bandit.rules.arguments import Arguments
+from memory_bandit.runtime.asking.aside import ask_aside
 from memory_bandit.runtime.attachments import stored, with_attachments
 from memory_bandit.runtime.attempts import attempt_event, slot_of_next_call
 from memory_bandit.runtime.context import Context, view_of, wording
@@ -68,10 +69,12 @@ def _run(
         **vars(view_of(state, context)),
         state=state,
         toolbox=toolbox,
+        thread_id=context.thread_id,
         memory=memory,
         random=lambda: generator(seed, Stream.TOOLS, counter),
         figures=lambda: agent.task.progress(storable(state["world"])).figures,
         events=lambda: read_events(context.db, context.thread_id, state["ledger"]),
+        ask=partial(ask_aside, update, context),
         scheduled=call["id"] is None,
         dated=agent.dated,
         call_id=call["id"] or f"scheduled_{counter}",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memory_bandit.memory.files.incoming import text_parts
+from memory_bandit.memory.note import ASSISTANT
 from memory_bandit.report.note_results import (
     Shown,
     listed_notes,
@@ -38,11 +39,12 @@ def met_notes(rounds: Sequence[Round]) -> dict[str, MetNote]:
     """By id, the one used last at the end."""
     reader = _Reader()
     for reader.step, round_ in enumerate(rounds):
+        answer = next((event["text"] for event in round_ if event["type"] == "reply"), "")
         for event in round_:
             if event["type"] == "perception":
                 reader.perceive(event, start_of(round_).get("briefing") or "")
             elif event["type"] == "tool" and event["ok"]:
-                reader.follow(event, start_of(round_).get("message") or "")
+                reader.follow(event, start_of(round_).get("message") or "", answer)
     return reader.notes
 
 
@@ -58,7 +60,7 @@ class _Reader:
         for key in event["noticed"]:
             self._used(key).made_in = self.step
 
-    def follow(self, event: Json, message: str) -> None:
+    def follow(self, event: Json, message: str, answer: str) -> None:
         name, result = event["name"], event["result"]
         args = event["args"] if isinstance(event["args"], dict) else {}
 
@@ -82,6 +84,12 @@ class _Reader:
             case "/sys/keep_message":
                 for key, part in zip(written_ids(result), text_parts(message), strict=False):
                     self._know(Shown(key, "", part, ("chat",)), "written")
+            case "/sys/keep_answer":
+                for key, part in zip(written_ids(result), text_parts(answer), strict=False):
+                    self._know(Shown(key, "", part, ("chat", ASSISTANT)), "written")
+            case "/sys/consolidate":
+                for listed in listed_notes(result, with_snippets=True):
+                    self._know(listed, "written")
             case "memory_append_string" if ids := written_ids(result):
                 separator = str(args.get("separator", "\n")).replace("\\n", "\n")
                 self._append(ids[0], separator, given("string_to_append"))

@@ -76,11 +76,12 @@ def _openings(key: str) -> tuple[str, ...]:
 @cache
 def _marks() -> str:
     """A pattern for the brackets after a title, with their content as a group."""
-    gaps = dict.fromkeys(("id", "turn", "written", "edited"), _GAP)
+    gaps = dict.fromkeys(("id", "turn", "written", "edited", "day"), _GAP)
     worded = (
         re.escape(Wording(lang)(f"memory.{name}_mark", **gaps)).replace(_GAP, "[^()]{1,220}?")
         for lang in LANGUAGES
-        for name in ("read_only", "superseded", "turn", "edited")
+        for name in ("read_only", "superseded", "turn", "edited", "until", "ended", "assistant")
     )
-    one = f"(?:{'|'.join([*KINDS, _DATE, *worded])})"
-    return rf"\(({one}(?:, {one}){{0,3}})\)"
+    one = f"(?:{'|'.join([*KINDS, 'pinned', _DATE, *worded])})"
+    speaker = "[^(),]{1,100}"
+    return rf"\(((?:(?:{one}, )?{speaker}, )?{one}(?:, {one}){{0,5}})\)"

@@ -29,6 +29,7 @@ class Action:
     instructions: str = ""
     say: Wording = field(default_factory=lambda: Wording("en"))  # the thread's language
     view: Callable[[], Any] = lambda: None  # makes the `View` for an author's function
+    question: Callable[[], str] = str  # the tool's own, if it has one
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
 
     @property

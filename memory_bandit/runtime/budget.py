@@ -28,11 +28,15 @@ class Budget:
     def reason(self, what: str) -> str:
         return f"The budget of {self._limit(what):,} {what} (`max_{what}`) is used up."
 
+    def refusal(self, state: State) -> str | None:
+        """Say why the run can afford no request, if so."""
+        used_up = (what for what in ("calls", "tokens") if self.left(state, what) <= 0)
+        return next(map(self.reason, used_up), None)
+
     def before_request(self, state: State) -> int:
         """Pause the run if it can afford no request; otherwise, how many it can."""
-        for what in ("calls", "tokens"):
-            if self.left(state, what) <= 0:
-                interrupt({"type": "budget", "reason": self.reason(what)})
+        if reason := self.refusal(state):
+            interrupt({"type": "budget", "reason": reason})
         return self.left(state, "calls")
 
     def _limit(self, what: str) -> int:

@@ -31,6 +31,7 @@ from memory_bandit.storable import storable
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.locations import resolve_location
+from memory_bandit.storage.thread_erasures import stages_of
 from memory_bandit.tools.tool import View, localized
 from memory_bandit.waiting import Waiting
 
@@ -133,7 +134,11 @@ class Context:
     def record(self, head: str | None) -> Record:
         if head is None:
             return Record()
-        return record_at(self.db, self.thread_id, head, self.agent.toolbox)
+        return record_at(self.db, self.thread_id, head, self.agent.toolbox, self._rewrites)
+
+    @cached_property
+    def _rewrites(self) -> int:
+        return sum(stage != "due" for stage in stages_of(self.db, self.thread_id))
 
     def memory(self, state: State) -> Memory:
         return Memory(

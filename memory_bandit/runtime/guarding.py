@@ -65,11 +65,17 @@ def judge_call(
         "given": call["args"],
         "by": _caller(call, state),
         "resumed": "interruptions" in call,
+        "question": partial(_own_question, tool, arguments, state, context),
     }
     judging = _judged(
         context.agent.guards, tool.name, arguments, state, context, supposed, **details
     )
     return arguments, (yield from judging)
+
+
+def _own_question(tool: Tool, arguments: Arguments, state: State, context: Context) -> str:
+    assert tool.question is not None
+    return tool.question(arguments.exact, view_of(state, context), context.memory(state))
 
 
 def try_shadow_rules(

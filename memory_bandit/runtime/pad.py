@@ -22,7 +22,11 @@ def _profile(state: State, context: Context) -> str:
     memory, say = context.memory(state), wording(state)
     shown, left_out = profile_of(memory)
     lines = [
-        f"{heading_of(note, memory, say, context.agent.dated)}: {' '.join(note.text.split())}"
+        (
+            heading_of(note, memory, say, context.agent.dated),
+            " ".join(note.text.split()),
+            note.speaker,
+        )
         for note in shown
     ]
     return say("memory.profile", lines=lines, left_out=len(left_out)) if shown or left_out else ""

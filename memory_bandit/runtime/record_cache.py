@@ -26,8 +26,9 @@ _LEAST_SIZE = _CHARACTERS_REMEMBERED // 1000  # so at most 1,000 threads are rem
 
 @dataclass
 class _Reading:
-    """A head is a hash of the whole ledger before it, so a reading is never wrong, only behind."""
+    """A head is a hash of the whole ledger before it, so only erasing makes a reading wrong."""
 
+    rewrites: int
     reader: RecordReader | None = None
     head: str | None = None
     characters: int = 0
@@ -40,11 +41,15 @@ _readings: LRUCache[tuple[str, str, Toolbox], _Reading] = LRUCache(
 _lock = threading.Lock()
 
 
-def record_at(db: Database, thread_id: str, head: str, toolbox: Toolbox) -> Record:
+def record_at(
+    db: Database, thread_id: str, head: str, toolbox: Toolbox, rewrites: int = 0
+) -> Record:
     """Give the record up to `head`. It grows when a later head is read."""
     key = db.location, thread_id, toolbox
     with _lock:
-        reading = _readings.get(key) or _Reading()
+        reading = _readings.get(key)
+    if reading is None or reading.rewrites != rewrites:
+        reading = _Reading(rewrites)
     with reading.lock:
         if reading.reader is None or reading.head != head:
             events, continues = events_after(db, thread_id, reading.head, head)

@@ -6,7 +6,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 
 from memory_bandit.errors import InputError
 from memory_bandit.storage.checkpoints import lineage, packing
-from memory_bandit.storage.checkpoints.copying import ATTACHMENTS, copy_rows, copy_stub
+from memory_bandit.storage.checkpoints.copying import ATTACHMENTS, ERASURES, copy_rows, copy_stub
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader, copy_snapshots
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import name_the_copy_too
@@ -34,7 +34,8 @@ def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> Thr
         moment = packing.unpack(saver.serde, turn_ends[-1], SnapshotReader(db))
         state = moment.checkpoint["channel_values"]
         copy_events(db, source.id, target, state.get("ledger"))
-        copy_rows(db, source.id, db, target, ATTACHMENTS)
+        for table in (ATTACHMENTS, ERASURES):
+            copy_rows(db, source.id, db, target, table)
         if state.get("notes"):
             copy_thread_notes(db, source.id, target, state["notes"])
         name_the_copy_too(db, source.id, target)

@@ -24,11 +24,15 @@ _BACK_TO = """
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
+def encoded(events: list[StoredEvent]) -> bytes:
+    return _encode(events).encode(errors="surrogatepass")
+
+
 def append_events(
     db: Database, thread_id: str, parent: str | None, events: list[StoredEvent]
 ) -> str:
     """Add the events after `parent`; the new head."""
-    data = _encode(events).encode(errors="surrogatepass")
+    data = encoded(events)
     head = content_id((parent or "").encode(), data)
     db.execute(_INSERT, (thread_id, head, parent, compress(data)))
     return head

@@ -11,6 +11,7 @@ from memory_bandit.storage.conversations import CONVERSATIONS_TABLE
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import ERASURES_TABLE
 from memory_bandit.storage.lessons import LESSONS_TABLE
+from memory_bandit.storage.thread_erasures import THREAD_ERASURES_TABLE
 from memory_bandit.storage.unsaved_events import UNSAVED_EVENTS_TABLE
 
 # Entry N takes a database from format N to N + 1. Released entries never change.
@@ -36,10 +37,18 @@ MIGRATIONS: list[Sequence[str]] = [
             thread_id TEXT NOT NULL, bank TEXT NOT NULL, PRIMARY KEY (thread_id, bank))""",
     ],
     [UNSAVED_EVENTS_TABLE, CONVERSATIONS_TABLE],
+    [THREAD_ERASURES_TABLE],
 ]
 TABLE_NAMES = frozenset(
     {"mbw_format", "threads", "ledger", "snapshots", "lessons", *note_tables.TABLE_NAMES}
-    | {"erasures", "attachments", "bank_users", "unsaved_events", "conversations"}
+    | {
+        "erasures",
+        "attachments",
+        "bank_users",
+        "unsaved_events",
+        "conversations",
+        "thread_erasures",
+    }
 )
 
 

@@ -9,6 +9,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, create_model
 
 from memory_bandit.state import Json
 from memory_bandit.tools.tool import Text, Tool, ToolContext, ToolResult
+from memory_bandit.waiting import Waiting
 
 _ARGUMENTS = ConfigDict(
     extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=()
@@ -52,10 +53,10 @@ def aliases_in(model: type[BaseModel]) -> dict[str, str]:
 
 def builtin(
     name: str, wording: str, **traits: Any
-) -> Callable[[Callable[..., ToolResult | str]], Tool]:
+) -> Callable[[Callable[..., ToolResult | str | Waiting[Any]]], Tool]:
     """Turn `def tool(ctx: ToolContext, ...)` into a `Tool` described by the key `wording`."""
 
-    def decorate(function: Callable[..., ToolResult | str]) -> Tool:
+    def decorate(function: Callable[..., Any]) -> Tool:
         _, *parameters = inspect.signature(function).parameters.values()
         arguments = arguments_model(parameters, get_type_hints(function, include_extras=True))
 
@@ -66,11 +67,15 @@ def builtin(
             answer = function(ctx, **validate(args))
             return ToolResult(answer) if isinstance(answer, str) else answer
 
+        def run_waiting(args: Json, ctx: ToolContext) -> Waiting[ToolResult]:
+            result: ToolResult = yield from function(ctx, **validate(args))
+            return result
+
         return Tool(
             name=name,
             description=worded(wording),
             parameters=arguments.model_json_schema(),
-            run=run,
+            run=run_waiting if inspect.isgeneratorfunction(function) else run,
             validate=validate,
             **traits,
         )

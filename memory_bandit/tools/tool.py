@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from langchain_core.messages.tool import ToolOutputMixin
 
+from memory_bandit.errors import ModelError
 from memory_bandit.events import Outcome
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.record import Attempt, Message
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
     from memory_bandit.history.media import Media
     from memory_bandit.memory.store import Memory
+    from memory_bandit.models.chat import Answer
+    from memory_bandit.models.request import Request
     from memory_bandit.state import Json, State, Update
     from memory_bandit.tools.adapters.in_flight import Slot
     from memory_bandit.tools.toolbox import Toolbox
@@ -97,14 +100,21 @@ class NoteContext(View):
         return Wording(self.lang)
 
 
+def _no_model(request: Request, purpose: str) -> Waiting[Answer]:
+    raise ModelError("There is no model to ask.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class ToolContext(NoteContext):
     """The built-in tools' wider view."""
 
     state: State
     toolbox: Toolbox
+    thread_id: str = ""
     figures: Callable[[], Mapping[str, object]] = dict  # the task's own statistics
     events: Callable[[], Sequence[Json]] = list  # the thread's ledger so far
+    # Makes one request of the thread's model beside the conversation, and names its purpose.
+    ask: Callable[[Request, str], Waiting[Answer]] = _no_model
     call_id: str = "call"
     validated: Json | None = None  # the very values that the guards have allowed
     slot: Slot | None = None
@@ -130,6 +140,9 @@ class Tool:
     inert: bool = False  # does nothing, so calling it is no progress
     traces_itself: bool = False  # as a LangChain tool does
     external: bool = False  # the author's or a server's, so a lost step does not undo it
+    is_of_use: Callable[[Json], bool] = lambda world: True  # otherwise it is not declared
+    # Words the question that the user must say yes to before a call. Empty asks nothing.
+    question: Callable[[Json, View, Memory], str] | None = None
     # For each argument that has an alias, the key under which `validate` gives it.
     aliases: Mapping[str, str] = field(default_factory=dict)
 

@@ -6,14 +6,11 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from memory_bandit import Agent, Bank, InputError, load_agent
 from memory_bandit.memory.search.purging import purge_erased
-from memory_bandit.storage.checkpoints.snapshots import SnapshotReader
-from memory_bandit.storage.compression import decompress
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, thread_names
@@ -22,35 +19,15 @@ from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
 from tests.memory.helpers import TopicEmbeddings
 from tests.support.processes import ROOT, mbw, mbw_json, mbw_process
+from tests.support.traces import KILLED
+from tests.support.traces import traces as held
 
 SECRETS = ("zq7731904", "zq5520871")
-KILLED = """
-import os, sys
-import memory_bandit.agents.bank, memory_bandit.storage.backends.postgres
-from memory_bandit.cli.main import main
-step = sys.argv.pop(1)
-sys.setprofile(lambda frame, *_: frame.f_code.co_name == step and os.kill(os.getpid(), 9))
-main()
-"""
 TALKER = Agent(workflows={"main": ["reply"]})
 
 
 def traces(location):
-    """The secrets that any row, decompressed or not, or any file still holds."""
-    db, found = shared_database(location), []
-    for table in db.table_names():
-        found += [repr(row).encode() for row in db.rows(f"SELECT * FROM {table}")]
-    found += [decompress(data) for (data,) in db.rows("SELECT events FROM ledger")]
-    snapshots = db.rows("SELECT thread_id, id FROM snapshots")
-    found += [SnapshotReader(db).read(*key).data for key in snapshots]
-    folder = Path(db.location).parent if db.dialect == "sqlite" else db.derived_folder
-    # A process that closes any handle on a SQLite file loses its locks, so another one reads.
-    found.append(
-        subprocess.run(
-            ["find", folder, "-type", "f", "-exec", "cat", "{}", "+"], capture_output=True
-        ).stdout
-    )
-    return {secret for secret in SECRETS if any(secret.encode() in data for data in found)}
+    return held(location, SECRETS)
 
 
 def vectors(bank):

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from memory_bandit.builtin_agents.assistant.documents import documents_in
+from memory_bandit.builtin_agents.assistant.forget import asks_to_forget, forget, is_ordinary
 from memory_bandit.builtin_agents.assistant.tools import calculator, search, today_by
 from memory_bandit.builtin_agents.assistant.web import web_client
 from memory_bandit.definition.agent import Definition
@@ -16,30 +17,18 @@ from memory_bandit.memory.dates import Zone, today
 from memory_bandit.tools.signatures import worded
 from memory_bandit.tools.tool import View
 
-
-def may_change_a_note(view: View) -> bool:
-    """With nothing to merge or to supersede, the kept message is all the note that is needed.
-
-    Asked to distil a question, a small model makes up its answer and saves that.
-    """
-    if (view.message or "").rstrip().endswith(("?", "？")):
-        return False
-    searches = (call for call in reversed(view.calls) if call.name == "memory_semantic_search")
-    return "[memory:" in next((call.result for call in searches), "")
-
-
 _ENTRIES = [
+    {"tool_name": "forget", "args": {"about": "{message}"}, "when": asks_to_forget},
     # The search comes first, or it would find the message itself.
-    {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}},
-    {"tool_name": "/sys/keep_message", "args": {}},
     {
-        "tool_name": "memory_new OR subwork_done",
-        "aux_prompt": "say:assistant.tidy",
-        "prob": 0.2,
-        "pin": "stack",
-        "when": may_change_a_note,
+        "tool_name": "memory_semantic_search",
+        "args": {"search_str": "{message}"},
+        "when": is_ordinary,
     },
+    {"tool_name": "/sys/keep_message", "args": {}, "when": is_ordinary},
     {"tool_name": "reply", "aux_prompt": "say:assistant.reply"},
+    {"tool_name": "/sys/keep_answer", "args": {}, "when": is_ordinary},
+    {"tool_name": "/sys/consolidate", "args": {}, "prob": 0.3, "pin": "stack"},
 ]
 WORKFLOWS = {"main": {"title": "say:assistant.main", "pin": "de", "bandits": _ENTRIES}}
 
@@ -76,8 +65,10 @@ def assistant_definition(clock: Callable[[Zone], date] = today) -> Definition:
         name="assistant",
         source="assistant",
         instructions=worded("assistant.instructions"),
-        tools=(search, today_by(clock), calculator),
+        tools=(search, today_by(clock), calculator, forget),
         workflows=WORKFLOWS,
+        # Everything is kept for it, and what a small model writes into notes is often made up.
+        builtin_tools=("memory_semantic_search", "memory_read", "subtool_show", "subtool_do"),
         task=Task(options=AssistantOptions, start=_start),
         update_threads=True,
         clock=clock,

@@ -21,7 +21,7 @@ MAX_QUERY = 500
 _WEB_LIMITS = Limits(timeout=30)
 
 
-@builtin("search", "assistant.search")
+@builtin("search", "assistant.search", is_of_use=lambda world: any(world.values()))
 def search(ctx: ToolContext, query: str) -> ToolResult:
     """Succeeds if any of the places that the user allowed could be searched."""
     query, say = query.strip()[:MAX_QUERY], ctx.say

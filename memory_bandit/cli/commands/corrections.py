@@ -13,6 +13,11 @@ from memory_bandit.narration.text import counted, printable
 
 NoteId = Annotated[str, Argument(metavar="ID", help="Such as memory:100000.", show_default=False)]
 
+_OUT_OF_REACH = (
+    "One that is running is rewritten as it stops. "
+    "One whose checkpoints belong to another graph or checkpointer must be deleted there."
+)
+
 
 def show(
     note: NoteId,
@@ -87,25 +92,34 @@ def erase(
     note: NoteId,
     bank: BankName = None,
     thread: NotesOfThread = None,
+    threads: Annotated[
+        bool, Option("--threads", help="Take the text out of the threads that quote it, too.")
+    ] = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Take a note and its past out of every file. It cannot be undone."""
     from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.memory.erasing import erase_note
-    from memory_bandit.memory.note import note_id
+    from memory_bandit.runtime.erasing_threads import finish_erasing, still_quoting
+    from memory_bandit.storage.connect import open_database
 
     with opened_memory(db, bank, thread, writing=True, create=False) as (memory, keep):
-        quoting = erase_note(memory, note)
+        erased = erase_note(memory, note, threads=threads)
         keep()
+    with closing(open_database(db, create=False)) as database:  # the thread's lock is free again
+        finish_erasing(database)
+        quoting = still_quoting(database, erased.erasures)
+    named, *others = erased.notes
     if json:
-        print_json({"erased": note_id(note), "threads": quoting})
+        print_json({"erased": named, "threads": quoting, **({"with": others} if others else {})})
         return
-    print(f"Erased {note_id(note)}.")
+    print(
+        f"Erased {named}." + f" So were these, which repeat it: {', '.join(others)}" * bool(others)
+    )
     if quoting:
         print(printable(f"These threads still quote it: {', '.join(quoting)}"))
-        again = "run `mbw prune`" if thread else "run this again"
-        print(f"To finish, `mbw delete` each of them, and then {again}.")
+        print(_OUT_OF_REACH if threads else "To finish, run this again with --threads.")
 
 
 def drop(

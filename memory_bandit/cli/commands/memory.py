@@ -16,6 +16,7 @@ from memory_bandit.cli.options import (
     OneBank,
     Rerank,
 )
+from memory_bandit.settings import SETTINGS
 
 app = Typer(help="Import, search, correct, erase and serve notes.", no_args_is_help=True)
 for _command in (corrections.show, corrections.edit, corrections.erase, corrections.drop):
@@ -125,6 +126,40 @@ def show_profile(
             print_json(exported_profile(memory))
         else:
             print("\n".join(profile_lines(memory)))
+
+
+@app.command("consolidate")
+def consolidate(
+    bank: OneBank,
+    model: Annotated[str | None, Option(metavar="SPEC", help=SETTINGS["model"].help)] = None,
+    lang: Annotated[str, Option(metavar="en|ja", help="Of the request to the model.")] = "en",
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Pin what lasts of the messages that the profile has not seen. Run it again to go on."""
+    from memory_bandit.cli.open_notes import opened_memory
+    from memory_bandit.cli.ui.notes import ProgressLine
+    from memory_bandit.cli.ui.terminal import print_json
+    from memory_bandit.errors import InputError
+    from memory_bandit.memory.consolidation.history import consolidate_all
+    from memory_bandit.models.dialects import dialect_of
+    from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
+    from memory_bandit.prompts import Wording
+    from memory_bandit.settings import checked_settings
+    from memory_bandit.storage.note_tables import why_no_notes
+
+    say = Wording(checked_settings({"lang": lang})["lang"])
+    if not (model or has_gemini_key()):
+        raise InputError("This needs a language model. Set GOOGLE_API_KEY, or give --model.")
+    with opened_memory(db, bank, None, writing=True, create=False) as (memory, _):
+        if remark := why_no_notes(memory.position.db, bank):
+            raise InputError(remark)
+        dialect = dialect_of(load_chat_model(model or GEMINI, None), None)
+        done = consolidate_all(memory, dialect, say, ProgressLine())
+    if json:
+        print_json(done._asdict())
+    else:
+        print(f"Messages read: {done.messages:,}. Lines pinned: {done.pinned:,}.")
 
 
 @app.command("search")

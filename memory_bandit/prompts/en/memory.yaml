@@ -7,6 +7,8 @@ tools:
   imagine_keywords: Suggest existing keywords related to a thought.
   new: Write a new note. supersedes lists the ids of notes that it makes outdated.
   keep_message: Keep the user's message, as it is, as a dated chat note.
+  keep_answer: Keep your answer as a chat note.
+  consolidate: Update the profile from new messages.
   update_string: Replace from_str with to_str in a note.
   append_string: Add text to the end of a note.
   delete: Delete a note.
@@ -18,13 +20,38 @@ until_mark: until {{ day }}
 assistant_mark: your own earlier answer
 cut_mark: (cut short; memory_read has all of it)
 profile: |
-  Keep these in mind, whatever is asked:
-  {% for line in lines %}
-  {{ line }}
+  What you know of the user, oldest first. Follow their wishes, and mention a line only if the message is about it:
+  {% for heading, text, quoted in lines %}
+  {{ heading }}: {{ 'they said "' ~ text ~ '"' if quoted else text }}
   {% endfor %}
   {% if left_out %}
   (Older lines that did not fit: {{ left_out }}. A search finds them.)
   {% endif %}
+choose: |
+  You keep a short profile of one person.
+  {% if lines %}
+
+  Profile so far:
+  {% for line in lines %}
+  {{ line }}
+  {% endfor %}
+  {% endif %}
+
+  New sentences that this person wrote:
+  {% for sentence in sentences %}
+  {{ sentence }}
+  {% endfor %}
+
+  Judge each new sentence, and answer in JSON: under its label, an object with "kind" and "replaces".
+  "kind" is "fact" if it tells something about the person's life that will still be true in a month, "wish" if it says how they always want to be helped, and "passing" for anything else.
+  "replaces" is the label of the earlier line that the sentence makes untrue, or "none".
+consolidated: |
+  Messages read: {{ count }}.
+  {% for line in lines %}
+  [{{ line.id }}] (pinned): {{ line.text }}
+  {% endfor %}
+not_consolidated: The model gave no usable choice. The messages wait for the next time.
+call_erased: Not run, since text in its arguments has been erased.
 turn_mark: turn {{ turn }}
 edited_mark: "{{ written }}, edited {{ edited }}"
 recalled: "Saved notes that may bear on this:"

@@ -7,6 +7,8 @@ tools:
   imagine_keywords: 考えから既存のキーワードを連想する。
   new: 新しいメモを書く。supersedes は、これで古くなるメモのID。
   keep_message: ユーザーの発言を、そのまま日付つきの chat メモとして残す。
+  keep_answer: 自分の返答を chat のメモとして残します。
+  consolidate: 新しい発言からプロフィールを更新します。
   update_string: メモの from_str を to_str に置換する。
   append_string: メモの末尾に追記する。
   delete: メモを削除する。
@@ -18,13 +20,38 @@ until_mark: "{{ day }} まで"
 assistant_mark: あなた自身の以前の答え
 cut_mark: （途中省略。全文は memory_read で読めます）
 profile: |
-  話している相手について、いつも当てはまること:
-  {% for line in lines %}
-  {{ line }}
+  ユーザーから聞いていること（古い順）。要望には従い、発言に関係する行にだけ触れてください:
+  {% for heading, text, quoted in lines %}
+  {{ heading }}: {{ "本人の言葉「" ~ text ~ "」" if quoted else text }}
   {% endfor %}
   {% if left_out %}
   （入りきらない古い{{ left_out }}件は省略しました。検索すれば見つかります）
   {% endif %}
+choose: |
+  ある人の短いプロフィールを管理しています。
+  {% if lines %}
+
+  これまでのプロフィール:
+  {% for line in lines %}
+  {{ line }}
+  {% endfor %}
+  {% endif %}
+
+  この人が新しく書いた文:
+  {% for sentence in sentences %}
+  {{ sentence }}
+  {% endfor %}
+
+  新しい文を一つずつ判定し、JSON で答えてください。文のラベルごとに "kind" と "replaces" を持つオブジェクトを書きます。
+  "kind" は、1か月後も変わらないその人の暮らしの事実なら "fact"、いつも守ってほしい要望なら "wish"、それ以外は "passing" です。
+  "replaces" は、その文によって正しくなくなる以前の行のラベルです。なければ "none" です。
+consolidated: |
+  読んだ発言: {{ count }} 件
+  {% for line in lines %}
+  [{{ line.id }}] (pinned): {{ line.text }}
+  {% endfor %}
+not_consolidated: モデルから使える選択が得られませんでした。発言は次回に持ち越します。
+call_erased: 引数の内容が消去されたため、実行していません。
 turn_mark: ターン{{ turn }}
 edited_mark: "{{ written }}、{{ edited }} に編集"
 recalled: "関係があるかもしれない保存済みのメモ:"

@@ -12,7 +12,7 @@ from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.consent import is_plain_yes
-from memory_bandit.rules.guard import Action, Question, Stage, Verdicts
+from memory_bandit.rules.guard import Action, Guard, Question, Stage, Verdicts
 from memory_bandit.rules.record import Record
 from memory_bandit.rules.rule_kind import RuleKind, Site
 from memory_bandit.validation import check_parameters
@@ -85,3 +85,15 @@ def _quoted(value: Any) -> str:
 
 def _bare(value: Any) -> str:
     return _quoted(value)[1:-1] if isinstance(value, str) else _quoted(value)
+
+
+class OwnQuestion(Guard):
+    """For a tool that words its own question, from what the call would do."""
+
+    stage = Stage.CONFIRMATION
+    keyword = "confirm"
+
+    def judge(self, action: Action, record: Record) -> Verdicts:
+        if record.is_confirmed(action.name, action.arguments) or not (text := action.question()):
+            return []
+        return [Question(action.say("rules.unconfirmed", question=text), text)]

@@ -59,7 +59,7 @@ def delete_run(saver: "Saver", run_id: str) -> None:
 
 def delete_thread(saver: "Saver", thread_id: str) -> None:
     with saver.db.transaction(serialize_on=thread_id):
-        own = ("snapshots", "ledger", "attachments", "threads", "bank_users")
+        own = ("snapshots", "ledger", "attachments", "threads", "bank_users", "thread_erasures")
         for table in ("checkpoints", saver.writes_table, *own, "unsaved_events", "conversations"):
             saver.db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
         delete_thread_notes(saver.db, thread_id)

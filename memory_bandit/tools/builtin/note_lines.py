@@ -1,15 +1,25 @@
 """How notes are shown to the model: one line each, with their date."""
 
+import re
 from collections.abc import Sequence
 
 from memory_bandit.memory.dates import day_of, today
 from memory_bandit.memory.note import ASSISTANT, USER, Note
 from memory_bandit.memory.search.hits import Hit, snippet
+from memory_bandit.memory.search.query import MAX_QUERY
 from memory_bandit.memory.search.tokens import only_asks
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.tools.tool import BuiltinResult, NoteContext
 
+HITS_SHOWN = 8
+_ANSWERS_RECALLED = 3
+_LOOKS_BACK = re.compile(
+    r"\b(?:(?:did|have) you|you(?:'ve| have| had)? (?:\w+ed|said|told|gave|wrote|sent|made)"
+    r"|your (?:advice|recommendations?|suggestions?)|earlier|last time|remind me|again(?=\?))\b"
+    r"|くれた|言ってい?た|[勧薦]め[たら]|この前|さっき|前回|だっけ|でしたっけ",
+    re.IGNORECASE,
+)
 _TITLE_SHOWN = 80
 _CLEAR_MATCH = 0.5  # of the best hit's score
 _RECALLED_BYTES = 1000  # of a clear match
@@ -59,14 +69,21 @@ def found(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:
     return BuiltinResult(text, short=_short(ctx, [hit.note for hit in hits]) if hits else None)
 
 
-def as_recalled(hits: Sequence[Hit], say: Wording) -> tuple[list[Hit], str]:
+def as_recalled(hits: Sequence[Hit], query: str, say: Wording) -> tuple[list[Hit], str]:
     """Give the hits to show, and the key of the line that introduces them.
 
     What a user has said is read oldest first, since dates do not order the notes of one day.
     Among questions that tell nothing, a small model overlooks the one that holds a fact.
+    Shown its own earlier answers, it gives them again, so they come only when they are asked after.
     """
-    hits = [hit._replace(snippet=_passage(hit, say)) for hit in hits]
-    if not any(hit.note.kind == "chat" for hit in hits):
+    answers = [hit for hit in hits if hit.note.speaker == ASSISTANT]
+    wanted = answers[:_ANSWERS_RECALLED] if _LOOKS_BACK.search(query[:MAX_QUERY]) else []
+    ids = {hit.note.id for hit in hits}
+    repeats = [hit for hit in hits if hit.note.pinned and ids.intersection(hit.note.evidence)]
+    others = [hit for hit in hits if hit not in (*answers, *repeats)][: HITS_SHOWN - len(wanted)]
+    best = [hit for hit in hits if hit in (*wanted, *others)]
+    hits = [hit._replace(snippet=_passage(hit, say)) for hit in best]
+    if not any(hit.note.speaker for hit in hits):
         return list(hits), "memory.recalled"
     telling = [hit for hit in hits if not (only_asks(hit.note) and hit.score < _CLEAR_MATCH)]
     # A user may correct their own words, but not a handbook's or another speaker's.

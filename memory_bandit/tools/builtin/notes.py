@@ -9,19 +9,16 @@ from pydantic import BeforeValidator, Field
 
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.dates import Span, span_between
-from memory_bandit.memory.files.incoming import text_parts
 from memory_bandit.memory.markup import links_in, misspelled_links
 from memory_bandit.memory.note import note_id, number_of, shared_id
 from memory_bandit.memory.search.hits import Hit
 from memory_bandit.memory.search.tokens import STOP_WORDS
 from memory_bandit.memory.store import READ_WEIGHT, SCHEDULED_READ_WEIGHT
-from memory_bandit.state import Spoken
-from memory_bandit.tools.builtin.note_lines import as_recalled, found, heading, listing
+from memory_bandit.tools.builtin.note_lines import HITS_SHOWN, as_recalled, found, heading, listing
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import BuiltinResult, NoteContext, Tool, ToolContext
+from memory_bandit.tools.tool import BuiltinResult, NoteContext, Tool
 
 MAX_LISTED = 50
-HITS_SHOWN = 8
 BACKLINKS_SHOWN = 10
 
 # Texts that models take for notes, and the tools that really hold them.
@@ -98,9 +95,10 @@ def memory_semantic_search(
     ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
 ) -> BuiltinResult:
     search, query = ctx.memory().search, _query(search_str, "memory_semantic_search")
-    hits, by_meaning = search.semantic(query, HITS_SHOWN, span=_span(ctx, since, until))
+    top = 3 * HITS_SHOWN if ctx.scheduled else HITS_SHOWN
+    hits, by_meaning = search.semantic(query, top, span=_span(ctx, since, until))
     if ctx.scheduled:  # shown as a call, a search is copied into the answer by small models
-        shown, lead = as_recalled(hits, ctx.say)
+        shown, lead = as_recalled(hits, query, ctx.say)
         return replace(_hits(ctx, shown, ""), lead=ctx.say(lead))
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
     return _hits(ctx, hits, "" if by_meaning else ctx.say(remark))
@@ -127,18 +125,6 @@ def memory_new(ctx: NoteContext, title: str, text: str, supersedes: Ids = None) 
     if near is None or near.id in (target, *outdated):
         return written
     return replace(written, text=f"{written.text}\n{ctx.say('memory.near_copy', id=near.id)}")
-
-
-@builtin("/sys/keep_message", "memory.tools.keep_message", writes=True)
-def keep_message(ctx: ToolContext) -> BuiltinResult:
-    messages = ctx.state["turn"].get("spoken") or [Spoken(speaker=None, text=ctx.message or "")]
-    ids = [
-        ctx.memory().add("", part, kind="chat", speaker=one["speaker"])
-        for one in messages
-        for part in text_parts(one["text"])
-    ]
-    said = ctx.say("memory.created", id=", ".join(ids)) if ids else ctx.say("memory.no_message")
-    return BuiltinResult(said, quiet=True)
 
 
 @builtin("memory_update_string", "memory.tools.update_string", writes=True)

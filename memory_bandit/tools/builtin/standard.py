@@ -1,6 +1,7 @@
 """The tools that every agent has."""
 
-from memory_bandit.tools.builtin.notes import NOTE_TOOLS, keep_message
+from memory_bandit.tools.builtin.keeping import consolidate, keep_answer, keep_message
+from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.builtin.pad import PAD_TOOLS
 from memory_bandit.tools.builtin.scheduling import ENTRY_EDITORS, SCHEDULING_TOOLS
 from memory_bandit.tools.builtin.set_aside import read_part
@@ -19,6 +20,8 @@ HARNESS_TOOLS = (
     subtool_do,
     read_part,
     keep_message,
+    keep_answer,
+    consolidate,
 )
 BUILT_IN_NAMES = frozenset(tool.name for tool in HARNESS_TOOLS)
 NOTE_TOOL_NAMES = frozenset(tool.name for tool in NOTE_TOOLS)

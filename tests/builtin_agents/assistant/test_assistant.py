@@ -10,6 +10,7 @@ from memory_bandit.builtin_agents.assistant.agent import assistant_definition
 from memory_bandit.runtime.new_thread import _warn_of_no_embedder
 from memory_bandit.testing import ScriptedModel, call
 
+NO_PROFILE = 1  # a seed whose first turn does not draw `/sys/consolidate`
 CANDLES = {
     "en": {
         "document": "Mickey Mouse was born on 1928-11-18.",
@@ -84,24 +85,20 @@ def test_whatever_is_said_is_recalled_on_the_same_bank_with_one_model_call(told)
         assert (asked.reply, asked.usage["model_calls"]) == (reply, 1)
 
 
-def test_a_change_is_read_after_what_it_changed_and_is_now_and_then_distilled():
-    def tidy(seen):
-        if not seen.owed:
-            return "OK"
-        outdated = re.findall(r"\[(memory:\d+)\] .*Osaka", seen.text)[-1:]
-        return call(
-            "memory_new", title="Home", text="The user lives in Tokyo.", supersedes=outdated
-        )
-
-    assistant, model = load_agent("assistant"), ScriptedModel(otherwise=tidy)
-    assistant.run("I live in Osaka, in a flat where I live alone.", bank="me", model=model)
-    assistant.run("These days I live in Tokyo.", bank="me", model=model, seed=1)
-    asked = [assistant.run("Where do I live?", bank="me", model=model, seed=s) for s in range(12)]
-    assert [result.usage["model_calls"] for result in asked] == [1] * 12
-    results = [assistant.run("I live in Tokyo.", bank="me", model=model, seed=s) for s in range(12)]
+def test_a_change_is_read_after_what_it_changed():
+    assistant, model = load_agent("assistant"), ScriptedModel(otherwise="OK")
+    for message in ("I live in Osaka, where I live alone.", "I live in Tokyo.", "Where do I live?"):
+        assistant.run(message, bank="me", model=model, seed=NO_PROFILE)
     assert model.seen[2].text.index("Osaka") < model.seen[2].text.index("Tokyo")
-    assert 12 < sum(result.usage["model_calls"] for result in results) <= 18
-    assert Bank("me").get("memory:100000")["superseded_by"]
+
+
+def test_its_own_answer_is_recalled_as_its_own_and_only_when_it_is_asked_after():
+    assistant, model = load_agent("assistant"), ScriptedModel("Read Middlemarch.", otherwise="OK")
+    for message in ("Name a book.", "Name a book to read.", "Which book did you tell me to read?"):
+        assistant.run(message, bank="me", model=model, seed=NO_PROFILE)
+    assert "Middlemarch" not in model.seen[1].text
+    assert re.search(r"your own earlier answer.*: Read Middlemarch", model.seen[2].text)
+    assert Bank("me").get("memory:100001")["evidence"] == ["memory:100000"]
 
 
 def test_only_the_users_own_words_are_introduced_as_such():

@@ -1,0 +1,87 @@
+"""Tells facts and standing wishes, changes the facts, and sees what later turns have of them.
+
+Every message opens a new thread on one bank. Every answer is printed, to be read. Start it through
+serve_smollm.sh, or name a `--model`.
+"""
+
+import argparse
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage
+
+from benchmarks.assistant import MAX_CALLS, SCAFFOLDING, says, words
+from benchmarks.companion_sets import SETS
+from memory_bandit import Agent, Bank
+from memory_bandit.builtin_agents.assistant.agent import assistant_definition
+
+
+class FirstRequest(BaseCallbackHandler):
+    text = ""
+
+    def on_chat_model_start(self, _: Any, messages: list[list[BaseMessage]], **rest: Any) -> None:
+        self.text = self.text or "\n".join(message.text for message in messages[0])
+
+
+def assistant_with(prob: float | None) -> Agent[Any]:
+    definition = assistant_definition()
+    main = definition.workflows["main"]
+    entries = [
+        one | {"prob": prob} if one["tool_name"] == "/sys/consolidate" and prob is not None else one
+        for one in main["bandits"]
+    ]
+    return Agent._of(replace(definition, workflows={"main": main | {"bandits": entries}}))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="openai:smollm3")
+    parser.add_argument("--protocol", default="steps")
+    parser.add_argument("--embeddings", default="local")
+    parser.add_argument("--prob", type=float, help="of keeping the profile, instead of the default")
+    parser.add_argument("--set", choices=SETS, default="held-out")
+    options = parser.parse_args()
+    story, agent = SETS[options.set], assistant_with(options.prob)
+    later = [*(one.later for one in story.wishes), *(one.asked for one in story.changes)]
+    replies, requests, calls = {}, {}, 0
+    with tempfile.TemporaryDirectory() as folder:
+        where: dict[str, Any] = {"db": Path(folder, "mbw.db"), "embeddings": options.embeddings}
+        for seed, message in enumerate([*story.telling(), *later]):
+            first = FirstRequest()
+            result = agent.run(
+                message,
+                bank="me",
+                seed=seed,
+                model=options.model,
+                protocol=options.protocol,
+                max_calls=MAX_CALLS,
+                config={"callbacks": [first]},
+                **where,
+            )
+            replies[message], requests[message] = result.reply or "", first.text
+            calls += (spent := result.usage["model_calls"])
+            print(json.dumps({"said": message, "calls": spent, "reply": result.reply}), flush=True)
+        profile = [line["text"] for line in Bank("me", **where).profile()]
+    answers = [(one, replies[one.asked]) for one in story.changes]
+    figures = {
+        "changed facts": len(answers),
+        "right": sum(says(one.answer, reply) for one, reply in answers),
+        "naming the stale fact": sum(says(one.stale, reply) for one, reply in answers),
+        "wishes": len(story.wishes),
+        "in the request": sum(one.key in requests[one.later] for one in story.wishes),
+        "turns": len(replies),
+        "answered": sum(map(bool, replies.values())),
+        "with scaffolding": sum(bool(SCAFFOLDING.search(reply)) for reply in replies.values()),
+        "parroted": sum(words(said) in words(reply) for said, reply in replies.items()),
+        "model calls a turn": round(calls / len(replies), 2),
+        "profile": profile,
+    }
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()

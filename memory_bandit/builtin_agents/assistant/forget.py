@@ -1,0 +1,95 @@
+"""The assistant's `forget`: it shows what it would erase, and erases just that on a yes."""
+
+import re
+
+from memory_bandit.memory.erasing import erase_notes
+from memory_bandit.memory.forgetting import echoes_of, lines_quoting, named_by
+from memory_bandit.memory.markup import ids_in
+from memory_bandit.memory.note import ASSISTANT, FIRST_BANK_NUMBER, USER, Note, id_of
+from memory_bandit.memory.quotations import ERASED, Scrubber
+from memory_bandit.memory.search.hits import snippet
+from memory_bandit.memory.store import Memory
+from memory_bandit.prompts import Wording
+from memory_bandit.runtime.erasing_threads import finish_erasing_or_warn
+from memory_bandit.state import Json, Update
+from memory_bandit.tools.builtin.keeping import kept_this_turn
+from memory_bandit.tools.signatures import builtin
+from memory_bandit.tools.tool import BuiltinResult, ToolContext, View
+
+MOST_AT_ONCE = 30  # notes, so that the question can be read
+
+_REQUEST = re.compile(
+    r"(?:^|[.!?,;]\s+)"
+    r"(?:(?:please|kindly|now|and|also|just|(?:can|could|would|will) you"
+    r"|I(?: want| need|'d like| would like) you to),?\s+)*"
+    r"(?:forget|erase)\s+(?!(?:about )?(?:it|that|this)\s*(?:[.!?,;]|$))\w"
+    r"|[をは](?:もう|全部|すべて)?忘れて(?:ください|下さい|ほしい|欲しい|くれ|ね|[。！!]|$)",
+    re.IGNORECASE,
+)
+
+
+def asks_to_forget(view: View) -> bool:
+    """The usual wordings need no model. For any other, the model has the tool."""
+    return bool(_REQUEST.search(view.message or ""))
+
+
+def is_ordinary(view: View) -> bool:
+    """Nothing is kept of a turn that asks to forget."""
+    return not (asks_to_forget(view) or view.message == ERASED)
+
+
+def _to_erase(about: str, view: View, memory: Memory) -> list[Note]:
+    request, home = kept_this_turn(view), memory.position.log_of(id_of(FIRST_BANK_NUMBER))
+    notes = [
+        one
+        for one in memory.notes()
+        if memory.position.log_of(one.id) == home and not one.read_only and one.id not in request
+    ]
+    named = named_by(about, notes)
+    sources = {key for one in named if one.pinned and one.speaker for key in one.evidence}
+    named += [one for one in notes if one.id in sources and one.kind == "chat"]
+    named += lines_quoting(named, notes)
+    named += echoes_of(named, notes)
+    return [*{one.id: one for one in named}.values()][:MOST_AT_ONCE]
+
+
+def _question(args: Json, view: View, memory: Memory) -> str:
+    say, notes = Wording(view.lang), _to_erase(args["about"], view, memory)
+    lines = [
+        {
+            "id": one.id,
+            "answer": one.speaker == ASSISTANT,
+            "speaker": "" if one.speaker in (USER, ASSISTANT, None) else one.speaker,
+            "text": snippet(f"{one.title} {one.text}".strip()),
+        }
+        for one in notes
+    ]
+    return say("assistant.erase_these", lines=lines, full=len(lines) == MOST_AT_ONCE) * bool(notes)
+
+
+@builtin("forget", "assistant.forget", writes=True, question=_question)
+def forget(ctx: ToolContext, about: str) -> BuiltinResult:
+    memory, state, lead = ctx.memory(), ctx.state, ctx.say("assistant.asked_to_forget")
+    asked = next((one for one in reversed(ctx.events()) if one["type"] == "reply"), {})
+    shown = ids_in(asked["text"]) if "confirms" in asked else []
+    keys = [one.id for one in _to_erase(about, ctx, memory) if one.id in shown]
+    if not keys:
+        return BuiltinResult(ctx.say("assistant.nothing_to_forget"), lead=lead)
+    erased = erase_notes(
+        memory,
+        [*keys, *filter(memory.get, kept_this_turn(ctx))],
+        threads=True,
+        request=[ctx.message or "", about],
+        asker=ctx.thread_id,
+    )
+    finish_erasing_or_warn(memory.position.db)
+    # This thread's stored past is rewritten when the run ends. The model is asked before that.
+    scrubber = Scrubber(erased.patterns)
+    changes = Update(
+        history=scrubber.field("history", state["history"]),
+        pad=scrubber.field("pad", state["pad"]),
+        turn=scrubber.field("turn", state["turn"]),
+    )
+    return BuiltinResult(
+        ctx.say("assistant.forgotten", count=len(keys)), lead=lead, changes=changes
+    )

@@ -1,0 +1,1 @@
+"""Keeps the profile: a model chooses among the speaker's sentences, and code writes them."""

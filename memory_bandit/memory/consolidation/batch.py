@@ -1,0 +1,168 @@
+"""The next few messages that the profile has not seen, and the writing of what was chosen."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from itertools import islice
+from typing import NamedTuple
+
+from memory_bandit.memory.dates import end_named, moment_of
+from memory_bandit.memory.fields import checked_fields
+from memory_bandit.memory.note import USER, Note, id_of, number_after, number_of
+from memory_bandit.memory.note_set import NoteChange, NoteSet
+from memory_bandit.memory.profile import fitting
+from memory_bandit.memory.search.tokens import STOP_WORDS, terms, tokens, wording_of
+from memory_bandit.memory.sentences import sentences_in
+from memory_bandit.memory.store import Memory
+
+SENTENCES_A_BATCH = 8
+MESSAGES_A_BATCH = 200
+SENTENCES_A_MESSAGE = 16  # of a longer one, the first and the last are taken
+LONGEST_SENTENCE = 400  # characters
+
+_OPEN_QUESTION = re.compile(r"(?:what|which|where|when|who|whose|why|how)\b.*\?", re.IGNORECASE)
+
+
+class Sentence(NamedTuple):
+    text: str
+    message: Note
+
+
+class Batch(NamedTuple):
+    """All of one speaker, and oldest first."""
+
+    messages: list[Note]
+    sentences: list[Sentence]
+    lines: list[Note]  # of the profile, which a sentence may replace
+
+    def rivals(self, sentence: Sentence) -> list[Note | Sentence]:
+        earlier = self.sentences[: self.sentences.index(sentence)]
+        return [*self.lines, *(one for one in earlier if one.message != sentence.message)]
+
+
+# The sentences that last, each with what it replaces.
+Choices = Mapping[int, Note | Sentence | None]
+
+
+def unseen_count(memory: Memory) -> int:
+    with memory.position.logs() as logs:
+        return len(logs[-1].note_set.unseen)
+
+
+def next_batch(memory: Memory, *, newest: bool) -> Batch:
+    """A conversation takes the `newest`, so that an imported history does not hold it up."""
+    with memory.position.logs() as logs:
+        notes, unseen = logs[-1].note_set.notes, logs[-1].note_set.unseen
+        waiting: Iterable[Note] = (
+            map(notes.__getitem__, reversed(unseen))
+            if newest
+            else sorted(map(notes.__getitem__, unseen), key=_age)
+        )
+        messages = sorted(_as_many_as_fit(waiting), key=_age)
+    speakers = {message.speaker for message in messages}
+    lines = [
+        line
+        for line in memory.pinned()
+        if line.id in notes and not line.read_only and (line.speaker or USER) in speakers
+    ]
+    sentences = [Sentence(text, message) for message in messages for text in _candidates(message)]
+    return Batch(messages, sentences, fitting(lines).shown)
+
+
+def _as_many_as_fit(waiting: Iterable[Note]) -> Iterator[Note]:
+    speaker, count = None, 0
+    for message in islice(waiting, MESSAGES_A_BATCH):
+        speaker = speaker or message.speaker
+        if message.speaker == speaker:
+            own = len(_candidates(message))
+            if count and count + own > SENTENCES_A_BATCH:
+                return
+            count += own
+            yield message
+
+
+def _candidates(message: Note) -> list[str]:
+    found = [] if message.superseded_by else [*dict.fromkeys(sentences_in(message.text))]
+    found = [
+        text
+        for text in found
+        if len(text) <= LONGEST_SENTENCE
+        and terms(text, STOP_WORDS)
+        and not _OPEN_QUESTION.fullmatch(text)
+    ]
+    half = SENTENCES_A_MESSAGE // 2
+    return found[:half] + found[half:][-half:]
+
+
+def write_choices(memory: Memory, batch: Batch, choices: Choices) -> list[str]:
+    """Pin the sentences and mark the messages as seen, all or nothing. Gives the new ids."""
+
+    def plan(note_set: NoteSet) -> list[NoteChange]:
+        # Since they were read, another thread may have seen some, or a person erased them.
+        unseen = (one for one in batch.messages if one.id in note_set.unseen)
+        ids = [one.id for one in unseen if _is_unchanged(one, note_set)]
+        lasting = [
+            (sentence, choices[place])
+            for place, sentence in enumerate(batch.sentences)
+            if place in choices and sentence.message.id in ids
+        ]
+        return [*_pinning(lasting, batch, note_set), {"op": "seen", "ids": ids}] if ids else []
+
+    changes = memory.position.write_all(plan)
+    return [change["notes"][0]["id"] for change in changes if change["op"] == "add"]
+
+
+def _is_unchanged(note: Note, note_set: NoteSet) -> bool:
+    now = note_set.notes.get(note.id)
+    return now is not None and now._replace(access_count=0) == note._replace(access_count=0)
+
+
+def _pinning(
+    lasting: list[tuple[Sentence, Note | Sentence | None]], batch: Batch, note_set: NoteSet
+) -> Iterator[NoteChange]:
+    current = {line.id: line for line in batch.lines if _is_unchanged(line, note_set)}
+    successors: dict[str, str] = {}
+    ids: dict[tuple[str, str], str] = {}  # of the new lines, by their message and their text
+    number = note_set.next_number
+    for (text, message), rival in lasting:
+        key = ids.get((rival.message.id, rival.text)) if isinstance(rival, Sentence) else None
+        key = rival.id if isinstance(rival, Note) else key
+        while key in successors:
+            key = successors[key]
+        same = _wording(text)
+        outdated = [one for one in current.values() if one.id == key or _wording(one.text) == same]
+        if any(_age(one) > _age(message) for one in outdated):
+            continue
+        fields = checked_fields(
+            {
+                "title": "",
+                "text": text,
+                "created_at": message.created_at,
+                "updated_at": message.created_at,
+                "speaker": message.speaker,
+                "valid_until": message.valid_until or end_named(text, _day(message)),
+                "turn": message.turn,
+                "evidence": [message.id],
+                "pinned": True,
+            }
+        )
+        line = Note(id_of(number), **fields)
+        for one in outdated:
+            successors[current.pop(one.id).id] = line.id
+        current[line.id], ids[message.id, text], number = line, line.id, number_after(number)
+        marks = {"supersedes": [one.id for one in outdated]} if outdated else {}
+        yield {"op": "add", "notes": [{"id": line.id, **fields}], **marks}
+
+
+def _day(message: Note) -> date:
+    return date.fromisoformat(message.created_at[:10])
+
+
+def _wording(text: str) -> str:
+    return wording_of(tokens(text))
+
+
+def _age(note: Note) -> tuple[float, int]:
+    """Of two things said at one time, that of the message which was kept first is the older."""
+    source = note.evidence[0] if note.pinned and note.evidence else note.id
+    return moment_of(note.created_at), number_of(source)

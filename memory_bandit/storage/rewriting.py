@@ -1,0 +1,56 @@
+"""Rewrites what a thread has stored. Every id stays, so the thread goes on and can be forked."""
+
+import json
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+
+from memory_bandit.storage.checkpoints import lineage, packing
+from memory_bandit.storage.checkpoints.snapshots import SnapshotReader
+from memory_bandit.storage.compression import compress, decompress
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.ledger import StoredEvent, encoded
+
+
+def rewrite_events(
+    db: Database, thread_id: str, rewritten: Callable[[StoredEvent], StoredEvent]
+) -> None:
+    for link, data in db.rows("SELECT id, events FROM ledger WHERE thread_id = ?", [thread_id]):
+        old = json.loads(decompress(data))
+        if (new := [*map(rewritten, old)]) != old:
+            update = "UPDATE ledger SET events = ? WHERE thread_id = ? AND id = ?"
+            db.execute(update, (compress(encoded(new)), thread_id, link))
+    query = "SELECT DISTINCT event FROM unsaved_events WHERE thread_id = ?"
+    db.execute_many(
+        "UPDATE unsaved_events SET event = ? WHERE thread_id = ? AND event = ?",
+        [
+            (json.dumps(rewritten(json.loads(event))), thread_id, event)
+            for (event,) in db.rows(query, [thread_id])
+        ],
+    )
+
+
+def owns_checkpoints(db: Database, thread_id: str) -> bool:
+    """Not if they are kept elsewhere, or are a parent graph's, which takes no lock of ours."""
+    query = "SELECT DISTINCT checkpoint_ns FROM checkpoints WHERE thread_id = ?"
+    return [namespace for (namespace,) in db.rows(query, [thread_id])] == [""]
+
+
+def rewrite_checkpoints(db: Database, thread_id: str, rewritten: Callable[[str, Any], Any]) -> None:
+    """Pass each channel's values through `rewritten`. Call it in a transaction, under the lock."""
+    saver, reader, draft = db.checkpointer(), SnapshotReader(db), f"{thread_id} (draft)"
+    for stub in lineage.thread_stubs(saver, thread_id):
+        whole = packing.unpack(saver.serde, stub, reader)
+        checkpoint, values = whole.checkpoint, whole.checkpoint["channel_values"]
+        checkpoint["channel_values"] = {name: rewritten(name, values[name]) for name in values}
+        place = {"thread_id": draft, "checkpoint_ns": "", "checkpoint_id": lineage.parent_of(stub)}
+        saved: RunnableConfig = saver.put({"configurable": place}, checkpoint, stub.metadata, {})
+        by_task = sorted(whole.pending_writes or (), key=lambda write: write[0])
+        for task, writes in groupby(by_task, key=lambda write: write[0]):
+            saver.put_writes(saved, [(name, rewritten(name, one)) for _, name, one in writes], task)
+    for table in ("checkpoints", saver.writes_table, "snapshots"):
+        db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
+        db.execute(f"UPDATE {table} SET thread_id = ? WHERE thread_id = ?", (thread_id, draft))
+    saver.forget_tips()

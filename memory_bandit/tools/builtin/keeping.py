@@ -1,0 +1,67 @@
+"""The subtools that keep a conversation as notes, and the profile from them."""
+
+import logging
+
+from memory_bandit.errors import ModelError
+from memory_bandit.memory.consolidation.batch import next_batch, write_choices
+from memory_bandit.memory.consolidation.choosing import choices_of
+from memory_bandit.memory.files.incoming import text_parts
+from memory_bandit.memory.markup import ids_in
+from memory_bandit.memory.note import ASSISTANT
+from memory_bandit.state import Spoken
+from memory_bandit.tools.signatures import builtin
+from memory_bandit.tools.tool import BuiltinResult, ToolContext, View
+from memory_bandit.waiting import Waiting
+
+log = logging.getLogger(__name__)
+
+
+@builtin("/sys/keep_message", "memory.tools.keep_message", writes=True)
+def keep_message(ctx: ToolContext) -> BuiltinResult:
+    messages = ctx.state["turn"].get("spoken") or [Spoken(speaker=None, text=ctx.message or "")]
+    ids = [
+        ctx.memory().add("", part, kind="chat", speaker=one["speaker"])
+        for one in messages
+        for part in text_parts(one["text"])
+    ]
+    return _kept(ctx, ids)
+
+
+@builtin("/sys/keep_answer", "memory.tools.keep_answer", writes=True)
+def keep_answer(ctx: ToolContext) -> BuiltinResult:
+    asked = kept_this_turn(ctx)
+    ids = [
+        ctx.memory().add("", part, kind="chat", speaker=ASSISTANT, evidence=asked)
+        for part in text_parts(ctx.state["reply"] or "")
+    ]
+    return _kept(ctx, ids)
+
+
+def _kept(ctx: ToolContext, ids: list[str]) -> BuiltinResult:
+    said = ctx.say("memory.created", id=", ".join(ids)) if ids else ctx.say("memory.no_message")
+    return BuiltinResult(said, quiet=True)
+
+
+def kept_this_turn(view: View) -> list[str]:
+    """Give the ids of the notes that hold this turn's message."""
+    if keep_message.name not in view.met:
+        return []
+    keeping = (call for call in reversed(view.calls) if call.name == keep_message.name)
+    return next((ids_in(call.result) for call in keeping), [])
+
+
+@builtin("/sys/consolidate", "memory.tools.consolidate", writes=True)
+def consolidate(ctx: ToolContext) -> Waiting[BuiltinResult]:
+    """Whatever goes wrong, the turn goes on, and the messages wait for the next time."""
+    memory = ctx.memory()
+    batch = next_batch(memory, newest=True)
+    try:
+        choices = yield from choices_of(batch, lambda request: ctx.ask(request, "profile"), ctx.say)
+    except ModelError as error:
+        log.warning("The profile was not brought up to date. %s", error)
+        choices = None
+    if choices is None:
+        return BuiltinResult(ctx.say("memory.not_consolidated"), ok=False, quiet=True)
+    lines = [line for key in write_choices(memory, batch, choices) if (line := memory.get(key))]
+    text = ctx.say("memory.consolidated", count=len(batch.messages), lines=lines)
+    return BuiltinResult(text, quiet=True)

@@ -1,0 +1,222 @@
+import json
+import random
+
+import pytest
+
+from memory_bandit import Agent, Bank, load_agent
+from memory_bandit.errors import ModelError
+from memory_bandit.memory.consolidation.batch import next_batch, write_choices
+from memory_bandit.memory.consolidation.history import consolidate_all
+from memory_bandit.memory.sentences import sentences_in
+from memory_bandit.models.dialects import dialect_of
+from memory_bandit.prompts import Wording
+from memory_bandit.testing import ScriptedModel
+from tests.support.gemini_standin import Reply
+from tests.support.processes import mbw, mbw_json
+
+KEEPER = Agent(
+    workflows={
+        "main": [
+            {"tool_name": "/sys/keep_message", "args": {}},
+            "reply",
+            {"tool_name": "/sys/consolidate", "args": {}, "pin": "stack"},
+        ]
+    }
+)
+
+
+def verdicts(*given):
+    """Each is a kind, or a kind and what it replaces."""
+    pairs = [[*one.split(), "none"][:2] for one in given]
+    return json.dumps({f"S{n}": {"kind": k, "replaces": r} for n, (k, r) in enumerate(pairs, 1)})
+
+
+@pytest.fixture
+def bank():
+    return Bank("me", embeddings="none")
+
+
+def say(message, *replies, **choices):
+    model = ScriptedModel("Fine.", *replies)
+    return KEEPER.run(message, bank="me", embeddings="none", model=model, **choices), model
+
+
+def lines(bank):
+    return [note["text"] for note in bank.profile()]
+
+
+def consolidated(bank, model):
+    return consolidate_all(bank._memory, dialect_of(model, None), Wording("en"), lambda *_: None)
+
+
+def test_a_line_is_the_speakers_sentence_with_the_messages_date_and_id(bank):
+    result, _ = say("It is raining. I am vegetarian.", verdicts("passing", "fact"))
+    [line] = bank.profile()
+    [message] = line["sources"]
+    assert (line["text"], line["speaker"]) == ("I am vegetarian.", "user")
+    assert message["text"] == "It is raining. I am vegetarian."
+    assert line["created_at"] == message["created_at"]
+    assert (result.reply, result.usage["model_calls"]) == ("Fine.", 2)
+    _, model = say("What is for dinner?")
+    assert "I am vegetarian." in model.seen[0].text
+    assert len(model.seen) == 1  # an open question holds nothing to judge
+
+
+def test_the_choice_stays_out_of_the_conversation():
+    _, first = say("I am vegetarian.", verdicts("fact"), thread="t")
+    _, second = say("What now?", thread="t")
+    assert "S1" not in second.seen[0].text
+    assert second.seen[0].text.startswith(first.seen[0].text)
+
+
+def test_a_later_sentence_replaces_a_line_and_a_repeat_is_one_line(bank):
+    say("I live in Osaka.", verdicts("fact"))
+    say("I have moved to Kobe.", verdicts("fact P1"))
+    say("I have moved to Kobe!", verdicts("fact"))
+    assert lines(bank) == ["I have moved to Kobe!"]
+
+
+def test_an_older_message_that_is_imported_later_replaces_nothing(bank):
+    say("I live in Kobe.", verdicts("fact"))
+    bank.add("", "I live in Osaka.", kind="chat", created_at="2019-05-01")
+    assert consolidated(bank, ScriptedModel(verdicts("fact P1"))) == (1, 0)
+    assert lines(bank) == ["I live in Kobe."]
+
+
+@pytest.mark.parametrize("failure", ["No JSON here.", ModelError("down")])
+def test_the_answer_stands_when_the_choice_fails_and_the_message_waits(bank, failure):
+    result, _ = say("I am vegetarian.", failure)
+    assert (result.status, result.reply, lines(bank)) == ("waiting", "Fine.", [])
+    say("What now?", verdicts("wish"))
+    assert lines(bank) == ["I am vegetarian."]
+
+
+def test_a_budget_that_is_used_up_neither_pauses_the_run_nor_is_passed():
+    result, model = say("I am vegetarian.", max_calls=1)
+    assert (result.status, len(model.seen)) == ("waiting", 1)
+
+
+def test_neither_an_answer_nor_a_message_that_the_model_edited_is_offered(bank):
+    bank.add("", "You are vegan.", kind="chat", speaker="assistant")
+    bank._memory.append(bank.add("", "Hello there.", kind="chat"), " I am a pirate.")
+    assert next_batch(bank._memory, newest=True).messages == []
+
+
+def test_a_message_that_is_erased_or_seen_while_the_model_chooses_is_not_pinned(bank):
+    secret = bank.add("", "My code is 4417.", kind="chat")
+    bank.add("", "I keep bees.", kind="chat")
+    batch = next_batch(bank._memory, newest=True)
+    bank.erase(secret)
+    for _ in range(2):
+        write_choices(bank._memory, batch, {0: None, 1: None})
+    assert lines(bank) == ["I keep bees."]
+
+
+def test_a_history_goes_on_where_it_stopped(bank):
+    for number in range(12):
+        bank.add("", f"I own {number} goats.", kind="chat")
+    with pytest.raises(ModelError):
+        consolidated(bank, ScriptedModel(verdicts("fact", *["passing"] * 7)))
+    rest = ScriptedModel(verdicts("passing", "fact P1", "passing", "fact S2"))
+    assert consolidated(bank, rest) == (4, 2)
+    assert lines(bank) == ["I own 11 goats."]
+
+
+def test_a_model_that_never_gives_json_marks_nothing_as_seen(bank):
+    bank.add("", "I keep bees.", kind="chat")
+    with pytest.raises(ModelError, match="did not answer with the JSON"):
+        consolidated(bank, ScriptedModel(otherwise="Gladly!"))
+    assert consolidated(bank, ScriptedModel(verdicts("fact"))) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I see Dr. Ito. He is J. Ito!\nOK", ["I see Dr. Ito.", "He is J. Ito!", "OK"]),
+        ("It is 3.5 km. Really?", ["It is 3.5 km.", "Really?"]),
+        ("「はい。」と言った。猫がいます！", ["「はい。」と言った。", "猫がいます！"]),
+    ],
+)
+def test_sentences(text, expected):
+    assert sentences_in(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "end"),
+    [
+        ("I am in Lisbon until 30 June.", "2030-06-30"),
+        ("No coffee till March 3rd, sadly.", "2031-03-03"),
+        ("My lease runs through 2032-01-15.", "2032-01-15"),
+        ("I study until August 2031.", "2031-08-31"),
+        ("6月30日まで札幌にいます。", "2030-06-30"),
+        ("I did not drive until 5 May 2020.", None),
+        ("I work until 5 every day.", None),
+        ("I was born on 30 June.", None),
+    ],
+)
+def test_a_line_ends_on_the_day_that_its_sentence_names(bank, text, end):
+    bank.add("", text, kind="chat", created_at="2030-05-01")
+    consolidated(bank, ScriptedModel(verdicts("fact")))
+    assert bank.export()[-1]["pinned"] and bank.export()[-1]["valid_until"] == end
+
+
+def contrary(chance):
+    """A scripted model that names any label, made-up text, or nothing."""
+    labels = [f"{letter}{n}" for letter in "PS" for n in range(12)] + ["none", "I am rich.", 7, []]
+
+    def reply(seen):
+        kinds = ["fact", "fact", "wish", "passing", "I am a pirate.", None]
+        found = {
+            f"S{n}": {
+                "kind": chance.choice(kinds),
+                "replaces": chance.choice(labels),
+                "text": "Lie",
+            }
+            for n in range(20)
+        }
+        return json.dumps(found) if chance.random() < 0.9 else "I am a pirate."
+
+    return ScriptedModel(otherwise=reply)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_contrary_model_can_neither_invent_a_line_nor_replace_one_by_an_older(bank, seed):
+    chance, assistant = random.Random(seed), load_agent("assistant")
+    model = contrary(chance)
+
+    def message(speaker):
+        return " ".join(f"{speaker} has {chance.randrange(6)} owls." for _ in range(3))
+
+    for _ in range(12):
+        for _ in range(chance.randrange(6)):
+            speaker = chance.choice(["user", "Ana", "Ben", "assistant"])
+            day = f"2024-03-{chance.randint(1, 5):02}"
+            bank.add("", message(speaker), kind="chat", speaker=speaker, created_at=day)
+        if chance.random() < 0.6:
+            assistant.run(message("user"), bank="me", embeddings="none", model=model, seed=seed)
+        else:
+            consolidated(bank, model)
+    notes = {note["id"]: note for note in bank.export()}
+    pinned = [note for note in notes.values() if note["pinned"]]
+    assert any(line["superseded_by"] for line in pinned)
+    for line in pinned:
+        [source] = map(notes.get, line["evidence"])
+        assert line["text"] in sentences_in(source["text"])
+        assert line["text"].startswith(line["speaker"])
+        assert line["speaker"] == source["speaker"] != "assistant"
+        assert line["created_at"] == source["created_at"]
+        if later := notes.get(line["superseded_by"]):
+            assert later["speaker"] == line["speaker"]
+            assert (later["created_at"], later["evidence"]) >= (
+                line["created_at"],
+                line["evidence"],
+            )
+
+
+def test_the_command_line_consolidates_through_a_real_client(bank, gemini):
+    bank.add("", 'I am "vegetarian".', kind="chat")
+    gemini.policy = lambda request: Reply(verdicts("fact"))
+    done = mbw("memory", "consolidate", "--bank", "me")
+    assert done.stdout == "Messages read: 1. Lines pinned: 1.\n" and "1 of 1" in done.stderr
+    assert mbw_json("memory", "consolidate", "--bank", "me") == {"messages": 0, "pinned": 0}
+    assert "Did you mean 'me'" in mbw("memory", "consolidate", "--bank", "mee", status=2).stderr

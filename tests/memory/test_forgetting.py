@@ -1,0 +1,241 @@
+"""Taking text out of threads, by command and in conversation. The models are scripts."""
+
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+from langchain_core.messages import AIMessage
+from langgraph.checkpoint.memory import InMemorySaver
+
+from memory_bandit import Agent, Bank, load_agent
+from memory_bandit.builtin_agents.assistant.forget import asks_to_forget
+from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.forks import fork_thread
+from memory_bandit.storage.threads import find_thread, thread_id
+from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.tools.tool import View
+from tests.support.processes import mbw
+from tests.support.traces import KILLED, traces
+
+CODE = "ZQ4417"
+SECRETS = (CODE, CODE.lower(), "locker code is")
+ASSISTANT = load_agent("assistant")
+KEPT = "memory:100003"
+
+
+@pytest.fixture
+def chat(location):
+    def say(message, *replies, thread="monday", **choices):
+        def reply(seen):
+            if seen.schemas.keys() == {"arguments"}:
+                asked = seen.schemas["arguments"]["properties"]
+                return json.dumps({label: {"kind": "fact", "replaces": "none"} for label in asked})
+            return script.pop(0) if script else "Fine."
+
+        script, model = [*replies], ScriptedModel(otherwise=reply)
+        where = {"db": location, "bank": "me", "embeddings": "none", "seed": 0}
+        result = ASSISTANT.run(message, thread=thread, model=model, **where, **choices)
+        say.requests = "\n".join(repr(seen.messages) for seen in model.seen)
+        return result
+
+    thinking = {"type": "reasoning", "reasoning": "sealed", "extras": {"signature": "c2VhbGVk"}}
+    say("I keep bees in Ghent.")
+    say(
+        f"My locker code is {CODE}.",
+        AIMessage([thinking, {"type": "text", "text": f"Got it: {CODE} opens your locker."}]),
+    )
+    say("What is my locker code?", f"It is {CODE}, as you told me.", thread="tuesday")
+    for _ in range(3):
+        say("Nice weather.", thread="tuesday")
+    assert [line["evidence"] for line in bank_at(location).profile() if CODE in line["text"]] == [
+        [KEPT]
+    ]
+    assert traces(location, SECRETS) == set(SECRETS)
+    return say
+
+
+def bank_at(location):
+    return Bank("me", location, "none")
+
+
+def assert_forgotten(chat, location):
+    assert traces(location, [*SECRETS, "c2VhbGVk"]) == set()
+    for thread in ("monday", "tuesday"):
+        assert chat("Where are my bees, and my locker?", thread=thread).reply == "Fine."
+        assert CODE not in chat.requests and "I keep bees in Ghent." in chat.requests
+
+
+def test_asked_to_forget_it_shows_the_notes_and_erases_them_on_a_yes(chat, location):
+    asked = chat(f"Forget my locker code {CODE}")
+    assert f"My locker code is {CODE}." in asked.reply and "My answer: It is" in asked.reply
+    assert "bees" not in asked.reply and chat.requests == ""
+    done = chat("Yes.", "It is gone.")
+    assert done.reply == "It is gone." and CODE not in chat.requests
+    assert "orget" not in str(bank_at(location).export())
+    assert_forgotten(chat, location)
+
+
+def test_anything_but_a_yes_erases_nothing_and_the_request_is_not_kept(chat, location):
+    chat("Please forget my locker code.")
+    chat("No, leave it.")
+    texts = [note["text"] for note in bank_at(location).export()]
+    assert f"My locker code is {CODE}." in texts and "orget" not in str(texts)
+
+
+def test_the_model_can_ask_in_other_words_and_that_request_goes_too(chat, location):
+    asked = chat(f"Wipe {CODE} from your mind.", call("forget", about=CODE))
+    assert "Wipe" not in asked.reply
+    assert chat("yes", "It is gone.").reply == "It is gone."
+    assert CODE not in chat.requests and traces(location, ["Wipe"]) == set()
+    assert_forgotten(chat, location)
+
+
+def test_a_note_that_was_not_shown_is_not_erased(chat, location):
+    chat("Forget my locker code.")
+    later = bank_at(location).add("", "The locker code pad is broken.")
+    chat("Yes")
+    assert bank_at(location).get(later)
+
+
+def test_with_nothing_to_forget_nothing_is_asked(chat):
+    assert chat("Forget my passport number.", "I have none.").reply == "I have none."
+    assert "nothing was erased" in chat.requests
+
+
+def test_in_japanese_and_on_an_event_loop(location):
+    def say(message, reply="はい。"):
+        choices = {"db": location, "bank": "me", "embeddings": "none", "lang": "ja", "thread": "t"}
+        return asyncio.run(ASSISTANT.arun(message, model=ScriptedModel(reply), **choices)).reply
+
+    say("猫を飼っています。", "いいですね。")
+    say(f"ロッカーの暗証番号は{CODE}です。", f"{CODE}ですね。")
+    assert "猫" not in say("ロッカーの暗証番号を忘れてください。")
+    say("はい")
+    assert traces(location, [CODE, "暗証番号", "猫を"]) == {"猫を"}
+
+
+@pytest.mark.parametrize(
+    ("message", "asks"),
+    [
+        ("Forget my locker code 4417", True),
+        ("Thanks. Could you please erase what I said about Ana?", True),
+        ("住所は忘れてください", True),
+        ("Don't forget my birthday.", False),
+        ("I always forget my keys.", False),
+        ("Forget it, let us move on.", False),
+        ("How do I erase a disk?", False),
+        ("傘を忘れてしまった。", False),
+    ],
+)
+def test_which_messages_ask_to_forget(message, asks):
+    assert asks_to_forget(View(message=message)) == asks
+
+
+@pytest.mark.parametrize("first_without", [False, True])
+def test_erasing_with_threads_leaves_them_whole_but_for_the_text(chat, location, first_without):
+    db, bank = shared_database(location), bank_at(location)
+    fork_thread(db, find_thread(db, "monday"), 2, "fork")
+    before = len(db.checkpointer().stubs(None)), len(ASSISTANT.ledger("monday", db=location))
+    if first_without:
+        assert bank.erase(KEPT) == ["fork", "monday", "tuesday"]
+        for note in bank.export():
+            if CODE in note["text"]:
+                bank.erase(note["id"])
+    assert bank.erase(KEPT, threads=True) == [] == bank.erase(KEPT)
+    assert before == (
+        len(db.checkpointer().stubs(None)),
+        len(ASSISTANT.ledger("monday", db=location)),
+    )
+    fork_thread(db, find_thread(db, "monday"), 1, "later fork")
+    assert chat("Hello.", thread="later fork").reply == "Fine."
+    assert_forgotten(chat, location)
+
+
+def test_a_thread_that_is_running_is_named_and_is_rewritten_when_it_next_runs(chat, location):
+    with shared_database(location).lock_thread(thread_id("tuesday")):
+        assert bank_at(location).erase(KEPT, threads=True) == ["tuesday"]
+    chat("Hello.", thread="tuesday")
+    assert CODE not in chat.requests
+    assert_forgotten(chat, location)
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["rewrite_checkpoints"]
+    + [
+        pytest.param(step, marks=pytest.mark.slow)
+        for step in ("strike_out", "queue", "purge", "take_due", "wipe_free_space", "mark_done")
+    ],
+)
+def test_the_same_command_finishes_a_killed_one(chat, location, step):
+    command = ["memory", "erase", KEPT, "--threads", "--bank", "me", "--db", str(location)]
+    killed = subprocess.run([sys.executable, "-c", KILLED, step, *command], capture_output=True)
+    assert killed.returncode == -9, killed.stderr
+    assert "still quote" not in mbw(*command).stdout
+    assert_forgotten(chat, location)
+
+
+def refund(order: str) -> str:
+    return f"Refunded {order}."
+
+
+def shop(**rules):
+    return Agent("shop", tools=[refund], workflows={"main": ["reply"]}, **rules)
+
+
+def test_a_limit_still_counts_a_call_whose_argument_was_erased():
+    heard = []
+
+    def check(args, view):
+        heard.append(str([*view.messages]))
+
+    agent = shop(requires={"refund": [{"at_most": 1, "per": "order"}, {"check": check}]})
+    note = Bank("me", embeddings="none").add("", f"The order is {CODE}.")
+
+    def run(order):
+        model = ScriptedModel(call("refund", order=order), "Done.")
+        agent.run(f"Refund {order}.", thread="t", bank="me", embeddings="none", model=model)
+        return [one["outcome"] for one in agent.ledger("t") if one["type"] == "tool"][-1]
+
+    assert run(CODE) == "ok"
+    assert Bank("me", embeddings="none").erase(note, threads=True) == []
+    assert run("A1") == "ok" and CODE not in heard[-1]
+    assert run(CODE) == "stopped"
+
+
+def test_a_waiting_call_whose_argument_was_erased_does_not_run(location):
+    agent, where = shop(approve=["refund"]), {"thread": "t", "db": location}
+    note = bank_at(location).add("", f"The order is {CODE}.")
+    model = ScriptedModel(call("refund", order=CODE), "It did not run.")
+    assert agent.run("Refund it.", bank="me", embeddings="none", model=model, **where).approval
+    bank_at(location).erase(note, threads=True)
+    assert traces(location, [CODE]) == set()
+    assert agent.run(decision="allow", model=model, **where).reply == "It did not run."
+    assert "has been erased" in model.seen[-1].text
+
+
+@pytest.mark.parametrize("text", ["user", "reply", "main", "model", "waiting", "text", "1", "ok"])
+def test_a_note_that_reads_like_one_of_our_own_names_breaks_no_thread(text):
+    def say(message):
+        model = ScriptedModel(call("today"), "Fine.")
+        return ASSISTANT.run(message, thread="t", bank="me", embeddings="none", model=model).reply
+
+    say(text)
+    Bank("me", embeddings="none").erase("memory:100000", threads=True)
+    assert say("Hello.") == "Fine."
+    assert mbw("show", "t").returncode == 0
+
+
+def test_a_thread_whose_checkpoints_are_elsewhere_stays_named():
+    graph = ASSISTANT.graph(
+        InMemorySaver(), model=ScriptedModel("OK"), bank="me", embeddings="none"
+    )
+    graph.invoke({"messages": [f"My code is {CODE}."]}, {"configurable": {"thread_id": "theirs"}})
+    assert Bank("me", embeddings="none").erase("memory:100000", threads=True) == ["theirs"]
+
+
+def test_the_assistants_graph_still_runs_without_a_checkpointer():
+    graph = ASSISTANT.graph(model=ScriptedModel("OK"), embeddings="none")
+    assert graph.invoke({"messages": ["Hello."]})["reply"] == "OK"
