@@ -66,6 +66,7 @@ class Definition:
     associative: Associative | None = None
     associative_switch: str | None = None  # a task option, without which a thread goes without
     builtin_tools: Sequence[str] | None = None  # names or `all`; None: those called for
+    undeclared: frozenset[str] = frozenset()  # though they are called for
     summary_threshold: int | None = None  # None follows the model's window
     # Chat models of the agent's own, by spec. The first is the default when there is no key.
     players: Mapping[str, Callable[[], BaseChatModel]] = field(default_factory=dict)

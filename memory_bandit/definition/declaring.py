@@ -63,11 +63,13 @@ def _called_for(agent: Definition, state: State, entries: list[Bandit], owed: se
         names |= _READING
     if state["settings"]["bank"] or owed & _WRITING:
         names |= _READING | _WRITING
-    # An entry that is left to chance is one that the model may want to change.
+    # An entry that is left to chance is one that the model may want to change. A small model
+    # only browses the subtools, for one that would do its task.
     adjustable = any(entry["prob"] < 1 and entry["pin"] != "write" for entry in entries)
+    adjustable = adjustable and state["settings"]["protocol"] != "steps"
     if agent.directories or state["perception"] or adjustable or owed & _DISCOVERY:
         names |= _DISCOVERY
-    return names
+    return names - agent.undeclared
 
 
 def _entries_that_can_run(agent: Definition, state: State) -> Iterator[Bandit]:

@@ -27,6 +27,7 @@ _BUILT_IN_ARGUMENTS: dict[str, Json] = {
     "express_thought": {"thought": "Hm."},
     "subtool_show": {"subtool_name": "/"},
 }
+_NOTHING_LASTS = '{"S1": {"kind": "passing"}}'
 _EXAMPLES = {"integer": 1, "number": 1, "boolean": True, "array": [], "null": None}
 
 
@@ -65,6 +66,11 @@ class Seen(BaseModel):
         return str(self.messages[-1].text).endswith(_SUMMARY_ENDINGS)
 
     @property
+    def wants_profile(self) -> bool:
+        """Whether it is the request of `/sys/consolidate`."""
+        return "S1" in self.schemas.get(SCHEMA_NAME, {}).get("properties", {})
+
+    @property
     def owed(self) -> list[str]:
         """The items of the latest instruction; none if only an answer or a summary is wanted."""
         last = [message for message in self.messages if isinstance(message, HumanMessage)][-1].text
@@ -96,6 +102,17 @@ class ScriptedModel(BaseChatModel):
         schemas = {function["name"]: function.get("parameters", {}) for function in functions}
         return self.bind(schemas=schemas, tool_choice=tool_choice)
 
+    def _reply_to(self, seen: Seen) -> Any:
+        """The profile is kept by chance, so its request must not use up a scripted answer."""
+        is_next = bool(self.replies) and (
+            not seen.wants_profile or str(self.replies[0]).startswith('{"S1"')
+        )
+        if seen.wants_profile and not (is_next or callable(self.otherwise)):
+            return _NOTHING_LASTS
+        self.seen.append(seen)
+        reply = self.replies.pop(0) if is_next else self.otherwise
+        return reply(seen) if callable(reply) else reply
+
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **bound: Any
     ) -> ChatResult:
@@ -104,9 +121,7 @@ class ScriptedModel(BaseChatModel):
             schemas=bound.get("schemas", {}),
             tool_choice=bound.get("tool_choice"),
         )
-        self.seen.append(seen)
-        reply = self.replies.pop(0) if self.replies else self.otherwise
-        reply = reply(seen) if callable(reply) else reply
+        reply = self._reply_to(seen)
         if reply is None:
             raise ModelError(f"The script has run out; owed: {'; '.join(seen.owed) or REPLY}.")
         if isinstance(reply, BaseException):
@@ -135,6 +150,8 @@ def obediently(
 ) -> AIMessage | str:
     given = {**_BUILT_IN_ARGUMENTS, **(arguments or {})}
     known = {declared_name(name): args for name, args in given.items()}
+    if seen.wants_profile:
+        return _NOTHING_LASTS
     if steps := seen.steps:
         name = READY if READY in steps else next(iter(steps))
         args = None if steps[name] is None else known.get(name, _example(steps[name] or {}))

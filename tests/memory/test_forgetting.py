@@ -9,7 +9,8 @@ import pytest
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
-from memory_bandit import Agent, Bank, load_agent
+from benchmarks.companion import assistant_with
+from memory_bandit import Agent, Bank
 from memory_bandit.builtin_agents.assistant.forget import asks_to_forget
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
@@ -21,7 +22,7 @@ from tests.support.traces import KILLED, traces
 
 CODE = "ZQ4417"
 SECRETS = (CODE, CODE.lower(), "locker code is")
-ASSISTANT = load_agent("assistant")
+ASSISTANT = assistant_with(prob=1)
 KEPT = "memory:100003"
 
 
@@ -29,7 +30,7 @@ KEPT = "memory:100003"
 def chat(location):
     def say(message, *replies, thread="monday", **choices):
         def reply(seen):
-            if seen.schemas.keys() == {"arguments"}:
+            if seen.wants_profile:
                 asked = seen.schemas["arguments"]["properties"]
                 return json.dumps({label: {"kind": "fact", "replaces": "none"} for label in asked})
             return script.pop(0) if script else "Fine."
@@ -47,8 +48,7 @@ def chat(location):
         AIMessage([thinking, {"type": "text", "text": f"Got it: {CODE} opens your locker."}]),
     )
     say("What is my locker code?", f"It is {CODE}, as you told me.", thread="tuesday")
-    for _ in range(3):
-        say("Nice weather.", thread="tuesday")
+    say("Nice weather.", thread="tuesday")
     assert [line["evidence"] for line in bank_at(location).profile() if CODE in line["text"]] == [
         [KEPT]
     ]

@@ -85,8 +85,8 @@ def test_two_people_keep_their_own_words(bank):
     for name in ("Ann", "Bo"):
         asked(HumanMessage("I am allergic to nuts.", name=name), assistant)
     bank.add("", "As you are allergic, avoid it.", kind="chat", speaker="assistant")
-    text = asked(HumanMessage("Who is allergic?", name="Bo"), assistant).messages[-1].text
-    assert "Bo: Who is allergic?" in text and "a later line corrects" not in text
+    text = asked(HumanMessage("Who did you call allergic?", name="Bo"), assistant).messages[-1].text
+    assert "Bo: Who did you call allergic?" in text and "a later line corrects" not in text
     assert all(f"(chat, {who}," in text for who in ("Ann", "Bo", "your own earlier answer"))
 
 
@@ -95,13 +95,13 @@ def test_messages_that_arrive_together_are_kept_each_with_its_speaker(bank):
     graph = load_agent("assistant").graph(model=ObedientModel(), bank="me", embeddings="none")
     graph.invoke({"messages": said}, {"configurable": {"thread_id": "t"}})
     kept = [(note["speaker"], note["text"]) for note in bank.export() if note["kind"] == "chat"]
-    assert kept == [("Ann", "Tea, please."), ("user", "Coffee.")]
+    assert kept == [("Ann", "Tea, please."), ("user", "Coffee."), ("assistant", "The answer.")]
 
 
 def test_a_speaker_does_not_carry_over_to_the_next_message(bank):
     for message in (HumanMessage("Tea?", name="Ann"), "Coffee?"):
         asked(message, load_agent("assistant"), thread="t")
-    assert [note["speaker"] for note in bank.export()] == ["Ann", "user"]
+    assert [note["speaker"] for note in bank.export()][::2] == ["Ann", "user"]
 
 
 @pytest.mark.parametrize("padding", [5, 60])

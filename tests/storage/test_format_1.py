@@ -19,7 +19,14 @@ from memory_bandit.storage.transfer import transfer
 from memory_bandit.validation import validated
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format_1.db"
-ADDED_LATER = ("erasures", "attachments", "bank_users", "unsaved_events", "conversations")
+ADDED_LATER = (
+    "erasures",
+    "attachments",
+    "bank_users",
+    "unsaved_events",
+    "conversations",
+    "thread_erasures",
+)
 
 
 @pytest.fixture

@@ -68,7 +68,7 @@ def assistant_definition(clock: Callable[[Zone], date] = today) -> Definition:
         tools=(search, today_by(clock), calculator, forget),
         workflows=WORKFLOWS,
         # Everything is kept for it, and what a small model writes into notes is often made up.
-        builtin_tools=("memory_semantic_search", "memory_read", "subtool_show", "subtool_do"),
+        undeclared=frozenset({"memory_new", "memory_update_string"}),
         task=Task(options=AssistantOptions, start=_start),
         update_threads=True,
         clock=clock,

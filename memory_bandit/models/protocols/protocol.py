@@ -20,6 +20,7 @@ class MadeCall(NamedTuple):
     name: str
     args: Json
     ok: bool
+    only_reads: bool = False  # as far as a built-in tool tells
 
 
 @dataclass(frozen=True, kw_only=True)

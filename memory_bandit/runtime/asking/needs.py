@@ -12,7 +12,7 @@ from memory_bandit.runtime.asking.made_up import unsourced
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.state import Json, Obligation, State
 from memory_bandit.tool_names import REPLY, declared_name
-from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES
 from memory_bandit.tools.calling import resolve_call
 from memory_bandit.tools.look_ups import is_look_up
 from memory_bandit.tools.offer import is_on_offer
@@ -97,7 +97,9 @@ def _is_a_chore(names: list[str]) -> bool:
 
 
 def _made_this_turn(state: State, toolbox: Toolbox) -> list[MadeCall]:
-    return [
-        MadeCall(declared_name(resolve_call(toolbox, one["name"], one["args"])[0]), one["args"], ok)
-        for one, ok in outcomes_of(state["history"], state["turn"]["round"])
-    ]
+    made = []
+    for one, ok in outcomes_of(state["history"], state["turn"]["round"]):
+        name, _ = resolve_call(toolbox, one["name"], one["args"])
+        only_reads = name in NOTE_TOOL_NAMES and not toolbox.tools[name].writes
+        made.append(MadeCall(declared_name(name), one["args"], ok, only_reads))
+    return made

@@ -71,14 +71,16 @@ def test_the_candle_question_gives_9700_through_the_three_tools(tmp_path, lang, 
     )
     assert (result.status, result.reply) == ("waiting", "9,700 yen")
     calls = [(event["name"], event["ok"]) for event in events if event["type"] == "tool"]
-    assert calls[2:] == [("search", True), ("today", True), ("calculator", True)]
+    assert calls[2:5] == [("search", True), ("today", True), ("calculator", True)]
 
 
 @pytest.mark.parametrize("told", ["My dog is Biscuit.", "Can you remember that my dog is Biscuit?"])
 def test_whatever_is_said_is_recalled_on_the_same_bank_with_one_model_call(told):
     assistant = load_agent("assistant")
-    assert assistant.run(told, bank="me", model=ScriptedModel("OK")).usage["model_calls"] == 1
-    assert [(note["kind"], note["text"]) for note in Bank("me").list()] == [("chat", told)]
+    first = assistant.run(told, bank="me", model=ScriptedModel("OK"), seed=NO_PROFILE)
+    assert first.usage["model_calls"] == 1
+    kept = [(note["speaker"], note["text"]) for note in Bank("me").export()]
+    assert kept == [("user", told), ("assistant", "OK")]
     for bank, reply in (("me", "True"), ("other", "False")):
         model = ScriptedModel(lambda seen: str("Biscuit" in seen.text))
         asked = assistant.run("What is my dog called?", bank=bank, model=model, seed=1)
@@ -118,7 +120,7 @@ def test_only_the_users_own_words_are_introduced_as_such():
 def test_a_message_longer_than_a_note_is_kept_whole():
     message = "word " * 30_000 + "end"
     assert load_agent("assistant").run(message, bank="me", model=ScriptedModel("OK")).reply == "OK"
-    assert "".join(note["text"] for note in Bank("me").export()) == message
+    assert "".join(note["text"] for note in Bank("me").export()) == message + "OK"
 
 
 def test_a_missing_folder_is_refused_before_any_model_call(tmp_path):

@@ -36,8 +36,8 @@ def bank():
     return Bank("me", embeddings="none")
 
 
-def say(message, *replies, **choices):
-    model = ScriptedModel("Fine.", *replies)
+def say(message, choice=None, **choices):
+    model = ScriptedModel("Fine.", otherwise=lambda seen: choice)
     return KEEPER.run(message, bank="me", embeddings="none", model=model, **choices), model
 
 
@@ -96,6 +96,12 @@ def test_a_budget_that_is_used_up_neither_pauses_the_run_nor_is_passed():
     assert (result.status, len(model.seen)) == ("waiting", 1)
 
 
+def test_a_script_of_answers_is_not_used_up_by_the_choice():
+    model = ScriptedModel("One.", "Two.")
+    replies = [KEEPER.run("I keep bees.", model=model, embeddings="none").reply for _ in range(2)]
+    assert replies == ["One.", "Two."] and len(model.seen) == 2
+
+
 def test_neither_an_answer_nor_a_message_that_the_model_edited_is_offered(bank):
     bank.add("", "You are vegan.", kind="chat", speaker="assistant")
     bank._memory.append(bank.add("", "Hello there.", kind="chat"), " I am a pirate.")
@@ -116,7 +122,9 @@ def test_a_history_goes_on_where_it_stopped(bank):
     for number in range(12):
         bank.add("", f"I own {number} goats.", kind="chat")
     with pytest.raises(ModelError):
-        consolidated(bank, ScriptedModel(verdicts("fact", *["passing"] * 7)))
+        consolidated(
+            bank, ScriptedModel(verdicts("fact", *["passing"] * 7), otherwise=lambda _: None)
+        )
     rest = ScriptedModel(verdicts("passing", "fact P1", "passing", "fact S2"))
     assert consolidated(bank, rest) == (4, 2)
     assert lines(bank) == ["I own 11 goats."]
@@ -125,7 +133,7 @@ def test_a_history_goes_on_where_it_stopped(bank):
 def test_a_model_that_never_gives_json_marks_nothing_as_seen(bank):
     bank.add("", "I keep bees.", kind="chat")
     with pytest.raises(ModelError, match="did not answer with the JSON"):
-        consolidated(bank, ScriptedModel(otherwise="Gladly!"))
+        consolidated(bank, ScriptedModel(otherwise=lambda seen: "Gladly!"))
     assert consolidated(bank, ScriptedModel(verdicts("fact"))) == (1, 1)
 
 

@@ -219,3 +219,23 @@ def test_a_model_that_keeps_needing_force_gets_one_word_about_steps(caplog):
     for _ in range(5):
         shop(["get_policy"]).run("Go.", thread="t", model=ScriptedModel(otherwise=unwilling))
     assert caplog.text.count("`protocol=steps`") == 1
+
+
+@pytest.mark.parametrize("second", ["You have a fine view.", "We rent the third floor!"])
+def test_an_answer_that_gives_the_message_back_is_asked_for_once_more(second):
+    model = ScriptedModel(say("Hi! We rent the third floor."), say(second))
+    talker = Agent(workflows={"main": ["reply"]})
+    assert talker.run("We rent the third floor.", model=model, protocol="steps").reply == second
+    assert "Hi!" not in model.seen[1].text
+
+
+def test_reading_a_note_between_two_searches_does_not_make_the_second_one_new():
+    search, read = (
+        step("memory_semantic_search", search_str="x"),
+        step("memory_read", memory_id="9998"),
+    )
+    model, events = ScriptedModel(search, read, search, say("No idea.")), []
+    talker = Agent(workflows={"main": ["reply"]})
+    talker.run("Hm?", model=model, protocol="steps", bank="me", on_event=events.append)
+    assert len(of_type(events, "tool")) == 2
+    assert "memory_semantic_search" not in model.seen[-1].steps

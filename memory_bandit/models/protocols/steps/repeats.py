@@ -22,6 +22,6 @@ def is_repeat(step: Step, made: Sequence[MadeCall], look_ups: Collection[str]) -
     for call in reversed(made):
         if (call.name, call.args) == (step.name, step.args or {}):
             outcomes.append(call.ok)
-        elif call.ok and call.name not in look_ups:
+        elif call.ok and not (call.only_reads or call.name in look_ups):
             break
     return any(outcomes) or len(outcomes) >= _TRIES
