@@ -72,7 +72,6 @@ class Draft(TypedDict, total=False):
     args: Json  # of that call
     unsourced: list[str]  # the arguments with such a value
     doubts: Count  # the calls that were held back so
-    parroted: bool  # an answer was left out, since it gave the user's message back
 
 
 class Obligation(TypedDict):

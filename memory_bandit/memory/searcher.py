@@ -100,6 +100,12 @@ class Searcher:
             (note for note, own in theirs if len(ours & own) >= _NEAR * len(ours | own)), None
         )
 
+    def likeness(self, texts: list[str]) -> Matrix | None:
+        """The cosine of each pair, unless the embedder cannot read them all. No vector is kept."""
+        embedder = self.embedder
+        vectors = embedder and self._with_vectors(lambda _: embedder.embed(texts, "query"))
+        return vectors @ vectors.T if vectors is not None and vectors.any(axis=1).all() else None
+
     def copies_of(self, note_id: str) -> list[str]:
         with self._corpus() as corpus:
             wordings = corpus.column("wording")

@@ -32,12 +32,20 @@ def listed_notes(result: str, with_snippets: bool) -> Iterator[Shown]:
     """In a listing, only a note without a title has a snippet."""
     for key, rest in note_lines(result):
         if marked := re.fullmatch(rf"(.*?) ?{_marks()}(?:: (.*))?", rest):
-            yield Shown(key, marked[1], marked[3] or "", tuple(marked[2].split(", ")))
+            yield Shown(key, marked[1], _unquoted(marked[3] or ""), tuple(marked[2].split(", ")))
         elif with_snippets or rest.startswith(": "):
             title, _, snippet = rest.partition(": ")
             yield Shown(key, title, snippet)
         else:
             yield Shown(key, rest, "")
+
+
+def _unquoted(text: str) -> str:
+    for lang in LANGUAGES:
+        before, _, after = Wording(lang)("memory.said", text=_GAP).partition(_GAP)
+        if text.startswith(before) and text.endswith(after):
+            return text[len(before) : -len(after)]
+    return text
 
 
 def read_note(result: str) -> Shown | None:

@@ -4,7 +4,7 @@ from memory_bandit.definition.declaring import uses_notes
 from memory_bandit.memory.profile import profile_of
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.state import HistoryItem, State
-from memory_bandit.tools.builtin.note_lines import heading_of
+from memory_bandit.tools.builtin.note_lines import heading_of, quoted
 
 
 def pad_items(state: State, history: list[HistoryItem], context: Context) -> list[HistoryItem]:
@@ -22,11 +22,7 @@ def _profile(state: State, context: Context) -> str:
     memory, say = context.memory(state), wording(state)
     shown, left_out = profile_of(memory)
     lines = [
-        (
-            heading_of(note, memory, say, context.agent.dated),
-            " ".join(note.text.split()),
-            note.speaker,
-        )
+        f"{heading_of(note, memory, say, context.agent.dated)}: {quoted(note, note.text, say)}"
         for note in shown
     ]
     return say("memory.profile", lines=lines, left_out=len(left_out)) if shown or left_out else ""

@@ -133,6 +133,7 @@ def consolidate(
     bank: OneBank,
     model: Annotated[str | None, Option(metavar="SPEC", help=SETTINGS["model"].help)] = None,
     lang: Annotated[str, Option(metavar="en|ja", help="Of the request to the model.")] = "en",
+    embeddings: Embeddings = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -151,7 +152,7 @@ def consolidate(
     say = Wording(checked_settings({"lang": lang})["lang"])
     if not (model or has_gemini_key()):
         raise InputError("This needs a language model. Set GOOGLE_API_KEY, or give --model.")
-    with opened_memory(db, bank, None, writing=True, create=False) as (memory, _):
+    with opened_memory(db, bank, None, embeddings, writing=True, create=False) as (memory, _):
         if remark := why_no_notes(memory.position.db, bank):
             raise InputError(remark)
         dialect = dialect_of(load_chat_model(model or GEMINI, None), None)

@@ -20,6 +20,7 @@ MESSAGES_A_BATCH = 200
 SENTENCES_A_MESSAGE = 16  # of a longer one, the first and the last are taken
 LONGEST_SENTENCE = 400  # characters
 
+_NEAREST = 2
 _OPEN_QUESTION = re.compile(r"(?:what|which|where|when|who|whose|why|how)\b.*\?", re.IGNORECASE)
 
 
@@ -94,8 +95,29 @@ def _candidates(message: Note) -> list[str]:
     return found[:half] + found[half:][-half:]
 
 
+def _plausible(choices: Choices, batch: Batch, memory: Memory) -> Choices:
+    """Given an embedder, let a sentence replace only one of the two lines that are most like it.
+
+    A small model now and then names a line on another subject, which would leave the profile.
+    """
+    every: list[Note | Sentence] = [*batch.lines, *batch.sentences]
+    alike = memory.search.likeness([one.text for one in every]) if any(choices.values()) else None
+
+    def is_near(place: int, chosen: Note | Sentence) -> bool:
+        if alike is None:
+            return True
+        cosines = alike[len(batch.lines) + place]
+        rivals = sorted(
+            batch.rivals(batch.sentences[place]), key=lambda r: -cosines[every.index(r)]
+        )
+        return chosen in rivals[:_NEAREST]
+
+    return {place: one if one and is_near(place, one) else None for place, one in choices.items()}
+
+
 def write_choices(memory: Memory, batch: Batch, choices: Choices) -> list[str]:
     """Pin the sentences and mark the messages as seen, all or nothing. Gives the new ids."""
+    choices = _plausible(choices, batch, memory)
 
     def plan(note_set: NoteSet) -> list[NoteChange]:
         # Since they were read, another thread may have seen some, or a person erased them.

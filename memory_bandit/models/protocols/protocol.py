@@ -41,6 +41,7 @@ class Need:
     at_once: bool  # the owed call needs no groundwork
     declared: Sequence[Json]
     usable: Sequence[str]  # of the declared tools, those on offer now
+    recalled_with: Sequence[str]  # the searches of notes that have met an entry of this turn
     narrowed: bool  # the entry allows fewer tools than usual
     answer_schema: Json | None
     answer_misfit: bool  # the last answer did not fit that

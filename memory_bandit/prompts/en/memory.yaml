@@ -21,8 +21,8 @@ assistant_mark: your own earlier answer
 cut_mark: (cut short; memory_read has all of it)
 profile: |
   What you know of the user, oldest first. Follow their wishes, and mention a line only if the message is about it:
-  {% for heading, text, quoted in lines %}
-  {{ heading }}: {{ 'they said "' ~ text ~ '"' if quoted else text }}
+  {% for line in lines %}
+  {{ line }}
   {% endfor %}
   {% if left_out %}
   (Older lines that did not fit: {{ left_out }}. A search finds them.)
@@ -43,7 +43,7 @@ choose: |
   {% endfor %}
 
   Judge each new sentence, and answer in JSON: under its label, an object with "kind" and "replaces".
-  "kind" is "fact" if it tells something about the person's life that will still be true in a month, "wish" if it says how they always want to be helped, and "passing" for anything else.
+  "kind" is "fact" if it tells something about the person's life that will still be true in a month or is news of a change in it, "wish" if it says how they always want to be helped, and "passing" if it tells nothing about them.
   "replaces" is the label of the earlier line that the sentence makes untrue, or "none".
 consolidated: |
   Messages read: {{ count }}.
@@ -52,6 +52,7 @@ consolidated: |
   {% endfor %}
 not_consolidated: The model gave no usable choice. The messages wait for the next time.
 call_erased: Not run, since text in its arguments has been erased.
+said: they said "{{ text }}"
 turn_mark: turn {{ turn }}
 edited_mark: "{{ written }}, edited {{ edited }}"
 recalled: "Saved notes that may bear on this:"

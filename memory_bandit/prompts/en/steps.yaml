@@ -23,10 +23,7 @@ act: |
   {% if message %}
   The user said: "{{ message }}"
   {% endif %}
-  {{ "Now" if answers else "Call a tool if you need one. Otherwise," }} answer the user with reply{{ ", or call " ~ calls if calls and not answers else "" }}. Speak to them as "you".
-  {% if need.draft.get("parroted") %}
-  Those are their words, not yours. Begin with "You", and say something new.
-  {% endif %}
+  {{ "Now," if answers else "Call a tool if you need one. Otherwise," }} what do you, the assistant, say back to them? Give it with reply{{ ", or call " ~ calls if calls and not answers else "" }}.
   {% else %}
   {% if message and not need.at_once %}
   The request: "{{ message }}"

@@ -21,8 +21,8 @@ assistant_mark: あなた自身の以前の答え
 cut_mark: （途中省略。全文は memory_read で読めます）
 profile: |
   ユーザーから聞いていること（古い順）。要望には従い、発言に関係する行にだけ触れてください:
-  {% for heading, text, quoted in lines %}
-  {{ heading }}: {{ "本人の言葉「" ~ text ~ "」" if quoted else text }}
+  {% for line in lines %}
+  {{ line }}
   {% endfor %}
   {% if left_out %}
   （入りきらない古い{{ left_out }}件は省略しました。検索すれば見つかります）
@@ -52,6 +52,7 @@ consolidated: |
   {% endfor %}
 not_consolidated: モデルから使える選択が得られませんでした。発言は次回に持ち越します。
 call_erased: 引数の内容が消去されたため、実行していません。
+said: 本人の言葉「{{ text }}」
 turn_mark: ターン{{ turn }}
 edited_mark: "{{ written }}、{{ edited }} に編集"
 recalled: "関係があるかもしれない保存済みのメモ:"

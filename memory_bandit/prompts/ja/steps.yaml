@@ -24,9 +24,6 @@ act: |
   ユーザーの発言:「{{ message }}」
   {% endif %}
   {{ "" if answers else "必要ならツールを呼んでください。不要なら" }}reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if calls and not answers else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
-  {% if need.draft.get("parroted") %}
-  これは相手の言葉です。繰り返さず、新しいことを言ってください。
-  {% endif %}
   {% else %}
   {% if message and not need.at_once %}
   依頼:「{{ message }}」

@@ -20,6 +20,7 @@ from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.enforcement import open_alternatives, owed_list, still_owed
 
 _LONGEST_QUOTE = 300
+_SEARCHES = ("memory_semantic_search", "memory_words_search")
 
 
 def protocol_of(state: State, context: Context) -> Protocol:
@@ -63,6 +64,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> Need:
         at_once=_is_a_chore(names) or bool(obligation["postponed"]),
         declared=[toolbox.declaration(tool, say) for tool in tools],
         usable=[declared_name(tool.name) for tool in tools if is_on_offer(tool, state)],
+        recalled_with=[name for name in state["turn"]["met"] if name in _SEARCHES],
         narrowed=obligation["bandit"]["tools_name"] in ("read_tools", "null_tools"),
         answer_schema=agent.output.schema if agent.output else None,
         answer_misfit=obligation["output_invalid"],

@@ -1,7 +1,7 @@
 """How notes are shown to the model: one line each, with their date."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from memory_bandit.memory.dates import day_of, today
 from memory_bandit.memory.note import ASSISTANT, USER, Note
@@ -69,20 +69,24 @@ def found(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:
     return BuiltinResult(text, short=_short(ctx, [hit.note for hit in hits]) if hits else None)
 
 
-def as_recalled(hits: Sequence[Hit], query: str, say: Wording) -> tuple[list[Hit], str]:
+def as_recalled(
+    hits: Sequence[Hit], query: str, memory: Memory, say: Wording
+) -> tuple[list[Hit], str]:
     """Give the hits to show, and the key of the line that introduces them.
 
     What a user has said is read oldest first, since dates do not order the notes of one day.
     Among questions that tell nothing, a small model overlooks the one that holds a fact.
     Shown its own earlier answers, it gives them again, so they come only when they are asked after.
     """
+    hits = [*{hit.note.id: hit for hit in reversed([*_as_they_stand(hits, memory)])}.values()]
+    hits.sort(key=lambda hit: -hit.score)
     answers = [hit for hit in hits if hit.note.speaker == ASSISTANT]
     wanted = answers[:_ANSWERS_RECALLED] if _LOOKS_BACK.search(query[:MAX_QUERY]) else []
     ids = {hit.note.id for hit in hits}
     repeats = [hit for hit in hits if hit.note.pinned and ids.intersection(hit.note.evidence)]
     others = [hit for hit in hits if hit not in (*answers, *repeats)][: HITS_SHOWN - len(wanted)]
     best = [hit for hit in hits if hit in (*wanted, *others)]
-    hits = [hit._replace(snippet=_passage(hit, say)) for hit in best]
+    hits = [hit._replace(snippet=quoted(hit.note, _passage(hit, say), say)) for hit in best]
     if not any(hit.note.speaker for hit in hits):
         return list(hits), "memory.recalled"
     telling = [hit for hit in hits if not (only_asks(hit.note) and hit.score < _CLEAR_MATCH)]
@@ -90,6 +94,38 @@ def as_recalled(hits: Sequence[Hit], query: str, say: Wording) -> tuple[list[Hit
     own_words = all(hit.note.speaker == USER and not hit.note.title for hit in telling)
     lead = "memory.recalled_chat" if own_words else "memory.recalled_in_order"
     return sorted(telling, key=lambda hit: hit.note.created_at), lead
+
+
+def _as_they_stand(hits: Sequence[Hit], memory: Memory) -> Iterator[Hit]:
+    """Put the profile's latest line in the place of a sentence that it has replaced.
+
+    Shown both, with any mark or order, a small model answers from the one with the question's words.
+    """
+    for hit in hits:
+        note, rest = hit.note, hit.note.text
+        citing = map(memory.get, memory.backlinks(note.id) if note.kind == "chat" else ())
+        for line in (note, *citing):
+            is_taken = line and line.pinned and line.speaker and line.text in rest
+            if line and is_taken and (later := _latest(line, memory)) is not line:
+                rest = rest.replace(line.text, "").strip()
+                yield Hit(later, hit.score, snippet(later.text))
+        if rest:
+            changed = hit._replace(note=note._replace(text=rest), snippet=snippet(rest))
+            yield hit if rest == note.text else changed
+
+
+def quoted(note: Note, text: str, say: Wording) -> str:
+    """Bare, a person's words are taken by a small model for its own."""
+    text = " ".join(text.split())
+    return text if note.speaker in (None, ASSISTANT) else say("memory.said", text=text)
+
+
+def _latest(line: Note, memory: Memory) -> Note:
+    seen = {line.id}
+    while (later := memory.get(line.superseded_by or "")) and later.id not in seen:
+        line = later
+        seen.add(line.id)
+    return line
 
 
 def _passage(hit: Hit, say: Wording) -> str:

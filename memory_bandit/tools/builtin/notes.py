@@ -98,7 +98,7 @@ def memory_semantic_search(
     top = 3 * HITS_SHOWN if ctx.scheduled else HITS_SHOWN
     hits, by_meaning = search.semantic(query, top, span=_span(ctx, since, until))
     if ctx.scheduled:  # shown as a call, a search is copied into the answer by small models
-        shown, lead = as_recalled(hits, query, ctx.say)
+        shown, lead = as_recalled(hits, query, ctx.memory(), ctx.say)
         return replace(_hits(ctx, shown, ""), lead=ctx.say(lead))
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
     return _hits(ctx, hits, "" if by_meaning else ctx.say(remark))

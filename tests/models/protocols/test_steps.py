@@ -221,14 +221,6 @@ def test_a_model_that_keeps_needing_force_gets_one_word_about_steps(caplog):
     assert caplog.text.count("`protocol=steps`") == 1
 
 
-@pytest.mark.parametrize("second", ["You have a fine view.", "We rent the third floor!"])
-def test_an_answer_that_gives_the_message_back_is_asked_for_once_more(second):
-    model = ScriptedModel(say("Hi! We rent the third floor."), say(second))
-    talker = Agent(workflows={"main": ["reply"]})
-    assert talker.run("We rent the third floor.", model=model, protocol="steps").reply == second
-    assert "Hi!" not in model.seen[1].text
-
-
 def test_reading_a_note_between_two_searches_does_not_make_the_second_one_new():
     search, read = (
         step("memory_semantic_search", search_str="x"),

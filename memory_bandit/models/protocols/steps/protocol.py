@@ -38,7 +38,6 @@ MOST_WITH_ARGUMENTS = 8  # with more choices, the model names one first
 MOST_GATHERED = 8  # calls in a turn, after which look-ups are no longer offered alone
 MOST_DOUBTS = 2  # for one obligation
 
-_SHORTEST_PARROTED = 15  # bytes; a greeting is rightly given back
 _TEXT = {"type": "string"}
 
 
@@ -64,11 +63,10 @@ class StepsProtocol(Protocol):
         if self.stage == "gather" or (self.stage == "source" and self._look_ups):
             return [*(name for name in self._look_ups if name not in withdrawn), self._ready]
         owed = [*(need.first or need.owed), *([REPLY] if need.may_reply else [])]
-        if need.draft.get("parroted"):
-            return [REPLY]
         if need.rung in FORCING or (need.at_once and not need.may_reply):
             return [REPLY] if need.may_reply else owed
-        return [*owed, *(name for name in need.usable if name not in [*owed, *withdrawn])]
+        left_out = [*owed, *withdrawn, *need.recalled_with]
+        return [*owed, *(name for name in need.usable if name not in left_out)]
 
     @cached_property
     def _may_prepare(self) -> bool:
@@ -143,9 +141,6 @@ class StepsProtocol(Protocol):
         if chosen := self._only_chosen(step):
             return _unfinished(step, {**settled, "chosen": chosen}, f"it chose {chosen}")
         args = step.args or {}
-        if step.name == REPLY and self._parrots(self._answer(args)):
-            why = "an answer that repeats the user's message was left out"
-            return Reading(None, draft={**settled, "parroted": True}, unfinished=why)
         if step.name == REPLY:
             return Reading(AIMessage(self._answer(args)), draft=settled)
         withdrawn = draft.get("withdrawn", [])
@@ -184,12 +179,6 @@ class StepsProtocol(Protocol):
         need = self.need
         is_owed = step.name in (*need.owed, *need.first)
         return not is_owed and is_repeat(step, need.made(), self._look_ups)
-
-    def _parrots(self, answer: str) -> bool:
-        """The model is asked once more, so an answer that has to quote the message still passes."""
-        need, said = self.need, self.need.message.rstrip(".!?。！？")
-        is_first = not (need.answer_schema or need.draft.get("parroted") or need.again)
-        return is_first and len(said.encode()) >= _SHORTEST_PARROTED and said in answer
 
     def _doubts(self, step: Step) -> list[str]:
         return [*self.need.unsourced(step.name, step.args or {})]
