@@ -40,7 +40,8 @@ with_model = SMOLLM_TEMPLATE=$(1) benchmarks/serve_smollm.sh \
 	$(BIN)/python -m benchmarks.kept_replies .mbw/replies/$(1) $(BIN)/python -m benchmarks.$$run
 
 real-model: .venv/.dev
-	for run in "tool_use native" "tool_use steps" steps_ablation "assistant --protocol steps --every 3"; do \
+	for run in "tool_use native" "tool_use steps" steps_ablation "assistant --protocol steps --every 3" \
+			companion "companion --prob 0"; do \
 		$(call with_model,published) || exit; \
 	done
 	for run in "tool_use create_agent" "temptations prompt" "temptations rules" "assistant create_agent" assistant; do \

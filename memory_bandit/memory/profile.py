@@ -7,7 +7,7 @@ from memory_bandit.memory.note import Note
 from memory_bandit.memory.store import Memory
 
 PROFILE_BYTES = 4000
-_BESIDES_THE_TEXT = 40  # about what a line's id and date take
+_BESIDES_THE_TEXT = 50  # about what a line's id, date and quotation marks take
 
 
 class Profile(NamedTuple):

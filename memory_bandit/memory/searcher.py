@@ -102,8 +102,9 @@ class Searcher:
 
     def likeness(self, texts: list[str]) -> Matrix | None:
         """The cosine of each pair, unless the embedder cannot read them all. No vector is kept."""
-        embedder = self.embedder
-        vectors = embedder and self._with_vectors(lambda _: embedder.embed(texts, "query"))
+        if (embedder := self.embedder) is None:
+            return None
+        vectors = self._with_vectors(lambda _: embedder.embed(texts, "query"))
         return vectors @ vectors.T if vectors is not None and vectors.any(axis=1).all() else None
 
     def copies_of(self, note_id: str) -> list[str]:

@@ -99,7 +99,7 @@ def as_recalled(
 def _as_they_stand(hits: Sequence[Hit], memory: Memory) -> Iterator[Hit]:
     """Put the profile's latest line in the place of a sentence that it has replaced.
 
-    Shown both, with any mark or order, a small model answers from the one with the question's words.
+    Shown both, even with a mark, a small model answers from the one with the question's words.
     """
     for hit in hits:
         note, rest = hit.note, hit.note.text

@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+from langchain_core.embeddings import Embeddings
 
 from memory_bandit import Agent, Bank, load_agent
 from memory_bandit.errors import ModelError
@@ -228,3 +229,29 @@ def test_the_command_line_consolidates_through_a_real_client(bank, gemini):
     assert done.stdout == "Messages read: 1. Lines pinned: 1.\n" and "1 of 1" in done.stderr
     assert mbw_json("memory", "consolidate", "--bank", "me") == {"messages": 0, "pinned": 0}
     assert "Did you mean 'me'" in mbw("memory", "consolidate", "--bank", "mee", status=2).stderr
+
+
+def test_with_an_embedder_a_sentence_cannot_replace_a_line_that_is_unlike_it():
+    class ByAnimal(Embeddings):
+        def embed_query(self, text):
+            return [text.count("cat"), text.count("dog"), 0.1]
+
+        def embed_documents(self, texts):
+            return [*map(self.embed_query, texts)]
+
+    bank = Bank("me", embeddings=ByAnimal())
+    for text in ("I have a cat.", "The cat is old.", "I have a dog."):
+        bank.add("", text, pinned=True)
+    for text, replaced in (("My cat is black.", "P3"), ("The dog is gone.", "P3")):
+        bank.add("", text, kind="chat")
+        consolidated(bank, ScriptedModel(verdicts(f"fact {replaced}")))
+        assert ("I have a dog." in lines(bank)) == ("cat" in text)
+
+
+def test_recall_gives_the_line_that_holds_now_in_place_of_the_sentence_that_it_replaced(bank):
+    say("I keep bees. My manager is Priya.", verdicts("passing", "fact"))
+    say("Anton is the boss now.", verdicts("fact P1"))
+    model = ScriptedModel("Anton.")
+    load_agent("assistant").run("Who is my manager?", bank="me", embeddings="none", model=model)
+    recalled = model.seen[0].text.partition("</profile>")[2]
+    assert "Priya" not in recalled and "bees" in recalled and recalled.count("Anton") == 1

@@ -231,3 +231,10 @@ def test_reading_a_note_between_two_searches_does_not_make_the_second_one_new():
     talker.run("Hm?", model=model, protocol="steps", bank="me", on_event=events.append)
     assert len(of_type(events, "tool")) == 2
     assert "memory_semantic_search" not in model.seen[-1].steps
+
+
+def test_a_search_that_the_harness_has_made_is_not_offered_again():
+    search = {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}}
+    model = ScriptedModel(say("No idea."))
+    Agent(workflows={"main": [search, "reply"]}).run("Hm?", model=model, protocol="steps")
+    assert [*model.seen[0].steps] == ["reply", "memory_read"]
