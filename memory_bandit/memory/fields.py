@@ -1,6 +1,7 @@
 """What a note may hold, checked once on its way into a log."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date
 from difflib import get_close_matches
@@ -20,10 +21,12 @@ from typing_extensions import TypedDict
 from memory_bandit.errors import InputError, Refusal, closest
 from memory_bandit.memory.dates import read_time
 from memory_bandit.memory.note import (
+    ASSISTANT,
     FIRST_NUMBER,
     MAX_SPEAKER,
     MAX_TEXT,
     MAX_TITLE,
+    USER,
     Kind,
     Note,
     StartingNote,
@@ -52,6 +55,13 @@ def _iso_time(text: str) -> str:
         return stamp(time if time.tzinfo else time.replace(tzinfo=UTC))
     except OverflowError as error:
         raise ValueError(error) from None
+
+
+def as_speaker(name: str) -> str:
+    """`user` and `assistant` are known however they are typed. Any other name keeps its case."""
+    plain = unicodedata.normalize("NFKC", name).strip()
+    role = plain.lower().removesuffix(".")
+    return role if role in (USER, ASSISTANT) else plain
 
 
 def _iso_day(text: str) -> str:
@@ -101,7 +111,9 @@ class _Fields(TypedDict, total=False):
     depth: _Count
     evidence: Annotated[list[_Id], Field(max_length=MAX_LISTED), _LISTED]
     superseded_by: _Id
-    speaker: Annotated[str, Field(min_length=1, max_length=MAX_SPEAKER), _CLEAN]
+    speaker: Annotated[
+        str, Field(min_length=1, max_length=MAX_SPEAKER), _CLEAN, AfterValidator(as_speaker)
+    ]
     valid_until: _Day
     pinned: bool
 

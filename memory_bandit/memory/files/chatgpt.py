@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memory_bandit.errors import InputError
+from memory_bandit.memory.fields import as_speaker
 from memory_bandit.memory.files.incoming import IncomingNote, in_parts
 
 _CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json", re.IGNORECASE)
@@ -57,7 +58,7 @@ def _shown(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _from_message(message: dict[str, Any], conversation: dict[str, Any]) -> list[IncomingNote]:
-    role = message["author"]["role"]
+    role = as_speaker(message["author"]["role"])
     hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
     if role not in ("user", "assistant") or hidden or message.get("recipient", "all") != "all":
         return []
@@ -70,11 +71,17 @@ def _from_message(message: dict[str, Any], conversation: dict[str, Any]) -> list
         "kind": "chat",
         "speaker": role,
     }
-    with suppress(TypeError, ValueError, OverflowError, OSError):
-        seconds = message.get("create_time") or conversation.get("create_time")
-        record["created_at"] = datetime.fromtimestamp(seconds, UTC).isoformat()  # type: ignore[arg-type]
+    if seconds := message.get("create_time") or conversation.get("create_time"):
+        record["created_at"] = _time_of(seconds)
     notes = in_parts(record)
     return [notes[0]._replace(known_by=typed)] if len(notes) == 1 else notes
+
+
+def _time_of(seconds: Any) -> str:
+    try:
+        return datetime.fromtimestamp(float(seconds), UTC).isoformat()
+    except (TypeError, ValueError, OverflowError, OSError):
+        raise InputError(f"create_time is in seconds since 1970, not {seconds!r:.50}") from None
 
 
 def _words_of(part: str | dict[str, Any] | None) -> str:

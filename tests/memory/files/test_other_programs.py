@@ -102,3 +102,18 @@ def test_the_nodes_of_generative_agents_keep_their_fields_and_evidence(bank, tmp
     path.write_text(json.dumps({"node_4": node("event", "Odd", poignancy=40)}))
     with pytest.raises(InputError, match="node_4: poignancy"):
         bank.import_from(path)
+
+
+def test_a_speaker_is_the_same_however_it_is_typed(bank, tmp_path):
+    (path := tmp_path / "conversations.json").write_text(chat("a", "USER ", "Hello."))
+    bank.import_from(path)
+    for speaker in ("Assistant", " Ａｎｎ "):
+        bank.add("", "Hi.", kind="chat", speaker=speaker)
+    assert [note["speaker"] for note in bank.export()] == ["user", "assistant", "Ann"]
+
+
+def test_a_time_that_is_not_in_seconds_is_refused(bank, tmp_path):
+    [conversation] = json.loads(chat("a", "user", "Hello."))
+    (path := tmp_path / "c.json").write_text(json.dumps([conversation | {"create_time": 1.7e12}]))
+    with pytest.raises(InputError, match="create_time is in seconds"):
+        bank.import_from(path)
