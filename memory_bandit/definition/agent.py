@@ -117,7 +117,7 @@ class Definition:
             if tool.privileged:
                 guards[name].append(Privileged())
             if tool.question:
-                guards[name].append(OwnQuestion())
+                guards[name].append(OwnQuestion(tool.accept))
         if self.declared_builtins is not None and SUBTOOL_DO not in self.declared_builtins:
             for name in SCHEDULE_EDITORS - self.declared_builtins:
                 guards[name].append(Unlisted())

@@ -29,6 +29,7 @@ _SPELLINGS = [
         rf"{_MONTH} (?:{_DAY}(?:, ?| ))?{_YEAR}",
     )
 ]
+_PAST = re.compile(r"\b(?:i|we|he|she|they) (?:was|were|did|\w+[^e]ed)\b|ました|でした")
 _UNTIL = re.compile(
     r"\b(?:until|till|through) (?:the )?(?P<en>.{1,20})|(?P<ja>[\d年月日]{2,12})まで"
 )
@@ -113,7 +114,7 @@ def day_in(name: str) -> date | None:
 
 def end_named(sentence: str, said_on: date) -> date | None:
     """The last day of "until 30 June" or "2027年6月まで", unless that was past when it was said."""
-    found = _UNTIL.search(_folded(sentence))
+    found = None if _PAST.search(folded := _folded(sentence)) else _UNTIL.search(folded)
     words = (found["en"] or found["ja"]) if found else ""
     years = [said_on.year, said_on.year + 1]
     bare = re.match(rf"\d\d?(?:st|nd|rd|th)? (?:of )?[a-z]+|[a-z]+ {_DAY}(?!\d)", words)

@@ -9,7 +9,7 @@ from memory_bandit.memory.forgetting import echoes_of, lines_quoting
 from memory_bandit.memory.log.revisions import forget_logs
 from memory_bandit.memory.note import ASSISTANT, Note, note_id
 from memory_bandit.memory.note_set import NoteChange, edited
-from memory_bandit.memory.quotations import line_pattern, patterns_for
+from memory_bandit.memory.quotations import ERASED, line_pattern, patterns_for
 from memory_bandit.memory.quoting_threads import (
     own_threads,
     shared_spelling,
@@ -45,9 +45,14 @@ def erase_note(memory: Memory, any_id: object, *, threads: bool) -> Erased:
     db, key = memory.position.db, note_id(any_id) or ""
     log = memory.position.log_of(key)
     versions = _stored_versions(db, log, key)
-    if not (versions or read_erasure(db, log.erasure_id(db, key))):
+    if versions:
+        named = [memory.get(key) or versions[-1]]
+    elif earlier := read_erasure(db, log.erasure_id(db, key)):
+        named = [
+            Note(key, "", "\n".join(texts_quoted(db, earlier.threads, key)).replace(ERASED, ""))
+        ]
+    else:
         raise memory.no_such_note(any_id)
-    named = [memory.get(key) or versions[-1]] if versions else []
     notes = [one for one in memory.notes() if memory.position.log_of(one.id) == log]
     named += lines_quoting(named, notes)
     named += echoes_of(named, notes) if threads else []

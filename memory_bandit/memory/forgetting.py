@@ -1,9 +1,10 @@
 """Chooses the notes to erase: those that a request names, and those that repeat them."""
 
+import math
 import re
 from collections.abc import Collection, Sequence
 
-from memory_bandit.memory.note import ASSISTANT, Note
+from memory_bandit.memory.note import ASSISTANT, Note, number_of
 from memory_bandit.memory.quotations import pattern_of, values_in
 from memory_bandit.memory.search.tokens import STOP_WORDS, terms
 
@@ -13,18 +14,32 @@ _ASKING = STOP_WORDS | frozenset(
     everything anything thing things earlier ever now want like need don didn""".split()  # noqa: SIM905
 )
 _ASKING_JA = re.compile(r"(?:忘れて|消して|削除して|消去して).*|のこと|について|記憶|[私僕俺]の?")
+_CLAUSE = re.compile(r"\b(?:forget|erase)\s(.+?)(?:[,;.!?]\s|$)", re.IGNORECASE | re.DOTALL)
+_CODE = re.compile(r"(?!(?:19|20)\d\d$)(?=.*\d).{4}")
 _KANA = re.compile("[\u3041-\u309f]+|.[\u3041-\u309f]|[\u3041-\u309f].|[\u30a0-\u30ff]")
 
 
-def named_by(request: str, notes: Sequence[Note]) -> list[Note]:
-    """Give the notes that have most of the request's words, if any has at least half of them."""
-    subject = terms(_ASKING_JA.sub(" ", request), _ASKING)
-    wanted = {term for term in subject if not _KANA.fullmatch(term)} or set(subject)
-    counts = [(len(wanted & terms(f"{one.title} {one.text}").keys()), one) for one in notes]
+def subject_of(request: str) -> set[str]:
+    """Give the terms of the clause that says what to forget."""
+    clause = found[1] if (found := _CLAUSE.search(request)) else request
+    subject = terms(_ASKING_JA.sub(" ", clause), _ASKING)
+    return {term for term in subject if not _KANA.fullmatch(term)} or set(subject)
+
+
+def named_by(subject: set[str], notes: Sequence[Note]) -> list[Note]:
+    """Give the notes that have most of the terms, if that is at least two thirds of them."""
+    counts = [(len(subject & terms(f"{one.title} {one.text}").keys()), one) for one in notes]
     # An answer may have used the request's words where the speaker used others.
     most = max((count for count, one in counts if one.speaker != ASSISTANT), default=0)
-    enough = max(most, (len(wanted) + 1) // 2, 1)
+    enough = max(most, math.ceil(len(subject) * 2 / 3), 1)
     return [one for count, one in counts if count >= enough]
+
+
+def sharing_a_code(chosen: Sequence[Note], notes: Sequence[Note]) -> list[Note]:
+    """Give the notes that hold a long number of these, other than a year."""
+    values = (value for one in chosen if one.speaker != ASSISTANT for value in values_in(one.text))
+    codes = re.compile("|".join(map(pattern_of, filter(_CODE.match, values))) or "(?!)", re.I)
+    return [one for one in notes if codes.search(one.text)]
 
 
 def lines_quoting(chosen: Collection[Note], notes: Sequence[Note]) -> list[Note]:
@@ -34,11 +49,20 @@ def lines_quoting(chosen: Collection[Note], notes: Sequence[Note]) -> list[Note]
 
 
 def echoes_of(chosen: Sequence[Note], notes: Sequence[Note]) -> list[Note]:
-    """Give the answers to these messages, and the answers that repeat a value of theirs alone."""
-    ids, kept = {one.id for one in chosen}, [one for one in notes if one not in chosen]
-    said = "\n".join(one.text for one in kept if one.speaker != ASSISTANT)
-    values = {value for one in chosen if one.speaker != ASSISTANT for value in values_in(one.text)}
-    own = [pattern for pattern in map(pattern_of, values) if not re.search(pattern, said)]
-    repeats = re.compile("|".join(own) or "(?!)", re.IGNORECASE)
-    answers = (one for one in kept if one.speaker == ASSISTANT)
-    return [one for one in answers if ids.intersection(one.evidence) or repeats.search(one.text)]
+    """Give the answers to these notes, and the later answers with a word that only these gave."""
+    ids = {one.id for one in chosen}
+    said, kept = [one for one in chosen if one.speaker != ASSISTANT], []
+    own = {term for one in said for term in terms(one.text, STOP_WORDS) if len(term) > 1}
+    for one in (one for one in notes if one.id not in ids):
+        if one.speaker == ASSISTANT:
+            kept.append(one)
+        elif own:
+            own -= terms(one.text).keys()
+    first = min((number_of(one.id) for one in said), default=math.inf)
+
+    def repeats(answer: Note) -> bool:
+        shared = own & terms(answer.text).keys() if number_of(answer.id) > first else set()
+        # Two kana are as likely to be grammar as part of a word.
+        return len(shared) >= 3 or not all(map(_KANA.fullmatch, shared))
+
+    return [one for one in kept if ids.intersection(one.evidence) or repeats(one)]

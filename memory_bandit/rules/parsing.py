@@ -109,7 +109,7 @@ def _guards(written: dict[str, Any], site: Site) -> list[RuleKind]:
         if all(given[key] != kind.model_fields[key].default for kind in owners.values()):
             raise DefinitionError(site.place, f"`{key}` says nothing alone; give {_any(owners)}")
     if not guards:
-        raise DefinitionError(site.place, f"a rule needs {_any(RuleKind.kinds)}")
+        raise DefinitionError(site.place, f"a rule needs {_any(sorted(RuleKind.kinds))}")
     for guard in guards:
         guard.bind(replace(site, guards=guards))
     return guards

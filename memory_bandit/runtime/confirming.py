@@ -13,7 +13,7 @@ from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.guard import Question, Stage
-from memory_bandit.rules.kinds.confirm import Confirm, plain_question
+from memory_bandit.rules.kinds.confirm import Confirm, OwnQuestion, plain_question
 from memory_bandit.rules.record import Attempt
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.guarding import judge_call, with_defaults_fixed
@@ -142,5 +142,7 @@ def _is_a_yes(answer: AnyMessage, state: State, context: Context) -> bool:
 
 def tests_for_a_yes(tools: Sequence[str], context: Context) -> list[Callable[[str], object]]:
     guards = (guard for tool in tools for guard in context.agent.guards.get(tool, ()))
-    tests = dict.fromkeys(guard.accept for guard in guards if isinstance(guard, Confirm))
+    tests = dict.fromkeys(
+        guard.accept for guard in guards if isinstance(guard, Confirm | OwnQuestion)
+    )
     return list(tests) or [is_plain_yes]

@@ -12,6 +12,7 @@ from langchain_core.messages.tool import ToolOutputMixin
 from memory_bandit.errors import ModelError
 from memory_bandit.events import Outcome
 from memory_bandit.prompts import Wording
+from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.record import Attempt, Message
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
 from memory_bandit.tools.schemas import options_of, portable, resolved, usable_options
@@ -143,6 +144,7 @@ class Tool:
     is_of_use: Callable[[Json], bool] = lambda world: True  # otherwise it is not declared
     # Words the question that the user must say yes to before a call. Empty asks nothing.
     question: Callable[[Json, View, Memory], str] | None = None
+    accept: Callable[[str], bool] = is_plain_yes  # tells whether the user's answer is a yes
     # For each argument that has an alias, the key under which `validate` gives it.
     aliases: Mapping[str, str] = field(default_factory=dict)
 

@@ -100,8 +100,38 @@ def test_a_note_that_was_not_shown_is_not_erased(chat, location):
 
 
 def test_with_nothing_to_forget_nothing_is_asked(chat):
-    assert chat("Forget my passport number.", "I have none.").reply == "I have none."
+    assert chat("Forget my bank code.", "I have none.").reply == "I have none."
     assert "nothing was erased" in chat.requests
+
+
+@pytest.mark.parametrize(
+    ("told", "answer", "request_", "secret"),
+    [
+        ("My password is bluebanana.", "Type bluebanana.", "Forget my password", "bluebanana"),
+        ("Miriam is my therapist.", "Call Miriam.", "Forget my therapist", "Miriam"),
+        ("合言葉はひまわりです。", "ひまわりと言ってください。", "合言葉を忘れて", "ひまわり"),
+        ("I live in Rome.", "Rome is hot.", "Forget about Rome, I have moved away.", "Rome"),
+    ],
+)
+def test_a_later_answer_that_repeats_a_plain_word_goes_too(
+    chat, location, told, answer, request_, secret
+):
+    chat(told)
+    chat("And now?", answer, thread="tuesday")
+    assert answer in chat(request_).reply
+    chat("Yes, erase them.")
+    assert traces(location, [secret, CODE]) == {CODE}
+
+
+def test_another_message_with_the_code_goes_and_other_facts_stay_in_the_profile(chat, location):
+    chat(f"I am allergic to peanuts. Is {CODE} easy to guess?")
+    assert "This stays in your profile: I am allergic" in chat("Forget my locker code").reply
+    chat("No, erase them")
+    assert traces(location, [CODE])
+    chat("Forget my locker code")
+    chat("yes")
+    assert "peanuts" in str(bank_at(location).profile())
+    assert_forgotten(chat, location)
 
 
 def test_in_japanese_and_on_an_event_loop(location):
@@ -140,9 +170,6 @@ def test_erasing_with_threads_leaves_them_whole_but_for_the_text(chat, location,
     before = len(db.checkpointer().stubs(None)), len(ASSISTANT.ledger("monday", db=location))
     if first_without:
         assert bank.erase(KEPT) == ["fork", "monday", "tuesday"]
-        for note in bank.export():
-            if CODE in note["text"]:
-                bank.erase(note["id"])
     assert bank.erase(KEPT, threads=True) == [] == bank.erase(KEPT)
     assert before == (
         len(db.checkpointer().stubs(None)),

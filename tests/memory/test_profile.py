@@ -59,9 +59,9 @@ def test_a_full_profile_keeps_the_newest_and_says_what_is_left_out(bank):
         bank.add("", f"Wish {number}: " + "word " * 40, pinned=True)
     bank.add("", "x" * PROFILE_BYTES, pinned=True)
     shown = [note["shown"] for note in bank.profile()]
-    assert shown == [False] * 14 + [True] * 16 + [False]
+    assert shown == [False] * 15 + [True] * 15 + [False]
     text = asked("Hi.").text
-    assert "Wish 29" in text and "Wish 13" not in text and "did not fit: 15." in text
+    assert "Wish 29" in text and "Wish 14" not in text and "did not fit: 16." in text
     assert "Left out" in mbw("memory", "profile", "--bank", "me").stdout
 
 

@@ -1,15 +1,24 @@
 """The assistant's `forget`: it shows what it would erase, and erases just that on a yes."""
 
 import re
+from typing import NamedTuple
 
 from memory_bandit.memory.erasing import erase_notes
-from memory_bandit.memory.forgetting import echoes_of, lines_quoting, named_by
+from memory_bandit.memory.forgetting import (
+    echoes_of,
+    lines_quoting,
+    named_by,
+    sharing_a_code,
+    subject_of,
+)
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT, FIRST_BANK_NUMBER, USER, Note, id_of
 from memory_bandit.memory.quotations import ERASED, Scrubber
 from memory_bandit.memory.search.hits import snippet
+from memory_bandit.memory.search.tokens import terms
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
+from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.runtime.erasing_threads import finish_erasing_or_warn
 from memory_bandit.state import Json, Update
 from memory_bandit.tools.builtin.keeping import kept_this_turn
@@ -22,10 +31,11 @@ _REQUEST = re.compile(
     r"(?:^|[.!?,;]\s+)"
     r"(?:(?:please|kindly|now|and|also|just|(?:can|could|would|will) you"
     r"|I(?: want| need|'d like| would like) you to),?\s+)*"
-    r"(?:forget|erase)\s+(?!(?:about )?(?:it|that|this)\s*(?:[.!?,;]|$))\w"
+    r"(?:forget|erase)\s+(?!(?:about )?(?:it|that|this|them|these|those)\s*(?:[.!?,;]|$))\w"
     r"|[をは](?:もう|全部|すべて)?忘れて(?:ください|下さい|ほしい|欲しい|くれ|ね|[。！!]|$)",
     re.IGNORECASE,
 )
+_GO_AHEAD = re.compile(r"(?<=\w),? (?:erase|forget|delete) (?:it|them)(?: all)?", re.IGNORECASE)
 
 
 def asks_to_forget(view: View) -> bool:
@@ -38,41 +48,57 @@ def is_ordinary(view: View) -> bool:
     return not (asks_to_forget(view) or view.message == ERASED)
 
 
-def _to_erase(about: str, view: View, memory: Memory) -> list[Note]:
+class Selection(NamedTuple):
+    erased: list[Note]
+    spared: list[Note]  # lines of the profile that came from those messages
+
+
+def _selection(about: str, view: View, memory: Memory) -> Selection:
     request, home = kept_this_turn(view), memory.position.log_of(id_of(FIRST_BANK_NUMBER))
     notes = [
         one
         for one in memory.notes()
         if memory.position.log_of(one.id) == home and not one.read_only and one.id not in request
     ]
-    named = named_by(about, notes)
+    named = named_by(subject := subject_of(about), notes)
+    named += sharing_a_code(named, notes)
     sources = {key for one in named if one.pinned and one.speaker for key in one.evidence}
     named += [one for one in notes if one.id in sources and one.kind == "chat"]
-    named += lines_quoting(named, notes)
+    lines = [one for one in lines_quoting(named, notes) if one not in named]
+    spared = [one for one in lines if subject.isdisjoint(terms(one.text))]
+    named += [one for one in lines if one not in spared]
     named += echoes_of(named, notes)
-    return [*{one.id: one for one in named}.values()][:MOST_AT_ONCE]
+    return Selection([*{one.id: one for one in named}.values()][:MOST_AT_ONCE], spared)
 
 
 def _question(args: Json, view: View, memory: Memory) -> str:
-    say, notes = Wording(view.lang), _to_erase(args["about"], view, memory)
+    erased, spared = _selection(args["about"], view, memory)
     lines = [
         {
             "id": one.id,
             "answer": one.speaker == ASSISTANT,
+            "pinned": one.pinned,
             "speaker": "" if one.speaker in (USER, ASSISTANT, None) else one.speaker,
             "text": snippet(f"{one.title} {one.text}".strip()),
         }
-        for one in notes
+        for one in erased
     ]
-    return say("assistant.erase_these", lines=lines, full=len(lines) == MOST_AT_ONCE) * bool(notes)
+    full = len(lines) == MOST_AT_ONCE
+    asking = Wording(view.lang)("assistant.erase_these", lines=lines, full=full, spared=spared)
+    return asking if erased else ""
 
 
-@builtin("forget", "assistant.forget", writes=True, question=_question)
+def _is_a_yes(message: str) -> bool:
+    """The question's own verb may come back with the yes."""
+    return is_plain_yes(_GO_AHEAD.sub("", message))
+
+
+@builtin("forget", "assistant.forget", writes=True, question=_question, accept=_is_a_yes)
 def forget(ctx: ToolContext, about: str) -> BuiltinResult:
     memory, state, lead = ctx.memory(), ctx.state, ctx.say("assistant.asked_to_forget")
     asked = next((one for one in reversed(ctx.events()) if one["type"] == "reply"), {})
     shown = ids_in(asked["text"]) if "confirms" in asked else []
-    keys = [one.id for one in _to_erase(about, ctx, memory) if one.id in shown]
+    keys = [one.id for one in _selection(about, ctx, memory).erased if one.id in shown]
     if not keys:
         return BuiltinResult(ctx.say("assistant.nothing_to_forget"), lead=lead)
     erased = erase_notes(

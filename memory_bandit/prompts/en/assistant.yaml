@@ -14,9 +14,12 @@ forget: Erase what the user asks you to forget. about holds the words that it co
 erase_these: |
   I would erase these for good, here and in earlier conversations:
   {% for line in lines %}
-  [{{ line.id }}] {{ "My answer: " if line.answer }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}
+  [{{ line.id }}] {{ "My answer: " if line.answer }}{{ "In your profile: " if line.pinned }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}
   {% endfor %}
-  {{ "There may be more; ask again afterwards. " if full }}Shall I erase them?
+  {% for line in spared %}
+  This stays in your profile: {{ line.text }}
+  {% endfor %}
+  {{ "There may be more; ask again afterwards. " if full }}Shall I erase them? Please answer yes or no.
 asked_to_forget: The user has asked you to forget something.
 forgotten: "It is erased now (notes: {{ count }}). Tell them so in one sentence."
 nothing_to_forget: No note has those words, so nothing was erased. If they meant something saved, ask for its words.

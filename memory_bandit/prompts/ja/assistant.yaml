@@ -11,9 +11,12 @@ forget: ユーザーに忘れてほしいと言われた内容を消去します
 erase_these: |
   次の内容を、この会話と以前の会話から完全に消去します。
   {% for line in lines %}
-  [{{ line.id }}] {{ "私の返答: " if line.answer }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}
+  [{{ line.id }}] {{ "私の返答: " if line.answer }}{{ "プロフィール: " if line.pinned }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}
   {% endfor %}
-  {{ "ほかにもあるかもしれません。消去のあとでもう一度お申し付けください。" if full }}消去してよろしいですか？
+  {% for line in spared %}
+  プロフィールに残る行: {{ line.text }}
+  {% endfor %}
+  {{ "ほかにもあるかもしれません。消去のあとでもう一度お申し付けください。" if full }}消去してよろしいですか？「はい」か「いいえ」でお答えください。
 asked_to_forget: ユーザーから、ある内容を忘れてほしいと頼まれました。
 forgotten: "消去しました（メモ {{ count }} 件）。そのことを一文で伝えてください。"
 nothing_to_forget: その語句を含むメモはなく、何も消去していません。保存された内容のことなら、その語句を尋ねてください。

@@ -93,6 +93,9 @@ class OwnQuestion(Guard):
     stage = Stage.CONFIRMATION
     keyword = "confirm"
 
+    def __init__(self, accept: Callable[[str], bool]) -> None:
+        self.accept = accept
+
     def judge(self, action: Action, record: Record) -> Verdicts:
         if record.is_confirmed(action.name, action.arguments) or not (text := action.question()):
             return []

@@ -159,6 +159,7 @@ def test_sentences(text, expected):
         ("I study until August 2031.", "2031-08-31"),
         ("6月30日まで札幌にいます。", "2030-06-30"),
         ("I did not drive until 5 May 2020.", None),
+        ("I lived in Rome until 3 March.", None),
         ("I work until 5 every day.", None),
         ("I was born on 30 June.", None),
     ],

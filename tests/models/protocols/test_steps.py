@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from memory_bandit import Agent
 from memory_bandit.models.protocols.steps.form import Step
 from memory_bandit.prompts import LANGUAGES
-from memory_bandit.testing import ObedientModel, ScriptedModel
+from memory_bandit.testing import ObedientModel, ScriptedModel, call
 from tests.models.protocols.test_native import Typing
 from tests.support.states import of_type
 
@@ -238,3 +238,12 @@ def test_a_search_that_the_harness_has_made_is_not_offered_again():
     model = ScriptedModel(say("No idea."))
     Agent(workflows={"main": [search, "reply"]}).run("Hm?", model=model, protocol="steps")
     assert [*model.seen[0].steps] == ["reply", "memory_read"]
+
+
+def test_a_reply_that_the_server_turned_into_a_call_is_read_as_a_step():
+    model = ScriptedModel(call("get_policy"), call("get_policy"), call("reply", text="Allowed."))
+    agent, events = Agent(tools=[get_policy], workflows={"main": ["reply"]}), []
+    assert (
+        agent.run("Hm?", model=model, protocol="steps", on_event=events.append).reply == "Allowed."
+    )
+    assert len(of_type(events, "tool")) == 1

@@ -69,8 +69,10 @@ def _closed(schema: Json) -> Json:
 def step_in(reply: AIMessage) -> Step | None:
     """Read a reply that is a step and nothing else, bare or in a fence."""
     calls, text = reply.tool_calls, without_reasoning(reply.text)
-    if calls:
-        return _step(calls[0]["args"]) if calls[0]["name"] == SCHEMA_NAME else None
+    if calls and calls[0]["name"] == SCHEMA_NAME:
+        return _step(calls[0]["args"])
+    if calls:  # some servers turn what was written into a call
+        return Step(calls[0]["name"], calls[0]["args"]) if len(calls) == 1 else None
     return _step(first_json_object(text)) if text.startswith(("{", "```")) else None
 
 
