@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import contextlib
 import inspect
+import os
 import threading
 import time
 from collections.abc import Awaitable, Callable
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ParamSpec, Self, TypeVar
 
-from memory_bandit.waiting import Waiting, ended, on_own_thread, wait
+from memory_bandit.waiting import Waiting, ended, on_own_thread, wait, wait_for_all
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -47,10 +48,20 @@ class _DaemonThreads(ThreadPoolExecutor):
         return on_own_thread(partial(fn, *args, **kwargs))
 
 
+def after_fork(forget: Callable[[], object]) -> None:
+    """A forked worker has none of its parent's threads, so what relies on them must start anew."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=forget)
+
+
 class BackgroundLoop:
     """An event loop that lasts between calls, as the clients and locks bound to it need."""
 
     def __init__(self) -> None:
+        self._forget()
+        after_fork(self._forget)
+
+    def _forget(self) -> None:
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
 
@@ -138,10 +149,8 @@ def _blocking(seconds: float, job: Job, on_start: OnStart) -> Any:
 
 def _value_by(deadline: float, future: Future[T]) -> T:
     """Work that is no longer waited for is cancelled."""
-    over = threading.Event()
-    future.add_done_callback(lambda _: over.set())
     try:
-        if not over.wait(deadline - time.monotonic()):
+        if not wait_for_all([future], deadline - time.monotonic()):
             raise Overdue
     finally:
         future.cancel()

@@ -18,6 +18,7 @@ EventType = Literal[
     "verdict",  # tool_name, verdict, count, by, reason, forced
     "reply",  # text
     "withheld",  # text; a message that passed no check was taken out of the model's history
+    "stopped_answer",  # text; the user had read this much of an answer when the run ended
     "summary",  # ok, tokens_before, tokens_after
     "set_aside",  # id, text
     "turn_end",  # counts, missed, status, score, reward, picture
@@ -66,6 +67,7 @@ class LedgerEvent(TypedDict, total=False):
     learning: dict[str, float]
     when: str
     holds: bool
+    every: int
     change: Literal["added", "changed", "removed", "created", "deleted"]
     bandit: dict[str, Any]
     was: str
@@ -81,6 +83,7 @@ class LedgerEvent(TypedDict, total=False):
     input_tokens: int
     output_tokens: int
     cached_tokens: int
+    cost: float | None
     tokens_before: int
     tokens_after: int
 
@@ -93,7 +96,10 @@ class LedgerEvent(TypedDict, total=False):
     outcome: Outcome
     result: str  # as the model was shown it
     returned: str  # the tool's own text, where that differs
-    overlapped: list[str]  # tools whose overdue calls were still running as this one began
+    overlapped: list[str]  # other tools whose calls ran beside this one
+    thread: str  # the child's, for a call of an agent, or for a decision that a child asked for
+    waited: bool  # for a person, until a new message came instead
+    usage: dict[str, Any]  # what that call spent
     by: Any  # who made a call or a change; in a verdict, the tools that met the obligation
     rules: list[str]  # the names of those that were broken
     shadow: bool  # and nothing was stopped

@@ -7,7 +7,11 @@ The command line's options, `Agent.run`'s keywords, the keys of an agent file, S
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, get_args, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, get_args, get_type_hints
+
+from typing_extensions import TypedDict
+
+from memory_bandit.errors import DefinitionError
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -21,6 +25,14 @@ else:  # an object is no setting: it is taken out before the rest is checked or 
 
 Language = Literal["en", "ja"]
 ModelProtocol = Literal["native", "steps", "text", "json"]
+
+
+class Prices(TypedDict):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached: NotRequired[float]  # input that the provider's cache held; by default as `input`
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +138,14 @@ class Choices(TypedDict, total=False):
             limits={"ge": 0, "le": 1e9},
         ),
     ]
+    prices: Annotated[
+        Prices | None,
+        Setting(
+            "The model's, in dollars for a million tokens: input, output and, if cheaper, cached "
+            "input. Default: the provider's list prices.",
+            metavar="IN,OUT[,CACHED]",
+        ),
+    ]
     max_turns: Annotated[
         int | None,
         Setting("Turns for this invocation.", 200, {"ge": 1, "le": 10**9}, kept=False),
@@ -140,6 +160,14 @@ class Choices(TypedDict, total=False):
             "Input and output tokens for this invocation.",
             default=10_000_000,
             limits={"ge": 1, "le": 10**15},
+            kept=False,
+        ),
+    ]
+    max_cost: Annotated[
+        float | None,
+        Setting(
+            "US dollars for this invocation. Default: no limit.",
+            limits={"gt": 0, "le": 1e9},
             kept=False,
         ),
     ]
@@ -172,12 +200,17 @@ def checked_settings(given: Any, place: tuple[str, ...] = ()) -> dict[str, Any]:
     from memory_bandit.validation import validated
 
     if isinstance(given, Mapping):
-        given = {name: _in_lower_case(name, value) for name, value in given.items()}
+        given = {name: _as_meant(name, value) for name, value in given.items()}
     form = validated(settings_form(), given, place)
-    return form.model_dump(exclude_unset=True, exclude_none=True)
+    settings = form.model_dump(exclude_unset=True, exclude_none=True)
+    if not all(0 <= price < 1e9 for price in settings.get("prices", {}).values()):
+        raise DefinitionError((*place, "prices"), "must be numbers of 0 or more")
+    return settings
 
 
-def _in_lower_case(name: str, value: Any) -> Any:
+def _as_meant(name: str, value: Any) -> Any:
+    if name == "prices" and isinstance(value, str) and value.count(",") in (1, 2):
+        return dict(zip(Prices.__annotations__, value.split(","), strict=False))
     is_word = name in SETTINGS and allowed_words(name) and isinstance(value, str)
     return value.lower() if is_word else value
 
@@ -194,10 +227,8 @@ def settings_form() -> "type[BaseModel]":
             described = f"{setting.help} Left empty, the thread keeps its own."
             fields[name] = (type_of(name) | None, Field(None, description=described, **limits))
         else:
-            fields[name] = (
-                type_of(name),
-                Field(setting.default, description=setting.help, **limits),
-            )
+            kind = type_of(name) | None if setting.default is None else type_of(name)
+            fields[name] = (kind, Field(setting.default, description=setting.help, **limits))
     return create_model(
         "Settings",
         __config__=ConfigDict(extra="forbid", frozen=True),

@@ -18,6 +18,7 @@ Rung = Literal["instruction", "reminder", "forced", "json"]
 FORCING: tuple[Rung, ...] = ("forced", "json")
 ToolSet = Literal["default_tools", "read_tools", "all_tools", "null_tools"]
 Count = Annotated[int, Field(ge=0, lt=2**63)]
+Every = Annotated[int, Field(ge=1, le=1000)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -42,6 +43,7 @@ class Bandit(TypedDict):
     args: Json | None  # with these, the harness makes the call
     when: str | None  # the name under which the agent keeps the entry's condition
     by_model: NotRequired[bool]  # the model wrote its guidance
+    every: NotRequired[Every]  # it is drawn after each so many calls, and not at its place
 
 
 class Workflow(TypedDict):
@@ -91,7 +93,10 @@ class Obligation(TypedDict):
     needs: list[str]  # tools that a rule wants before the owed call
     vetoed: list[str]  # alternatives that a person has refused
     output_invalid: bool  # the latest answer did not fit the agent's `output`
-    postponed: "Obligation | None"  # the reply that a rule has stopped until this is met
+    # Goes on after this one: a reply that a rule has stopped, or work that `every` has interrupted.
+    postponed: "Obligation | None"
+    depth: NotRequired[Count]  # of the open workflow whose `every` entry this is
+    was_interrupted: NotRequired[bool]  # by such an entry
 
 
 class Frame(TypedDict):
@@ -103,6 +108,50 @@ class Frame(TypedDict):
     suspended: Obligation | None  # the parent's, to go on with afterwards
     owed: bool  # whether finishing meets the suspended obligation
     failed: str | None  # the mandatory entry that was given up
+
+
+class Usage(TypedDict):
+    model_calls: Count
+    input_tokens: Count
+    output_tokens: Count
+    cached_tokens: Count  # of the input tokens, those that the provider's cache held
+    cost: Annotated[float, Field(ge=0)] | None  # in US dollars; None if any price is unknown
+
+
+def no_usage() -> Usage:
+    return Usage(model_calls=0, input_tokens=0, output_tokens=0, cached_tokens=0, cost=0.0)
+
+
+def added_usage(one: Usage, other: Usage, times: Literal[1, -1] = 1) -> Usage:
+    first, second = cast(Json, one), cast(Json, other)
+    sums = {
+        key: None
+        if None in (first[key], second[key])
+        else round(first[key] + times * second[key], 12)
+        for key in first
+    }
+    return cast(Usage, sums)
+
+
+class Relayed(TypedDict):
+    """What a child, or a child of that, waits for. Its parent puts it to the person."""
+
+    kind: Literal["approval", "confirmation", "interrupt"]
+    shown: Any  # the call that waits, the question, or what the tool gave `interrupt`
+    asker: str  # the name of the thread that asks
+    path: list[str]  # the tools that lead to that thread's agent
+    calls: list[Json]  # those that it asks about, each a name and the args as written
+    moment: str  # where the child stood. An answer is good for no other
+    answer: NotRequired[Any]
+
+
+class Delegation(TypedDict):
+    """A call of an agent, once that has its thread."""
+
+    thread: str
+    charged: Usage  # what the parent's usage holds of it
+    overlapped: list[str]
+    asks: NotRequired[Relayed]
 
 
 class Call(TypedDict):
@@ -120,6 +169,8 @@ class Call(TypedDict):
     remark: NotRequired[str]  # what the person said when refusing
     stopped: NotRequired[str]  # what the model is told of a call that may not run
     missing: NotRequired[str]  # the tool, or alternatives, that the rule wants first
+    alone: NotRequired[bool]  # it asks a question, so it cannot run beside others
+    child: NotRequired[Delegation]
 
 
 class Receipt(TypedDict):
@@ -193,17 +244,6 @@ class Pad(TypedDict):
     scratchpad: str
 
 
-class Usage(TypedDict):
-    model_calls: Count
-    input_tokens: Count
-    output_tokens: Count
-    cached_tokens: Count  # of the input tokens, those that the provider's cache held
-
-
-def no_usage() -> Usage:
-    return Usage(model_calls=0, input_tokens=0, output_tokens=0, cached_tokens=0)
-
-
 class Tally(TypedDict):
     drawn: Count
     met: Count
@@ -216,6 +256,7 @@ class Counters(TypedDict):
     draws: Count
     tool_calls: Count
     set_aside: Count
+    since_draw: NotRequired[dict[str, Count]]  # the calls since each `every` entry was drawn
 
 
 # Sums over turns, as `workflows.effects` lays them out.
@@ -335,7 +376,7 @@ class Output(TypedDict, total=False):
     reply: Annotated[str | None, _about("The answer that this turn delivered.")]
     score: Annotated[float | None, _about("The task's score so far.")]
     turns: Annotated[Count, _about("How many turns have ended.")]
-    usage: Annotated[Usage, _about("Model calls and tokens, over the whole thread.")]
+    usage: Annotated[Usage, _about("Model calls, tokens and cost, over the whole thread.")]
     obligations: Annotated[Tally, _about("What became of the entries that were drawn.")]
     step: Annotated[Step, _about("What the last node did.")]
 

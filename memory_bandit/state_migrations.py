@@ -98,8 +98,13 @@ def _to_format_5(state: dict[str, Any]) -> dict[str, Any]:
     return {key: state[key] for key in ("stack", "obligation")}
 
 
+def _to_format_6(state: dict[str, Any]) -> dict[str, Any]:
+    """Usage has a cost, which earlier calls lack. Calls may have children, and entries `every`."""
+    return {"usage": state["usage"] | {"cost": None if state["usage"]["model_calls"] else 0.0}}
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
-MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3, _to_format_4, _to_format_5]
+MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3, _to_format_4, _to_format_5, _to_format_6]
 _RETIRED_KEYS = ("rule_check",)
 
 

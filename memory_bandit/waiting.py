@@ -9,7 +9,7 @@ import asyncio
 import contextvars
 import os
 import threading
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Collection, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 # More would only take the interpreter away from the application's loop.
 POOL_THREADS = 4
+# Ctrl-C reaches the main thread alone. Work on other threads learns of it when this is done.
+stop_signal = contextvars.ContextVar[Future[None] | None]("stop_signal", default=None)
 
 
 class Wait(NamedTuple):
@@ -44,9 +46,13 @@ def as_waiting(work: Waiting[T] | T) -> Waiting[T]:
 
 
 def run_sync(generator: Waiting[T]) -> T:
-    reached = _advanced(generator.send, None)
+    """A stop is raised in the generator at its next wait, which is then not begun."""
+    reached, stop = _advanced(generator.send, None), stop_signal.get()
     while isinstance(reached, Wait):
         try:
+            if stop and stop.done():
+                stop = None
+                raise KeyboardInterrupt
             go_on = partial(_advanced, generator.send, reached.blocking())
         except BaseException as error:
             go_on = partial(_advanced, generator.throw, error)
@@ -68,6 +74,23 @@ async def run_async(generator: Waiting[T]) -> T:
             if generator.gi_frame is None or isinstance(error, GeneratorExit):  # type: ignore[attr-defined]
                 raise
             go_on = partial(_advanced, generator.throw, error)
+
+
+def wait_for_all(futures: Collection[Future[Any]], seconds: float | None = None) -> bool:
+    """Block, and tell whether all have ended in time. A stop raises `KeyboardInterrupt`."""
+    over, stop = threading.Event(), stop_signal.get()
+
+    def check(done: Future[Any]) -> None:
+        if done is stop or all(one.done() for one in futures):
+            over.set()
+
+    for future in [*futures, *filter(None, [stop])]:
+        future.add_done_callback(check)
+    over.wait(seconds)
+    have_ended = all(one.done() for one in futures)
+    if stop and stop.done() and not have_ended:
+        raise KeyboardInterrupt
+    return have_ended
 
 
 def _advanced(resume: Callable[[Any], Wait], value: Any) -> Wait | tuple[Any]:
@@ -112,11 +135,12 @@ def ended(future: Future[Any]) -> asyncio.Future[None]:
     return signal
 
 
-def on_own_thread(function: Callable[[], T]) -> Future[T]:
+def on_own_thread(function: Callable[[], T], stop: Future[None] | None = None) -> Future[T]:
     """A daemon thread, so that nothing that hangs outlasts the process."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
     run = contextvars.copy_context().run
+    run(stop_signal.set, stop)
 
     def work() -> None:
         try:

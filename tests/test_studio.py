@@ -16,6 +16,7 @@ from memory_bandit.errors import ThreadBusyError
 from memory_bandit.graph.machine import NODES, Shape
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
+from tests.support.delegating import desk_player, write_desk
 from tests.support.gemini_standin import GeminiStandin, Reply
 from tests.support.processes import MBW, ROOT, Server, eventually, mbw, mbw_json
 
@@ -313,3 +314,27 @@ def test_a_refund_is_forked_at_the_nodes_of_rules_and_approval(tmp_path):
                     output = client.runs.wait(thread, "support", **allow)
                 assert output["reply"] == "Your money is on its way."
                 assert mbw("show", thread).stdout.count("Refunded 2400 yen") == 1
+
+
+@pytest.mark.slow
+def test_a_childs_refund_waits_for_approval_and_runs_once_after_a_restart(tmp_path):
+    desk = write_desk(tmp_path / "desk")
+    with GeminiStandin(desk_player) as gemini:
+        env = {"GOOGLE_API_KEY": "stand-in", "GOOGLE_GEMINI_BASE_URL": gemini.url}
+        with Server([*MBW, "studio", str(desk)], desk.parent, env) as server:
+            client = server.client
+            thread = client.threads.create()["thread_id"]
+            client.runs.wait(thread, "desk", input={"messages": ["It came broken."]})
+            server.kill()
+            server.start()
+
+            (pause,) = client.threads.get_state(registered(client, thread))["interrupts"]
+            assert (pause["value"]["tool"], pause["value"]["thread"]) == (
+                "refund",
+                f"{thread}/clerk-1",
+            )
+            output = client.runs.wait(thread, "desk", command={"resume": "allow"})
+            assert (output["reply"], output["usage"]["model_calls"]) == ("Refunded 500 yen.", 4)
+            client.threads.delete(thread)
+            eventually(lambda: mbw_json("threads") == [])
+    assert desk.with_name("refunds.txt").read_text() == "500\n" and gemini.rejections == []

@@ -1,30 +1,47 @@
-"""A research writer: it plans, gathers, writes chapter by chapter, reviews and may go back.
+"""A researcher: it plans a paper, has children read for each chapter, writes, and reviews.
 
 python examples/writer/writer.py "How candles are made" --sources DIR --output paper.md
 """
 
 import argparse
+import json
+import secrets
+import sys
 from pathlib import Path
+from runpy import run_path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from memory_bandit import Agent, Briefing, MemoryBanditError, Progress, Task, ToolResult, View
 
+sys.path.insert(0, str(Path(__file__).parent))  # so that it also loads from another program
+from reading import HOW_TO_CITE, cited_in, folder_tools, make_reader, unread
+
 MAX_REVISIONS = 3
 
 World = dict[str, Any]
 
-WORKFLOWS = {
-    "plan": ["memory_semantic_search", "/paper/set_outline"],
+WORKFLOWS: dict[str, Any] = {
+    "plan": ["/paper/set_outline"],
     "gather": [
-        {"tool_name": "memory_semantic_search", "aux_prompt": "Find sources for this chapter."},
-        {"tool_name": "memory_read", "prob": 0.8, "times": 2},
-        {"tool_name": "memory_new", "aux_prompt": "Note the facts to use, with [memory:N] links."},
+        {
+            "tool_name": "research",
+            "times": 2,
+            "aux_prompt": "Ask different questions, in one reply.",
+        }
     ],
-    "write": [{"tool_name": "memory_read", "prob": 0.5}, "/paper/write_chapter"],
+    "write": [
+        {"tool_name": "memory_semantic_search", "aux_prompt": "Find the readers' notes."},
+        {"tool_name": "/paper/write_chapter", "aux_prompt": HOW_TO_CITE},
+    ],
     "review": ["/paper/accept OR /paper/send_back"],
 }
+
+
+def cites_what_was_read(args: dict[str, Any], view: View) -> str | None:
+    """Cite only sources that an answer of research has cited."""
+    return unread(args["text"], cited_in(c.result for c in view.calls if c.name == "research"))
 
 
 def set_outline(
@@ -103,35 +120,54 @@ def markdown(world: World) -> str:
     return "\n\n".join([f"# {world['title']}", *chapters]) + "\n"
 
 
-def make_writer(sources: Path) -> Agent:
+def make_writer(sources: Path | Agent) -> Agent:
+    """Takes a folder, or a reader with other tools."""
+    reader = sources if isinstance(sources, Agent) else make_reader(folder_tools(sources))
     paper_tools: list[Any] = [set_outline, write_chapter, accept, send_back]
+    about = "Have one question answered from the sources, with citations."
     return Agent(
         "writer",
-        instructions="You write short, accurate papers. Your notes hold the sources.",
+        instructions="You write short, accurate papers from what your readers find.",
+        tools=[reader.as_tool("research", about, share_bank=True)],
+        parallel=["research"],
         subtools={"/paper": paper_tools},
         privileged=[f"/paper/{tool.__name__}" for tool in paper_tools],  # each only in its phase
-        notes=sources,
+        requires={"/paper/write_chapter": {"name": "citations", "check": cites_what_was_read}},
         workflows=WORKFLOWS,
         task=Task(start=start, brief=brief, end_turn=end_turn, progress=progress),
     )
 
 
+def chosen_reader(given: argparse.Namespace) -> Agent:
+    if not (given.tools or given.mcp):
+        return make_reader(folder_tools(given.sources))
+    tools = run_path(given.tools)["TOOLS"] if given.tools else []
+    servers = json.loads(given.mcp.read_bytes()) if given.mcp else None
+    return make_reader(tools, servers, given.reading_tool)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Write a paper from a folder of sources.")
+    parser = argparse.ArgumentParser(description="Write a paper from a folder, or from the web.")
     parser.add_argument("topic", nargs="?", help="leave out to go on with --thread")
     parser.add_argument("--sources", type=Path, default=Path(__file__).parent / "sources")
+    parser.add_argument("--tools", help="a Python file whose list TOOLS searches and reads")
+    parser.add_argument("--mcp", type=Path, help="a JSON file with MCP servers that do so")
+    parser.add_argument("--reading-tool", default="read", help="the one that reads a source")
     parser.add_argument("--output", type=Path, default=Path("paper.md"))
     parser.add_argument("--model", help="an init_chat_model spec; Gemini by default")
-    parser.add_argument("--thread")
+    parser.add_argument("--protocol", help="steps, for a small model")
+    parser.add_argument("--max-cost", type=float, help="in dollars")
+    parser.add_argument("--thread", default=f"paper-{secrets.token_hex(4)}")
     given = parser.parse_args()
+    choices = {name: getattr(given, name) for name in ("model", "protocol", "max_cost", "thread")}
     try:
-        result = make_writer(given.sources).run(given.topic, model=given.model, thread=given.thread)
-    except MemoryBanditError as error:
+        result = make_writer(chosen_reader(given)).run(given.topic, bank=given.thread, **choices)
+    except (MemoryBanditError, OSError, ValueError) as error:
         raise SystemExit(str(error)) from None
     if result.status != "done":
         raise SystemExit(f"{result.reason} Go on with --thread {result.thread}")
     given.output.write_text(markdown(result.world), encoding="utf-8")
-    print(f"Wrote {given.output} in {result.turns} turns; see `mbw show {result.thread}`.")
+    print(f"Wrote {given.output}. To see how: mbw report {result.thread} -o report.html")
 
 
 if __name__ == "__main__":

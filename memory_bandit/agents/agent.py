@@ -9,8 +9,10 @@ from langchain_core.tools import BaseTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
-from memory_bandit.agents.assembly import Assembler, at, starting_notes
+from memory_bandit.agents.as_tool import agent_tool
+from memory_bandit.agents.assembly import Assembler, Delegate, at, starting_notes
 from memory_bandit.agents.running import (
+    ChildChoices,
     GraphChoices,
     Invocation,
     Message,
@@ -40,7 +42,7 @@ from memory_bandit.workflows.parsing import check_main_is_meant
 MAX_SHARED_BANKS = 20
 
 
-class Agent(Generic[OutputT]):
+class Agent(Delegate, Generic[OutputT]):
     """Instructions, tools, starting notes, workflows and a task. See docs/agents.md.
 
     The arguments are the keys of an agent file. A mistake raises `InputError` here, at once.
@@ -51,7 +53,7 @@ class Agent(Generic[OutputT]):
         name: str = "agent",
         *,
         instructions: str = "",
-        tools: Sequence[Callable[..., Any] | BaseTool] = (),
+        tools: "Sequence[Callable[..., Any] | BaseTool | Agent[Any]]" = (),
         subtools: Mapping[str, Any] | None = None,
         skills: Sequence[str | Path] = (),
         mcp: Mapping[str, Mapping[str, Any]] | None = None,
@@ -69,8 +71,10 @@ class Agent(Generic[OutputT]):
         output: type[OutputT] | None = None,
         update_threads: bool = False,
         shared_banks: Sequence[str] = (),
+        parallel: "Sequence[str | Callable[..., Any] | BaseTool | Agent[Any]]" = (),
     ) -> None:
-        assembler = Assembler(tool_timeout, max_result, _names(privileged, "privileged"))
+        listed = [*parallel] if isinstance(parallel, list | tuple | set) else [parallel]
+        assembler = Assembler(tool_timeout, max_result, _names(privileged, "privileged"), listed)
         self._definition = definition = Definition(
             name=name,
             instructions=instructions,
@@ -93,7 +97,7 @@ class Agent(Generic[OutputT]):
             shared_banks=_banks(shared_banks),
             check_timeout=tool_timeout,
         )
-        assembler.check_privileged(definition.toolbox.tools)
+        assembler.check_listed(definition.toolbox.tools)
         schedule = definition.schedule(Wording("en"))
         if definition.task.brief is Task().brief:
             check_main_is_meant(definition.workflows, schedule)
@@ -141,6 +145,17 @@ class Agent(Generic[OutputT]):
         record = find_thread(database, thread)
         with database.lock_thread(record.id):
             database.checkpointer().delete_thread(record.id)
+
+    def as_tool(
+        self,
+        name: str | None = None,
+        description: str | None = None,
+        *,
+        share_bank: bool = False,
+        **choices: Unpack[ChildChoices],
+    ) -> BaseTool:
+        """Give the agent as a tool with one argument, `task`. Each call has a thread of its own."""
+        return agent_tool(self._definition, name, description, share_bank, choices)
 
     def graph(
         self, checkpointer: BaseCheckpointSaver[Any] | None = None, **choices: Unpack[GraphChoices]

@@ -1,5 +1,6 @@
 """The agent file: YAML with `Agent`'s arguments, and paths relative to the file."""
 
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +22,7 @@ from memory_bandit.validation import validated
 
 FILE_FORMAT = 1
 _AUTHORS_KEYS = ("args", "same")  # under these stand the names of a tool's arguments
+_being_read = ContextVar[tuple[Path, ...]]("being_read", default=())
 
 Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
 
@@ -49,6 +51,7 @@ class AgentFile(BaseModel):
     output: str | None = None
     update_threads: bool = False
     shared_banks: Names = []
+    parallel: Names = []
 
 
 # The settings are checked apart, as they are for a run.
@@ -58,13 +61,18 @@ _WholeFile = create_model("AgentFile", __base__=AgentFile, **_SETTINGS)
 
 def read_agent_file(path: Path) -> Definition:
     """Read an agent, or raise `InputError` with the file, the line and the nearest valid name."""
+    if path.resolve() in _being_read.get():
+        raise InputError(f"{path} would delegate to itself")
     document = read_yaml(path)
+    token = _being_read.set((*_being_read.get(), path.resolve()))
     try:
         return _definition(document.data, path.resolve())
     except DefinitionError as error:
         raise InputError(f"{path}:{document.line(error.place)}: {error}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+    finally:
+        _being_read.reset(token)
 
 
 def _definition(data: Any, path: Path) -> Definition:
@@ -99,6 +107,7 @@ def _definition(data: Any, path: Path) -> Definition:
         output=_object(spec.output, ("output",), folder) if spec.output else None,
         update_threads=spec.update_threads,
         shared_banks=spec.shared_banks,
+        parallel=spec.parallel,
     )
     return replace(definition_of(agent), defaults=defaults, source=str(path))
 
@@ -139,7 +148,15 @@ def _object(reference: str, place: KeyPath, folder: Path) -> Any:
 
 def _objects(references: Any, place: KeyPath, folder: Path) -> list[Any]:
     listed = enumerate(validated(list[str], references, place))
-    return [_object(reference, (*place, index), folder) for index, reference in listed]
+    return [_tool(reference, (*place, index), folder) for index, reference in listed]
+
+
+def _tool(reference: str, place: KeyPath, folder: Path) -> Any:
+    """Another agent file is a child."""
+    if not reference.lower().endswith((".yaml", ".yml")):
+        return _object(reference, place, folder)
+    with at(*place):
+        return Agent._of(read_agent_file(folder / reference.replace("\\", "/")))
 
 
 def _subtools(name: str, given: Any, folder: Path) -> Any:

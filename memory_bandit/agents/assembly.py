@@ -1,21 +1,33 @@
 """Turns what an author gives (functions, folders, servers) into tools and directories."""
 
+import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from langchain_core.tools import BaseTool
 from pydantic import BaseModel, ConfigDict
 
+from memory_bandit.agents.as_tool import AgentTool
 from memory_bandit.errors import DefinitionError, InputError, closest
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import notes_from_path
+from memory_bandit.tool_names import declared_name
 from memory_bandit.tools.adapters.functions import user_tool
 from memory_bandit.tools.mcp.connection import servers_in
 from memory_bandit.tools.skills.mounting import mount_skills
 from memory_bandit.tools.tool import Directory, Tool
 from memory_bandit.validation import validated
+
+
+class Delegate(ABC):
+    """An `Agent`, as this module knows it."""
+
+    @abstractmethod
+    def as_tool(self) -> BaseTool: ...
 
 
 class SubtoolsSpec(BaseModel):
@@ -49,6 +61,8 @@ class Assembler:
     timeout: float
     max_result: int
     privileged: Sequence[str]
+    parallel: Sequence[Any]  # names, or what was given as the tools
+    _made: list[tuple[object, str]] = field(default_factory=list)  # each source, and its name
 
     def tools(
         self, sources: Sequence[Any], place: tuple[str, ...], directory: str | None = None
@@ -56,10 +70,13 @@ class Assembler:
         tools = []
         for index, source in enumerate(sources):
             with at(*place, index):
+                given = source.as_tool() if isinstance(source, Delegate) else source
                 tool = user_tool(
-                    source, directory=directory, timeout=self.timeout, max_result=self.max_result
+                    given, directory=directory, timeout=self.timeout, max_result=self.max_result
                 )
-            tools.append(self._ranked(tool))
+                if isinstance(given, AgentTool):
+                    tool = given.as_child(tool, self.max_result)
+            tools.append(self._ranked(tool, source))
         return tools
 
     def subtools(self, given: Mapping[str, Any]) -> Iterator[Directory]:
@@ -87,7 +104,20 @@ class Assembler:
                 )
             yield replace(found, tools=[self._ranked(tool) for tool in found.tools])
 
-    def check_privileged(self, tools: Mapping[str, Tool]) -> None:
+    def check_listed(self, tools: Mapping[str, Tool]) -> None:
+        """Refuse what `privileged` or `parallel` lists in vain."""
+        own = [name for _, name in self._made]
+        for index, listed in enumerate(self.parallel):
+            names = [name for source, name in self._made if _is_meant(listed, source, name)]
+            if not names:
+                shown = getattr(listed, "name", None) or getattr(listed, "__name__", listed)
+                nearest = closest(str(shown), own)
+                hint = f"; the nearest is {nearest!r}" if nearest else ""
+                problem = f"{shown!r} is not among your tools{hint}"
+                raise DefinitionError(("parallel", index), problem)
+            if tools[names[0]].privileged:
+                problem = f"{names[0]} is privileged, and so runs once a turn"
+                raise DefinitionError(("parallel", index), problem)
         for index, name in enumerate(self.privileged):
             if name not in tools or not tools[name].privileged:
                 problem = f"none of your tools is named {name!r}"
@@ -96,8 +126,17 @@ class Assembler:
                     ("privileged", index), f"{problem}; the nearest is {nearest!r}"
                 )
 
-    def _ranked(self, tool: Tool) -> Tool:
-        return replace(tool, privileged=tool.name in self.privileged)
+    def _ranked(self, tool: Tool, source: object = None) -> Tool:
+        self._made.append((source or tool, tool.name))
+        privileged = tool.name in self.privileged
+        parallel = tool.parallel or any(_is_meant(one, source, tool.name) for one in self.parallel)
+        return replace(tool, privileged=privileged, parallel=parallel and not privileged)
+
+
+def _is_meant(listed: object, source: object, name: str) -> bool:
+    if isinstance(listed, str):
+        return listed in (name, declared_name(name))
+    return listed is source or (inspect.ismethod(listed) and listed == source)
 
 
 def starting_notes(given: str | Path | Sequence[Mapping[str, str]]) -> list[StartingNote]:

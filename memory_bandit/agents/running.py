@@ -27,6 +27,7 @@ from memory_bandit.events import LedgerEvent
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.models.wrapped import models_in
 from memory_bandit.narration.listening import Listeners
+from memory_bandit.runtime.budget import Budget
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import read_decision
 from memory_bandit.settings import Choices, checked_settings
@@ -41,9 +42,12 @@ class GraphChoices(Choices, total=False):
     db: str | Path | None
 
 
-class RunChoices(GraphChoices, total=False):
-    thread: str | None
+class ChildChoices(GraphChoices, total=False):
     options: Mapping[str, Any] | None  # the task's
+
+
+class RunChoices(ChildChoices, total=False):
+    thread: str | None
     decision: Literal["allow", "refuse"] | Decision | Review | None  # for the call that waits
     answer: Any  # to a tool's `interrupt`
     context: Any  # any object, for `View.context`
@@ -75,7 +79,12 @@ def new_thread_name(agent: Definition) -> str:
 
 class Invocation:
     def __init__(
-        self, agent: Definition, message: Message, choices: RunChoices, streaming: bool = False
+        self,
+        agent: Definition,
+        message: Message,
+        choices: RunChoices,
+        streaming: bool = False,
+        parents_budget: Budget | None = None,
     ) -> None:
         _check(choices)
         config = _own_config(choices.get("config"))
@@ -88,6 +97,7 @@ class Invocation:
             on_event=cast(Any, choices.get("on_event")),
             listeners=Listeners(choices.get("on_text"), wants_deltas=streaming),
             caller=choices.get("context"),
+            parents_budget=parents_budget,
         )
         self._db, self._agent = context.db, agent
         # A thread begun through the graph itself may have an id that is no UUID.

@@ -89,7 +89,7 @@ def thread_state(db: Database, record: ThreadRecord) -> State:
 def thread_events(db: Database, record: ThreadRecord) -> list[Json]:
     """Give the ledger, with a provider's failure that the thread's next step has yet to add."""
     state = state_in(snapshot_of(db, record.id))
-    unsaved = read_unsaved(db, record.id).get(step_key(state), [])
+    unsaved = read_unsaved(db, record.id).get(step_key(state), {}).values()
     failures = [event for event in unsaved if event["type"] == "failure"]
     return [*read_events(db, record.id, state.get("ledger")), *failures]
 
@@ -125,10 +125,11 @@ def _standing(
             return "failed", failure_text(str(task.error)), None
         if task.name == "approve" and task.result is None:
             return "waiting", None, waiting_call(state)
-        if task.interrupts and task.result is None and task.name == "run_tool":
-            return "waiting", None, None
         if task.interrupts and task.result is None:
-            return "stopped", task.interrupts[0].value["reason"], None
+            match task.interrupts[0].value:
+                case {"type": "budget", "reason": str(reason)}:
+                    return "stopped", reason, None
+            return "waiting", None, None
     status = state.get("status", "running")
     if snapshot.tasks or status == "running":
         return "stopped", None, None

@@ -74,7 +74,7 @@ def setting_option(name: str) -> Any:
     if kind is bool:
         return _flag(f"--{flag}/--no-{flag}", help_)
     metavar = setting.metavar or "|".join(words) or {int: "N", float: "X"}.get(kind, "TEXT")
-    taken: Any = (str if words else kind) | None
+    taken: Any = (kind if kind in (int, float) else str) | None
     return Annotated[taken, Option(f"--{flag}", metavar=metavar, help=help_)]
 
 

@@ -91,6 +91,20 @@ class Definition:
         return self.toolbox if state["perception"] else self._plain_toolbox
 
     @cached_property
+    def with_children(self) -> list["Definition"]:
+        """This agent, and all that it can delegate to at any depth."""
+        return [self, *(one for child in self._children for one in child.with_children)]
+
+    @cached_property
+    def depth(self) -> int:
+        """How many levels of children it can have."""
+        return max((child.depth + 1 for child in self._children), default=0)
+
+    @property
+    def _children(self) -> list["Definition"]:
+        return [tool.child.agent for tool in self.toolbox.tools.values() if tool.child]
+
+    @cached_property
     def needs_approval(self) -> frozenset[str]:
         places = enumerate(self.approve)
         return frozenset(known_tool(name, self.toolbox, ("approve", i)) for i, name in places)

@@ -56,6 +56,7 @@ class Entry(TypedDict, total=False):
     tool_name: Required[str]
     prob: float | str  # or a percentage, such as "40%"
     times: int
+    every: int | None
     exec_mode: Literal["persistent", "once"]
     aux_prompt: str
     arg: str | None
@@ -80,6 +81,7 @@ class Approval(TypedDict):
     args: dict[str, Any]
     id: str
     interrupted: NotRequired[bool]  # an earlier try was cut short, and may have taken effect
+    thread: NotRequired[str]  # the child's, if the call is a child's
 
 
 class Decision(TypedDict, total=False):

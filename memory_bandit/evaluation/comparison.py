@@ -20,7 +20,7 @@ from memory_bandit.evaluation.variants import Variant
 from memory_bandit.state import Json
 
 REPORT_FORMAT = 1
-METRICS = ("success", "score", "turns", "calls", "tokens")
+METRICS = ("success", "score", "turns", "calls", "tokens", "cost")
 MAX_RUNS = 100_000
 
 # The trials that make one pair: for each variant, its runs on one seed or on one case.
@@ -126,6 +126,7 @@ def _run(trial: Trial, standing: Standing, design: Design) -> Json:
         "turns": result.turns,
         "stopped_by_rules": sum(one["type"] == "rule" and "shadow" not in one for one in events),
         **standing.cost._asdict(),
+        "cost": result.usage["cost"],
     }
 
 

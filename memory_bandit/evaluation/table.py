@@ -67,6 +67,8 @@ def remarks(report: Json) -> Iterator[str]:
             "as a run of the next one is unfinished."
         )
     yield f"Means over {used:,} {unit}{'s' * (used > 1)}, with {100 * (1 - alpha):g}% intervals."
+    if "cost" in metrics_of(report):
+        yield "The cost is in US dollars for a run."
     if comparisons := report["comparisons"]:
         yield f"Differences are from `{report['variants'][0]['name']}`, paired by {unit}."
         yield (

@@ -4,7 +4,7 @@ LangGraph does neither. Doing it here covers the terminal, the server and a user
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, closing, nullcontext
 from copy import copy
 from functools import cache
@@ -21,6 +21,7 @@ from memory_bandit.graph.input_checks import input_form
 from memory_bandit.graph.locking import async_thread_lock, thread_lock
 from memory_bandit.graph.machine import Shape, state_machine
 from memory_bandit.graph.outputs import for_parent, lighter
+from memory_bandit.graph.own_task import in_own_task
 from memory_bandit.graph.run import Run, is_nested, setting_like
 from memory_bandit.runtime.context import Context
 from memory_bandit.upstream import COPY_NODE, PropertiesAlso, constructor_arguments, with_nodes_of
@@ -98,13 +99,21 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
                 run_sync(run.join_conversation())
             start: Any = super(GuardedGraph, graph).stream
             # Its last writes happen under the lock.
-            with closing(
-                start(admitted, run.blocking_config(config), **run.options(options))
-            ) as chunks:
-                yield from map(lighter, chunks)
+            chunks = start(admitted, run.blocking_config(config), **run.options(options))
+            try:
+                with closing(chunks):
+                    yield from map(lighter, chunks)
+            except BaseException:
+                run.note_stopped_answer()
+                raise
             run.context.journal.drop_saved()
 
     async def astream(self, input: Any, config: Any = None, **options: Any) -> AsyncIterator[Any]:
+        async with aclosing(in_own_task(self._astream(input, config, options))) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    async def _astream(self, input: Any, config: Any, options: Any) -> AsyncGenerator[Any]:
         run = Run(self, config, options.pop("context", None), options.get("stream_mode"))
         run.context.loop = asyncio.get_running_loop()
         async with async_thread_lock(run.context) if run.resumable else nullcontext():
@@ -117,11 +126,14 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             if run.nested:
                 await run_async(run.join_conversation())
             start: Any = super(GuardedGraph, graph).astream
-            async with aclosing(
-                start(admitted, run.config(config), **run.options(options))
-            ) as chunks:
-                async for chunk in chunks:
-                    yield lighter(chunk)
+            chunks = start(admitted, run.config(config), **run.options(options))
+            try:
+                async with aclosing(chunks):
+                    async for chunk in chunks:
+                        yield lighter(chunk)
+            except BaseException:
+                await off_loop(run.note_stopped_answer)
+                raise
             await off_loop(run.context.journal.drop_saved)
 
     def bulk_update_state(self, config: RunnableConfig, supersteps: Any) -> RunnableConfig:

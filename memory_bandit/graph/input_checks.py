@@ -179,7 +179,10 @@ def _task_options(given: Json, context: Context) -> Json:
 
 
 def _check_providers(settings: ThreadSettings, context: Context) -> None:
-    context.model(settings)
+    context.dialect(settings)
+    for tool in context.agent.toolbox.tools.values():
+        if tool.child and (own := tool.child.on_its_own_model(context)):
+            _check_providers(own.thread_settings(None), own)
     if settings["embeddings"] != CUSTOM:
         check_embeddings(settings["embeddings"])
     context.embedder(settings)

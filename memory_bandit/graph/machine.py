@@ -55,7 +55,9 @@ class Shape(NamedTuple):
 
     @classmethod
     def of(cls, agent: Definition) -> Self:
-        stages = {guard.stage for guards in agent.guards.values() for guard in guards}
+        """A child's requests go through its parent's nodes."""
+        guards = (own for one in agent.with_children for own in one.guards.values())
+        stages = {guard.stage for own in guards for guard in own}
         return cls(
             bool(stages - {Stage.OFFER}), Stage.PERSON in stages, Stage.CONFIRMATION in stages
         )

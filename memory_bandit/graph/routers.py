@@ -8,6 +8,7 @@ from memory_bandit.history.window import summary_threshold
 from memory_bandit.state import State
 from memory_bandit.workflows.answering import answer_in
 from memory_bandit.workflows.entries import is_fixed
+from memory_bandit.workflows.interludes import next_due
 
 
 def after_begin_turn(state: State) -> Literal["push_workflow", "check_rules"]:
@@ -54,7 +55,7 @@ def after_enforce(
     obligation = state["obligation"]
     if state["entering"]:
         return "push_workflow"
-    if obligation and not is_fixed(obligation["bandit"]):
+    if obligation and not is_fixed(obligation["bandit"]) and not next_due(state):
         is_working = obligation["instruction_current"] and after_instruct(state) == "call_model"
         return "call_model" if is_working else "instruct"
     return "sample_bandit" if obligation or state["stack"][-1]["remaining"] else "pop_workflow"

@@ -1,6 +1,7 @@
 """One run of the graph, or one edit of its state: whose thread it is, and under what context."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +11,8 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.types import Command, StateSnapshot
 from pydantic import BaseModel
 
-from memory_bandit.errors import InputError, closest
+from memory_bandit.errors import InputError, StorageError, closest
+from memory_bandit.events import event
 from memory_bandit.graph.input_checks import admit
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.journal import SharedJournal
@@ -18,6 +20,7 @@ from memory_bandit.runtime.observing.spans import handlers_of
 from memory_bandit.settings import SETTINGS, checked_settings
 from memory_bandit.state import Json, State
 from memory_bandit.state_migrations import migration_of
+from memory_bandit.storable import storable
 from memory_bandit.storage.conversations import conversation_heads
 from memory_bandit.storage.threads import note_bank_user, register_thread
 from memory_bandit.upstream import (
@@ -67,7 +70,8 @@ class Run:
 
     def admit(self, given: Any, snapshot: StateSnapshot | None) -> Any:
         context, agent = self.context, self.context.agent
-        if self._asks_the_user and agent.rules and not self._is_kept:
+        has_rules = any(one.rules for one in agent.with_children)
+        if self._asks_the_user and has_rules and not self._is_kept:
             raise InputError(
                 "A rule with `confirm` waits for the user's next message, so the graph needs a "
                 "checkpointer and a thread_id."
@@ -116,6 +120,12 @@ class Run:
             visit,
             agent=context.agent.name,
         )
+
+    def note_stopped_answer(self) -> None:
+        """Keep what the user has read of an answer that the run did not finish."""
+        if text := self.context.listeners.shown:
+            with suppress(StorageError):  # which may be why the run ended
+                self.context.journal.write_ahead(storable(event("stopped_answer", text=text)))
 
     def config(self, given: Any) -> Any:
         """Lift LangGraph's limit on steps, which `astream_events` or a parent would bring in."""

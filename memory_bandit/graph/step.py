@@ -10,10 +10,11 @@ from memory_bandit.errors import ModelError
 from memory_bandit.events import event
 from memory_bandit.nodes.run_tool import run_tool
 from memory_bandit.redaction import redact
-from memory_bandit.runtime.attempts import slot_of_next_call
+from memory_bandit.runtime.calls.lost_steps import take_up_lost_step
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.observing.conversation import as_messages
 from memory_bandit.runtime.observing.step_line import step_of
+from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Update
 from memory_bandit.state_migrations import migration_of
 from memory_bandit.storable import storable
@@ -40,9 +41,9 @@ def _step(node: Node, stored: State) -> Waiting[Update]:
     if context.concurrency_is_ours:  # it must not slow a user's tool that runs a batch
         get_config().pop("max_concurrency", None)
     opening = _opening(stored, context)
-    state = cast(State, {**stored, **opening})
-    context.budget.note_start(state)
-    earlier = _take_up_unsaved(node, state, opening, context)
+    found = cast(State, {**stored, **opening})
+    context.budget.note_start(found)
+    earlier = _take_up_unsaved(node, found, opening, context)
     state = cast(State, {**stored, **opening})
     try:
         update: Update = opening | (yield from as_waiting(node(state, context)))
@@ -54,7 +55,7 @@ def _step(node: Node, stored: State) -> Waiting[Update]:
         yield from context.after_step()
     events, after = update.pop("events", []), cast(State, {**state, **update})
     update["step"] = step_of(node.__name__, state, after, events, context)
-    if context.watched and (shown := list(as_messages(state, after, earlier, events))):
+    if context.watched and (shown := list(as_messages(found, after, earlier, events))):
         update["messages"] = [*update.get("messages", ()), *shown]
     if "history" in update:
         update["history"] = _as_change(stored.get("history", []), update["history"])
@@ -79,19 +80,11 @@ def _opening(stored: State, context: Context) -> Update:
 
 
 def _take_up_unsaved(node: Node, state: State, changes: Update, context: Context) -> list[Json]:
-    """Put on the record what a lost step had begun, before any guard reads it."""
-    journal = context.journal
-    unsaved = journal.begin_step(state)
-    cut_short = [one for one in journal.left_over if one["type"] == "tool"]
-    calls = state["calls"] if cut_short else []
-    if calls and node is run_tool and slot_of_next_call(state, context).kept_call():
-        unsaved.remove(cut_short.pop())  # its outcome is about to be known
-        journal.left_over.pop()
-    if calls and cut_short:
-        count = calls[0].get("interruptions", 0) + len(cut_short)
-        changes["calls"] = [{**calls[0], "interruptions": count}, *calls[1:]]
-    if unsaved:
-        changes["ledger"] = journal.append(state, unsaved)
+    update = StateUpdate(state)
+    take_up_lost_step(update, context, runs_calls=node is run_tool)
+    if unsaved := update.changes.pop("events", []):
+        changes["ledger"] = context.journal.append(state, unsaved)
+    changes |= update.changes
     return unsaved
 
 

@@ -74,6 +74,16 @@ def result_item(call: Call, text: str, ok: bool, round_: int) -> HistoryItem:
     return HistoryItem(kind="result", round=round_, text=text, message=message)
 
 
+def with_result(history: Sequence[HistoryItem], result: HistoryItem) -> list[HistoryItem]:
+    """Add a result in the order of the calls, though later ones may have ended first."""
+    reply = next((item for item in reversed(history) if item["kind"] == "model"), result)
+    ids, own = [call["id"] for call in calls_of(reply)], result["message"]["tool_call_id"]
+    later, place = ids[ids.index(own) + 1 :] if own in ids else [], len(history)
+    while later and history[place - 1].get("message", {}).get("tool_call_id") in later:
+        place -= 1
+    return [*history[:place], result, *history[place:]]
+
+
 def calls_of(item: HistoryItem) -> list[Json]:
     calls: list[Json] = item.get("message", {}).get("tool_calls", [])
     return calls

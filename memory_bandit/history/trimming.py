@@ -5,10 +5,12 @@ Both happen together and rarely, since each rewrites the start of every later re
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from memory_bandit.history.items import tokens
 from memory_bandit.state import HistoryItem
+
+_STAND_IN = 60  # tokens, about, of what takes the place of a result that is set aside
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,24 @@ def summary_is_due(history: Sequence[HistoryItem], round_: int, threshold: int) 
     """Past the threshold, and with enough to gain that the next call will not be past it too."""
     if tokens(history) <= threshold:
         return False
-    return choose_cut(history, round_, threshold).gain >= threshold // 3
+    old = [history[index] for index in old_results(history, round_, threshold)]
+    spared = tokens(old) - len(old) * _STAND_IN
+    return choose_cut(history, round_, threshold).gain + spared >= threshold // 3
+
+
+def old_results(history: Sequence[HistoryItem], round_: int, threshold: int) -> list[int]:
+    """Find this round's long results that the model has seen, but for the latest few."""
+    seen = history[: last_reply(history)]
+    long = [
+        index
+        for index, item in enumerate(seen)
+        if item["round"] == round_
+        and (item["kind"] == "result" or item.get("from_tool"))
+        and len(item["text"].encode()) // 4 > 2 * _STAND_IN
+    ]
+    from_the_end = accumulate(tokens([seen[index]]) for index in reversed(long))
+    recent = sum(size <= threshold // 4 for size in from_the_end)
+    return long[: len(long) - recent]
 
 
 def choose_cut(

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import Note, number_of
+from memory_bandit.storage.children import with_relatives
 from memory_bandit.storage.compression import decompress
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import NoteLog
@@ -31,6 +32,7 @@ def threads_quoting(
     if not versions:
         return
     own, keys = own_threads(db, log), {note.id for note in versions}
+    relatives = with_relatives(db, own) - own  # a task or its answer may quote the text
     starts = {note.text.strip()[:_QUOTED] for note in versions} - {""}
     texts = [_pattern_of(start) for start in starts]
     loose = [f"(?i:{pattern})" for pattern in patterns]
@@ -38,16 +40,18 @@ def threads_quoting(
     shared = [rf"{re.escape(_as_in_json(shared_spelling(log, key)))}(?!\d)" for key in keys]
     # A fork has a copy of a thread's notes.
     by_other = re.compile("|".join(shared if log.kind == "bank" or not texts else texts))
+    by_relative = re.compile("|".join([*shared, *texts, *loose]))
+    searches = dict.fromkeys(relatives, by_relative) | dict.fromkeys(own, by_own)
     for thread in thread_names(db):
-        if any(
-            map((by_own if thread in own else by_other).search, _held(db, thread, thread in own))
-        ):
+        if any(map(searches.get(thread, by_other).search, _held(db, thread, thread in searches))):
             yield thread
 
 
 def _held(db: Database, thread: str, with_what_waits: bool) -> Iterator[str]:
     for (data,) in db.rows("SELECT events FROM ledger WHERE thread_id = ?", [thread]):
         yield decompress(data).decode(errors="ignore")
+    for (event,) in db.rows("SELECT event FROM unsaved_events WHERE thread_id = ?", [thread]):
+        yield json.dumps(json.loads(event), ensure_ascii=False)
     # A call that waits, or a message that no turn has taken yet, is not in the ledger.
     latest = with_what_waits and db.checkpointer().get_tuple(
         {"configurable": {"thread_id": thread}}

@@ -7,11 +7,13 @@ from langchain_core.messages import AIMessage
 
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.exchanging import Reply, reply_to
+from memory_bandit.models.prices import cached_tokens
 from memory_bandit.models.replies import EXPLANATIONS, Problem, problem_of, without_reasoning
 from memory_bandit.models.request import Reading, Request
 from memory_bandit.models.retry import with_retries
 from memory_bandit.models.sending import OnText
-from memory_bandit.state import Usage, no_usage
+from memory_bandit.models.spending import BudgetUsedUp, Meter
+from memory_bandit.state import Usage, added_usage, no_usage
 from memory_bandit.storable import storable
 from memory_bandit.waiting import Waiting
 
@@ -33,10 +35,18 @@ class Answer:
 
 
 def ask(
-    dialect: Dialect, request: Request, *, attempts: int = ATTEMPTS, on_text: OnText | None = None
+    dialect: Dialect,
+    request: Request,
+    *,
+    attempts: int = ATTEMPTS,
+    on_text: OnText | None = None,
+    meter: Meter | None = None,
 ) -> Waiting[Answer]:
-    """Make the request, and make it again only after a reply that chance may have spoiled."""
-    usage, streaming = no_usage(), True
+    """Make the request, and make it again only after a reply that chance may have spoiled.
+
+    Raises `BudgetUsedUp` if the meter allows not even one.
+    """
+    usage, streaming, meter = no_usage(), True, meter or Meter()
 
     def attempt() -> Waiting[Reply]:
         nonlocal streaming
@@ -46,19 +56,34 @@ def ask(
             streaming = False  # some servers end every stream without a reason
             raise
 
+    meter.take_call()
     while True:
-        usage["model_calls"] += 1
-        raw, origin = yield from with_retries(attempt, what="model")
-        if spent := raw.usage_metadata:
-            usage["input_tokens"] += spent["input_tokens"]
-            usage["output_tokens"] += spent["output_tokens"]
-            usage["cached_tokens"] += spent.get("input_token_details", {}).get("cache_read") or 0
-        answer = replace(_read(raw, request, usage), origin=origin)
+        reply = yield from with_retries(attempt, what="model")
+        meter.count_reply(spent := _usage_of(reply, dialect))
+        raw, usage = reply.raw, added_usage(usage, spent)
+        answer = replace(_read(raw, request, usage), origin=reply.by.origin)
         by_chance = answer.problem in ("blocked", "unfinished") or (
             answer.problem == "empty" and not without_reasoning(raw.text)
         )
         if not by_chance or usage["model_calls"] >= attempts:
             return answer
+        try:
+            meter.take_call()
+        except BudgetUsedUp:
+            return answer
+
+
+def _usage_of(reply: Reply, dialect: Dialect) -> Usage:
+    raw = reply.raw
+    if not (spent := raw.usage_metadata):  # a blocked request has none, and is not billed
+        return {**no_usage(), "model_calls": 1, "cost": None if raw.text or raw.tool_calls else 0.0}
+    return Usage(
+        model_calls=1,
+        input_tokens=spent["input_tokens"],
+        output_tokens=spent["output_tokens"],
+        cached_tokens=cached_tokens(spent),
+        cost=dialect.cost_of(reply.by.model, spent),
+    )
 
 
 def _read(raw: AIMessage, request: Request, usage: Usage) -> Answer:

@@ -15,11 +15,13 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, UsageMetadata
 
+from memory_bandit.models.prices import at_given_prices, at_list_prices
 from memory_bandit.models.request import Request, from_user, media_in
 from memory_bandit.models.windows import ollama_window, served_window
 from memory_bandit.models.wrapped import AnyRunnable, models_in
+from memory_bandit.settings import Prices
 from memory_bandit.state import Json
 from memory_bandit.upstream import returning_reasoning
 
@@ -34,6 +36,7 @@ class Dialect:
     model: BaseChatModel
     given_window: int | None = None
     wrapped: AnyRunnable | None = None  # what the user gave, if this model is the first inside it
+    given_prices: Prices | None = None
 
     narrows: ClassVar[bool] = False  # takes a list of allowed tools, so that the declared ones stay
     signals_finish: ClassVar[bool] = False  # a stream that ends without a reason was cut
@@ -63,6 +66,24 @@ class Dialect:
     @property
     def takes_stop(self) -> bool:
         return not re.search(r"(?:^|/)(?:gpt-[5-9]|o\d)", self.name)
+
+    def cost_of(self, model: BaseChatModel, spent: UsageMetadata) -> float | None:
+        """Price a reply of this model or a fallback. Among several, a listed one keeps its own."""
+        given = at_given_prices(self.given_prices, spent) if self.given_prices else None
+        if given is not None and len(self._models) == 1:
+            return given
+        listed = at_list_prices(model, _name_of(model), spent)
+        return given if listed is None else listed
+
+    def unpriced(self) -> str | None:
+        """Name a model that may answer, and whose price is unknown."""
+        token = UsageMetadata(input_tokens=1, output_tokens=1, total_tokens=2)
+        lacking = (model for model in self._models if self.cost_of(model, token) is None)
+        return next((_name_of(model) or type(model).__name__ for model in lacking), None)
+
+    @property
+    def _models(self) -> list[BaseChatModel]:
+        return models_in(self.wrapped or self.model)
 
     def client(self) -> BaseChatModel:
         return self.model

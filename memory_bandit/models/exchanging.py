@@ -22,7 +22,7 @@ SCHEMA_NAME = "arguments"
 
 class Reply(NamedTuple):
     raw: AIMessage
-    origin: str
+    by: Dialect  # which may be a fallback's
 
 
 def reply_to(
@@ -30,20 +30,20 @@ def reply_to(
 ) -> Waiting[Reply]:
     if dialect.wrapped is None:
         sending = _sending(request, dialect, streaming, on_text, {})
-        return Reply((yield from wait(sending.send, sending.asend)), dialect.origin)
+        return Reply((yield from wait(sending.send, sending.asend)), dialect)
 
     def sender(own: Dialect) -> RunnableLambda[Any, Reply]:
-        asked, origin = request if own is dialect else _for_a_fallback(request, own), own.origin
+        asked = request if own is dialect else _for_a_fallback(request, own)
         own.client()  # it may ask the server, which must not happen on an event loop
 
         def send(_: Any, config: RunnableConfig, **bound: Any) -> Reply:
-            return Reply(_sending(asked, own, streaming, on_text, bound).send(config), origin)
+            return Reply(_sending(asked, own, streaming, on_text, bound).send(config), own)
 
         async def asend(_: Any, config: RunnableConfig, **bound: Any) -> Reply:
             sending = _sending(asked, own, streaming, on_text, bound)
-            return Reply(await sending.asend(config), origin)
+            return Reply(await sending.asend(config), own)
 
-        return RunnableLambda(send, asend, name=origin)
+        return RunnableLambda(send, asend, name=own.origin)
 
     others = [dialect_of(model, dialect.given_window) for model in models_in(dialect.wrapped)[1:]]
     whole = around(dialect.wrapped, map(sender, [dialect, *others]))

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from memory_bandit.narration.phrasing import score_text
+from memory_bandit.narration.phrasing import dollars, score_text
 from memory_bandit.narration.text import counted, one_line
 
 Json = dict[str, Any]
@@ -36,7 +36,8 @@ def totals(summary: Json) -> str:
     return (
         f"{score}{counted(summary['turns'], 'turn')}, "
         f"{counted(usage['model_calls'], 'model call')}, "
-        f"{usage['input_tokens']:,} tokens in{_cached(usage)} and {usage['output_tokens']:,} out; "
+        f"{usage['input_tokens']:,} tokens in{_cached(usage)} and {usage['output_tokens']:,} out"
+        f"{'' if usage.get('cost') is None else ', ' + dollars(usage['cost'])}; "
         f"{owed['met']} of {owed['drawn']} obligations met, {owed['given_up']} given up"
     )
 
@@ -62,11 +63,14 @@ def _tool(event: Json) -> str:
     call = one_line(call_text(event["name"], event["args"]), 80)
     outcome = event.get("outcome", "ok" if event["ok"] else "failed")
     label = {"ok": "ok", "unknown": "UNKNOWN", "stopped": "NOT RUN"}.get(outcome, "FAILED")
-    return f"{label} {call} -> {event['result']}"
+    child = f" [thread {event['thread']}]" if "thread" in event else ""
+    return f"{label} {call}{child} -> {event['result']}"
 
 
 def _draw(event: Json) -> str:
     outcome = f"{event['hits']} of {event['times']} at {event['prob']:.2g}"
+    if "every" in event:
+        outcome += f", every {counted(event['every'], 'call')}"
     if not event.get("holds", True):
         outcome = f"not drawn, as {event['when']} is false"
     return f"draw {entry_text(event)}: {outcome}" + ", skipped" * bool(event["skipped"])
@@ -139,6 +143,7 @@ _WORDING: dict[str, Any] = {
     "verdict": _verdict,
     "reply": lambda e: f"reply: {e['text']}",
     "withheld": lambda e: "the message is kept from the model, as no check let it through",
+    "stopped_answer": lambda e: f"the answer was stopped after: {e['text']}",
     "summary": _summary,
     "set_aside": lambda e: f"set aside text {e['id']} ({len(e['text']):,} characters)",
     "turn_end": lambda e: f"turn missed: {e['missed']}" if e["missed"] else f"end, {e['status']}",

@@ -3,6 +3,7 @@
 import ast
 import math
 from decimal import Decimal
+from math import floor, log10
 
 from memory_bandit import errors
 
@@ -31,3 +32,8 @@ def failure_text(stored: str) -> str:
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return stored
     return message if message and hasattr(errors, name) else f"{name}: {message}".removesuffix(": ")
+
+
+def dollars(cost: float) -> str:
+    """Show a small amount to two digits, since a call costs a fraction of a cent."""
+    return f"${cost:,.{max(2, 1 - floor(log10(cost))) if cost else 2}f}"

@@ -3,6 +3,7 @@
 from langgraph.types import interrupt
 
 from memory_bandit.errors import InputError
+from memory_bandit.runtime.calls.relaying import unanswered, with_answer
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import (
     HOW_TO_ANSWER,
@@ -20,6 +21,8 @@ from memory_bandit.tools.calling import recorded_arguments
 def approve(state: State, context: Context) -> Update:
     call, *rest = state["calls"]
     decision, toolbox = _decision(state, context), context.agent.toolbox
+    if unanswered(call):
+        return _for_a_child(decision, state)
     decided: Call = {**call, "approval": None}
     if decision.args is not None:
         args = edited_arguments(decision.args, state, toolbox.tools.get(call["name"]))
@@ -42,6 +45,24 @@ def approve(state: State, context: Context) -> Update:
         asked=call["args"],
         reason=decision.reason,
         **approved,
+    )
+    return update.changes
+
+
+def _for_a_child(decision: DecisionSpec, state: State) -> Update:
+    """Keep the decision for the child, whose own node takes it."""
+    update, waiting, (call, *rest) = StateUpdate(state), waiting_call(state), state["calls"]
+    answer = decision.model_dump() | {"id": call["child"]["asks"]["shown"]["id"]}
+    update.set(calls=[with_answer(call, answer), *rest], undecided=False)
+    update.record(
+        "approval",
+        id=waiting["id"],
+        name=waiting["tool"],
+        decision=decision.decision,
+        args=waiting["args"] if decision.args is None else decision.args,
+        asked=waiting["args"],
+        reason=decision.reason,
+        thread=waiting["thread"],
     )
     return update.changes
 

@@ -9,6 +9,7 @@ from memory_bandit.models.chat import ATTEMPTS, Answer, ask
 from memory_bandit.models.failures import ProviderError
 from memory_bandit.models.protocols.protocol import Protocol
 from memory_bandit.models.sending import OnText
+from memory_bandit.models.spending import BudgetUsedUp
 from memory_bandit.runtime.asking.answers import take_problem, take_reply
 from memory_bandit.runtime.asking.needs import protocol_of
 from memory_bandit.runtime.asking.refusals import SMALLEST_HISTORY, Refusals
@@ -26,7 +27,7 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     update = StateUpdate(state)
     if replace_lost_entry(update, context):
         return update.changes
-    context.budget.before_request(state)
+    context.budget.pause_if_used_up()
     dialect, refusals = prepare(update, context), Refusals(update)
     while True:  # a request that the server refuses is made again without the likely cause
         state, protocol = update.state, protocol_of(update.state, context)
@@ -36,10 +37,15 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
         if size > capacity(state["model_facts"]) and not _cannot_shrink(state):
             update.set(pressure={**state["pressure"], "overflow": True})
             return update.changes
-        attempts, on_text = _attempts(state, context), _listener(protocol, state, context)
+        on_text, meter = _listener(protocol, state, context), context.budget.meter
         try:
-            answer = yield from ask(dialect, request, attempts=attempts, on_text=on_text)
+            answer = yield from ask(
+                dialect, request, attempts=_attempts(state), on_text=on_text, meter=meter
+            )
             break
+        except BudgetUsedUp:  # by a refused request, or by another child of the same parent
+            context.budget.pause_if_used_up()
+            raise
         except ProviderError as error:
             refusals.make_good(error, request, size)
             if update.state["pressure"]["overflow"]:
@@ -76,11 +82,11 @@ def _after_asking(obligation: Obligation, answer: Answer, protocol: Protocol) ->
     }
 
 
-def _attempts(state: State, context: Context) -> int:
-    obligation, affordable = state["obligation"], context.budget.before_request(state)
+def _attempts(state: State) -> int:
+    obligation = state["obligation"]
     assert obligation is not None
     limit = obligation["bandit"]["max_calls"]
-    return min(ATTEMPTS, affordable, max(limit - obligation["calls"], 1) if limit else ATTEMPTS)
+    return min(ATTEMPTS, max(limit - obligation["calls"], 1)) if limit else ATTEMPTS
 
 
 def _cannot_shrink(state: State) -> bool:

@@ -3,7 +3,13 @@
 from langchain_core.messages import AIMessage
 
 from memory_bandit.rules.consent import is_plain_yes
-from memory_bandit.runtime.confirming import calls_to_confirm, question_about, tests_for_a_yes
+from memory_bandit.runtime.calls.relaying import unanswered
+from memory_bandit.runtime.confirming import (
+    Asked,
+    calls_to_confirm,
+    question_about,
+    tests_for_a_yes,
+)
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import State, Update
@@ -14,12 +20,13 @@ from memory_bandit.waiting import Waiting
 def confirm(state: State, context: Context) -> Waiting[Update]:
     """Leave the workflows and the calls as they stand, so that a yes can go on from here."""
     update, turn = StateUpdate(state), state["turn"]
-    asked = yield from calls_to_confirm(update, context)
-    again = context.record(state["ledger"]).question_was_dropped
-    again = again and tests_for_a_yes([one.call["name"] for one in asked], context) == [
-        is_plain_yes
-    ]
-    text = storable(question_about(asked, wording(state), again))
+    if asks := unanswered(state["calls"][0]):
+        asked, text = list[Asked](), asks["shown"]
+    else:
+        asked = yield from calls_to_confirm(update, context)
+        tests = tests_for_a_yes([one.call["name"] for one in asked], context.agent)
+        again = context.record(state["ledger"]).question_was_dropped and tests == [is_plain_yes]
+        text = storable(question_about(asked, wording(state), again))
     visit = {"visit": context.journal.visit} if context.journal.visit else {}
     update.record("reply", text=text, confirms=[one.for_event() for one in asked], **visit)
     update.set(reply=text, messages=[AIMessage(text, id=context.listeners.finish(text))])

@@ -59,6 +59,5 @@ def _limit_reached(state: State, context: Context) -> str | None:
         return f"{MAX_MISSED_IN_A_ROW} turns in a row were missed."
     if state["turn"]["asides_in_a_row"] >= MAX_ASIDES_IN_A_ROW:
         return f"The task ran {MAX_ASIDES_IN_A_ROW} exchanges in a row that were no turns."
-    if context.budget.left(state, "turns") <= 0 and next_briefing(state, context).counts:
-        return context.budget.reason("turns")
-    return None
+    reason = context.budget.out_of_turns(state)
+    return reason if reason and next_briefing(state, context).counts else None

@@ -16,6 +16,7 @@ from memory_bandit.storable import storable
 from memory_bandit.tool_names import REPLY
 from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.answering import answer_in, with_text_beside_calls
+from memory_bandit.workflows.effort import real_calls
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
     after_vetoes,
@@ -27,6 +28,7 @@ from memory_bandit.workflows.enforcement import (
     still_owed,
 )
 from memory_bandit.workflows.entries import is_fixed
+from memory_bandit.workflows.interludes import after_calls
 
 _LOOP = 3
 
@@ -44,6 +46,9 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
     owed, given = update.state["obligation"], update.state["receipts"]
     assert owed is not None
     update.set(receipts=[])
+    made = sum(receipt["name"] != REPLY for receipt in real_calls(given))
+    if (counters := after_calls(state, made)) != state["counters"]:
+        update.set(counters=counters)
     obligation, receipts = with_text_beside_calls(owed, given)
     facts = state["model_facts"]
     if facts and (facts := remembering_rung(facts, obligation, receipts)) != state["model_facts"]:

@@ -1,20 +1,34 @@
-"""Draws the running workflow's entries in order, until one comes up or none is left."""
+"""Draws the running workflow's entries in order, until one comes up or none is left.
+
+An entry with `every` is drawn when the model has made so many calls, and interrupts its work.
+"""
 
 from memory_bandit.definition.task import authors_code
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Bandit, Call, State, Update
+from memory_bandit.state import Bandit, Call, Obligation, State, Update
 from memory_bandit.tools.offer import is_lost
 from memory_bandit.workflows.enforcement import new_obligation
 from memory_bandit.workflows.entries import fixed_arguments, is_fixed, is_mandatory
+from memory_bandit.workflows.interludes import after_draw, next_due
 
 
 def sample_bandit(state: State, context: Context) -> Update:
     update = StateUpdate(state)
     # An obligation is still here after a child workflow, or if a fixed call came up twice.
     while update.state["obligation"] is None and update.state["stack"][-1]["remaining"]:
-        _draw_next(update, context)
+        *outer, frame = update.state["stack"]
+        bandit, *remaining = frame["remaining"]
+        update.set(stack=[*outer, {**frame, "remaining": remaining}])
+        if "every" not in bandit:
+            update.set(obligation=_drawn(update, context, frame["workflow_id"], bandit))
+    while (due := next_due(update.state)) and (work := update.state["obligation"]):
+        update.set(counters=after_draw(update.state["counters"], due))
+        workflow_id = state["stack"][due.depth - 1]["workflow_id"]
+        if owed := _drawn(update, context, workflow_id, due.bandit):
+            work = {**work, "instruction_current": False, "was_interrupted": bool(work["calls"])}
+            update.set(obligation={**owed, "postponed": work, "depth": due.depth})
     obligation = update.state["obligation"]
     if obligation and is_fixed(bandit := obligation["bandit"]):
         name, args = bandit["tool_name"], fixed_arguments(bandit, state["turn"]["message"])
@@ -22,24 +36,20 @@ def sample_bandit(state: State, context: Context) -> Update:
     return update.changes
 
 
-def _draw_next(update: StateUpdate, context: Context) -> None:
+def _drawn(
+    update: StateUpdate, context: Context, workflow_id: str, bandit: Bandit
+) -> Obligation | None:
     state = update.state
-    *outer, frame = state["stack"]
-    bandit, *remaining = frame["remaining"]
-    counter = state["counters"]["draws"]
     holds = _condition_holds(bandit, state, context)
     hits, odds = 0, {"prob": bandit["prob"]}
     if holds:
-        hits, odds = draw_entry(update, context, frame["workflow_id"], bandit)
+        hits, odds = draw_entry(update, context, workflow_id, bandit)
     # A mandatory entry is never skipped: it fails, and the turn is missed.
     skipped = bool(hits) and not is_mandatory(bandit) and not _target_exists(bandit, state, context)
-    update.set(
-        stack=[*outer, {**frame, "remaining": remaining}],
-        counters={**state["counters"], "draws": counter + 1},
-    )
+    update.set(counters={**state["counters"], "draws": state["counters"]["draws"] + 1})
     update.record(
         "draw",
-        workflow=frame["workflow_id"],
+        workflow=workflow_id,
         tool_name=bandit["tool_name"],
         arg=bandit["arg"],
         aux_prompt=bandit["aux_prompt"],
@@ -48,15 +58,15 @@ def _draw_next(update: StateUpdate, context: Context) -> None:
         hits=hits,
         skipped=skipped,
         **({"by_model": True} if bandit.get("by_model") else {}),
+        **({"every": bandit["every"]} if "every" in bandit else {}),
         **({} if bandit["args"] is None else {"args": bandit["args"]}),
         **({} if bandit["when"] is None else {"when": bandit["when"], "holds": holds}),
     )
-    if hits and not skipped:
-        tally = state["obligations"]
-        update.set(
-            obligation=new_obligation(bandit, hits, state["model_facts"]),
-            obligations={**tally, "drawn": tally["drawn"] + hits},
-        )
+    if skipped or not hits:
+        return None
+    tally = state["obligations"]
+    update.set(obligations={**tally, "drawn": tally["drawn"] + hits})
+    return new_obligation(bandit, hits, state["model_facts"])
 
 
 def _condition_holds(bandit: Bandit, state: State, context: Context) -> bool:

@@ -1,6 +1,7 @@
 """Compacts the history: the one step at which the start of a request may change.
 
-The older part becomes a summary, the rest is shortened, and what still does not fit is set aside.
+The older part becomes a summary, the rest is shortened, and a long turn's old results are set
+aside, as is whatever still does not fit.
 """
 
 from functools import partial
@@ -8,7 +9,7 @@ from functools import partial
 from memory_bandit.definition.declaring import to_declare
 from memory_bandit.history.fitting import first_bytes, fitted
 from memory_bandit.history.items import media_tokens, tokens, transcript
-from memory_bandit.history.trimming import choose_cut, shortened
+from memory_bandit.history.trimming import choose_cut, old_results, shortened
 from memory_bandit.history.window import capacity, summary_threshold
 from memory_bandit.runtime.asking.requests import plain_request, prepare
 from memory_bandit.runtime.asking.summaries import summary_of
@@ -22,6 +23,7 @@ from memory_bandit.waiting import Waiting
 # Of the room, the share that a history may fill after it was made to fit; the rest is for growth.
 _FILL = 0.75
 _LEAST_ROOM = 300
+_OPENING = 60  # bytes of an old result that stay in view
 
 
 def summarize(state: State, context: Context) -> Waiting[Update]:
@@ -45,30 +47,46 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
     if cut.gain and (text or must_fit):
         told = text or _set_aside(update, transcript(cut.older), room // 2)
         opening = [HistoryItem(kind="summary", round=0, text=say("harness.summary", text=told))]
+    compacted = history
     if text or must_fit:
         kept = shortened([item for item in cut.kept if item["kind"] != "pad"], round_)
         compacted = [*opening, *pad_items(state, [], context), *kept]
-        if must_fit:
-            for goes in (is_older(compacted), bool):
-                if media_tokens(compacted) > room * _FILL:
-                    compacted = without_attachments(compacted, say, goes)
-            compacted = fitted(compacted, room, partial(_set_aside, update))
+    if tokens(compacted) > threshold // 2:
+        compacted = _without_old_results(update, compacted, threshold)
+    if must_fit:
+        for goes in (is_older(compacted), bool):
+            if media_tokens(compacted) > room * _FILL:
+                compacted = without_attachments(compacted, say, goes)
+        compacted = fitted(compacted, room, partial(_set_aside, update))
+    if ok := bool(text) or must_fit or compacted != history:
         update.set(history=compacted)
         update.set(declared=to_declare(context.agent, update.state))
 
     before, after = tokens(history), tokens(update.state["history"])
     # After a failure, wait until there is more to gain.
-    retry_above = 0 if text or must_fit else after + threshold // 2
+    retry_above = 0 if text or must_fit or (ok and not cut.gain) else after + threshold // 2
     update.set(pressure={"overflow": False, "retry_above": retry_above, "fitted": after * must_fit})
-    update.record("summary", ok=bool(text) or must_fit, tokens_before=before, tokens_after=after)
+    update.record("summary", ok=ok, tokens_before=before, tokens_after=after)
     return update.changes
 
 
-def _set_aside(update: StateUpdate, text: str, shown: int) -> str:
+def _without_old_results(
+    update: StateUpdate, history: list[HistoryItem], threshold: int
+) -> list[HistoryItem]:
+    """Thin a long turn out. The calls stay, so the model still knows what it has done."""
+    thinned = list(history)
+    for index in old_results(history, update.state["turn"]["round"], threshold):
+        item = thinned[index] = history[index].copy()
+        # A short form says how to get the text again.
+        item["text"] = item.get("short") or _set_aside(update, item["text"], _OPENING, "old_result")
+    return thinned
+
+
+def _set_aside(update: StateUpdate, text: str, shown: int, why: str = "set_aside") -> str:
     """Move a text to the ledger, so that forks have it and checkpoints do not."""
     counters = update.state["counters"]
     number, start = counters["set_aside"] + 1, first_bytes(text, shown)
     update.set(counters={**counters, "set_aside": number})
     update.record("set_aside", id=number, text=text)
     values = {"id": number, "start": start, "offset": len(start), "total": len(text)}
-    return wording(update.state)("harness.set_aside", **values)
+    return wording(update.state)(f"harness.{why}", **values)

@@ -13,7 +13,7 @@ MAX_TEXT = 20_000  # characters
 _LARGEST_EXACT = 2**53  # JavaScript rounds integers beyond this
 
 # The shell that builds a report may not hold the keys that the run had, so shapes count too.
-_KEY = re.compile(r"AIza[\w-]{35}|(?<![\w-])(?:sk-[\w-]{32,}|hf_\w{30,})", re.ASCII)
+_KEY = re.compile(r"AIza[\w-]{35}|(?<![\w-])(?:sk-[\w-]{32,}|hf_\w{30,})", re.ASCII | re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,200}@")
 
 
@@ -37,8 +37,12 @@ def _copied(value: Any, clean: Callable[[str], str]) -> Any:
     return value
 
 
+def masked(text: str) -> str:
+    return _URL_PASSWORD.sub(r"\1[password]@", _KEY.sub("[key]", redact(well_formed(text))))
+
+
 def _cleaned_text(text: str) -> str:
-    text = _URL_PASSWORD.sub(r"\1[password]@", _KEY.sub("[key]", redact(well_formed(text))))
+    text = masked(text)
     if len(text) <= MAX_TEXT:
         return text
     return f"{text[:MAX_TEXT]}\n[{len(text) - MAX_TEXT:,} more characters are left out]"

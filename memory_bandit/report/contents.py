@@ -2,7 +2,8 @@
 
 from memory_bandit.agents.threads import snapshot_of, thread_result
 from memory_bandit.memory.store import Memory
-from memory_bandit.narration.phrasing import score_text
+from memory_bandit.narration.phrasing import dollars, score_text
+from memory_bandit.report.children import children_data
 from memory_bandit.report.entry_records import entry_records
 from memory_bandit.report.notes import notes_data
 from memory_bandit.report.rounds import replay_data, split_rounds
@@ -24,13 +25,15 @@ def thread_contents(db: Database, record: ThreadRecord) -> Json:
         "lang": settings.get("lang", "en"),
         "bank": settings.get("bank"),
         "score_text": score_text(result.score),
+        "cost_text": None if (cost := result.usage["cost"]) is None else dollars(cost),
     }
     events = read_events(db, record.id, state.get("ledger"))
     # Opened without the bank, so that nothing of it can reach the page but through the ledger.
     own = Memory(db, thread=record.id, head=state.get("notes")).notes()
     turn = state.get("turn", {}).get("number", 0)
     notes = notes_data(own, split_rounds(events), turn, has_bank=header["bank"] is not None)
-    return {"header": header, "notes": notes, **ledger_contents(events)}
+    children = children_data(db, record)
+    return {"header": header, "notes": notes, "children": children, **ledger_contents(events)}
 
 
 def ledger_contents(events: list[Json]) -> Json:

@@ -8,7 +8,7 @@ from memory_bandit.report.rounds import Round, start_of
 from memory_bandit.state import Json
 from memory_bandit.workflows.entries import identity
 
-_NAMING = ("workflow", "tool_name", "arg", "aux_prompt", "args", "when")
+_NAMING = ("workflow", "tool_name", "arg", "aux_prompt", "args", "when", "every")
 
 
 @dataclass
@@ -19,6 +19,7 @@ class EntryRecord:
     aux_prompt: str
     args: Json | None = None
     when: str | None = None
+    every: int | None = None
     prob: float = 0  # of the latest draw, as are `times` and `learning`
     times: int = 0
     learning: Json | None = None
@@ -68,6 +69,7 @@ def entry_records(rounds: Sequence[Round]) -> list[EntryRecord]:
     """In the order of their first draws. A child workflow's calls go to its own entries."""
     records: dict[tuple[Any, ...], EntryRecord] = {}
     latest: list[EntryRecord | None] = []  # the last one drawn, in each open workflow
+    interrupted, owed = None, 0  # by an entry with `every`, and that one's open draws
     for step, round_ in enumerate(rounds):
         if not (latest and start_of(round_).get("confirmed")):  # a yes goes on where it was asked
             latest = [None]
@@ -78,8 +80,14 @@ def entry_records(rounds: Sequence[Round]) -> list[EntryRecord]:
                 del latest[event["depth"] :]
             elif event["type"] == "draw":
                 new = EntryRecord(**{key: event[key] for key in _NAMING if key in event})
-                latest[-1] = record = records.setdefault((new.workflow, *identity(event)), new)
+                record = records.setdefault((new.workflow, *identity(event)), new)
                 record.count_draw(event, step)
+                if "every" not in event:
+                    latest[-1] = record
+                elif event["hits"] and not event["skipped"]:
+                    interrupted, latest[-1], owed = latest[-1], record, event["hits"]
             elif latest[-1]:
                 latest[-1].count_outcome(event, step)
+                if "every" in event and not (owed := owed - event["count"]):
+                    latest[-1] = interrupted
     return list(records.values())

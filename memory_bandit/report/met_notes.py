@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memory_bandit.memory.files.incoming import text_parts
-from memory_bandit.memory.note import ASSISTANT
+from memory_bandit.memory.note import ASSISTANT, note_id
 from memory_bandit.report.note_results import (
     Shown,
     listed_notes,
@@ -29,6 +29,7 @@ class MetNote:
     evidence: Sequence[str] = ()
     step: int = 0  # where the thread learned the most of it, as a place in the list of rounds
     made_in: int | None = None  # a step too
+    outdated_by: str | None = None
 
     @property
     def whole(self) -> bool:
@@ -78,6 +79,9 @@ class _Reader:
                     self._glimpse(listed)
             case "memory_new" if ids := written_ids(result):
                 self._know(Shown(ids[0], given("title").strip(), given("text")), "written")
+                outdated = event.get("validated", args).get("supersedes") or ()
+                for key in filter(None, map(note_id, outdated)):
+                    self._used(key).outdated_by = ids[0]
             case "/associative/write_reflection" if ids := written_ids(result):
                 cited = tuple(written_ids(given("evidence")))
                 self._know(Shown(ids[0], "", given("thought"), ("thought",), cited), "written")

@@ -1,8 +1,9 @@
 """Takes apart what the note tools told the model; `tools/builtin/note_lines.py` writes it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from memory_bandit.memory.note import KINDS
@@ -65,6 +66,15 @@ def written_ids(result: str) -> list[str]:
     if len(lines) > 1 and lines[0].startswith(_openings("harness.edited")):
         del lines[0]
     return _OWN_ID.findall(lines[0])
+
+
+def outdating_id(marks: Iterable[str]) -> str | None:
+    """Find the note that a mark names as the newer one."""
+    for lang, mark in product(LANGUAGES, marks):
+        before, _, after = Wording(lang)("memory.superseded_mark", id=_GAP).partition(_GAP)
+        if mark.startswith(before) and mark.endswith(after):
+            return mark.removeprefix(before).removesuffix(after)
+    return None
 
 
 def _take_footer(lines: list[str], key: str) -> list[str]:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from memory_bandit.memory.markup import keywords_in, keywords_of, links_in
 from memory_bandit.memory.note import FIRST_BANK_NUMBER, Note
+from memory_bandit.report.cleaning import masked
 from memory_bandit.report.met_notes import MetNote, met_notes
+from memory_bandit.report.note_results import outdating_id
 from memory_bandit.report.rounds import Round
 from memory_bandit.state import Json
 
@@ -19,14 +21,17 @@ def notes_data(own: Sequence[Note], rounds: Sequence[Round], turn: int, has_bank
     every = dict.fromkeys([*kept, *banked])
     wanted = dict.fromkeys(key for key in (*reversed(met), *reversed(kept)) if key in every)
     chosen = set(list(wanted)[:MAX_NOTES])
+    shown = [
+        _own_note(kept[key], met.get(key), turn) if key in kept else _bank_note(met[key])
+        for key in every
+        if key in chosen
+    ]
+    absent = {link for note in shown for link in note["links"]} - every.keys()
     return {
         "total": len(every),
         "limit_reached": len(every) > MAX_NOTES,
-        "shown": [
-            _own_note(kept[key], met.get(key), turn) if key in kept else _bank_note(met[key])
-            for key in every
-            if key in chosen
-        ],
+        "shown": shown,
+        "unseen": sorted(key for key in absent if _in_bank(key, has_bank)),
     }
 
 
@@ -41,6 +46,8 @@ def _in_bank(key: str, has_bank: bool) -> bool:
 
 
 def _own_note(note: Note, met: MetNote | None, turn: int) -> Json:
+    # A key is masked first, since a keyword is written in lower case.
+    keywords = tuple(map(masked, note.keywords))
     marks = [
         note.kind != "note" and note.kind,
         note.speaker,
@@ -48,7 +55,6 @@ def _own_note(note: Note, met: MetNote | None, turn: int) -> Json:
         note.valid_until and f"until {note.valid_until}",
         note.read_only and "read-only",
         note.expired(turn) and "expired",
-        note.superseded_by and f"outdated by {note.superseded_by}",
     ]
     return {
         "id": note.id,
@@ -58,7 +64,8 @@ def _own_note(note: Note, met: MetNote | None, turn: int) -> Json:
         "seen": None,
         "step": met.made_in if met else None,
         "marks": list(filter(None, marks)),
-        "keywords": keywords_of(note),
+        "outdated_by": note.superseded_by or (met and met.outdated_by),
+        "keywords": keywords_of(note._replace(text=masked(note.text), keywords=keywords)),
         "links": list(dict.fromkeys([*links_in(note.text), *note.evidence])),
     }
 
@@ -73,7 +80,8 @@ def _bank_note(note: MetNote) -> Json:
         "in_bank": True,
         "seen": note.seen,
         "step": note.step,
-        "marks": note.marks,
-        "keywords": keywords_in(note.text) if note.whole else [],
+        "marks": [mark for mark in note.marks if not outdating_id([mark])],
+        "outdated_by": note.outdated_by or outdating_id(note.marks),
+        "keywords": keywords_in(masked(note.text)) if note.whole else [],
         "links": list(dict.fromkeys([*links_in(note.text), *links, *note.evidence])),
     }

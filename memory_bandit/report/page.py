@@ -13,7 +13,7 @@ _STYLES = ("base", "header", "replay", "timeline", "charts", "notes")
 # Joined in this order into one module, so that each sees the names of the others.
 _SCRIPTS = (
     "dom", "values", "ledger", "maze", "stage", "events", "timeline", "player", "address",
-    "charts", "schedule", "rules", "notes", "main",
+    "charts", "schedule", "rules", "children", "notes", "main",
 )  # fmt: skip
 
 

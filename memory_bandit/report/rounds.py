@@ -66,7 +66,7 @@ def replay_data(rounds: Sequence[Round]) -> Json:
             "before": picture_of(start),
             "after": picture_of(end),
             "score_text": score_text(end.get("score")),
-            "events": [events.place_of(_without_place(event)) for event in round_],
+            "events": [events.place_of(without_place(event)) for event in round_],
         }
 
     return {
@@ -77,5 +77,5 @@ def replay_data(rounds: Sequence[Round]) -> Json:
     }
 
 
-def _without_place(event: Json) -> Json:
+def without_place(event: Json) -> Json:
     return {key: value for key, value in event.items() if key not in _LEFT_OUT}

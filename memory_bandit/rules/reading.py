@@ -64,7 +64,7 @@ class RecordReader:
             record.texts.append(Text("user", message))
 
     def _take_decision(self, event: Json) -> None:
-        if event["decision"] != "refuse":
+        if event["decision"] != "refuse" and "thread" not in event:
             self.record.approve(event["name"], Arguments.in_event(event))
         said = written_out(event["args"]) if event["decision"] == "edit" else event["reason"]
         if said:

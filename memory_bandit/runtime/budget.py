@@ -1,11 +1,13 @@
-"""The limits of one invocation, counted from the state in which it found the thread."""
+"""The limits of one invocation."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from langgraph.types import interrupt
 
+from memory_bandit.models.spending import Meter, budget_used_up
 from memory_bandit.settings import chosen
 from memory_bandit.state import State
 
@@ -13,40 +15,29 @@ from memory_bandit.state import State
 @dataclass
 class Budget:
     limits: Mapping[str, Any]  # the run's settings
-    _at_start: dict[str, int] | None = None
+    parent: "Budget | None" = None  # that of the run which delegates to this one
+    _first_turn: int | None = None
 
-    def note_start(self, state: State) -> dict[str, int]:
-        if self._at_start is None:
-            self._at_start = _totals(state)
-        return self._at_start
+    @cached_property
+    def meter(self) -> Meter:
+        """A child has no limits of its own by default, since its parent's hold."""
+        read = dict.get if self.parent else chosen
+        limits = {
+            what: read({**self.limits}, f"max_{what}") for what in ("calls", "tokens", "cost")
+        }
+        given = {what: limit for what, limit in limits.items() if limit is not None}
+        return Meter(given, self.parent.meter if self.parent else None)
 
-    def left(self, state: State, what: str) -> int:
-        """`what` is turns, calls or tokens."""
-        spent = _totals(state)[what] - self.note_start(state)[what]
-        return self._limit(what) - spent
+    def note_start(self, state: State) -> int:
+        if self._first_turn is None:
+            self._first_turn = state.get("turns", 0)
+        return self._first_turn
 
-    def reason(self, what: str) -> str:
-        return f"The budget of {self._limit(what):,} {what} (`max_{what}`) is used up."
+    def out_of_turns(self, state: State) -> str | None:
+        limit = chosen(self.limits, "max_turns")
+        is_over = state["turns"] - self.note_start(state) >= limit
+        return budget_used_up(f"{limit:,} turns", "turns") if is_over else None
 
-    def refusal(self, state: State) -> str | None:
-        """Say why the run can afford no request, if so."""
-        used_up = (what for what in ("calls", "tokens") if self.left(state, what) <= 0)
-        return next(map(self.reason, used_up), None)
-
-    def before_request(self, state: State) -> int:
-        """Pause the run if it can afford no request; otherwise, how many it can."""
-        if reason := self.refusal(state):
+    def pause_if_used_up(self) -> None:
+        if reason := self.meter.refusal():
             interrupt({"type": "budget", "reason": reason})
-        return self.left(state, "calls")
-
-    def _limit(self, what: str) -> int:
-        return int(chosen(self.limits, f"max_{what}"))
-
-
-def _totals(state: State) -> dict[str, int]:
-    usage = state.get("usage")
-    return {
-        "turns": state.get("turns", 0),
-        "calls": usage["model_calls"] if usage else 0,
-        "tokens": usage["input_tokens"] + usage["output_tokens"] if usage else 0,
-    }

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 from langchain_core.messages import AnyMessage
 
+from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import authors_code
 from memory_bandit.errors import Refusal
 from memory_bandit.prompts import Wording
@@ -15,6 +16,8 @@ from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.guard import Question, Stage
 from memory_bandit.rules.kinds.confirm import Confirm, OwnQuestion, plain_question
 from memory_bandit.rules.record import Attempt
+from memory_bandit.runtime.calls.attempts import replace_call
+from memory_bandit.runtime.calls.relaying import asker_of, unanswered, with_answer
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.guarding import judge_call, with_defaults_fixed
 from memory_bandit.runtime.new_messages import FROM_TASK
@@ -102,6 +105,8 @@ def go_on_if_confirmed(update: StateUpdate, context: Context) -> bool:
         return False
     update.set(**cast(State, earlier or {}))
     turn = waiting["turn"]
+    if waiting["calls"] and unanswered(waiting["calls"][0]):
+        replace_call(update, with_answer(waiting["calls"][0], storable(answer.text)))
     update.set(heard=state["messages"][-1].id, status="running", reply=None)
     update.set_turn(question=None, number=turn["number"] + turn["counts"])
     update.record(
@@ -135,13 +140,16 @@ def _answer_to(question: str, messages: Sequence[AnyMessage]) -> AnyMessage | No
 
 def _is_a_yes(answer: AnyMessage, state: State, context: Context) -> bool:
     asked = context.record(state["ledger"]).question
-    tests = tests_for_a_yes([call["name"] for call in asked["confirms"]] if asked else [], context)
+    calls, agent = asked["confirms"] if asked else [], context.agent
+    if state["calls"] and (asks := unanswered(state["calls"][0])):
+        calls, agent = asks["calls"], asker_of(state["calls"][0], agent)
+    tests = tests_for_a_yes([call["name"] for call in calls], agent)
     with authors_code("The test for a yes"):
         return all(accept(answer.text) is True for accept in tests)
 
 
-def tests_for_a_yes(tools: Sequence[str], context: Context) -> list[Callable[[str], object]]:
-    guards = (guard for tool in tools for guard in context.agent.guards.get(tool, ()))
+def tests_for_a_yes(tools: Sequence[str], agent: Definition) -> list[Callable[[str], object]]:
+    guards = (guard for tool in tools for guard in agent.guards.get(tool, ()))
     tests = dict.fromkeys(
         guard.accept for guard in guards if isinstance(guard, Confirm | OwnQuestion)
     )

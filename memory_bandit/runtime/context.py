@@ -14,6 +14,7 @@ from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
 from memory_bandit.memory.dates import zone_named
 from memory_bandit.memory.store import Memory
+from memory_bandit.models.dialects import Dialect, dialect_of
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
 from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
 from memory_bandit.models.reranking import load_reranker
@@ -59,6 +60,7 @@ class Context:
     concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
     after_step: Callable[[], Waiting[None]] | None = None
     earlier_visit: Json | None = None  # in a parent graph, a state that waits for a yes
+    parents_budget: Budget | None = None  # if another agent's run delegates to this one
     permission: tuple[object, Arguments | None] | None = None  # what the guards allowed last
 
     @cached_property
@@ -72,7 +74,7 @@ class Context:
 
     @cached_property
     def budget(self) -> Budget:
-        return Budget(self.settings)
+        return Budget(self.settings, self.parents_budget)
 
     @cached_property
     def _overrides(self) -> Any:
@@ -86,6 +88,8 @@ class Context:
         settings: ThreadSettings = (
             own or self.new_thread_settings() | dict(self.agent.defaults)
         ) | self._overrides
+        if own and settings["model"] != own["model"] and "prices" not in self._overrides:
+            settings.pop("prices", None)  # they were another model's
         if own and settings["bank"] != own["bank"]:
             kept = f"the bank {own['bank']!r}" if own["bank"] else "no bank"
             raise InputError(f"This thread began with {kept}; start a new one to change that.")
@@ -121,6 +125,17 @@ class Context:
         if player := closest(spec, self.agent.players, cutoff=0.8):
             raise InputError(f"There is no model {spec!r}; did you mean {player!r}?")
         return load_chat_model(spec, self.loop)
+
+    def dialect(self, settings: ThreadSettings) -> Dialect:
+        """Give the model as it is asked. Under a budget in dollars, its price must be known."""
+        model, window = self.model(settings), settings.get("context_window")
+        dialect = replace(dialect_of(model, window), given_prices=settings.get("prices"))
+        if self.budget.meter.limits_cost and (unpriced := dialect.unpriced()):
+            raise InputError(
+                f"`max_cost` cannot be kept, since no price is known for the model {unpriced}. "
+                "Give its `prices`, in dollars for a million tokens of input and of output."
+            )
+        return dialect
 
     def embedder(self, settings: ThreadSettings) -> Embedder | None:
         if self.embeddings is None and settings["embeddings"] == CUSTOM:

@@ -2,7 +2,7 @@
 
 import json
 from hashlib import sha256
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,6 +10,7 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Approval
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
+from memory_bandit.runtime.calls.relaying import asker_of, unanswered
 from memory_bandit.runtime.review_cards import decision_in_review, is_review
 from memory_bandit.state import Json, State
 from memory_bandit.storable import storable
@@ -41,12 +42,19 @@ class DecisionSpec(BaseModel):
 def waiting_call(state: State) -> Approval:
     """Give what a person is shown. No other question of the thread has the same id."""
     call, place = state["calls"][0], [state["turn"]["round"], state["counters"]["tool_calls"]]
+    if asks := unanswered(call):
+        named = f"{asks['asker']} {asks['shown']['id']}"
+        return {**cast(Approval, asks["shown"]), "id": _digest(named), "thread": asks["asker"]}
     args = call.get("shown", call["args"])
     if interruptions := call.get("interruptions"):
         place.append(interruptions)
     named = json.dumps([state["settings"]["seed"], place, call["name"], args], sort_keys=True)
-    waiting = Approval(tool=call["name"], args=args, id=sha256(named.encode()).hexdigest()[:12])
+    waiting = Approval(tool=call["name"], args=args, id=_digest(named))
     return {**waiting, "interrupted": True} if interruptions else waiting
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:12]
 
 
 def read_decision(answer: Any, state: State, agent: Definition) -> DecisionSpec:
@@ -68,7 +76,7 @@ def read_decision(answer: Any, state: State, agent: Definition) -> DecisionSpec:
         args = json.dumps(waiting["args"], ensure_ascii=False)[:500]
         raise InputError(f"{cause}. Now {waiting['tool']} {args} waits, with id {waiting['id']}.")
     if decision.args is not None:
-        tool = agent.toolbox.tools.get(waiting["tool"])
+        tool = asker_of(state["calls"][0], agent).toolbox.tools.get(waiting["tool"])
         check_edited_arguments(edited_arguments(decision.args, state, tool), tool)
     return decision
 
@@ -85,7 +93,8 @@ def edited_arguments(edit: Json, state: State, tool: Tool | None) -> Json:
 
     Otherwise a conversion would apply twice, and a secret would be replaced by its mask.
     """
-    written, shown = state["calls"][0]["args"], waiting_call(state)["args"]
+    asks, shown = unanswered(state["calls"][0]), waiting_call(state)["args"]
+    written = asks["calls"][0]["args"] if asks else state["calls"][0]["args"]
     if not (tool and isinstance(written, dict)):
         return edit
     aliases = {own: alias for alias, own in tool.aliases.items()}

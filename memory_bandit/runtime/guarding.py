@@ -16,7 +16,7 @@ from memory_bandit.runtime.context import Context, instructions_of, view_of, wor
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Receipt, State
 from memory_bandit.tool_names import REPLY
-from memory_bandit.tools.calling import unknown_tool, validated_arguments
+from memory_bandit.tools.calling import recorded_arguments, unknown_tool, validated_arguments
 from memory_bandit.tools.offer import is_in_tool_set
 from memory_bandit.tools.tool import Tool
 from memory_bandit.waiting import Waiting
@@ -31,6 +31,8 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
     call, *rest = state["calls"]
     if "stopped" in call or call["approval"] == "refused":
         return None
+    if "child" in call:
+        return _going_on(call, update, context)
     key = state["ledger"], call["name"], call["args"]
     if context.permission and context.permission[0] == key:
         return context.permission[1]
@@ -53,6 +55,17 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
     if marked != call:
         update.set(calls=[marked, *rest])
     return allowed
+
+
+def _going_on(call: Call, update: StateUpdate, context: Context) -> Arguments | None:
+    """A child that has begun was allowed then. It goes on, unless it waits for a person."""
+    toolbox = context.agent.toolbox
+    if not ((tool := toolbox.tools.get(call["name"])) and tool.child):
+        gone = wording(update.state)("mounts.child_gone")
+        update.set(calls=[{**call, "approval": None, "stopped": gone}, *update.state["calls"][1:]])
+    elif not call["approval"]:
+        return recorded_arguments(toolbox, call["name"], call["args"])
+    return None
 
 
 def judge_call(
@@ -79,10 +92,15 @@ def _own_question(tool: Tool, arguments: Arguments, state: State, context: Conte
 
 
 def try_shadow_rules(
-    update: StateUpdate, context: Context, name: str, given: Json, arguments: Arguments
+    update: StateUpdate,
+    context: Context,
+    name: str,
+    given: Json,
+    arguments: Arguments,
+    supposed: Record | None = None,
 ) -> Waiting[None]:
     """Record what the rules in shadow mode say of a call or an answer that goes ahead."""
-    judging = _judged(context.agent.shadow_guards, name, arguments, update.state, context, None)
+    judging = _judged(context.agent.shadow_guards, name, arguments, update.state, context, supposed)
     if judgement := (yield from judging):
         _record_breach(update, name, given, judgement, shadow=True)
 

@@ -6,12 +6,16 @@ ahead, beside the ledger. It is dropped once the step is saved, or else the next
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from uuid import uuid4
 
 from memory_bandit.state import Json, State
 from memory_bandit.storage.conversations import conversation_heads, set_conversation_head
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import append_events
 from memory_bandit.storage.unsaved_events import drop_unsaved, read_unsaved, write_unsaved
+
+KEY = "_key"
+Unsaved = dict[str, dict[int, Json]]
 
 
 def step_key(state: State, visit: str = "") -> str:
@@ -33,32 +37,39 @@ class Journal:
     visit: str = ""
     left_over: list[Json] = field(default_factory=list)  # from earlier tries of the running step
     _step: str | None = None
+    _numbers: dict[str, int] = field(default_factory=dict)  # of that step's events, by their keys
     _open_steps: set[str] = field(default_factory=set)  # those whose events the running step has
     _ended_steps: set[str] = field(default_factory=set)
 
     def begin_step(self, state: State) -> list[Json]:
-        """Give the events that earlier runs left unsaved. Only a run's first step finds any."""
+        """Give what earlier runs left of other steps. Only a run's first step finds anything."""
         is_first = self._step is None
         self.drop_saved()
-        self._step, self.left_over = step_key(state, self.visit), []
+        self._step, self.left_over, self._numbers = step_key(state, self.visit), [], {}
         if not (is_first and self.resumable):
             return []
         found = self._to_take_up(read_unsaved(self.db(), self.thread_id, self.conversation))
-        self._open_steps, self.left_over = set(found), found.get(self._step, [])
-        return [event for events in found.values() for event in events]
+        self._open_steps, own = set(found), found.pop(self._step, {})
+        self.left_over = [*own.values()]
+        self._numbers = {event.get(KEY, str(number)): number for number, event in own.items()}
+        return [event for events in found.values() for event in events.values()]
 
-    def write_ahead(self, event: Json) -> None:
-        """Keep an event in case the running step is lost."""
+    def reserve(self, key: str) -> int:
+        """Give an event its place among the running step's, whenever it is written."""
+        return self._numbers.setdefault(key, max(self._numbers.values(), default=-1) + 1)
+
+    def write_ahead(self, event: Json, key: str | None = None) -> None:
+        """Keep an event in case the running step is lost, in place of any under the same key."""
         if self.resumable and self._step is not None:
             self._open_steps.add(self._step)
-            place = self.thread_id, self.conversation, self._step, len(self.left_over)
-            write_unsaved(self.db(), *place, event)
+            place = self.thread_id, self.conversation, self._step, self.reserve(key or uuid4().hex)
+            write_unsaved(self.db(), *place, event | ({KEY: key} if key else {}))
 
-    def take_back(self) -> None:
-        """Drop what the running step wrote ahead."""
+    def take_back(self, key: str) -> None:
         if self.resumable and self._step is not None:
-            place = self.thread_id, self.conversation, self._step, len(self.left_over)
-            drop_unsaved(self.db(), *place)
+            drop_unsaved(
+                self.db(), self.thread_id, self.conversation, self._step, self.reserve(key)
+            )
 
     def end_step(self) -> None:
         self._ended_steps |= self._open_steps
@@ -76,7 +87,7 @@ class Journal:
         """Add events, and give the new head. If the checkpoint is lost, nothing points to them."""
         return append_events(self.db(), self.thread_id, self.head(state), events)
 
-    def _to_take_up(self, unsaved: dict[str, list[Json]]) -> dict[str, list[Json]]:
+    def _to_take_up(self, unsaved: Unsaved) -> Unsaved:
         """Leave out those of other branches."""
         return {step: events for step, events in unsaved.items() if step == self._step}
 
@@ -99,5 +110,5 @@ class SharedJournal(Journal):
             self.drop_saved()
         return head
 
-    def _to_take_up(self, unsaved: dict[str, list[Json]]) -> dict[str, list[Json]]:
+    def _to_take_up(self, unsaved: Unsaved) -> Unsaved:
         return unsaved

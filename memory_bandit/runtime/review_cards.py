@@ -17,12 +17,16 @@ _REPLACED = (
 )
 
 
+def who_asks(waiting: Approval) -> str:
+    return f"The child {waiting['thread']}" if "thread" in waiting else "The agent"
+
+
 def review_card(waiting: Approval, replaces_a_call: bool, problem: str | None) -> Json:
     """Give the keys that such a client shows. It shows no text but the description."""
     name, args = waiting["tool"], waiting["args"]
     sentences = [
         problem and f"Your last answer was not taken: {problem}",
-        f"The agent wants to call {name}.",
+        f"{who_asks(waiting)} wants to call {name}.",
         MAY_HAVE_RUN if waiting.get("interrupted") else None,
         _REPLACED if replaces_a_call else None,
     ]

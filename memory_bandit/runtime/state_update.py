@@ -4,7 +4,7 @@ from typing import Any, Unpack, cast
 
 from memory_bandit.events import EventType, event
 from memory_bandit.models.chat import Answer
-from memory_bandit.state import HistoryItem, Json, State, Turn, Update, Usage
+from memory_bandit.state import HistoryItem, State, Turn, Update, added_usage
 
 
 class StateUpdate:
@@ -38,7 +38,6 @@ class StateUpdate:
 
     def charge(self, answer: Answer, purpose: str) -> None:
         """Count and record what a request to the model cost."""
-        before, cost = cast(Json, self.state["usage"]), cast(Json, answer.usage)
-        self.set(usage=cast(Usage, {key: before[key] + cost[key] for key in before}))
+        self.set(usage=added_usage(self.state["usage"], answer.usage))
         told = {"text": answer.text, "problem": answer.problem, "detail": answer.detail or None}
-        self.record("model", purpose=purpose, **told, **cost)
+        self.record("model", purpose=purpose, **told, **answer.usage)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from memory_bandit.runtime.context import wording
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import FORCING, Frame, Obligation
+from memory_bandit.state import FORCING, Obligation
 from memory_bandit.workflows.editing import use_up
 from memory_bandit.workflows.enforcement import after_progress, new_obligation, still_owed
-from memory_bandit.workflows.entries import EntrySpec, as_stored, is_fixed, is_mandatory
+from memory_bandit.workflows.entries import EntrySpec, as_stored, is_a_check, is_fixed, is_mandatory
 
 
 def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) -> None:
@@ -24,7 +24,7 @@ def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) ->
         met=[*turn["met"], *tools], forced=[*turn["forced"], *(tools if forced else ())]
     )
     if bandit["exec_mode"] == "once":
-        workflow = state["stack"][-1]["workflow_id"]
+        workflow = state["stack"][obligation.get("depth", 0) - 1]["workflow_id"]
         update.set(schedule=use_up(state["schedule"], workflow, bandit, len(tools)))
     _record(update, obligation, "met", len(tools), by=list(tools), reason=None, forced=forced)
 
@@ -44,20 +44,31 @@ def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
     """Drop what is still owed. A mandatory entry takes its workflow with it."""
     write_off(update, obligation, reason)
     bandit = obligation["bandit"]
-    if reply := obligation["postponed"]:
+    if (reply := obligation["postponed"]) and "depth" not in obligation:
         give_up(update, reply, f"a rule requires {bandit['tool_name']}: {reason}")
         return
     if not is_fixed(bandit):
         update.notify(wording(update.state)("harness.given_up", tool=bandit["tool_name"]))
     if is_mandatory(bandit):
-        *outer, frame = update.state["stack"]
-        cause = f"{bandit['tool_name']} ({reason})"
-        failed: Frame = {**frame, "remaining": [], "failed": cause}
-        update.set(stack=[*outer, failed], entering=None)
-        if bandit["args"] is not None:
+        depth = obligation.get("depth", len(update.state["stack"]))
+        _fail_workflow(update, depth, f"{bandit['tool_name']} ({reason})")
+        if is_a_check(bandit):
             update.set_turn(check_failed=True)
-        if not outer:
-            update.set_turn(missed=cause)
+
+
+def _fail_workflow(update: StateUpdate, depth: int, cause: str) -> None:
+    """End an open workflow. If an entry with `every` does that, its work and children end too."""
+    stack = list(update.state["stack"])
+    for index in reversed(range(depth - 1, len(stack))):
+        while obligation := update.state["obligation"]:
+            write_off(update, obligation, f"gave up on the mandatory {cause}")
+        stack[index] = {**stack[index], "remaining": [], "failed": cause}
+        if index >= depth:
+            update.set(obligation=stack[index]["suspended"])
+            stack[index]["suspended"] = None
+    update.set(stack=stack, entering=None)
+    if depth == 1:
+        update.set_turn(missed=cause)
 
 
 def write_off(update: StateUpdate, obligation: Obligation, reason: str) -> None:
@@ -73,5 +84,6 @@ def _record(
     update: StateUpdate, obligation: Obligation, verdict: str, count: int, **rest: object
 ) -> None:
     tool_name = obligation["bandit"]["tool_name"]
-    rest |= {"for_rule": True} if obligation["postponed"] else {}
+    rest |= {"for_rule": True} if obligation["postponed"] and "depth" not in obligation else {}
+    rest |= {"every": obligation["bandit"]["every"]} if "depth" in obligation else {}
     update.record("verdict", tool_name=tool_name, verdict=verdict, count=count, **rest)

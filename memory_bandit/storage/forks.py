@@ -1,6 +1,7 @@
 """Starts a new thread from the end of another's turn."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from langgraph.checkpoint.base import CheckpointTuple
 
@@ -8,9 +9,10 @@ from memory_bandit.errors import InputError
 from memory_bandit.storage.checkpoints import lineage, packing
 from memory_bandit.storage.checkpoints.copying import ATTACHMENTS, ERASURES, copy_rows, copy_stub
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader, copy_snapshots
+from memory_bandit.storage.children import children_of, link_child
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import name_the_copy_too
-from memory_bandit.storage.ledger import copy_events
+from memory_bandit.storage.ledger import copy_events, read_events
 from memory_bandit.storage.note_tables import copy_thread_notes
 from memory_bandit.storage.threads import ThreadRecord, register_thread, thread_id, thread_record
 
@@ -34,12 +36,23 @@ def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> Thr
         moment = packing.unpack(saver.serde, turn_ends[-1], SnapshotReader(db))
         state = moment.checkpoint["channel_values"]
         copy_events(db, source.id, target, state.get("ledger"))
+        _share_children(db, source.id, target, state)
         for table in (ATTACHMENTS, ERASURES):
             copy_rows(db, source.id, db, target, table)
         if state.get("notes"):
             copy_thread_notes(db, source.id, target, state["notes"])
         name_the_copy_too(db, source.id, target)
         return register_thread(db, target, name, source.agent, source.source)
+
+
+def _share_children(db: Database, source: str, target: str, state: dict[str, Any]) -> None:
+    """A child that is still at work can serve only one parent, so such a turn has no fork."""
+    if any("child" in call for call in state.get("calls", ())):
+        raise InputError("That turn ended with the question of a child, so it cannot be forked.")
+    if children := set(children_of(db, source)):
+        events = read_events(db, source, state.get("ledger"))
+        for child in children & {thread_id(one["thread"]) for one in events if "thread" in one}:
+            link_child(db, target, child)
 
 
 def _turn_ends_until(

@@ -7,6 +7,7 @@ from uuid import uuid4
 from memory_bandit.errors import StorageError
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.attachments import ATTACHMENTS_TABLE
+from memory_bandit.storage.children import CHILDREN_TABLE
 from memory_bandit.storage.conversations import CONVERSATIONS_TABLE
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import ERASURES_TABLE
@@ -38,6 +39,7 @@ MIGRATIONS: list[Sequence[str]] = [
     ],
     [UNSAVED_EVENTS_TABLE, CONVERSATIONS_TABLE],
     [THREAD_ERASURES_TABLE],
+    [CHILDREN_TABLE, "CREATE INDEX children_by_child ON children (child)"],
 ]
 TABLE_NAMES = frozenset(
     {"mbw_format", "threads", "ledger", "snapshots", "lessons", *note_tables.TABLE_NAMES}
@@ -48,6 +50,7 @@ TABLE_NAMES = frozenset(
         "unsaved_events",
         "conversations",
         "thread_erasures",
+        "children",
     }
 )
 

@@ -1,4 +1,4 @@
-"""Events of a step that has no checkpoint yet: a call that has begun, or a provider's failure."""
+"""Events of a step that has no checkpoint yet: calls, and why the step was lost."""
 
 import json
 from typing import Any
@@ -25,18 +25,19 @@ def write_unsaved(
 
 def read_unsaved(
     db: Database, thread_id: str, conversation: str = ""
-) -> dict[str, list[dict[str, Any]]]:
-    """Give the events by their step, oldest first."""
-    found: dict[str, list[dict[str, Any]]] = {}
-    select = f"SELECT step, event {_OF_CONVERSATION} ORDER BY step, number"
-    for step, event in db.rows(select, (thread_id, conversation)):
-        found.setdefault(step, []).append(json.loads(event))
+) -> dict[str, dict[int, dict[str, Any]]]:
+    """Give the events by their step and their number, oldest first."""
+    found: dict[str, dict[int, dict[str, Any]]] = {}
+    select = f"SELECT step, number, event {_OF_CONVERSATION} ORDER BY step, number"
+    for step, number, event in db.rows(select, (thread_id, conversation)):
+        found.setdefault(step, {})[number] = json.loads(event)
     return found
 
 
 def drop_unsaved(
-    db: Database, thread_id: str, conversation: str, step: str, first: int = 0
+    db: Database, thread_id: str, conversation: str, step: str, number: int | None = None
 ) -> None:
-    """Drop a step's events, from the one with the number `first` on."""
-    values = (thread_id, conversation, step, first)
-    db.execute(f"DELETE {_OF_CONVERSATION} AND step = ? AND number >= ?", values)
+    """Drop one event of a step, or all."""
+    first, last = (0, 2**31 - 1) if number is None else (number, number)
+    values = (thread_id, conversation, step, first, last)
+    db.execute(f"DELETE {_OF_CONVERSATION} AND step = ? AND number BETWEEN ? AND ?", values)

@@ -23,7 +23,13 @@ def argument_problems(
     error: Any, parameters: Json, say: Wording, unchecked: Collection[str] = ()
 ) -> list[str]:
     if not isinstance(error, ValidationError):
-        return [] if error.path and error.path[0] in unchecked else [str(error.message)[:300]]
+        path, detail = [*error.absolute_path], str(error.message)[:300]
+        if not path:
+            return [detail]
+        name = ".".join(map(str, path))[:100]
+        return (
+            [] if path[0] in unchecked else [say("errors.bad_argument", name=name, detail=detail)]
+        )
     found = [
         one
         for one in error.errors()

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from memory_bandit.memory.store import Memory
     from memory_bandit.models.chat import Answer
     from memory_bandit.models.request import Request
+    from memory_bandit.runtime.calls.children import Child
     from memory_bandit.state import Json, State, Update
     from memory_bandit.tools.adapters.in_flight import Slot
     from memory_bandit.tools.toolbox import Toolbox
@@ -141,6 +142,8 @@ class Tool:
     inert: bool = False  # does nothing, so calling it is no progress
     traces_itself: bool = False  # as a LangChain tool does
     external: bool = False  # the author's or a server's, so a lost step does not undo it
+    parallel: bool = False  # it may run beside its neighbours in a reply that are so too
+    child: Child | None = None  # the agent that does its work, in place of `run`
     is_of_use: Callable[[Json], bool] = lambda world: True  # otherwise it is not declared
     # Words the question that the user must say yes to before a call. Empty asks nothing.
     question: Callable[[Json, View, Memory], str] | None = None

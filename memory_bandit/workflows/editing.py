@@ -1,7 +1,7 @@
 """Edits of the schedule. Each returns a new schedule, or raises the `Refusal` that a rule gives."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from memory_bandit.errors import Refusal
 from memory_bandit.state import Bandit, Schedule, Workflow
@@ -25,6 +25,8 @@ def schedule_entry(
     entry = (wanted if place is None else bandits[place]).copy()
     entry["times"] = entry["times"] if times is None else times
     entry["prob"] = entry["prob"] if prob is None else float(prob)
+    if "every" in wanted:
+        entry["every"] = wanted["every"]
     unwanted = times == 0 or prob == 0
     change: EntryChange
     if place is None:
@@ -82,11 +84,12 @@ def delete_workflow(schedule: Schedule, workflow_id: str, running: Sequence[str]
 def find_entry(bandits: Sequence[Bandit], wanted: Bandit) -> int | None:
     """Find an entry by its identity. Of twins, one that still has draws comes first."""
     places = [place for place, bandit in enumerate(bandits) if same_entry(bandit, wanted)]
-    # The model cannot write `args` or `when`, so it names such an entry by the rest.
+    # The model cannot write `args` or `when`, and need not repeat `every`.
+    unsaid: Any = {"args": None, "when": None} | ({} if "every" in wanted else {"every": None})
     places = places or [
         place
         for place, bandit in enumerate(bandits)
-        if bandit["pin"] != "write" and same_entry({**bandit, "args": None, "when": None}, wanted)
+        if bandit["pin"] != "write" and same_entry(bandit | unsaid, wanted)
     ]
     return min(places, key=lambda place: not bandits[place]["times"], default=None)
 

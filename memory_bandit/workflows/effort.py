@@ -15,7 +15,7 @@ _CALLS_REMEMBERED = 200
 
 
 def fingerprint(name: str, args: Any, result: str) -> str:
-    return f"{_digest([name, args])}:{_digest(result)}"
+    return f"{digest([name, args])}:{digest(result)}"
 
 
 def real_calls(receipts: Sequence[Receipt]) -> list[Receipt]:
@@ -42,5 +42,5 @@ def _is_new(mark: str, seen: Sequence[str]) -> bool:
     return mark not in seen and sum(old.startswith(call) for old in seen) < MAX_SAME_CALL
 
 
-def _digest(value: Any) -> str:
+def digest(value: Any) -> str:
     return sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:8]

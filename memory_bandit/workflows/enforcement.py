@@ -116,6 +116,8 @@ def after_progress(
     fresh = new_obligation(obligation["bandit"], obligation["drawn"], facts)
     rung: Rung = "forced" if obligation["rung"] == "json" else obligation["rung"]
     rung = max(rung, fresh["rung"], key=RUNGS.index)
+    if "depth" in obligation:
+        fresh |= {"postponed": obligation["postponed"], "depth": obligation["depth"]}
     return {**fresh, "met": met, "rung": rung, "vetoed": obligation["vetoed"]}
 
 

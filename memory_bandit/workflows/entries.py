@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from memory_bandit.state import Bandit, Json, Probability, ToolSet
+from memory_bandit.state import Bandit, Every, Json, Probability, ToolSet
 from memory_bandit.tool_names import alternatives
 
 MESSAGE = "{message}"  # in an entry's `args`, stands for the user's message
@@ -56,6 +56,7 @@ class EntrySpec(BaseModel):
     exec_mode: ExecMode = "persistent"
     aux_prompt: Guidance = ""
     arg: str | None = None
+    every: Every | None = None
     tools_name: Annotated[ToolSet | None, _ANY_CASE] = None
     pin: Annotated[Literal["none", "stack", "write"] | None, _ANY_CASE] = None
 
@@ -91,6 +92,11 @@ def is_mandatory(bandit: Bandit) -> bool:
     return bandit["prob"] == 1 and bandit["pin"] == "write"
 
 
+def is_a_check(bandit: Bandit) -> bool:
+    """Tell whether the entry may be one that a message must pass before the model sees it."""
+    return is_mandatory(bandit) and bandit["args"] is not None and "every" not in bandit
+
+
 def is_fixed(bandit: Bandit) -> bool:
     """Tell whether the harness makes the call itself."""
     return bandit["arg"] is not None or bandit["args"] is not None
@@ -113,10 +119,10 @@ def _filled(value: Any, message: str) -> Any:
 def identity(entry: Mapping[str, Any]) -> tuple[Any, ...]:
     """Give the fields that tell entries apart. Stored keys hash them."""
     tools = tuple(sorted(alternatives(entry["tool_name"])))
-    known = tools, entry.get("exec_mode"), entry["aux_prompt"], entry["arg"]
-    if entry.get("args") is None and entry.get("when") is None:
-        return known
-    return *known, json.dumps(entry.get("args"), sort_keys=True), entry.get("when")
+    known: tuple[Any, ...] = tools, entry.get("exec_mode"), entry["aux_prompt"], entry["arg"]
+    if entry.get("args") is not None or entry.get("when") is not None:
+        known += json.dumps(entry.get("args"), sort_keys=True), entry.get("when")
+    return (*known, "every") if entry.get("every") else known
 
 
 def same_entry(one: Bandit, other: Bandit) -> bool:
@@ -127,4 +133,6 @@ def as_stored(spec: EntrySpec, **resolved: Any) -> Bandit:
     """Give every field of the spec, with the defaults of those that only an author may give."""
     fields = {name: field.default for name, field in AuthoredEntrySpec.model_fields.items()}
     fields |= spec.model_dump() | {"prob": float(spec.prob)} | resolved
+    if not spec.every:
+        del fields["every"]
     return cast(Bandit, fields | {"pin": None if spec.pin == "none" else spec.pin})

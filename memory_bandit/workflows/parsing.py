@@ -123,6 +123,9 @@ class _Parser:
         privileged = any(name != REPLY and toolbox.tools[name].privileged for name in names)
         if privileged and bandit["times"] > 1:
             raise DefinitionError((*place, "times"), "a privileged tool can be used once a turn")
+        if spec.every and (privileged or REPLY in names):
+            problem = "is for work in the midst of a turn, not for the reply or a privileged tool"
+            raise DefinitionError((*place, "every"), problem)
         when = self._name_of(spec.when, bandit, place) if spec.when else None
         return {**bandit, "aux_prompt": _worded(bandit["aux_prompt"], self.say), "when": when}
 

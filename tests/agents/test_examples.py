@@ -4,12 +4,11 @@ import runpy
 import shutil
 import sys
 
-from memory_bandit import load_agent
+from memory_bandit import Agent, Bank, load_agent
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
-from tests.support.gemini_standin import Reply
-from tests.support.obedient import Obedient, owed
 from tests.support.processes import ROOT
+from tests.support.researcher import FOUND, Researcher
 from tests.support.states import of_type
 
 SUPPORT = load_agent(ROOT / "examples/support/agent.yaml")
@@ -59,23 +58,24 @@ def test_the_coder_cannot_say_done_on_stale_or_failing_tests(tmp_path):
     assert "price * count" in (folder / "prices.py").read_text()
 
 
-def test_the_writer_goes_back_once_and_writes_markdown(gemini, monkeypatch, tmp_path):
-    script = {
-        "/paper/set_outline": [("paper__set_outline", {"title": "Wax", "headings": ["A", "B"]})],
-        "/paper/write_chapter": [("paper__write_chapter", {"text": t}) for t in ("a", "b", "a2")],
-        "/paper/accept": [
-            ("paper__send_back", {"chapter": 1, "problem": "Too thin."}),
-            ("paper__accept", {}),
-        ],
-        "memory_read": [("memory_read", {"memory_id": "1000"})] * 20,
-    }
-
-    def author(request):
-        steps = script.get("".join(owed(request)[:1]))
-        return Reply(calls=[steps.pop(0)]) if steps else Obedient()(request)
-
-    gemini.policy, paper = author, tmp_path / "paper.md"
-    monkeypatch.setattr(sys, "argv", ["writer.py", "Candles", "--output", str(paper)])
+def test_the_researcher_reads_side_by_side_cites_what_it_read_and_goes_back_once(
+    gemini, monkeypatch, tmp_path
+):
+    gemini.policy, paper = Researcher(), tmp_path / "paper.md"
+    arguments = ["Candles", "--output", str(paper), "--thread", "t", "--max-cost", "5"]
+    monkeypatch.setattr(sys, "argv", ["writer.py", *arguments])
+    monkeypatch.setattr(sys, "path", [*sys.path])
     runpy.run_path(str(ROOT / "examples/writer/writer.py"), run_name="__main__")
-    assert paper.read_text() == "# Wax\n\n## A\n\na2\n\n## B\n\nb\n"
+    assert paper.read_text() == f"# Candles\n\n## Wax\n\n{FOUND} Again.\n\n## Wicks\n\n{FOUND}\n"
     assert any("The review said: Too thin." in str(request.body) for request in gemini.requests)
+
+    ledger = Agent().ledger("t")
+    (stop,) = of_type(ledger, "rule")
+    assert "Not read: invented.md." in stop["reasons"][0]
+    children = [event["thread"] for event in of_type(ledger, "tool") if "thread" in event]
+    assert len(children) == 6 and len(Bank("t", embeddings="none").list()) == 6
+    child = Agent().ledger(children[0])
+    names = [event["name"] for event in of_type(child, "tool")]
+    assert names == ["search", "read", "read", "memory_new"]
+    assert "Not read: wicks.md." in of_type(child, "rule")[0]["reasons"][0]
+    assert Agent().result("t").usage["cost"] > 0

@@ -3,6 +3,7 @@
 import os
 import pty
 import select
+import signal
 import sys
 import time
 
@@ -11,6 +12,7 @@ import pytest
 from memory_bandit.agents.threads import thread_events
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
+from tests.support.delegating import desk_player, write_desk
 
 AGENT = """
 import time
@@ -120,3 +122,22 @@ def test_a_chat_takes_pastes_commands_and_interruptions_and_can_be_reopened(tmp_
     events = thread_events(db, find_thread(db, "t"))
     said = [event["message"] for event in events if event["type"] == "turn_start"]
     assert said == ["one\ntwo\nthree", "first\nsecond", "ponder", "/etc/hosts?", "/etc/hosts?"]
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_childs_refund_waits_for_approval_and_runs_once_after_a_restart(gemini, tmp_path):
+    gemini.policy, asks = desk_player, "The child t/clerk-1 wants to call refund(yen=500)"
+    chat = Terminal(tmp_path, str(write_desk(tmp_path)), "--thread", "t")
+    chat.prompt()
+    chat.type("It came broken.\r")
+    chat.expect(asks)
+    os.kill(chat.pid, signal.SIGKILL)
+    os.waitpid(chat.pid, 0)
+
+    again = Terminal(tmp_path, "--thread", "t")
+    again.expect(asks)
+    again.type("a\r")
+    again.expect("Refunded 500 yen.")
+    again.prompt()
+    assert again.leave() == 0 and (tmp_path / "refunds.txt").read_text() == "500\n"

@@ -8,6 +8,7 @@ import pytest
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage
 
+from benchmarks.long_work import long_turn
 from memory_bandit import Agent, MemoryBanditError, ToolResult, load_agent
 from memory_bandit.testing import ScriptedModel, call, together
 from memory_bandit.testing.models import obediently
@@ -111,7 +112,7 @@ def test_between_summaries_a_request_is_the_last_one_and_more():
             assert after.messages[: len(before.messages)] == before.messages
 
 
-def test_a_call_that_was_under_way_may_have_taken_effect():
+def test_a_call_that_had_ended_keeps_its_result_though_its_step_was_lost():
     def stop(event):
         if event["type"] == "tool":
             raise KeyboardInterrupt
@@ -122,7 +123,7 @@ def test_a_call_that_was_under_way_may_have_taken_effect():
         agent.run("Go.", thread="t", model=ScriptedModel(both), on_event=stop)
     agent.run("Well?", thread="t", model=(model := ScriptedModel("Let me see.")))
     first, second = (message.text for message in model.seen[0].messages if message.type == "tool")
-    assert "may have taken effect" in first and "was not run" in second
+    assert first == "Edited." and "was not run" in second
 
 
 @pytest.mark.parametrize(
@@ -221,3 +222,9 @@ def test_a_loop_of_calls_is_named_as_the_cause_and_not_the_empty_reply_after_it(
     model = ScriptedModel(otherwise=lambda seen: call("look") if seen.tools else "")
     result = Agent(tools=[look], workflows={"main": ["reply"]}).run("Well?", model=model)
     assert "repeated one call of look" in result.reason
+
+
+def test_a_long_turns_old_results_are_set_aside_and_can_be_read_again():
+    found = long_turn(None, calls=24, threshold=4000)
+    assert found["first_result_was_set_aside"] and found["first_result_read_again"]
+    assert found["largest_request"] < 8000  # the results alone are 18,000

@@ -5,7 +5,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from memory_bandit.history.items import model_item, result_item, tokens
 from memory_bandit.history.messages import to_messages
-from memory_bandit.history.trimming import choose_cut, shortened, summary_is_due
+from memory_bandit.history.trimming import choose_cut, old_results, shortened, summary_is_due
 from memory_bandit.testing import call, together
 
 
@@ -54,6 +54,9 @@ def test_any_history_stays_well_formed_and_loses_nothing_unseen(seed):
                 assert tokens(recent) > threshold or kept[-len(recent) :] == recent
                 summary = {"kind": "summary", "round": 0, "text": "s" * 300}
                 history[:] = [summary, *shortened(kept, round_)]
+                for index in old_results(history, round_, threshold):
+                    assert history[index] not in unseen
+                    history[index] = history[index] | {"text": "set aside"}
                 summaries += 1
                 assert not summary_is_due(history, round_, threshold)
             assert_well_formed(to_messages(history, "go on"))

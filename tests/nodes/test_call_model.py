@@ -30,7 +30,7 @@ def test_calls_are_queued_in_order_with_ids_of_their_own():
     after = asked(ScriptedModel(together(twins, call("subtool_do", subtool_name="/sys/show_plan"))))
     assert [c["name"] for c in after["calls"]] == ["subwork_done"] * 2 + ["/sys/show_plan"]
     assert len({c["id"] for c in after["calls"]}) == 3
-    assert list(after["usage"].values()) == [1, 100, 10, 0]
+    assert list(after["usage"].values()) == [1, 100, 10, 0, None]
 
 
 def test_text_beside_a_call_does_not_end_the_turn():

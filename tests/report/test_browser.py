@@ -2,10 +2,11 @@
 
 import pytest
 
-from memory_bandit import Agent, Progress, Task
+from memory_bandit import Agent, Bank, Progress, Task
 from memory_bandit.errors import ModelError
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
+from tests.fixtures.make_format_6 import CLERK, DESK, play
 from tests.report.threads import reported, talker, texts, turn
 
 pytestmark = pytest.mark.xdist_group("report")  # one worker plays the game
@@ -85,7 +86,7 @@ def test_notes_are_filtered_and_followed_by_their_links(visit, chat):
     page.locator("#note pre").get_by_role("button", name="memory:1001").click()
     assert page.inner_text("#note h3") == "例外"
     assert texts(page, "[aria-label='Linked from'] .node") == ["返金の規則"]
-    assert texts(page, "[aria-label='Links to'] .node") == ["返金の規則", "memory:4242, not here"]
+    assert texts(page, "[aria-label='Links to'] .node") == ["返金の規則", "memory:4242: No such note"]
 
 
 def test_markup_stays_text(visit, db, tmp_path):
@@ -173,3 +174,39 @@ def test_the_page_fits_a_phone_and_follows_the_dark_scheme(visit, game, chat):
         page.emulate_media(color_scheme="dark")
         assert page.evaluate("document.documentElement.scrollWidth") == 320
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(16, 18, 24)"
+
+
+def test_a_call_of_a_child_opens_to_what_the_child_did(visit, db, tmp_path):
+    DESK.run("Go.", thread="t", db=db, model=ScriptedModel(otherwise=play))
+    page = visit(reported(db, "t", tmp_path))
+    assert "by the child t/clerk-1" in page.inner_text("header")
+    assert texts(page, "#children .tag") == ["waiting", "done"]
+    page.locator("#timeline .child > summary").click()
+    page.locator("#timeline .child").get_by_text("Hello.").wait_for()
+
+
+def test_a_call_dropped_while_it_waited_says_so_and_a_stopped_run_says_why(visit, db, tmp_path):
+    model = ScriptedModel(call("refund", yen=5), call("memory_list_recent"))
+    CLERK.run("Go.", thread="t", db=db, model=model)
+    CLERK.run("No.", thread="t", db=db, model=model, max_calls=1)
+    page = visit(reported(db, "t", tmp_path))
+    assert "not runIt had waited for a person." in " ".join(texts(page, ".gist"))
+    page.press("#slider", "End")
+    assert "`max_calls`" in texts(page, ".gist")[-1]
+
+
+def test_notes_show_what_is_outdated_each_link_of_a_list_and_no_key(visit, db, tmp_path):
+    bank, key = Bank("team", db, "none"), "AIza" + "Xy" * 17 + "Z"
+    old, unread = bank.add("Town", "Osaka."), bank.add("Other", "Unread.")
+    text = f"Kyoto. [memory:1000, 1001] [{unread}]\nkeyword: {key}"
+    notes = [{"title": title, "text": "Text."} for title in ("One", "Two")]
+    model = ScriptedModel(call("memory_new", title="Moved", text=text, supersedes=[old]), "Ok.")
+    talker(notes=notes).run("Hi", thread="t", db=db, model=model, bank="team", embeddings="none")
+    page = visit(path := reported(db, "t", tmp_path))
+    assert key.lower() not in path.read_text("utf-8").lower()
+    assert texts(page, "#note pre .link") == ["memory:1000", "1001"]
+    assert texts(page, "#note .absent") == [f"{unread}: Not seen by this thread"]
+    assert "outdated" in page.inner_text(f"[data-note='{old}']")
+    page.locator("#note p .link", has_text=old).click()
+    page.locator("#note p .link", has_text="memory:").click()
+    assert page.inner_text("#note h3") == "Moved"

@@ -162,6 +162,6 @@ def test_gemini_is_shown_heic_and_no_gif(gemini):
 def test_the_command_line_attaches_a_file(tmp_path, gemini):
     (path := tmp_path / "a.pdf").write_bytes(base64.b64decode(PDF))
     mbw("run", "assistant", "--attach", path, "--input", "Read it.", "--embeddings", "none")
-    assert "application/pdf" in str(gemini.requests[-1].body)
+    assert any("application/pdf" in str(request.body) for request in gemini.requests)
     path.write_text("Plain text.")
     assert "is no PNG" in mbw("run", "assistant", "--attach", path, status=2).stderr

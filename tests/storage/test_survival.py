@@ -41,6 +41,14 @@ def test_200_kills_change_nothing(location):
     check_kills(200, "--db", location)
 
 
+@pytest.mark.parametrize("stops", [3, pytest.param(100, marks=slow)])
+def test_kills_and_cancels_among_children_lose_no_receipt_and_repeat_no_saved_call(stops, location):
+    found = benchmark(
+        "delegation_kills.py", "--stops", stops, "--calm", min(stops, 10), "--db", location
+    )
+    assert found["distinct_ledgers"] == 1 and found["kill"]["stops"] >= stops / 3
+
+
 @pytest.mark.parametrize("threads", [8, pytest.param(40, marks=slow)])
 def test_workers_outlive_a_kill_and_a_restart_of_the_database(threads):
     server_url()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from memory_bandit import __version__
 from memory_bandit.cli.commands import corrections
 from memory_bandit.cli.options import (
     BankName,
@@ -232,4 +233,4 @@ def serve_notes(
         raise InputError(f"This needs the `mcp` extra: pip install '.[mcp]' ({error})") from None
     language = checked_settings({"lang": lang})["lang"]
     tools = Bank(bank, db, embeddings, rerank).as_tools(language)
-    serve("memory-bandit", Wording(language)("memory.served"), tools)
+    serve("memory-bandit", __version__, Wording(language)("memory.served"), tools)

@@ -2,12 +2,13 @@
 
 import json
 import os
+import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from memory_bandit.cli import options as opt
 from memory_bandit.errors import InputError
@@ -46,6 +47,8 @@ def studio(
     command += ["--host", "127.0.0.1", "--port", str(port), "--no-reload"]
     command += ["--no-browser"] * no_browser
     environment = OFFLINE | dict(os.environ) | ({"MBW_DB": db} if db else {})
+    if os.name == "nt":  # there, `execve` would leave the server running behind the prompt
+        raise Exit(subprocess.call(command, env=environment))
     os.execve(sys.executable, command, environment)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from memory_bandit.definition.agent import Definition
 from memory_bandit.narration.lines import entry_text
+from memory_bandit.narration.text import counted
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import in_words
 from memory_bandit.state import Json
@@ -21,6 +22,8 @@ def outline(agent: Definition) -> Json:
     return {
         "name": agent.name,
         "tools": own,
+        "parallel": [name for name in own if agent.toolbox.tools[name].parallel],
+        "children": [name for name in own if agent.toolbox.tools[name].child],
         "approve": sorted(agent.needs_approval),
         "grounded": {tool: [one.name for one in own] for tool, own in grounded.items()},
         "sources": {
@@ -43,6 +46,9 @@ def outline(agent: Definition) -> Json:
 
 def outline_lines(found: Json) -> Iterator[str]:
     yield f"tools: {', '.join(found['tools']) or 'only the built-in ones'}"
+    for key, label in (("children", "agents among them"), ("parallel", "side by side")):
+        if found[key]:
+            yield f"{label}: {', '.join(found[key])}"
     yield f"asks before: {', '.join(found['approve']) or 'nothing'}"
     for tool, arguments in found["grounded"].items():
         sources = found["sources"][tool]
@@ -69,4 +75,5 @@ def workflow_lines(workflows: Mapping[str, Any], built_in: Container[str] = ()) 
                 "mandatory" if is_mandatory(bandit) else f"{bandit['prob']:g} × {bandit['times']}"
             )
             when = f", when {bandit['when']}" if bandit["when"] else ""
-            yield f"  {entry_text(bandit)}: {odds}{when}"
+            every = f", every {counted(bandit['every'], 'call')}" if "every" in bandit else ""
+            yield f"  {entry_text(bandit)}: {odds}{every}{when}"

@@ -1,7 +1,6 @@
 """Drives a thread from the terminal: shows it, asks for approvals and reports how it ended."""
 
 import json
-import os
 import shlex
 import shutil
 import sys
@@ -26,10 +25,11 @@ from memory_bandit.narration.lines import call_text, totals
 from memory_bandit.narration.text import printable
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import check_edited_arguments
-from memory_bandit.runtime.review_cards import MAY_HAVE_RUN
+from memory_bandit.runtime.review_cards import MAY_HAVE_RUN, who_asks
 from memory_bandit.state import ThreadSettings
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread, thread_id
+from memory_bandit.tools.tool import Tool
 
 EXIT_STATUS = {"done": 0, "waiting": 0, "failed": 1, "stopped": 3}
 INTERRUPTED = 130
@@ -136,11 +136,9 @@ def how_to_resume(choices: RunChoices, flags: str = "") -> str:
 
 def _how_to_look(choices: RunChoices) -> str:
     # `make demo` runs a command that is not on the PATH.
-    mbw = (
-        "mbw"
-        if shutil.which("mbw")
-        else shlex.quote(os.path.relpath(Path(sys.executable).with_name("mbw")))
-    )
+    path = Path(sys.executable).with_name("mbw")
+    path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    mbw = "mbw" if shutil.which("mbw") else shlex.quote(str(path))
     thread, db = shlex.quote(choices["thread"] or ""), _db_flag(choices)
     return (
         f"To replay it in a browser: {mbw} report {thread}{db} -o report.html\n"
@@ -160,7 +158,8 @@ def _db_flag(choices: RunChoices) -> str:
 
 def ask_decision(agent: Definition, approval: Approval) -> Decision:
     """The end of input counts as an interruption: the call then goes on waiting."""
-    print(printable(f"The agent wants to call {call_text(approval['tool'], approval['args'])}"))
+    call = call_text(approval["tool"], approval["args"])
+    print(printable(f"{who_asks(approval)} wants to call {call}"))
     if approval.get("interrupted"):
         print(MAY_HAVE_RUN)
     try:
@@ -174,13 +173,20 @@ def ask_decision(agent: Definition, approval: Approval) -> Decision:
             if answer in ("e", "edit"):
                 try:
                     edit = edit_decision(input("Arguments, as a JSON object: "))
-                    tool = agent.toolbox.tools.get(approval["tool"])
+                    tool = _tool_that_waits(agent, approval)
                     check_edited_arguments(dict(edit["args"] or {}), tool)
                     return {**edit, "id": approval["id"]}
                 except InputError as error:
                     tell(str(error))
     except EOFError:
         raise KeyboardInterrupt from None
+
+
+def _tool_that_waits(agent: Definition, approval: Approval) -> Tool | None:
+    """If several children have a tool of that name, the run itself checks the edit."""
+    askers = agent.with_children[1:] if "thread" in approval else [agent]
+    tools = [tool for one in askers if (tool := one.toolbox.tools.get(approval["tool"]))]
+    return tools[0] if len(tools) == 1 else None
 
 
 def edit_decision(text: str) -> Decision:

@@ -33,6 +33,7 @@ class Need:
     guidance: str
     message: str  # the user's, if it is short enough to quote
     just_asked: bool  # nothing has come between the user's message and this request
+    goes_on: bool  # another entry has interrupted the work on this one
     owed_line: str
     count: int  # of the calls that are owed
     owed: Sequence[str]
@@ -83,7 +84,9 @@ class Protocol(ABC):
             if need.just_asked and not need.guidance:
                 return ""
             message = "" if need.just_asked else need.message
-            return need.say("harness.answer", guidance=need.guidance, message=message)
+            return need.say(
+                "harness.answer", guidance=need.guidance, message=message, goes_on=need.goes_on
+            )
         at_once = need.at_once or need.rung in FORCING
         return f"{need.say('harness.instruction', need=need, at_once=at_once)}\n{need.owed_line}"
 

@@ -51,7 +51,9 @@ answer: |
   {% if guidance %}
   {{ guidance }}
   {% endif %}
-  {% if message %}
+  {% if goes_on %}
+  Now go on with your work on the user's request, and answer when it is done.
+  {% elif message %}
   Now answer the user, who said: "{{ message }}"
   {% elif not guidance %}
   Now answer the user.
@@ -61,8 +63,12 @@ malformed_function_call: "Your last call was not run, because it could not be re
 set_aside: |
   {{ start }}
   [Too long to show whole: {{ total }} characters. To read on, call sys__read_part(text_id={{ id }}, offset={{ offset }}).]
+old_result: "{{ start }}… [Set aside. To read it again: sys__read_part(text_id={{ id }})]"
 acknowledged: I have the results.
 may_have_run: This call was interrupted, and may have taken effect. Check before you repeat it.
+stopped_answer: |
+  An answer of yours was cut off. The user has read this much of it:
+  {{ text }}
 filler: (Go on.)
 scheduled_result: "Result of {{ tool }}({{ target }}), not the user's words:"
 own_guidance: 'You wrote this reminder yourself; it is not from the user: {{ guidance }}'

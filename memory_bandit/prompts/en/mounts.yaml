@@ -5,8 +5,16 @@ attached: The result is attached.
 raised: "The tool failed: {{ error }}"
 cut: "[Cut: only the first {{ shown }} of {{ total }} characters are shown. Ask for less.]"
 empty: Done, with nothing to show.
+clash: This call ran, but a call beside it changed the same part of the world first, so its own change was dropped. Check before you repeat it.
+
+child: "Hands a task to the agent {{ name }}, and gives its answer.{% if role %} Its instructions begin: {{ role }}{% endif %}"
+child_waits: It waits for a person.
+child_failed: "The agent did not finish its task. {{ cause }}{% if acted %} Some of its calls may have taken effect.{% endif %}"
+child_gone: The agent that was at work on this is no longer among your tools.
+child_not_confirmed: The agent stopped part of the way. It asked the user "{{ question }}", who did not answer with a plain yes. Their message follows.
 
 server: "Tools of an MCP server: {{ names | join(', ') or 'none' }}{% if more %} and {{ more }} more{% endif %}."
+server_refused: "The server {{ name }} refused the credentials, so the call was not run: {{ cause }}. Trying again will not help."
 server_failed: |
   The call to the server {{ name }} failed: {{ cause }}
   It may have taken effect. The next call reconnects if it has to.

@@ -22,7 +22,7 @@ bandit_schedule_workflow: Schedule a workflow to run as a child.
 read_part: Read a part of a text that was too long to show whole.
 sys_description: Your core context and plan, and the schedule of your own tool use.
 sys_guidance: |
-  A workflow is a list of entries (bandits). Each time it runs, an entry is drawn `times` times with chance `prob`, and every hit is owed.
+  A workflow is a list of entries (bandits). Each time it runs, an entry is drawn `times` times with chance `prob`, and every hit is owed. With `every`, it is drawn after each so many of your calls instead.
   An entry is identified by its tool, target, exec_mode and aux_prompt. Scheduling it again changes times or prob; 0 removes it. A new entry runs first, with times and prob 1 unless you set them. "once" entries are used up as you meet them.
   Pin "stack" means an entry can be changed but not removed; "write" means it is frozen. Edits apply from the workflow's next run.
 

@@ -51,7 +51,9 @@ answer: |
   {% if guidance %}
   {{ guidance }}
   {% endif %}
-  {% if message %}
+  {% if goes_on %}
+  ユーザーの依頼の作業を続け、終わったら返答してください。
+  {% elif message %}
   ユーザーの発言「{{ message }}」に答えてください。
   {% elif not guidance %}
   ユーザーに答えてください。
@@ -61,8 +63,12 @@ malformed_function_call: "直前の呼び出しは読み取れなかったため
 set_aside: |
   {{ start }}
   [全 {{ total }} 文字のため省略。続きは sys__read_part(text_id={{ id }}, offset={{ offset }}) で読めます。]
+old_result: "{{ start }}… [退避済み。読み直すには sys__read_part(text_id={{ id }})]"
 acknowledged: 結果を受け取りました。
 may_have_run: この呼び出しは途中で中断されました。実行済みの可能性があるため、やり直す前に確認してください。
+stopped_answer: |
+  あなたの回答は途中で止められました。ユーザーはここまで読んでいます:
+  {{ text }}
 filler: （続けてください）
 scheduled_result: "予定されていた {{ tool }}({{ target }}) の結果（ユーザーの発言ではありません）:"
 own_guidance: "あなた自身が書いた覚え書きです（ユーザーの発言ではありません）: {{ guidance }}"

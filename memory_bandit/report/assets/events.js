@@ -3,9 +3,14 @@
 const MAP_LINE = /^[■□▼◎△ＳＧ？]+$/gm; // it means nothing once the lines are joined
 const RUNG_TONES = { instruction: "", reminder: "warn", forced: "bad", json: "bad" };
 
+const lineParts = (label, summary) => [
+  html("span", { class: "label" }, label),
+  html("span", { class: "gist" }, summary),
+];
+
 /** Each of `wholes` is a text or a record. They are built when the line is first opened. */
 function line(label, summary, ...wholes) {
-  const parts = [html("span", { class: "label" }, label), html("span", { class: "gist" }, summary)];
+  const parts = lineParts(label, summary);
   const shown = wholes.filter((whole) => (isRecord(whole) ? Object.keys(whole).length : whole));
   if (!shown.length) return html("div", { class: "line" }, parts);
   const details = html("details", {}, html("summary", { class: "line" }, parts));
@@ -32,7 +37,8 @@ function followsItsStop(call, before) {
 function unsuccessfulTag(call, before) {
   if (call.outcome === "unknown") return tag("may have run", "warn");
   const stopped = call.outcome === "stopped" || followsItsStop(call, before);
-  return stopped ? tag("not run", "warn") : tag("failed", "bad");
+  if (!stopped) return tag("failed", "bad");
+  return [tag("not run", "warn"), call.waited && muted("It had waited for a person. ")];
 }
 
 function perceived({ noticed, retrieved, new_places, reflect }) {
@@ -86,7 +92,7 @@ const LINES = {
       e.reasons.join("\n"),
       e.name === "reply" ? { [e.shadow ? "text" : "not delivered"]: e.args.text } : e.args,
     ),
-  tool: (e, before) =>
+  tool: (e, before) => [
     line(
       e.by === "harness" ? "harness" : "call",
       [
@@ -98,6 +104,9 @@ const LINES = {
       e.args,
       e.result,
     ),
+    children.has(e.thread) && childLine(children.get(e.thread)),
+  ],
+  stopped_answer: (e) => textLine("reply", e.text, [tag("cut off", "warn")]),
   schedule: (e) => line("schedule", scheduleChange(e), e.bandit),
   // What was met shows in the heading of its obligation, unless a rule made it owed.
   verdict: (e) => {
@@ -141,6 +150,10 @@ function unfinishedLine(step) {
     case "failure":
       return line("turn", [tag("failed", "bad"), preview(data.header.reason)], data.header.reason);
     default:
-      return line("turn", tag("did not end", "warn"));
+      return line("turn", [tag("did not end", "warn"), stopReason(step)], stopReason(step));
   }
 }
+
+/** The header says it too, but may be scrolled away. */
+const stopReason = (step) =>
+  step === steps.at(-1) && data.header.status === "stopped" && data.header.reason;

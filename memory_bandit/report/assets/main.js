@@ -1,5 +1,6 @@
 if (find("#pending")) refill(find("#pending"), fields(approval?.args ?? interrupt));
 if (notes.size) setUpNotes();
+if (children.size) showChildren();
 if (steps.length) {
   showEntries();
   showRules();

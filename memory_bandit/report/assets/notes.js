@@ -48,12 +48,14 @@ function noteRow(note) {
     muted(note.id.replace("memory:", "")),
     content("b", noteName(note)),
     extentTag(note),
+    note.outdated_by && tag("outdated", "warn"),
     linkCount(note) > 0 && tag(counted(linkCount(note), "link"), "accent"),
   );
 }
 
 function showNote(note, neighbours = NEIGHBOURS_AT_FIRST) {
   chosenNote = note;
+  const outdated = [...notes.keys()].filter((id) => notes.get(id).outdated_by === note.id);
   for (const row of document.querySelectorAll("[data-note]")) {
     row.setAttribute("aria-current", row.dataset.note === note.id);
   }
@@ -69,8 +71,10 @@ function showNote(note, neighbours = NEIGHBOURS_AT_FIRST) {
       note.marks.map((mark) => tag(mark)),
       note.keywords.map((keyword) => tag(keyword, "accent")),
     ),
+    note.outdated_by && html("p", {}, tag("outdated", "warn"), "by ", noteLink(note.outdated_by)),
+    outdated.length > 0 && html("p", {}, "Supersedes ", outdated.map((id) => [noteLink(id), " "])),
     note.seen && html("small", {}, SEEN[note.seen]),
-    content("pre", note.text.split(/(?<=^|[^\w-])([\w-]{1,200}:\d+)/).map(linkedIfNote)),
+    content("pre", withLinks(note)),
     linkCount(note) > 0 && linkMap(note, neighbours),
   );
 }
@@ -83,13 +87,35 @@ function noteButton(note, look, text, neighbours) {
   return html("button", { class: look, title: note.title, onclick }, text);
 }
 
-const linkedIfNote = (text) => (notes.has(text) ? noteButton(notes.get(text), "link", text) : text);
+const noteLink = (id, text = id) =>
+  notes.has(id)
+    ? noteButton(notes.get(id), "link", text)
+    : html("span", { title: whyAbsent(id) }, text);
+
+function whyAbsent(id) {
+  if (data.notes.limit_reached) return "Not on this page";
+  return data.notes.unseen.includes(id) ? "Not seen by this thread" : "No such note";
+}
+
+/** In a list such as `[memory:1000, 1001]`, a bare number has the name that came before it. */
+function withLinks(note) {
+  let name = null;
+  return note.text.split(/((?<![\w-])[\w-]{1,200}:\d+|(?<=\d[,、，] ?)\d+)/).map((part, i) => {
+    if (i % 2 === 0) {
+      if (!/^[,、，] ?$/.test(part)) name = null;
+      return part;
+    }
+    name = part.includes(":") ? part.split(":")[0] : name;
+    const id = part.includes(":") ? part : `${name}:${part}`;
+    return notes.has(id) || note.links.includes(id) ? noteLink(id, part) : part;
+  });
+}
 
 function linkMap(note, limit) {
   const node = (id) =>
     notes.has(id)
       ? noteButton(notes.get(id), "node", content("span", noteName(notes.get(id))))
-      : html("span", { class: "node absent" }, `${id}, not here`);
+      : html("span", { class: "node absent" }, `${id}: ${whyAbsent(id)}`);
   const side = (ids) => {
     const rest = ids.length - limit;
     const nodes = ids.slice(0, limit).map(node);

@@ -43,6 +43,7 @@ function entryRow(entry) {
       code(name),
       entry.learning && tag("learns", "accent"),
       entry.skipped > 0 && tag(`${grouped(entry.skipped)} skipped`, "warn"),
+      entry.every && tag(`every ${counted(entry.every, "call")}`),
       entry.when && tag(`when ${entry.when}`),
       entry.aux_prompt && html("small", {}, preview(entry.aux_prompt)),
       stepLinks("Given up", entry.given_up_in),

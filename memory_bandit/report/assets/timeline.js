@@ -26,6 +26,8 @@ function showTimeline(step, limit) {
   } else if (!step.ofType("turn_end").length) {
     const { obligation, body } = frames.at(-1);
     (holdUp(step) ? (obligation?.element ?? body) : root).append(unfinishedLine(step));
+  } else if (stopReason(step)) {
+    root.append(line("run", [tag("stopped", "warn"), stopReason(step)], stopReason(step)));
   }
 }
 
@@ -41,17 +43,22 @@ function addEvent(event, before, frames) {
     frames.splice(event.depth);
   } else if (event.type === "draw") {
     const owed = event.hits > 0 && !event.skipped;
-    frame.obligation = owed ? obligationView(event) : null;
-    if (owed) frame.body.append(frame.obligation.element);
-    else addMiss(event, frame.body);
+    // An entry with `every` is drawn inside the work that it interrupts.
+    const [interrupted, place] = event.every ? [frame.obligation, parent] : [null, frame.body];
+    frame.obligation = owed ? { ...obligationView(event), interrupted } : interrupted;
+    if (owed) place.append(frame.obligation.element);
+    else addMiss(event, place);
   } else {
-    if (event.type === "verdict" && !event.for_rule) frame.obligation?.settle(event);
+    const isOver = event.type === "verdict" && !event.for_rule && frame.obligation?.settle(event);
+    if (isOver && event.every) frame.obligation = frame.obligation.interrupted;
     filled(parent, {}, [eventLine(event, before)]);
   }
 }
 
-function odds({ prob, times, learning }) {
-  return `p ${rounded(prob)}${times === 1 ? "" : ` × ${times}`}${learning ? ", learned" : ""}`;
+function odds({ prob, times, learning, every }) {
+  const remarks = [learning && "learned", every && `every ${counted(every, "call")}`];
+  const chance = `p ${rounded(prob)}${times === 1 ? "" : ` × ${times}`}`;
+  return [chance, ...remarks].filter(Boolean).join(", ");
 }
 
 function obligationView(draw) {
@@ -66,6 +73,7 @@ function obligationView(draw) {
     verdict.className = `tag ${tone}`;
     verdict.textContent = `${metBy.length} of ${draw.hits} met`;
     verdict.title = metBy.join(", ");
+    return tone !== "warn";
   }
   return { element, settle };
 }

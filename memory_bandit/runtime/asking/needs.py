@@ -56,6 +56,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> Need:
         guidance=_guidance(obligation, state),
         message=message if len(message) <= _LONGEST_QUOTE else "",
         just_asked=_was_just_asked(state),
+        goes_on=obligation.get("was_interrupted", False),
         owed_line=f"[owed] {'; '.join(owed_list(obligation))}",
         count=still_owed(obligation),
         owed=[declared_name(name) for name in names if name in toolbox.tools],

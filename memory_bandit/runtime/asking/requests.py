@@ -9,7 +9,7 @@ from langchain_core.messages import SystemMessage
 from memory_bandit.definition.declaring import declared_tools, to_declare
 from memory_bandit.history.messages import bound_prefix, to_messages
 from memory_bandit.history.window import fresh_facts
-from memory_bandit.models.dialects import Dialect, dialect_of
+from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.attachments import block_of
 from memory_bandit.runtime.context import Context, instructions_of, wording
@@ -23,7 +23,7 @@ def prepare(update: StateUpdate, context: Context) -> Dialect:
     """Bring what the state knows of the model, and the tools that it declares, up to date."""
     state = update.state
     given = state["settings"].get("context_window")
-    dialect = dialect_of(context.model(state["settings"]), given)
+    dialect = context.dialect(state["settings"])
     # A new window starts afresh too, in case the server was set up anew, and so do `steps`.
     steps = "steps" if state["settings"]["protocol"] == "steps" else None
     model = " ".join(str(part) for part in (dialect.origin, given, steps) if part)

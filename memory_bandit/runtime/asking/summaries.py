@@ -14,6 +14,7 @@ from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.failures import ContextFullError, FatalModelError, ProviderError
 from memory_bandit.models.protocols.written_calls import written_calls
 from memory_bandit.models.request import Request, media_in
+from memory_bandit.models.spending import BudgetUsedUp
 from memory_bandit.runtime.asking.requests import plain_request
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
@@ -37,11 +38,13 @@ def summary_of(
     """Empty if no request brought a whole summary that is shorter than what it replaces."""
     usual = min(max(int(min(limit, tokens(older)) * _WORDS_PER_TOKEN), _FEWEST_WORDS), _MOST_WORDS)
     words, brief = usual, max(usual // 4, _FEWEST_WORDS)
-    context.budget.before_request(update.state)
+    context.budget.pause_if_used_up()
     requests = _requests(older, words, update.state, context, dialect)
-    while (request := next(requests, None)) and context.budget.left(update.state, "calls") > 0:
+    while request := next(requests, None):
         try:
-            answer = yield from ask(dialect, request, attempts=1)
+            answer = yield from ask(dialect, request, attempts=1, meter=context.budget.meter)
+        except BudgetUsedUp:
+            break
         except ContextFullError:
             continue
         except ProviderError as error:

@@ -18,12 +18,20 @@ def as_messages(
 ) -> Iterator[AnyMessage]:
     """Give calls, results, and what a task says when no user does; never the model's text.
 
-    `earlier` are the events of a lost step, of which the last may be what ended a call.
+    `earlier` are the events of a lost step, which may have ended calls.
     """
-    ended = before.get("calls", [])[: max(len(before.get("calls", ())) - len(after["calls"]), 0)]
+    left = {call["id"] for call in after["calls"]}
+    ended = [call for call in before.get("calls", ()) if call["id"] not in left]
     attempts = [one for one in (*earlier, *events) if one["type"] == "tool"]
-    for call, attempt in zip(ended, attempts[max(len(attempts) - len(ended), 0) :], strict=False):
-        yield from _result(call, attempt, before)
+    results: list[AnyMessage] = []
+    for call in reversed(ended):
+        own = [
+            one for one in attempts if (one["name"], one["args"]) == (call["name"], call["args"])
+        ]
+        if own:
+            attempts = [one for one in attempts if one is not own[-1]]
+            results[:0] = _result(call, own[-1], before)
+    yield from results
     for event in events:
         if event["type"] == "turn_start" and not event["message"]:
             yield from _from_task(_briefing(after) if event["counts"] else event["briefing"])

@@ -16,7 +16,7 @@ from langchain_core.runnables.config import (
 
 from memory_bandit.state import Call
 from memory_bandit.tools.tool import ToolResult
-from memory_bandit.upstream import RUNTIME, streams_messages
+from memory_bandit.upstream import RUNTIME, own_configurable, streams_messages
 from memory_bandit.waiting import Waiting, wait
 
 Configured = Callable[[], AbstractContextManager[Any]]
@@ -69,3 +69,15 @@ def _ambient(config: RunnableConfig) -> Iterator[None]:
         yield
     finally:
         var_child_runnable_config.reset(token)
+
+
+def for_a_child(configured: Configured) -> Configured:
+    """Keep what traces a child under its call. Its messages are not for the parent's client."""
+    with configured():
+        config = var_child_runnable_config.get() or {}
+    callbacks = get_callback_manager_for_config(config).copy()
+    for handler in filter(streams_messages, [*callbacks.handlers]):
+        callbacks.remove_handler(handler)
+    kept: Any = {key: config.get(key) for key in ("tags", "metadata") if config.get(key)}
+    own = own_configurable(config.get("configurable", {}))
+    return partial(_ambient, kept | {"callbacks": callbacks, "configurable": own})

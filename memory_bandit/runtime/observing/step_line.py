@@ -63,7 +63,7 @@ def _without_events(node: str, after: State) -> str:
     if obligation is None:
         return "no entry is left" if node == "sample_bandit" else "nothing is owed"
     owed = "; ".join(owed_list(obligation))
-    if obligation["postponed"] and not obligation["calls"]:
+    if obligation["postponed"] and not obligation["calls"] and "depth" not in obligation:
         return f"the reply waits for {owed}"
     return f"still owed: {owed}" + (
         "" if obligation["instruction_current"] else f"; next, the {obligation['rung']}"

@@ -14,6 +14,10 @@ LOCK_CONNECTIONS = 4
 _WATCH_CLIENT = (
     "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
 )
+# The connection is idle for as long as a model takes. Servers before version 14 lack the setting.
+_STAY_OPEN = (
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
+)
 
 
 @dataclass(eq=False)
@@ -82,6 +86,7 @@ class ThreadLocks:
             best = Holder(self._connections.connect())
             with self._connections.explained():
                 best.connection.execute(_WATCH_CLIENT, prepare=False)
+                best.connection.execute(_STAY_OPEN, prepare=False)
             self._holders.append(best)
         return best
 

@@ -10,6 +10,7 @@ from memory_bandit.storage.checkpoints import lineage
 from memory_bandit.storage.checkpoints.lineage import id_of, namespace_of
 from memory_bandit.storage.checkpoints.packing import needed_snapshots, thread_of
 from memory_bandit.storage.checkpoints.snapshots import keep_snapshots
+from memory_bandit.storage.children import children_of, parents_of
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.note_tables import delete_thread_notes
 
@@ -58,7 +59,13 @@ def delete_run(saver: "Saver", run_id: str) -> None:
 
 
 def delete_thread(saver: "Saver", thread_id: str) -> None:
+    """Its children go with it, but for those that a fork of it shares."""
     with saver.db.transaction(serialize_on=thread_id):
+        children = children_of(saver.db, thread_id)
+        saver.db.execute("DELETE FROM children WHERE thread_id = ? OR child = ?", [thread_id] * 2)
+        for child in children:
+            if not parents_of(saver.db, child):
+                delete_thread(saver, child)
         own = ("snapshots", "ledger", "attachments", "threads", "bank_users", "thread_erasures")
         for table in ("checkpoints", saver.writes_table, *own, "unsaved_events", "conversations"):
             saver.db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])

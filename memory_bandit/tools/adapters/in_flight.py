@@ -17,9 +17,10 @@ _THREADS_REMEMBERED = 10_000
 
 @dataclass
 class Started:
+    slot: "Slot"
     future: Future[Any]
     deadline: float  # by `time.monotonic`
-    step: str | None  # what the call was made for; None once its outcome has been told
+    overdue: bool = False  # the model has been told so
     interrupted: bool = False
 
 
@@ -29,30 +30,41 @@ _lock = threading.Lock()
 
 @dataclass(frozen=True)
 class Slot:
-    """One tool of one thread, at the step that calls it."""
+    """One call of one thread."""
 
     thread: Hashable
     tool: str
-    step: str
+    call: str
+    work: str  # what must not run beside itself: the tool, or for a parallel one the very call
 
     def kept_call(self) -> Future[Any] | None:
-        """Give the call that a cancelled run began at this step, if its result is to be had."""
-        earlier = self._calls().get(self.tool)
-        if earlier and earlier.interrupted and earlier.step == self.step:
-            return None if earlier.future.cancelled() else earlier.future
-        return None
+        """Give the call as a cancelled run began it, if its result is to be had."""
+        earlier = self._calls().get(self.call)
+        is_kept = earlier and earlier.interrupted and not earlier.future.cancelled()
+        return earlier.future if earlier and is_kept else None
 
-    def still_running(self) -> list[str]:
-        """Name the thread's tools that have a call under way."""
-        return sorted(tool for tool, call in self._calls().items() if not call.future.done())
+    def is_taken(self) -> bool:
+        return any(slot.work == self.work for slot in self._left_running())
+
+    def still_running(self) -> set[str]:
+        """Name the thread's tools that have a call under way which nobody waits for."""
+        return {slot.tool for slot in self._left_running()}
 
     def note(self, future: Future[Any], deadline: float) -> None:
         with _lock:
-            _started.setdefault(self.thread, {})[self.tool] = Started(future, deadline, self.step)
+            _started.setdefault(self.thread, {})[self.call] = Started(self, future, deadline)
 
-    def note_overdue(self) -> None:
-        if overdue := self._calls().get(self.tool):
-            overdue.step = None
+    def settle(self) -> None:
+        """Note that the call's outcome is saved. If it still runs, it is overdue."""
+        with _lock:
+            calls = _started.get(self.thread, {})
+            if (call := calls.pop(self.call, None)) and not call.future.done():
+                call.overdue = True
+                calls[f"overdue {id(call)}"] = call
+
+    def _left_running(self) -> list["Slot"]:
+        left = (one for one in self._calls().values() if one.overdue or one.interrupted)
+        return [one.slot for one in left if not one.future.done()]
 
     def _calls(self) -> dict[str, Started]:
         with _lock:
@@ -64,10 +76,8 @@ def at_end_of_run(thread: Hashable, interrupted: bool) -> list[Started]:
     with _lock:
         calls = _started.pop(thread, {})
         for call in calls.values():
-            call.interrupted = interrupted and call.step is not None
-        kept = {
-            tool: one for tool, one in calls.items() if one.interrupted or not one.future.done()
-        }
+            call.interrupted = interrupted and not call.overdue
+        kept = {key: one for key, one in calls.items() if one.interrupted or not one.future.done()}
         if kept:
             _started[thread] = kept
-    return [call for call in kept.values() if call.step and not call.future.done()]
+    return [call for call in kept.values() if not call.overdue and not call.future.done()]

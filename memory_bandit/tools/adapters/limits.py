@@ -47,15 +47,13 @@ class Limits:
         """Run the job, and make a result of whatever becomes of it."""
         if slot and (kept := slot.kept_call()):
             job = Job(kept.result)
-        elif slot and slot.tool in slot.still_running():
+        elif slot and slot.is_taken():
             return ExternalResult(say("mounts.still_running"), ok=False, outcome="stopped")
         deadline = time.monotonic() + self.timeout
         try:
             note = partial(slot.note, deadline=deadline) if slot else lambda _: None
             result = as_result((yield from value_within(self.timeout, job, note)), say)
         except Overdue:
-            if slot:
-                slot.note_overdue()
             result = unknown_result(say("mounts.timeout", seconds=f"{self.timeout:g}"))
         except Raised as raised:
             if isinstance(raised.error, GraphInterrupt):
@@ -65,9 +63,9 @@ class Limits:
             result = ExternalResult(say("mounts.raised", error=cause), ok=False, returned=cause)
             if may_have_acted(raised.error):
                 result = unknown_result(result.text)
-        return self._cut(result, say)
+        return self.cut(result, say)
 
-    def _cut(self, result: ExternalResult, say: Wording) -> ExternalResult:
+    def cut(self, result: ExternalResult, say: Wording) -> ExternalResult:
         """Shorten both texts to their limits. Keys go first, as half of one is not recognised."""
         text = redact(result.text)
         returned = text if result.returned == result.text else redact(result.returned)

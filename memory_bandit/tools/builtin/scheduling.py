@@ -3,7 +3,7 @@
 import json
 
 from memory_bandit.events import event
-from memory_bandit.state import Bandit, Probability
+from memory_bandit.state import Bandit, Every, Probability
 from memory_bandit.tools.builtin.schedule_checks import check_target, model_bandit
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext
@@ -58,8 +58,9 @@ def bandit_schedule(
     exec_mode: ExecMode = "persistent",
     aux_prompt: Guidance = "",
     workflow_id: str = CURRENT,
+    every: Every | None = None,
 ) -> BuiltinResult:
-    spec = EntrySpec(tool_name=tool_name, exec_mode=exec_mode, aux_prompt=aux_prompt)
+    spec = EntrySpec(tool_name=tool_name, exec_mode=exec_mode, aux_prompt=aux_prompt, every=every)
     return _schedule(ctx, spec, times, prob, workflow_id, pinned=True)
 
 
@@ -71,8 +72,11 @@ def bandit_schedule_memory_read(
     prob: Probability | None = None,
     exec_mode: ExecMode = "persistent",
     workflow_id: str = CURRENT,
+    every: Every | None = None,
 ) -> BuiltinResult:
-    spec = EntrySpec(tool_name="memory_read", arg=memory_id or "?", exec_mode=exec_mode)
+    spec = EntrySpec(
+        tool_name="memory_read", arg=memory_id or "?", exec_mode=exec_mode, every=every
+    )
     return _schedule(ctx, spec, times, prob, workflow_id)
 
 
@@ -84,8 +88,11 @@ def bandit_schedule_subtool_show(
     prob: Probability | None = None,
     exec_mode: ExecMode = "persistent",
     workflow_id: str = CURRENT,
+    every: Every | None = None,
 ) -> BuiltinResult:
-    spec = EntrySpec(tool_name="subtool_show", arg=subtool_name or "/", exec_mode=exec_mode)
+    spec = EntrySpec(
+        tool_name="subtool_show", arg=subtool_name or "/", exec_mode=exec_mode, every=every
+    )
     return _schedule(ctx, spec, times, prob, workflow_id)
 
 
@@ -97,9 +104,10 @@ def bandit_schedule_workflow(
     prob: Probability | None = None,
     exec_mode: ExecMode = "persistent",
     workflow_id: str = CURRENT,
+    every: Every | None = None,
 ) -> BuiltinResult:
     child = workflow_id_to_schedule or "?"
-    spec = EntrySpec(tool_name="workflow_do", arg=child, exec_mode=exec_mode)
+    spec = EntrySpec(tool_name="workflow_do", arg=child, exec_mode=exec_mode, every=every)
     return _schedule(ctx, spec, times, prob, workflow_id, pinned=True)
 
 

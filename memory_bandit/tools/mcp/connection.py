@@ -21,6 +21,10 @@ _OF_OTHER_CLIENTS = ("autoApprove", "alwaysAllow", "description", "disabled", "e
 _SHORTEST_SECRET = 4
 
 
+class Refused(Exception):
+    """The server did not accept the credentials, and so ran nothing."""
+
+
 class Connection(BaseModel):
     """One entry of the `mcpServers` that MCP clients are configured with."""
 

@@ -27,7 +27,7 @@ from memory_bandit.tools.adapters.limits import (
     as_result,
     unknown_result,
 )
-from memory_bandit.tools.mcp.connection import Connection, Secrets, read_connection
+from memory_bandit.tools.mcp.connection import Connection, Refused, Secrets, read_connection
 from memory_bandit.tools.tool import Directory, Tool, ToolContext, ToolResult
 from memory_bandit.waiting import Waiting
 
@@ -65,9 +65,13 @@ def mount_mcp(
             filled.command or re.sub(r"(?<=//)[^/]*@|\?.*", "", connection["url"])
         )
         cause = secrets.hide(str(error))
-        raise InputError(f"MCP server {name} ({target}) cannot be reached: {cause}") from None
+        problem = "refused the credentials" if isinstance(error, Refused) else "cannot be reached"
+        raise InputError(f"MCP server {name} ({target}) {problem}: {cause}") from None
     segments = legal_segments(offer.tools, _LONGEST_DECLARED_NAME - len(f"{name}__"))
-    tools = [mount.subtool(segments[tool.name], tool) for tool in offer.tools.values()]
+    tools = [
+        replace(mount.subtool(segments[own], tool), parallel=own in offer.read_only)
+        for own, tool in offer.tools.items()
+    ]
     shown = list(segments.values())[:_NAMES_SHOWN]
     return Directory(
         path=f"/{name}",
@@ -123,6 +127,8 @@ class _Mount:
     async def _call(self, tool: str, args: Json, say: Wording) -> ToolResult:
         try:
             answer = await asyncio.wrap_future(_LOOP.submit(self.server.call(tool, args)))
+        except Refused as error:
+            answer = ToolResult(say("mounts.server_refused", name=self.name, cause=error), ok=False)
         except Exception as error:
             cause = described(error).removeprefix("Unreachable: ")
             answer = unknown_result(say("mounts.server_failed", name=self.name, cause=cause))
@@ -141,7 +147,8 @@ def _server(connection: Connection, secrets: Secrets) -> Server:
     key = connection.model_dump_json()
     if key not in _SERVERS:
         _hide_in_request_log(secrets)
-    return _SERVERS.setdefault(key, Server(connection))
+        _SERVERS.setdefault(key, Server(connection))
+    return _SERVERS[key]
 
 
 def _hide_in_request_log(secrets: Secrets) -> None:

@@ -12,6 +12,8 @@ from mcp.types import ToolAnnotations
 
 from memory_bandit.tools.adapters.langchain_tools import answer_of, tool_call
 
+_ONLY_ADD = ("memory_new", "memory_append_string")
+
 
 class _Served(Tool):
     inner: Any
@@ -23,9 +25,9 @@ class _Served(Tool):
         return ToolResult(answer.text)
 
 
-def serve(name: str, instructions: str, tools: Sequence[BaseTool]) -> None:
+def serve(name: str, version: str, instructions: str, tools: Sequence[BaseTool]) -> None:
     """Until the client hangs up."""
-    server = FastMCP(name, instructions=instructions)
+    server = FastMCP(name, instructions=instructions, version=version)
     for tool in tools:
         reads = not (tool.metadata or {}).get("writes", True)
         server.add_tool(
@@ -33,7 +35,11 @@ def serve(name: str, instructions: str, tools: Sequence[BaseTool]) -> None:
                 name=tool.name,
                 description=tool.description,
                 parameters=cast("dict[str, Any]", tool.args_schema),
-                annotations=ToolAnnotations(read_only_hint=reads),
+                annotations=ToolAnnotations(
+                    read_only_hint=reads,
+                    destructive_hint=not reads and tool.name not in _ONLY_ADD,
+                    open_world_hint=False,
+                ),
                 inner=tool,
             )
         )

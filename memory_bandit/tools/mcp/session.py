@@ -1,13 +1,13 @@
 """Keeps one session with an MCP server, and opens another when that one is lost."""
 
 import asyncio
-import json
 import logging
 import os
 import tempfile
 from dataclasses import dataclass
 from typing import Any, TextIO
 
+import httpx2
 from fastmcp.client import Client
 from fastmcp.client.transports import (
     ClientTransport,
@@ -15,14 +15,13 @@ from fastmcp.client.transports import (
     StdioTransport,
     StreamableHttpTransport,
 )
-from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool, ToolException
+from langchain_core.tools import BaseTool
+from mcp import SessionNotFoundError
 
-from memory_bandit.background import described
-from memory_bandit.history.media import block_text
+from memory_bandit.background import after_fork, described
 from memory_bandit.state import Json
-from memory_bandit.tools.adapters.langchain_tools import answer_of, tool_call
-from memory_bandit.tools.mcp.connection import Connection
+from memory_bandit.tools.mcp.connection import Connection, Refused
+from memory_bandit.tools.mcp.results import as_tool_result
 from memory_bandit.tools.tool import ToolResult
 from memory_bandit.upstream import no_beta_warnings
 
@@ -45,33 +44,47 @@ class Unreachable(Exception):
 class Offer:
     tools: dict[str, BaseTool]
     instructions: str
+    read_only: set[str]
 
 
 class _Session:
     """One connection. A task of its own holds it, since the task that opens it must close it."""
 
     def __init__(self, connection: Connection) -> None:
-        self.suspect = False
+        self._suspect = False
+        self._refusal = ""  # of the credentials, which the SDK words as any other failure
         self._offer: asyncio.Future[Offer | str] = asyncio.get_running_loop().create_future()
         self._holder = asyncio.create_task(self._hold(connection))
 
     async def offer(self) -> Offer:
         offer = await asyncio.shield(self._offer)
         if isinstance(offer, str):
-            raise Unreachable(offer)
+            raise (Refused if self._refusal else Unreachable)(offer)
         return offer
+
+    async def call(self, name: str, args: Json) -> ToolResult:
+        if name not in (await self.offer()).tools:
+            raise Unreachable(f"it no longer offers {name}")
+        self._refusal = ""
+        try:
+            return as_tool_result(await self._client.call_tool_mcp(name, args))
+        except BaseException as error:
+            self._suspect = True
+            if self._refusal and isinstance(error, Exception):
+                raise Refused(self._refusal) from None
+            raise
 
     async def is_usable(self) -> bool:
         if self._holder.done():
             return False
-        if not (self.suspect and self._offer.done()):
+        if not (self._suspect and self._offer.done()):
             return True
         try:
             async with asyncio.timeout(_PROBE_SECONDS):
                 await self._client.list_tools()
         except Exception:
             return False
-        self.suspect = False
+        self._suspect = False
         return True
 
     async def close(self) -> None:
@@ -83,9 +96,9 @@ class _Session:
         with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
             cause = "it was closed"
             try:
-                await self._serve(_transport(connection, stderr))
+                await self._serve(self._transport(connection, stderr))
             except Exception as error:
-                cause = _cause(error)
+                cause = self._refusal or _cause(error)
             finally:
                 if not self._offer.done():
                     self._offer.set_result(f"{cause}\n{_last_lines(stderr)}".strip())
@@ -94,13 +107,32 @@ class _Session:
         self._client = Client(transport, log_handler=_ignore)
         try:
             async with asyncio.timeout(START_SECONDS) as limit, self._client as client:
+                client.session.validate_tool_result = _accept
                 listed = await client.list_tools()
                 tools = {tool.name: await as_langchain_tool(tool, client) for tool in listed}
+                reading = {t.name for t in listed if t.annotations and t.annotations.read_only_hint}
                 limit.reschedule(None)
-                self._offer.set_result(Offer(tools, client.instructions or ""))
+                self._offer.set_result(Offer(tools, client.instructions or "", reading))
                 await asyncio.Event().wait()
         finally:
             await transport.close()  # type: ignore[no-untyped-call]
+
+    def _transport(self, connection: Connection, stderr: TextIO) -> ClientTransport:
+        if connection.command:
+            folder = str(connection.cwd)
+            return StdioTransport(
+                connection.command, connection.args, connection.env, folder, log_file=stderr
+            )
+        kind = SSETransport if connection.transport == "sse" else StreamableHttpTransport
+        return kind(connection.url, connection.headers, httpx_client_factory=self._http_client)
+
+    def _http_client(self, *_: Any, **options: Any) -> httpx2.AsyncClient:
+        async def note_refusal(response: httpx2.Response) -> None:
+            if response.status_code in (401, 403):
+                self._refusal = f"HTTP {response.status_code} {response.reason_phrase}"
+
+        options.setdefault("timeout", httpx2.Timeout(30.0, read=None))
+        return httpx2.AsyncClient(**options, event_hooks={"response": [note_refusal]})
 
 
 class Server:
@@ -110,30 +142,23 @@ class Server:
         self._connection = connection
         self._session: _Session | None = None
         self._lock = asyncio.Lock()
+        self._inherited: list[object] = []
+        after_fork(self._leave_to_the_parent)
+
+    def _leave_to_the_parent(self) -> None:
+        """The session is kept from the garbage collector, which would close it for both."""
+        self._inherited.append(self._session)
+        self._session, self._lock = None, asyncio.Lock()
 
     async def offer(self) -> Offer:
         return await (await self._usable_session()).offer()
 
     async def call(self, name: str, args: Json) -> ToolResult:
-        """Call a tool. A call that is lost is never sent again here: it may have had its effect."""
-        session = await self._usable_session()
-        tool = (await session.offer()).tools.get(name)
-        if tool is None:
-            raise Unreachable(f"it no longer offers {name}")
-        # Raised, a failure shows by its cause whether the tool or the connection failed.
-        tool.handle_tool_error = False
+        """Call a tool. Only a call that the server has surely not run is sent again."""
         try:
-            message = await tool.ainvoke(tool_call(tool, args))
-        except ToolException as error:
-            if error.__cause__ is None:
-                return ToolResult(str(error), ok=False)
-            session.suspect = True
-            raise Unreachable(_cause(error.__cause__)) from None
-        except BaseException:
-            session.suspect = True
-            raise
-        answer: ToolResult = answer_of(_with_structured_content(message))
-        return answer
+            return await (await self._usable_session()).call(name, args)
+        except SessionNotFoundError:
+            return await (await self._usable_session()).call(name, args)
 
     async def close(self) -> None:
         if self._session is not None:
@@ -147,36 +172,8 @@ class Server:
             return self._session
 
 
-def _with_structured_content(message: ToolMessage) -> ToolMessage:
-    """Most servers repeat it as text, and then it is shown once."""
-    structured = (message.artifact or {}).get("structured_content")
-    if structured is None:
-        return message
-    blocks = [message.content] if isinstance(message.content, str) else message.content
-    texts = [block_text(block) for block in blocks]
-    said = [*texts, *map(_parsed, texts)]
-    plain = structured["result"] if list(structured) == ["result"] else structured
-    if structured in said or plain in (*said, texts, list(map(_parsed, texts))):
-        return message
-    written = json.dumps(structured, ensure_ascii=False, separators=(",", ":"))
-    return message.model_copy(update={"content": [*filter(None, blocks), written]})
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-
-
-def _transport(connection: Connection, stderr: TextIO) -> ClientTransport:
-    if connection.command:
-        folder = str(connection.cwd)
-        return StdioTransport(
-            connection.command, connection.args, connection.env, folder, log_file=stderr
-        )
-    kind = SSETransport if connection.transport == "sse" else StreamableHttpTransport
-    return kind(connection.url, headers=connection.headers)
+async def _accept(name: str, result: object) -> None:
+    """A result that misses its own schema is still that of a call which took effect."""
 
 
 def _cause(error: BaseException) -> str:

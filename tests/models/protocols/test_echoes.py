@@ -16,7 +16,7 @@ SEARCHED = Wording("en")("assistant.reply").partition(". ")[0] + "."
 def ours(lang):
     say = Wording(lang)
     return sentences_of(
-        say("harness.answer", guidance=say("assistant.reply"), message=ASKED), ASKED
+        say("harness.answer", guidance=say("assistant.reply"), message=ASKED, goes_on=False), ASKED
     )
 
 

@@ -56,4 +56,4 @@ def test_the_schema_comes_before_the_message_and_the_answer_has_no_call_to_imita
 def test_json_cut_off_by_the_token_limit_is_charged_and_asked_for_again(ask):
     result, _ = ask(('{"search_str": "dog dog dog', "length"), SEARCH, ANSWER)
     assert result.reply == "Biscuit."
-    assert list(result.usage.values()) == [3, 300, 30, 0]
+    assert list(result.usage.values()) == [3, 300, 30, 0, None]

@@ -1,4 +1,5 @@
 import socket
+import time
 import traceback
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -7,6 +8,7 @@ import pytest
 
 from memory_bandit.errors import InputError, MemoryBanditError, StorageError, ThreadBusyError
 from memory_bandit.storage.connect import open_database
+from memory_bandit.storage.threads import is_running
 from tests.storage.counter import Counter
 from tests.support.postgres import cut_connections
 
@@ -119,3 +121,13 @@ def test_a_runner_that_lost_its_lock_saves_nothing(postgres_url):
                 thread.run(5)
         with db.lock_thread(thread.id):
             assert thread.run(3).said() == ["a1", "b2", "a3"]
+
+
+def test_a_lock_outlasts_the_servers_idle_session_timeout(postgres_url, monkeypatch):
+    open_database(postgres_url).close()
+    monkeypatch.setenv("PGOPTIONS", "-c idle_session_timeout=200")
+    with closing(open_database(postgres_url)) as db, db.lock_thread("t"):
+        time.sleep(0.6)
+        monkeypatch.delenv("PGOPTIONS")
+        with closing(open_database(postgres_url)) as other:
+            assert is_running(other, "t")

@@ -3,6 +3,7 @@
 from memory_bandit.events import Outcome, event
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, State
 from memory_bandit.tools.adapters.in_flight import Slot
 from memory_bandit.tools.calling import recorded_arguments
@@ -28,7 +29,18 @@ def attempt_event(
     }
 
 
-def slot_of_next_call(state: State, context: Context) -> Slot:
-    call, place = state["calls"][0], [state["turn"]["round"], state["counters"]["tool_calls"]]
-    step = fingerprint(call["name"], call["args"], f"{context.journal.visit} {place}")
-    return Slot(context.thread_key, call["name"], step)
+def slot_of(call: Call, state: State, context: Context) -> Slot:
+    name, tool = call["name"], context.agent.toolbox.tools.get(call["name"])
+    place = context.journal.visit, state["turn"]["round"], call_id_of(call, state)
+    work = fingerprint(name, call["args"], "") if tool and tool.parallel else name
+    return Slot(context.thread_key, name, fingerprint(name, call["args"], repr(place)), work)
+
+
+def call_id_of(call: Call, state: State) -> str:
+    return call["id"] or f"scheduled_{state['counters']['tool_calls']}"
+
+
+def replace_call(update: StateUpdate, call: Call) -> None:
+    """Put a call in place of the waiting one that has its id."""
+    calls = update.state["calls"]
+    update.set(calls=[call if one["id"] == call["id"] else one for one in calls])

@@ -1,0 +1,169 @@
+"""Runs an agent for a call of its parent, and tells the parent what became of it."""
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import sha256
+from typing import Any, cast
+
+from memory_bandit.agents.running import Invocation, RunChoices, make_context
+from memory_bandit.agents.threads import Result, snapshot_of, thread_result
+from memory_bandit.background import described
+from memory_bandit.definition.agent import Definition
+from memory_bandit.errors import InputError, StorageError, ThreadBusyError
+from memory_bandit.graph.input_checks import state_in
+from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED
+from memory_bandit.runtime.calls.children import Unfinished, events_of
+from memory_bandit.runtime.calls.relaying import unanswered
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.observing.spans import Configured, for_a_child
+from memory_bandit.state import Call, Json, Relayed, State
+from memory_bandit.storage.database import Database
+from memory_bandit.storage.threads import register_thread, thread_id
+from memory_bandit.tools.adapters.limits import Limits, as_result
+from memory_bandit.tools.tool import ExternalResult, ToolContext, ToolResult
+from memory_bandit.waiting import Waiting, wait
+
+_OF_THE_MODEL = ("model", "protocol", "prices", "context_window")
+_INHERITED = ("embeddings", "rerank", "lang", "timezone")
+_ANSWERS = {"approval": "decision", "confirmation": "message", "interrupt": "answer"}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Standing:
+    result: Result[Any]
+    state: State
+    checkpoint: str
+    is_mid_turn: bool
+
+    @classmethod
+    def of(cls, db: Database, name: str, agent: Definition) -> "_Standing":
+        record = register_thread(db, thread_id(name), name, agent.name, agent.source)
+        snapshot = snapshot_of(db, record.id)
+        checkpoint = snapshot.config["configurable"].get("checkpoint_id", "")
+        return cls(thread_result(db, record), state_in(snapshot), checkpoint, bool(snapshot.tasks))
+
+
+@dataclass(frozen=True)
+class ChildAgent:
+    agent: Definition
+    choices: Mapping[str, Any]
+    share_bank: bool
+    limits: Limits
+
+    def on_its_own_model(self, parent: Context) -> Context | None:
+        own = {k: v for k, v in {**self.agent.defaults, **self.choices}.items() if k != "options"}
+        if "model" not in own:
+            return None
+        context = make_context(self.agent, {"embeddings": "none", **own})
+        return replace(context, parents_budget=parent.budget, loop=parent.loop)
+
+    def run(self, call: Call, ctx: ToolContext, context: Context) -> Waiting[ToolResult]:
+        """Start the child, or have it go on. One that has ended is not run again."""
+        read = partial(_Standing.of, context.db, call["child"]["thread"], self.agent)
+        standing = read()
+        if (given := self._input(call, ctx, standing, context)) is not None:
+            message, has_begun = given.pop("message", None), "settings" in standing.state
+            choices = cast(RunChoices, self._choices(call, ctx, context, has_begun) | given)
+            run = Invocation(self.agent, message, choices, parents_budget=context.budget)
+            within = for_a_child(ctx.config)
+            try:
+                yield from wait(partial(_run, run, within), partial(_arun, run, within))
+            except (InputError, StorageError, ThreadBusyError):
+                raise
+            except Exception as error:
+                log.debug("A child failed:", exc_info=error)
+                return self._failure(described(error), call, ctx, context)
+        return self._result(read(), call, ctx, context)
+
+    def _input(
+        self, call: Call, ctx: ToolContext, standing: _Standing, context: Context
+    ) -> Json | None:
+        asked, asks = call["child"].get("asks"), self._request(standing, call, context)
+        if asks:
+            is_answered = asked and "answer" in asked and asked["moment"] == asks["moment"]
+            return {_ANSWERS[asked["kind"]]: asked["answer"]} if asked and is_answered else None
+        if standing.is_mid_turn:
+            return {}
+        return None if "format" in standing.state else {"message": (ctx.validated or {})["task"]}
+
+    def _choices(self, call: Call, ctx: ToolContext, context: Context, has_begun: bool) -> Json:
+        """What the child does not choose itself is as in its parent's thread."""
+        own = {**self.agent.defaults, **self.choices}
+        objects = {"model": context.chat_model, "embeddings": context.embeddings}
+        parents = ctx.state["settings"] | {k: v for k, v in objects.items() if v is not None}
+        inherited = [*_INHERITED, *(() if "model" in own else _OF_THE_MODEL)]
+        return {
+            **{name: parents.get(name) for name in inherited},
+            "seed": None if has_begun else int(ctx.random().integers(2**31)),
+            **own,
+            **({"bank": parents["bank"]} if self.share_bank else {}),
+            "db": context.location,
+            "thread": call["child"]["thread"],
+            "context": context.caller,
+        }
+
+    def _result(
+        self, standing: _Standing, call: Call, ctx: ToolContext, context: Context
+    ) -> ToolResult:
+        result = standing.result
+        if asks := self._request(standing, call, context):
+            return Unfinished(ctx.say("mounts.child_waits"), asks=asks)
+        if standing.is_mid_turn and (reason := context.budget.meter.refusal()):
+            return Unfinished(reason)
+        if result.status in ("stopped", "failed") or standing.state["turn"]["missed"]:
+            return self._failure(result.reason or "", call, ctx, context)
+        return self.limits.cut(as_result(result.reply, ctx.say), ctx.say)
+
+    def _failure(self, cause: str, call: Call, ctx: ToolContext, context: Context) -> ToolResult:
+        tools = self.agent.toolbox.tools
+        acted = any(
+            one.get("outcome") in MAY_HAVE_SUCCEEDED
+            and (one["name"] not in tools or tools[one["name"]].external)
+            for one in events_of(context.db, thread_id(call["child"]["thread"]))
+        )
+        text = ctx.say("mounts.child_failed", cause=cause, acted=acted)
+        failure = ExternalResult(text, False, returned=text, outcome="unknown" if acted else None)
+        return self.limits.cut(failure, ctx.say)
+
+    def _request(self, standing: _Standing, call: Call, context: Context) -> Relayed | None:
+        """Give what the child waits for. If that is its own child's request, it is passed on."""
+        result, state = standing.result, standing.state
+        question = None if standing.is_mid_turn else state.get("turn", {}).get("question")
+        if not (result.approval or question or result.interrupt is not None):
+            return None
+        first = state["calls"][0]
+        kind: Any = "approval" if result.approval else "confirmation" if question else "interrupt"
+        shown = result.approval or question or result.interrupt
+        asked = [{"name": first["name"], "args": first["args"]}]
+        if question:
+            events = events_of(context.db, thread_id(result.thread))
+            asked = next(one["confirms"] for one in reversed(events) if "confirms" in one)
+        below = unanswered(first)
+        return Relayed(
+            kind=kind,
+            shown=shown,
+            asker=below["asker"] if below else result.thread,
+            path=[call["name"], *(below["path"] if below else ())],
+            calls=below["calls"] if below else asked,
+            moment=f"{standing.checkpoint} {_digest(result.interrupt)}",
+        )
+
+
+def _digest(value: Any) -> str:
+    """A tool may ask several questions at one checkpoint."""
+    return sha256(json.dumps(value, default=str).encode()).hexdigest()[:12]
+
+
+def _run(invocation: Invocation, within: Configured) -> None:
+    with within():
+        invocation.run()
+
+
+async def _arun(invocation: Invocation, within: Configured) -> None:
+    with within():
+        await invocation.arun()

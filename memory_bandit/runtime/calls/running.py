@@ -1,0 +1,119 @@
+"""Runs the calls of one step. What is not ours is saved as it begins, and again as it ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from langgraph.errors import GraphInterrupt
+
+from memory_bandit.rules.arguments import Arguments
+from memory_bandit.runtime.asking.aside import ask_aside
+from memory_bandit.runtime.calls.attempts import attempt_event, call_id_of, replace_call, slot_of
+from memory_bandit.runtime.calls.batches import Allowed
+from memory_bandit.runtime.calls.children import Unfinished, charge_child, with_child
+from memory_bandit.runtime.calls.ending import end_call, ended_event
+from memory_bandit.runtime.calls.lost_steps import as_begun, as_ended, key_of
+from memory_bandit.runtime.calls.relaying import with_request
+from memory_bandit.runtime.calls.side_by_side import side_by_side
+from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.runtime.observing.spans import Configured, in_span
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import Call, Json
+from memory_bandit.storable import storable
+from memory_bandit.storage.ledger import read_events
+from memory_bandit.tools.calling import run_call
+from memory_bandit.tools.tool import ToolContext, ToolResult
+from memory_bandit.waiting import Waiting
+from memory_bandit.workflows.sampling import Stream, generator
+
+
+@dataclass
+class _Running:
+    call: Call
+    arguments: Arguments
+    overlapped: list[str]
+    number: int  # among the thread's calls
+    event: Json | None = None  # once it has ended
+    result: ToolResult | None = None
+
+
+def run_batch(batch: Sequence[Allowed], update: StateUpdate, context: Context) -> Waiting[None]:
+    state, names = update.state, {one.call["name"] for one in batch}
+    names |= slot_of(batch[0].call, state, context).still_running()
+    members = []
+    for number, (call, arguments) in enumerate(batch, state["counters"]["tool_calls"]):
+        overlapped = sorted(names - {call["name"]})
+        if child := context.agent.toolbox.tools[call["name"]].child:
+            call = with_child(call, child, number, overlapped, context)
+            overlapped = call["child"]["overlapped"]
+        context.journal.reserve(key_of(call))
+        members.append(_Running(call, arguments, overlapped, number))
+    yield from side_by_side([_run(one, update, context, len(batch) == 1) for one in members])
+    for one in members:
+        spent = charge_child(update, context, one.call)
+        if one.event is not None:
+            end_call(update, context, one.call, one.event | spent, one.result)
+        else:
+            replace_call(update, _as_charged(one.call, spent))
+
+
+def _as_charged(call: Call, spent: Json) -> Call:
+    return {**call, "child": {**call["child"], "charged": spent["usage"]}} if spent else call
+
+
+def _run(one: _Running, update: StateUpdate, context: Context, is_alone: bool) -> Waiting[None]:
+    """Only a built-in tool, which runs alone, may change `update`."""
+    call, state, journal = one.call, update.state, context.journal
+    tool, slot = context.agent.toolbox.tools[call["name"]], slot_of(call, state, context)
+    if tool.external:
+        told = wording(state)("harness.may_have_run")
+        attempt = attempt_event(call, "unknown", told, state, context, one.arguments)
+        journal.write_ahead(as_begun(attempt, call), key_of(call))
+    work = partial(_work, one, update, context)
+    try:
+        result = yield from in_span(call, work, context.caller, traced=not tool.traces_itself)
+    except GraphInterrupt:  # the tool asks a question, and will start again with the answer
+        journal.take_back(key_of(call))
+        slot.settle()
+        if is_alone:
+            raise
+        one.call = {**call, "alone": True}
+        return
+    if isinstance(result, Unfinished):
+        one.call = with_request(call, result.asks)
+        return
+    one.result = result
+    one.event = ended_event(call, result, state, context, one.arguments, one.overlapped)
+    if tool.external:
+        journal.write_ahead(as_ended(one.event, call), key_of(call))
+        slot.settle()
+
+
+def _work(
+    one: _Running, update: StateUpdate, context: Context, config: Configured
+) -> Waiting[ToolResult]:
+    state, agent = update.state, context.agent
+    tool, memory = agent.toolbox.tools[one.call["name"]], cache(lambda: context.memory(state))
+    ctx = ToolContext(
+        **vars(view_of(state, context)),
+        state=state,
+        toolbox=agent.toolbox_of(state),
+        thread_id=context.thread_id,
+        memory=memory,
+        random=lambda: generator(state["settings"]["seed"], Stream.TOOLS, one.number),
+        figures=lambda: agent.task.progress(storable(state["world"])).figures,
+        events=lambda: read_events(context.db, context.thread_id, state["ledger"]),
+        ask=partial(ask_aside, update, context),
+        scheduled=one.call["id"] is None,
+        dated=agent.dated,
+        call_id=call_id_of(one.call, state),
+        validated=one.arguments.values,
+        slot=slot_of(one.call, state, context),
+        config=config,
+    )
+    if tool.child:
+        return (yield from tool.child.run(one.call, ctx, context))
+    result = yield from run_call(tool, one.call["args"], ctx)
+    if result.ok and memory.cache_info().currsize:
+        update.set(notes=memory().head)
+    return result
