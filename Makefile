@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo setup test test-slow bytecode lint format studio diagram real-model
+.PHONY: demo setup test test-slow bytecode lint format studio diagram docs real-model
 
 demo: .venv/.core
 	$(BIN)/mbw run maze
@@ -31,6 +31,13 @@ format: .venv/.dev
 
 studio: .venv/.dev
 	$(BIN)/langgraph dev
+
+docs: .venv/.dev
+	$(BIN)/python -m scripts.generate
+	rm -rf build/site-source && mkdir -p build/site-source/benchmarks
+	cp -R README*.md LICENSE docs examples notebooks build/site-source
+	cp benchmarks/airline_policy.yaml build/site-source/benchmarks
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 diagram: .venv/.dev
 	$(BIN)/python -m tests.support.diagram

@@ -23,7 +23,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from memory_bandit import Agent
-from memory_bandit.agents.threads import thread_config
+from memory_bandit.graph.stored_threads import thread_config
 from memory_bandit.storage.connect import shared_database
 
 PROSE = (Path(__file__).parents[1] / "LICENSE").read_text().split()

@@ -19,7 +19,7 @@ from statistics import median, quantiles
 from playwright.sync_api import Browser, sync_playwright
 
 from memory_bandit import load_agent
-from memory_bandit.agents.threads import thread_events
+from memory_bandit.graph.stored_threads import thread_events
 from memory_bandit.report.contents import ledger_contents, thread_contents
 from memory_bandit.report.output import write_page
 from memory_bandit.report.page import render_page

@@ -17,7 +17,7 @@ from langchain_core.outputs import ChatResult
 from benchmarks.airline import Recording
 from memory_bandit import Agent, Rule
 from memory_bandit.agents.agent import definition_of
-from memory_bandit.agents.threads import thread_state
+from memory_bandit.graph.stored_threads import thread_state
 from memory_bandit.nodes.check_rules import check_rules
 from memory_bandit.runtime.context import Context
 from memory_bandit.state import Call

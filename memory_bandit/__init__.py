@@ -11,11 +11,12 @@ if TYPE_CHECKING:
     from memory_bandit.agents.bank import Bank
     from memory_bandit.agents.loading import load_agent
     from memory_bandit.agents.policy import Policy
-    from memory_bandit.agents.threads import Result
+    from memory_bandit.agents.thread import Thread
     from memory_bandit.definition.forms import Decision, Entry, Rule
     from memory_bandit.definition.task import Briefing, Progress, Task
     from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
     from memory_bandit.events import LedgerEvent
+    from memory_bandit.graph.stored_threads import Result
     from memory_bandit.memory.associative.spatial import Event, Tile, tiles_by_address
     from memory_bandit.tools.tool import ToolResult, View
 
@@ -36,6 +37,7 @@ __all__ = [
     "Result",
     "Rule",
     "Task",
+    "Thread",
     "ThreadBusyError",
     "Tile",
     "ToolResult",
@@ -57,9 +59,10 @@ _HOMES = {
     "MemoryBanditError": "errors",
     "Policy": "agents.policy",
     "Progress": "definition.task",
-    "Result": "agents.threads",
+    "Result": "graph.stored_threads",
     "Rule": "definition.forms",
     "Task": "definition.task",
+    "Thread": "agents.thread",
     "ThreadBusyError": "errors",
     "Tile": "memory.associative.spatial",
     "ToolResult": "tools.tool",

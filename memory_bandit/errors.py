@@ -6,10 +6,11 @@ from difflib import get_close_matches
 KeyPath = tuple[str | int, ...]  # the keys and indexes that lead to a value in nested data
 
 
+# LangGraph's server hides the message of a plain `Exception`.
 class MemoryBanditError(RuntimeError):
-    """Something failed for a known reason. The thread, if there is one, can be resumed.
+    """Something failed for a known reason, such as the provider or the database.
 
-    It is a `RuntimeError` because LangGraph's server hides the message of a plain `Exception`.
+    The thread, if there is one, can be resumed.
     """
 
 

@@ -3,25 +3,25 @@
 from typing import Any, Literal, Required, TypedDict
 
 EventType = Literal[
-    "turn_start",  # workflow, counts, message, briefing, picture
-    "perception",  # noticed, retrieved, new_places, poignancy, reflect
-    "workflow_push",  # workflow, title, depth
-    "workflow_pop",  # workflow, depth, ok
-    "draw",  # workflow, tool_name, arg, aux_prompt, prob, times, hits, skipped
-    "instruction",  # owed, rung, text
-    "model",  # purpose, text, problem, detail, and the counts of calls and tokens
-    "failure",  # reason; the model's provider failed, and the run ended
-    "rule",  # name, args, rules, reasons, missing; the call or the reply was stopped
-    "approval",  # id, name, decision, args, asked, reason
-    "tool",  # name, args, ok, outcome, result, by
-    "schedule",  # workflow, change, and bandit or title
-    "verdict",  # tool_name, verdict, count, by, reason, forced
-    "reply",  # text
-    "withheld",  # text; a message that passed no check was taken out of the model's history
-    "stopped_answer",  # text; the user had read this much of an answer when the run ended
-    "summary",  # ok, tokens_before, tokens_after
-    "set_aside",  # id, text
-    "turn_end",  # counts, missed, status, score, reward, picture
+    "turn_start",
+    "perception",
+    "workflow_push",
+    "workflow_pop",
+    "draw",
+    "instruction",
+    "model",
+    "failure",
+    "rule",
+    "approval",
+    "tool",
+    "schedule",
+    "verdict",
+    "reply",
+    "withheld",
+    "stopped_answer",
+    "summary",
+    "set_aside",
+    "turn_end",
 ]
 
 # A call is `stopped` before it starts, and `unknown` after a timeout, a cancel or a kill.
@@ -29,7 +29,45 @@ Outcome = Literal["ok", "failed", "stopped", "unknown"]
 
 
 class LedgerEvent(TypedDict, total=False):
-    """One event. Its `type` says which of the other keys it has; see docs/cli.md."""
+    """One event of a ledger, as `mbw show --json` prints it too.
+
+    Each has `turn` and `type`. Later releases may add types and keys, and events that earlier ones
+    stored lack those. The other keys, by type:
+
+    - `turn_start`: `workflow`, `counts`, `message`, `briefing`, `picture`; `attachments`, if any;
+      `retry` if the message is that of a missed turn; `handed_over`, a caller's earlier messages;
+      `new_visit` in a parent graph; `confirmed` if the message is a yes; `policy`, the agent's
+      rules, when they are new to the thread.
+    - `perception`: `noticed`, `retrieved`, `new_places`, `poignancy`, `reflect`.
+    - `workflow_push`: `workflow`, `depth`, `title`.
+    - `workflow_pop`: `workflow`, `depth`, `ok`.
+    - `draw`: `workflow`, `tool_name`, `arg`, `aux_prompt`, `prob`, `times`, `hits`, `skipped`;
+      `learning` if it learns; `args`, `every`, and `when` with `holds`, if it has them; `by_model`
+      if the model wrote its guidance.
+    - `instruction`: `owed`, `rung`, `text` (empty if the model needed no telling).
+    - `model`: `purpose` (`act`, `summary`, `profile`), `text`, `problem` and its `detail`, and the
+      keys of a result's `usage`.
+    - `failure`: `reason`, for which the model's provider failed and the run ended.
+    - `rule`: `name` and `args` of what was stopped, `rules` (their names), `reasons`, `missing`
+      (tools); `shadow` if it was only recorded.
+    - `approval`: `id`, `name`, `decision`, `args`, `asked` (the model's own), `reason`; `validated`
+      as for `tool`; `thread` if a child asked.
+    - `tool`: `name` (a subtool's path), `args` as written, `ok`, `outcome`, `result` as the model
+      was shown it, `by` (`model`, `harness`, `author`). Where they differ from those: `validated`,
+      the arguments that the tool took, and `returned`, its own text. If any: `attachments`;
+      `digests` of masked arguments; `overlapped`, the other tools whose calls ran beside it;
+      `thread` and `usage` of a child; `waited` if it was dropped while it waited for a person.
+    - `schedule`: `workflow`, `change`; `bandit` or `title`; `by`, which is `author` for an update
+      of the agent, and `caller` for `Thread.call`.
+    - `verdict`: `tool_name`, `verdict` (`met`, `given_up`), `count`, `by` (the tools), `reason`,
+      `forced`; `for_rule` if a rule made it owed.
+    - `reply`: `text`; `confirms`, the calls that it asks the user about.
+    - `withheld`: `text`, a message that a check kept from the model.
+    - `stopped_answer`: `text`, as much of an answer as the user had read when the run ended.
+    - `summary`: `ok`, `tokens_before`, `tokens_after`.
+    - `set_aside`: `id`, `text`.
+    - `turn_end`: `counts`, `missed`, `status`, `score`, `reward`, `picture`.
+    """
 
     type: Required[EventType]
     turn: Required[int]

@@ -148,7 +148,12 @@ class Choices(TypedDict, total=False):
     ]
     max_turns: Annotated[
         int | None,
-        Setting("Turns for this invocation.", 200, {"ge": 1, "le": 10**9}, kept=False),
+        Setting(
+            "Turns for this invocation (in chat, for each message).",
+            200,
+            {"ge": 1, "le": 10**9},
+            kept=False,
+        ),
     ]
     max_calls: Annotated[
         int | None,

@@ -169,6 +169,7 @@ class Call(TypedDict):
     remark: NotRequired[str]  # what the person said when refusing
     stopped: NotRequired[str]  # what the model is told of a call that may not run
     missing: NotRequired[str]  # the tool, or alternatives, that the rule wants first
+    by_author: NotRequired[bool]  # made between turns, and never saved
     alone: NotRequired[bool]  # it asks a question, so it cannot run beside others
     child: NotRequired[Delegation]
 

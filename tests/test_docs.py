@@ -1,21 +1,28 @@
 """Every Python and YAML block of the docs runs, with a scripted player behind the stand-in."""
 
+import inspect
 import os
 import re
+import runpy
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from docstring_parser import parse
 from typer.main import get_command
 
+import memory_bandit
 from memory_bandit import load_agent
 from memory_bandit.cli.main import app
 from memory_bandit.rules.rule_kind import RuleKind
+from scripts.generate import generated
 from tests.support.diagram import PAGE, with_current_diagram
 from tests.support.processes import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def blocks(page, *languages):
@@ -24,7 +31,11 @@ def blocks(page, *languages):
 
 
 def pages_with(*languages):
-    pages = [page for page in PAGES if blocks(page, *languages)]
+    pages = [
+        page
+        for page in PAGES
+        if blocks(page, *languages) and (page != TUTORIAL or "sh" in languages)
+    ]
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
@@ -67,3 +78,43 @@ def test_links_lead_somewhere(page):
 def test_the_diagram_is_the_real_graph():
     text = PAGE.read_text("utf-8")
     assert with_current_diagram(text) == text, "run `make diagram`"
+
+
+def test_generated_files_are_current():
+    stale = [path.name for path, text in generated().items() if path.read_text("utf-8") != text]
+    assert stale == [], "run `make docs`"
+
+
+def test_the_list_of_pages_has_every_page():
+    listed = (ROOT / "docs/README.md").read_text("utf-8")
+    pages = (page for page in PAGES if not page.name.startswith("README"))
+    assert [
+        page.name for page in pages if f"({page.relative_to(ROOT / 'docs')})" not in listed
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["Agent", "Bank", "Entry", "Rule", "Result", "Task", "View", "Progress", "Briefing"]
+)
+def test_a_docstring_describes_each_field_and_no_other(name):
+    kind = getattr(memory_bandit, name)
+    fields = vars(kind).get("__annotations__") or inspect.signature(kind).parameters
+    assert {one.arg_name for one in parse(kind.__doc__).params} == set(fields)
+
+
+def test_the_readmes_first_screen_is_what_the_example_prints(capsys):
+    runpy.run_path(str(example := ROOT / "examples/refund.py"), run_name="__main__")
+    assert capsys.readouterr().out == blocks(ROOT / "README.md", "text")[0]
+    assert blocks(ROOT / "README.md", "python")[0].partition(" = ")[2] in example.read_text()
+
+
+def test_the_tutorial_prints_what_it_says_with_no_key_and_its_tests_pass(tmp_path):
+    for code in blocks(TUTORIAL, "python"):
+        (tmp_path / code.split()[1]).write_text(code, "utf-8")
+    program = "import first, talk, pytest; raise SystemExit(pytest.main(['-q']))"
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, env=env, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "") and "2 passed" in done.stdout
+    assert done.stdout.startswith("".join(blocks(TUTORIAL, "text")))

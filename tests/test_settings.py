@@ -46,7 +46,7 @@ def test_every_setting_is_an_option_a_field_of_studios_form_and_documented(comma
     for command in ("run", "resume", "chat"):
         assert any(flag in option.opts for option in commands[command].params)
     assert load_agent("maze").graph().get_context_jsonschema()["properties"][name]["description"]
-    assert flag in (ROOT / "docs/cli.md").read_text("utf-8")
+    assert flag in (ROOT / "docs/reference/commands.md").read_text("utf-8")
 
 
 def test_one_declaration_reaches_every_way_of_choosing(tmp_path):

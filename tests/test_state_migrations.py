@@ -4,7 +4,7 @@ import pytest
 from langgraph.types import Command
 
 from memory_bandit import Agent, InputError, MemoryBanditError, state_migrations
-from memory_bandit.agents.threads import snapshot_of, thread_config
+from memory_bandit.graph.stored_threads import snapshot_of, thread_config
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 from memory_bandit.testing import ScriptedModel, call

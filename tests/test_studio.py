@@ -227,6 +227,18 @@ def test_a_bad_state_edit_is_refused(client):
     assert client.runs.wait(thread, "maze", input={}, context={"max_turns": 1})["turns"] == 2
 
 
+def test_an_edit_from_python_shows_in_the_servers_state(client, db):
+    game = load_agent("maze").thread("edited", db=db, seed=1, **NO_QUIZ)
+    game.step()
+    game.call("/sys/bandit_schedule", tool_name="memory_read", prob=0.9)
+    values = client.threads.get_state(thread := registered(client, "edited"))["values"]
+    assert 0.9 in [
+        one["prob"] for one in values["schedule"]["workflows"]["workflow:main"]["bandits"]
+    ]
+    assert "changed by the caller" in values["step"]["text"]
+    assert client.runs.wait(thread, "maze", input={}, context={"max_turns": 1})["turns"] == 2
+
+
 def test_the_server_respects_a_lock_held_by_the_terminal(client, db):
     thread, _ = start(client, max_turns=1)
     with shared_database(db).lock_thread(thread), pytest.raises(Exception, match="elsewhere"):

@@ -17,10 +17,12 @@ from memory_bandit.agents.running import (
     Invocation,
     Message,
     RunChoices,
+    ThreadChoices,
     make_context,
     result_of,
 )
-from memory_bandit.agents.threads import OutputT, Result, thread_events
+from memory_bandit.agents.stored_thread import StoredThread
+from memory_bandit.agents.thread import Thread
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Entry, Rule, Sources, TitledWorkflow
 from memory_bandit.definition.output import OutputType
@@ -28,6 +30,7 @@ from memory_bandit.definition.task import Task
 from memory_bandit.errors import InputError
 from memory_bandit.events import LedgerEvent
 from memory_bandit.graph.guarded import compile_graph
+from memory_bandit.graph.stored_threads import OutputT, Result
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.log.position import check_bank_name
 from memory_bandit.prompts import Wording
@@ -43,9 +46,42 @@ MAX_SHARED_BANKS = 20
 
 
 class Agent(Delegate, Generic[OutputT]):
-    """Instructions, tools, starting notes, workflows and a task. See docs/agents.md.
+    """Instructions, tools, starting notes, workflows and a task.
 
-    The arguments are the keys of an agent file. A mistake raises `InputError` here, at once.
+    The arguments are also the keys of an agent file, where a function or a class is written
+    `file.py:name` or `package.module:name`. A mistake raises `InputError` here, at once.
+
+    Args:
+        name: Its name, which is also the graph's id in Studio. An agent file defaults to its own
+            name.
+        instructions: The start of the system prompt.
+        tools: Functions, LangChain tools and other agents. Each is declared in every request. An
+            agent file may name another agent file.
+        subtools: Tools that the model finds on demand. It maps a directory's path to its tools, or
+            to `description`, `guidance` and `tools`.
+        skills: Folders with a `SKILL.md`, or folders of those.
+        mcp: MCP servers, by name.
+        notes: Read-only starting notes: a folder, a JSON Lines file, or a list of `title` and
+            `text`.
+        workflows: Lists of entries, by name. Each turn runs `main`, unless the task chooses
+            another. Without a `main`, the agent reads and writes notes by chance, and then replies.
+        approve: Tools whose calls wait for a person's decision.
+        privileged: Tools that can be used only while they are owed, once a turn. The model cannot
+            schedule them.
+        task: The agent's world. Default: a conversation.
+        associative: `True`, or a dict of options, to have it notice events and places, and reflect.
+        tool_timeout: The seconds that a call or a check may take.
+        max_result: The characters of a result that the model is shown.
+        builtin_tools: The built-in tools to declare: names, `all` or `none`. Default: those that
+            the agent needs.
+        grounded: Tools whose arguments must not be made up, and where each may come from.
+        requires: The rules, by tool, by `A OR B` or by `reply`: one, or a list of up to 50.
+        output: A pydantic model that answers must fit.
+        update_threads: Whether existing threads take up changed workflows at their next turn.
+        shared_banks: Up to 20 banks that are searched beside the thread's own notes, and are not
+            changed.
+        parallel: Those of your tools, or their names, whose neighbouring calls in one reply run at
+            the same time.
     """
 
     def __init__(
@@ -110,7 +146,12 @@ class Agent(Delegate, Generic[OutputT]):
         return agent
 
     def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
-        """Start a thread, or go on with the one named `thread`, until it ends or has to wait."""
+        """Start a thread, or go on with the one named `thread`, until it ends or has to wait.
+
+        A message is text, a `HumanMessage`, or a list of content blocks, which may hold images and
+        PDFs. A budget or a missed turn gives a result with the status `stopped`, and raises
+        nothing.
+        """
         return Invocation(self._definition, message, choices).run()
 
     async def arun(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
@@ -130,6 +171,10 @@ class Agent(Delegate, Generic[OutputT]):
             async for item in items:
                 yield item
 
+    def thread(self, name: str | None = None, **choices: Unpack[ThreadChoices]) -> Thread[OutputT]:
+        """Give the thread of that name, new or stored. It keeps the choices."""
+        return Thread(self._definition, name, cast(RunChoices, choices))
+
     def result(self, thread: str, *, db: str | Path | None = None) -> Result[OutputT]:
         """Tell where a thread stands, without running it."""
         return result_of(self._definition, shared_database(db), thread)
@@ -137,7 +182,7 @@ class Agent(Delegate, Generic[OutputT]):
     def ledger(self, thread: str, *, db: str | Path | None = None) -> list[LedgerEvent]:
         """List every event of a thread, oldest first."""
         database = shared_database(db)
-        return cast(list[LedgerEvent], thread_events(database, find_thread(database, thread)))
+        return StoredThread(database, find_thread(database, thread)).ledger
 
     def delete(self, thread: str, *, db: str | Path | None = None) -> None:
         """Drop a thread with its checkpoints, ledger and notes. Its forks and its bank stay."""

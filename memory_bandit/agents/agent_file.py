@@ -14,6 +14,7 @@ from memory_bandit.agents.yaml_lines import read_yaml
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, InputError, KeyPath
+from memory_bandit.rules.rule_kind import listed
 from memory_bandit.settings import IN_AGENT_FILE, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
@@ -24,7 +25,7 @@ FILE_FORMAT = 1
 _AUTHORS_KEYS = ("args", "same")  # under these stand the names of a tool's arguments
 _being_read = ContextVar[tuple[Path, ...]]("being_read", default=())
 
-Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+Names = Annotated[list[str], BeforeValidator(listed, str | list[str])]
 
 
 class AgentFile(BaseModel):
@@ -147,8 +148,8 @@ def _object(reference: str, place: KeyPath, folder: Path) -> Any:
 
 
 def _objects(references: Any, place: KeyPath, folder: Path) -> list[Any]:
-    listed = enumerate(validated(list[str], references, place))
-    return [_tool(reference, (*place, index), folder) for index, reference in listed]
+    numbered = enumerate(validated(list[str], references, place))
+    return [_tool(reference, (*place, index), folder) for index, reference in numbered]
 
 
 def _tool(reference: str, place: KeyPath, folder: Path) -> Any:

@@ -7,6 +7,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from memory_bandit.displays.values import NOTES_SHOWN, notes_html
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.dates import When, span_between, zone_named
 from memory_bandit.memory.erasing import drop_bank, erase_note, why_unknown
@@ -39,7 +40,15 @@ log = logging.getLogger(__name__)
 class Bank:
     """The lasting memory that threads share under `bank=name`. Safe across threads and processes.
 
-    Notes and hits are dicts with the keys that `mbw memory` prints with `--json`.
+    Notes and hits are dicts with the keys that `mbw memory` prints with `--json`. An unknown id or
+    a bad field raises `InputError`. A notebook shows its latest notes as HTML.
+
+    Args:
+        name: 1 to 200 printable characters. The first write creates the bank.
+        db: The database, as for a run.
+        embeddings: As for a run: a spec, or a LangChain `Embeddings`.
+        rerank: As for a run.
+        timezone: As for a run.
     """
 
     def __init__(
@@ -71,7 +80,7 @@ class Bank:
         )
 
     def add(self, title: str, text: str, **fields: Any) -> str:
-        """Write a note, with any other fields of an exported one; its id.
+        """Write a note, with any other fields of an exported one, and give its id.
 
         `supersedes` gives the id, or ids, of notes that it makes outdated.
         """
@@ -93,7 +102,10 @@ class Bank:
         return exported(self._memory.named(id))
 
     def update(self, id: str, **fields: Any) -> Record:
-        """Change fields of a note, and give it as it now stands. Its earlier text stays stored."""
+        """Change fields of a note, also a read-only one, and give it as it now stands.
+
+        `None` puts a field back to its default. The earlier text stays stored.
+        """
         self._memory.update(key := self._memory.named(id).id, fields)
         return self.get(key)
 
@@ -117,7 +129,7 @@ class Bank:
     def import_from(
         self, path: str | Path, sync: bool = False, *, encoding: str | None = None
     ) -> int:
-        """Add the notes of a file or a folder, all or nothing; how many were new.
+        """Add the notes of a file or a folder, all or nothing. Gives how many were new.
 
         With `sync`, the notes that came from that path follow its edits and deletions.
         """
@@ -168,6 +180,11 @@ class Bank:
         from memory_bandit.tools.builtin.for_other_agents import note_tools
 
         return note_tools(lambda: self._memory, checked_settings({"lang": lang})["lang"])
+
+    def _repr_html_(self) -> str:
+        notes = self._memory.notes()
+        latest = sorted(notes, key=lambda note: note.updated_at)[-NOTES_SHOWN:]
+        return notes_html([*map(exported, latest)], len(notes), self.name)
 
 
 def _checked(top: int | None) -> int | None:

@@ -9,11 +9,11 @@ from hashlib import sha256
 from typing import Any, cast
 
 from memory_bandit.agents.running import Invocation, RunChoices, make_context
-from memory_bandit.agents.threads import Result, snapshot_of, thread_result
 from memory_bandit.background import described
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, StorageError, ThreadBusyError
 from memory_bandit.graph.input_checks import state_in
+from memory_bandit.graph.stored_threads import Result, snapshot_of, thread_result
 from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED
 from memory_bandit.runtime.calls.children import Unfinished, events_of
 from memory_bandit.runtime.calls.relaying import unanswered

@@ -21,9 +21,13 @@ if TYPE_CHECKING:
 
 
 class Policy:
-    """What `Agent` takes as `requires`, for use in any program. See docs/policy.md.
+    """What `Agent` takes as `requires`, for use in any program.
 
-    With `tools`, names and types are checked here, and arguments get their defaults.
+    Args:
+        requires: The rules.
+        tools: With them, misspelt names and wrong types are refused, and arguments are validated
+            and get their defaults. Without them, arguments are taken as you give them.
+        lang: The language of the reasons.
     """
 
     def __init__(self, requires: Requires, tools: Tools = (), *, lang: str = "en") -> None:
@@ -43,7 +47,19 @@ class Policy:
         turn: int | None = None,
         confirmed: bool = False,
     ) -> list[str]:
-        """Give the reasons to stop a call that follows `calls`. An empty list allows it."""
+        """Give the reasons to stop a call. An empty list allows it.
+
+        Args:
+            name: The tool. For an answer it is `reply`, with the argument `text`.
+            args: The call's arguments.
+            calls: The earlier calls, oldest first. Each has `name` and `args`, and may have `data`
+                (or `result`, its text), an `outcome`, which defaults to `ok`, and `turn`.
+            context: What rules read as `context`.
+            now: What rules read as `now`.
+            turn: This turn's number. Without it, `within: turn` counts all of `calls`.
+            confirmed: Whether you have asked the user. If not, a `confirm` rule gives a reason,
+                which holds its question.
+        """
         rules = self._rules
         past = validated(list[CallSpec], list(calls), ("calls",))
         given = validated(dict[str, Any], args, ("args",))

@@ -14,17 +14,17 @@ from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
-from memory_bandit.agents.threads import (
-    Result,
-    snapshot_of,
-    thread_result,
-    thread_state,
-)
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Decision, Review
 from memory_bandit.errors import InputError, closest
 from memory_bandit.events import LedgerEvent
 from memory_bandit.graph.guarded import compile_graph
+from memory_bandit.graph.stored_threads import (
+    Result,
+    snapshot_of,
+    thread_result,
+    thread_state,
+)
 from memory_bandit.models.wrapped import models_in
 from memory_bandit.narration.listening import Listeners
 from memory_bandit.runtime.budget import Budget
@@ -39,21 +39,53 @@ from memory_bandit.waiting import off_loop
 
 
 class GraphChoices(Choices, total=False):
+    """The choices of `Agent.graph`: the settings, and the database.
+
+    Attributes:
+        db: A SQLite file or a `postgresql://` URL. Default: `MBW_DB`, or else `.mbw/mbw.db`.
+    """
+
     db: str | Path | None
 
 
 class ChildChoices(GraphChoices, total=False):
-    options: Mapping[str, Any] | None  # the task's
+    """`Agent.as_tool` also takes these.
+
+    Attributes:
+        options: The task's own options, which are read when the thread starts.
+    """
+
+    options: Mapping[str, Any] | None
 
 
-class RunChoices(ChildChoices, total=False):
+class ThreadChoices(ChildChoices, total=False):
+    """`Agent.thread` also takes these.
+
+    Attributes:
+        context: Any object of yours, which tools read as `view.context`. It is never stored.
+        config: A `RunnableConfig`, for its callbacks, tags and metadata.
+        on_event: Is called with each event as it enters the ledger.
+        on_text: Is called with the answer so far, as it streams. A retry starts it again.
+    """
+
+    context: Any
+    config: RunnableConfig | None
+    on_event: Callable[[LedgerEvent], object] | Callable[[Json], object] | None
+    on_text: Callable[[str], object] | None
+
+
+class RunChoices(ThreadChoices, total=False):
+    """`run`, `arun`, `stream` and `astream` also take these.
+
+    Attributes:
+        thread: The thread's name. Default: a new random one, given back as `result.thread`.
+        decision: For the call that waits for approval: `"allow"`, `"refuse"` or a `Decision`.
+        answer: For a tool that waits in `interrupt`. `decision` does the same, untyped.
+    """
+
     thread: str | None
-    decision: Literal["allow", "refuse"] | Decision | Review | None  # for the call that waits
-    answer: Any  # to a tool's `interrupt`
-    context: Any  # any object, for `View.context`
-    config: RunnableConfig | None  # callbacks, tags and metadata
-    on_event: Callable[[LedgerEvent], object] | Callable[[Json], object] | None  # as it is recorded
-    on_text: Callable[[str], object] | None  # the answer so far, as it is written
+    decision: Literal["allow", "refuse"] | Decision | Review | None
+    answer: Any
 
 
 Message = str | Sequence[str | Mapping[str, Any]] | HumanMessage | None
@@ -72,6 +104,20 @@ def make_context(agent: Definition, choices: Mapping[str, Any]) -> Context:
     return Context(agent, settings, location=location, chat_model=chat_model, embeddings=embeddings)
 
 
+def context_of(agent: Definition, choices: RunChoices) -> Context:
+    _check(choices)
+    context = make_context(agent, {k: v for k, v in choices.items() if k not in _PER_RUN})
+    return replace(context, caller=choices.get("context"))
+
+
+def record_of(agent: Definition, db: Database, name: str) -> ThreadRecord | None:
+    # A thread begun through the graph itself may have an id that is no UUID.
+    record = thread_record(db, thread_id(name)) or thread_record(db, name)
+    if record and record.agent != agent.name:
+        raise InputError(f"The thread {name!r} belongs to the agent {record.agent!r}.")
+    return record
+
+
 def new_thread_name(agent: Definition) -> str:
     stem = re.sub(r"\W+", "-", agent.name)[:40].strip("-")
     return f"{stem or 'thread'}-{secrets.token_hex(4)}"
@@ -85,27 +131,22 @@ class Invocation:
         choices: RunChoices,
         streaming: bool = False,
         parents_budget: Budget | None = None,
+        one_turn: bool = False,
     ) -> None:
-        _check(choices)
         config = _own_config(choices.get("config"))
         given = choices.get("thread")
         given = _thread_in(choices.get("config")) if given is None else given
         self._name = new_thread_name(agent) if given is None else given
         context = replace(
-            make_context(agent, {k: v for k, v in choices.items() if k not in _PER_RUN}),
+            context_of(agent, choices),
             thread_name=self._name,
             on_event=cast(Any, choices.get("on_event")),
             listeners=Listeners(choices.get("on_text"), wants_deltas=streaming),
-            caller=choices.get("context"),
             parents_budget=parents_budget,
+            one_turn=one_turn,
         )
         self._db, self._agent = context.db, agent
-        # A thread begun through the graph itself may have an id that is no UUID.
-        record = thread_record(self._db, thread_id(self._name)) or thread_record(
-            self._db, self._name
-        )
-        if record and record.agent != agent.name:
-            raise InputError(f"The thread {self._name!r} belongs to the agent {record.agent!r}.")
+        record = record_of(agent, self._db, self._name)
         config["configurable"]["thread_id"] = record.id if record else thread_id(self._name)
         self._config = config
         self._graph = compile_graph(context, self._db.checkpointer())
@@ -163,7 +204,10 @@ class Invocation:
 
 
 def result_of(agent: Definition, db: Database, thread: str) -> Result[Any]:
-    result = thread_result(db, find_thread(db, thread))
+    return typed(agent, thread_result(db, find_thread(db, thread)))
+
+
+def typed(agent: Definition, result: Result[Any]) -> Result[Any]:
     return replace(result, output=agent.output.parsed(result.reply)) if agent.output else result
 
 

@@ -10,9 +10,11 @@ from typing import Any, cast
 
 from memory_bandit.agents.loading import load_definition
 from memory_bandit.agents.running import Message, RunChoices
-from memory_bandit.agents.threads import has_begun
+from memory_bandit.agents.stored_thread import StoredThread
+from memory_bandit.agents.thread import Thread
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import DefinitionError, InputError
+from memory_bandit.graph.stored_threads import has_begun
 from memory_bandit.history.media import MAX_BYTES, as_block, media_of
 from memory_bandit.settings import SETTINGS, checked_settings
 from memory_bandit.state import Json
@@ -27,6 +29,7 @@ _FLAGS = {
     "associative": ("associative", True),
     "web": ("web", True),
 }
+_OF_ONE_RUN = ("thread", "decision", "answer")
 _VALUED = ("map", "size", "docs")
 
 
@@ -108,6 +111,15 @@ def agent_of(record: ThreadRecord, moved_to: str | None) -> Definition:
 def existing_thread(location: str | None, name: str) -> tuple[Database, ThreadRecord]:
     db = open_database(location, create=False)
     return db, find_thread(db, name)
+
+
+def stored_thread(location: str | None, name: str) -> StoredThread:
+    return StoredThread(*begun_thread(location, name))
+
+
+def held_thread(agent: Definition, choices: RunChoices) -> Thread:
+    kept: Any = {key: value for key, value in choices.items() if key not in _OF_ONE_RUN}
+    return Thread(agent, choices["thread"], kept)
 
 
 def begun_thread(location: str | None, name: str) -> tuple[Database, ThreadRecord]:

@@ -41,6 +41,7 @@ for _command in (
     running.resume,
     running.chat,
     running.check,
+    running.schema,
     threads.threads,
     threads.show,
     threads.fork,

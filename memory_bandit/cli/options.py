@@ -66,11 +66,15 @@ TASK_OPTIONS = {
 }
 
 
+def setting_help(name: str) -> str:
+    setting = SETTINGS[name]
+    default = f"{setting.default:,}" if type(setting.default) is int else setting.default
+    return setting.help + ("" if default is None else f" Default: {default}.")
+
+
 def setting_option(name: str) -> Any:
     setting, kind, words = SETTINGS[name], type_of(name), allowed_words(name)
-    default = f"{setting.default:,}" if type(setting.default) is int else setting.default
-    help_ = setting.help + ("" if default is None else f" Default: {default}.")
-    flag = name.replace("_", "-")
+    flag, help_ = name.replace("_", "-"), setting_help(name)
     if kind is bool:
         return _flag(f"--{flag}/--no-{flag}", help_)
     metavar = setting.metavar or "|".join(words) or {int: "N", float: "X"}.get(kind, "TEXT")

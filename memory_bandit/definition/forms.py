@@ -12,7 +12,32 @@ from memory_bandit.tools.tool import View
 
 
 class Rule(TypedDict, total=False):
-    """What must hold before a call or the answer; see docs/rules.md."""
+    """What must hold before a call or the answer.
+
+    It has one or more of `after`, `not_after`, `at_most`, `where`, `confirm` and `check`.
+
+    Attributes:
+        name: Its name in events, reports and errors. Default: those of the six keys that it has.
+        reason: The sentence that the model is told, in the system prompt and at a stop. Default: a
+            plain wording of the rule.
+        mode: `enforce`, the default, or `shadow`, which only records what it would stop.
+        after: A tool, `A OR B`, or a list of those. Each needs an earlier successful call.
+        same: With `after` or `not_after`, the arguments on which that call and this one agree.
+            `{order: order_id}` pairs this call's name with that call's.
+        since: With `after`, a tool or a list. The `after` tool's latest call must have succeeded,
+            and have begun after they last acted.
+        within: With `after`, `not_after` or `at_most`, how far back a call counts: `thread`, the
+            default, or `turn`. Trying a missed turn again is the same turn.
+        check: A function `check(args, view)`, which returns `None` to allow, or the reason as text.
+        where: A CEL expression that must be true. It needs the `cel` extra.
+        at_most: A limit on the calls that have or may have succeeded, this one included.
+        per: With `at_most`, the arguments for each of whose values the limit holds.
+        of: With `at_most`, the argument whose sum is limited in place of the count.
+        not_after: A tool or a list. The call is refused once one of them has or may have succeeded.
+        confirm: `True`, or a question with `{argument}` in it. The user must say yes to this very
+            call.
+        accept: With `confirm`, a function that tells whether the user's message is a yes.
+    """
 
     name: str
     reason: str
@@ -51,10 +76,40 @@ class LearningBounds(TypedDict, total=False):
 
 
 class Entry(TypedDict, total=False):
-    """One entry of a workflow; see docs/workflows.md."""
+    """One entry of a workflow, also called a bandit. A tool's bare name is an entry too.
+
+    Attributes:
+        tool_name: A tool, a subtool's path, alternatives joined by ` OR `, or `reply`, which a text
+            answer meets. It is required.
+        prob: The chance of each draw, 0 to 1, or a percentage such as `40%`. Default: 1.
+        times: Independent draws each time the workflow runs, 0 to 100. The hits are owed together.
+            Default: 1.
+        every: Has it drawn after each so many of the model's calls, 1 to 1,000, and not at its
+            place in the list.
+        exec_mode: `persistent`, the default, or `once`: each obligation met lowers `times`, and an
+            unpinned entry goes at 0.
+        aux_prompt: Guidance that is shown with the instruction.
+        arg: A fixed target for `memory_read`, `workflow_do` or `subtool_show`. The harness makes
+            the call, with no model call and no approval. If the target is gone, the draw is
+            skipped, or, if the entry is mandatory, given up.
+        args: Fixed arguments for any tool. The harness makes the call, with no model call; rules
+            and approval apply. `{message}` in a text stands for the user's message. If the call
+            fails, the entry is given up.
+        when: A function `when(view)`. If it is false, the entry is not drawn in this run of the
+            workflow.
+        tools_name: What else may be called meanwhile: `default_tools`, `read_tools` (no note
+            writes), `null_tools` (nothing) or `all_tools` (the default set and the privileged tool
+            owed). An owed tool is always on offer.
+        pin: What the model may do to it. `none` allows anything, `stack` allows changing `prob` and
+            `times`, and `write` freezes it. Default: `write` if `prob` is 1, which makes it
+            mandatory.
+        max_calls: A limit on the model calls for each obligation, whose last three use the most
+            pressure. Default: work goes on to the run's budget.
+        learn: `True`, or the bounds `min` and `max`, to let `prob` move with the reward.
+    """
 
     tool_name: Required[str]
-    prob: float | str  # or a percentage, such as "40%"
+    prob: float | str
     times: int
     every: int | None
     exec_mode: Literal["persistent", "once"]
@@ -85,12 +140,19 @@ class Approval(TypedDict):
 
 
 class Decision(TypedDict, total=False):
-    """A person's decision on the call that waits."""
+    """A person's decision on the call that waits.
+
+    Attributes:
+        decision: `allow`, `edit` or `refuse`.
+        id: The `id` of the result's `approval`. The decision is refused if another call waits.
+        args: With `edit`, all the arguments to call with.
+        reason: With `refuse`, what the model is told.
+    """
 
     decision: Required[Literal["allow", "edit", "refuse"]]
     id: str | None
-    args: Mapping[str, Any] | None  # with `edit`
-    reason: str  # with `refuse`
+    args: Mapping[str, Any] | None
+    reason: str
 
 
 class Review(TypedDict):

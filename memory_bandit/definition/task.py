@@ -22,24 +22,42 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Briefing:
-    """What the model is told as a turn begins, and the workflow that the turn runs."""
+    """What the model is told as a turn begins, and the workflow that the turn runs.
+
+    Attributes:
+        text: What the model is told.
+        workflow: The workflow to run.
+        short: Stands in for the text after the next summary, if a newer briefing exists.
+        counts: `False` for an exchange that is no turn, such as a quiz.
+        pauses: `True` to stop the run after this round, until the thread is resumed.
+    """
 
     text: str = ""
     workflow: str = "main"
-    short: str | None = None  # stands in for the text once a newer briefing exists
-    counts: bool = True  # False for an exchange that is no turn, such as a quiz
-    pauses: bool = False  # stop the run after this round, until the thread is resumed
+    short: str | None = None
+    counts: bool = True
+    pauses: bool = False
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Where a world stands. `running` starts another turn; `waiting` needs the user first."""
+    """Where a world stands.
+
+    Attributes:
+        status: `running` starts another turn, `waiting` needs a message first, and `done` ends the
+            run. A message to a `done` thread starts another turn.
+        score: The result so far.
+        reward: What was earned so far, for learning. Default: the score.
+        figures: What the model is shown by `bandit_statistics`.
+        picture: Lines of text for the live view, notebooks and the report. The model never sees
+            them.
+    """
 
     status: Literal["running", "waiting", "done"] = "waiting"
     score: float | None = None
-    reward: float | None = None  # earned so far, for learning; the score if left out
-    figures: Mapping[str, object] = field(default_factory=dict)  # for `bandit_statistics`
-    picture: str | None = None  # the world as lines of text, for people only
+    reward: float | None = None
+    figures: Mapping[str, object] = field(default_factory=dict)
+    picture: str | None = None
 
     def __post_init__(self) -> None:
         if self.status not in ("running", "waiting", "done"):
@@ -53,20 +71,32 @@ def _the_message(view: View) -> list[Event]:
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """Give only the functions that you need; the defaults make a conversation.
+    """An agent's world. Give only the functions that you need; the defaults make a conversation.
 
     A world is a dict of JSON values. Actions are ordinary tools that return a new one.
+
+    Attributes:
+        start: `start(view, options)` gives a new thread's world.
+        notes: `notes(view)` gives a new thread's starting notes, each a `title` and a `text`.
+        brief: `brief(view)` gives the `Briefing` as a turn begins.
+        perceive: `perceive(view)` gives the tiles and events in view, for associative memory.
+            Default: the user's message.
+        take_reply: `take_reply(view, text)` gives the world when a `reply` is met.
+        end_turn: `end_turn(view)` gives the world after the workflow, also of a missed turn.
+        progress: `progress(world)` gives the `Progress`, whenever that is needed.
+        options: A pydantic model that checks what `start` is given, and gives Studio a form for it.
+        world_type: A `TypedDict` that edits of the world made in Studio must fit.
     """
 
     start: Callable[[View, dict[str, Any]], World] = lambda view, options: {}
     notes: Callable[[View], Sequence[StartingNote | Mapping[str, str]]] = lambda view: ()
     brief: Callable[[View], Briefing] = lambda view: Briefing()
-    perceive: Callable[[View], Sequence[Tile | Event]] = _the_message  # for associative memory
+    perceive: Callable[[View], Sequence[Tile | Event]] = _the_message
     take_reply: Callable[[View, str], World] = lambda view, text: view.world
     end_turn: Callable[[View], World] = lambda view: view.world
     progress: Callable[[World], Progress] = lambda world: Progress()
-    options: type[BaseModel] | None = None  # checks and describes what `start` is given
-    world_type: Any = None  # a TypedDict, which edits of the world made in Studio must fit
+    options: type[BaseModel] | None = None
+    world_type: Any = None
 
     def __post_init__(self) -> None:
         kinds = {"start": dict, "take_reply": dict, "end_turn": dict, "brief": Briefing}

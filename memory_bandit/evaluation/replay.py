@@ -6,9 +6,9 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from memory_bandit.agents.threads import snapshot_of
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import Refusal
+from memory_bandit.graph.stored_threads import snapshot_of
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Guard, Stage, judged
@@ -77,7 +77,7 @@ class Replay:
             )
         except Refusal:  # such a call never reaches a rule
             return None
-        by: Any = "model" if event["by"] == "model" else "args"
+        by: Any = "args" if event["by"] == "harness" else event["by"]
         return replace(blank, name=name, arguments=arguments, given=event["args"], by=by)
 
     def _guards(self, name: str) -> list[Guard]:

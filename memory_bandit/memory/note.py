@@ -44,30 +44,60 @@ class StartingNote:
 
 
 class Note(NamedTuple):
-    """One note as it stands. A tuple, since a process may load 100,000 of them at once."""
+    """One item of long-term memory.
+
+    Attributes:
+        id: `memory:1000` upward in a thread, skipping 9000 to 9999, and `memory:100000` upward in a
+            bank. It is never reused, unless the bank is dropped. `9998` and `[memory:9998]` name
+            the same note.
+        title: At most 300 characters.
+        text: At most 100,000 characters.
+        source_id: The id or file path that it had before it was imported.
+        created_at: When it was written, in UTC.
+        updated_at: When it was last edited, in UTC.
+        turn: The turn that it was made in.
+        superseded_by: The id of the note that makes it outdated.
+        valid_until: The last day on which it holds. After that it is marked as ended, ranks like a
+            superseded note, and leaves the profile.
+        speaker: Whose words it holds.
+        pinned: Whether it is part of the profile.
+        access_count: A read adds 1, a scheduled read 0.3, and a search hit 0.1. Commands and the
+            methods of `Bank` add nothing.
+        read_only: Whether the model is kept from editing, superseding and deleting it.
+        keywords: Up to 1,000, besides those in the text.
+        kind: `note`; `chat` for a message that is kept word for word; or `event` or `thought`, in
+            associative memory.
+        subject: Of an event or a thought.
+        predicate: Of an event or a thought.
+        object: Of an event or a thought.
+        poignancy: Of an event or a thought, 1 to 10.
+        depth: How many reflections lie behind a thought.
+        evidence: The ids of the notes that it cites.
+        expiry: The last turn in which searches and the model's lists show it.
+    """
 
     id: str
     title: str
     text: str
-    source_id: str | None = None  # what it was called where it was imported from
-    created_at: str = ""  # ISO 8601, in UTC
+    source_id: str | None = None
+    created_at: str = ""
     updated_at: str = ""
     access_count: float = 0
     read_only: bool = False
-    keywords: Sequence[str] = ()  # besides those written in the text
+    keywords: Sequence[str] = ()
     kind: Kind = "note"
     subject: str | None = None
     predicate: str | None = None
     object: str | None = None
-    poignancy: int | None = None  # 1 to 10
-    turn: int = 0  # the turn it was made in
-    expiry: int | None = None  # the last turn in which it is found
+    poignancy: int | None = None
+    turn: int = 0
+    expiry: int | None = None
     depth: int = 0
-    evidence: Sequence[str] = ()  # ids
-    superseded_by: str | None = None  # the id of the note that says what holds now
-    speaker: str | None = None  # whose words these are
-    valid_until: str | None = None  # the last day on which it holds
-    pinned: bool = False  # it is part of the profile
+    evidence: Sequence[str] = ()
+    superseded_by: str | None = None
+    speaker: str | None = None
+    valid_until: str | None = None
+    pinned: bool = False
 
     def has_ended(self, today: date) -> bool:
         return self.valid_until is not None and self.valid_until < today.isoformat()

@@ -59,12 +59,23 @@ def entry_text(entry: Json) -> str:
     return f"{entry['tool_name']}({entry['arg']})" if entry["arg"] else str(entry["tool_name"])
 
 
+def outcome_label(event: Json) -> str:
+    outcome = event.get("outcome", "ok" if event["ok"] else "failed")
+    return {"ok": "ok", "unknown": "UNKNOWN", "stopped": "NOT RUN"}.get(outcome, "FAILED")
+
+
+def odds_text(entry: Json) -> str:
+    """Say how an entry, or a draw of it, is drawn."""
+    every = f", every {counted(entry['every'], 'call')}" if "every" in entry else ""
+    return f"{entry['prob']:g} × {entry['times']}{every}"
+
+
 def _tool(event: Json) -> str:
     call = one_line(call_text(event["name"], event["args"]), 80)
-    outcome = event.get("outcome", "ok" if event["ok"] else "failed")
-    label = {"ok": "ok", "unknown": "UNKNOWN", "stopped": "NOT RUN"}.get(outcome, "FAILED")
+    label = outcome_label(event)
     child = f" [thread {event['thread']}]" if "thread" in event else ""
-    return f"{label} {call}{child} -> {event['result']}"
+    by = " by the author" * (event.get("by") == "author")
+    return f"{label} {call}{by}{child} -> {event['result']}"
 
 
 def _draw(event: Json) -> str:
@@ -108,8 +119,8 @@ def _verdict(event: Json) -> str:
 
 def _schedule(event: Json) -> str:
     entry = event.get("bandit")
-    what = f"{entry['tool_name']} {entry['prob']:g} × {entry['times']}" if entry else event["title"]
-    by = " by the author" * (event.get("by") == "author")
+    what = f"{entry['tool_name']} {odds_text(entry)}" if entry else event["title"]
+    by = f" by the {event['by']}" if "by" in event else ""
     return f"schedule {event['workflow']} {event['change']}{by}: {what}"
 
 

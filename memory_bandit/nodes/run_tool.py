@@ -25,7 +25,7 @@ def run_tool(state: State, context: Context) -> Waiting[Update]:
     if (asks := unanswered(call)) and asks["kind"] == "interrupt" and "stopped" not in call:
         replace_call(update, with_answer(call, storable(interrupt(asks["shown"]))))
         return update.changes
-    if "child" in call and not asks:
+    if "child" in call and not asks and "stopped" not in call:
         context.budget.pause_if_used_up()
     if batch := (yield from next_batch(update, context)):
         yield from run_batch(batch, update, context)

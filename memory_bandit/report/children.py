@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from memory_bandit.agents.threads import thread_events, thread_result
+from memory_bandit.graph.stored_threads import thread_events, thread_result
 from memory_bandit.narration.phrasing import dollars
 from memory_bandit.report.rounds import without_place
 from memory_bandit.state import Json

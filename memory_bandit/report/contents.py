@@ -1,6 +1,6 @@
 """Gathers what a report shows, from the database alone."""
 
-from memory_bandit.agents.threads import snapshot_of, thread_result
+from memory_bandit.graph.stored_threads import snapshot_of, thread_result
 from memory_bandit.memory.store import Memory
 from memory_bandit.narration.phrasing import dollars, score_text
 from memory_bandit.report.children import children_data

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from memory_bandit.displays.cleaning import masked
 from memory_bandit.memory.markup import keywords_in, keywords_of, links_in
 from memory_bandit.memory.note import FIRST_BANK_NUMBER, Note
-from memory_bandit.report.cleaning import masked
 from memory_bandit.report.met_notes import MetNote, met_notes
 from memory_bandit.report.note_results import outdating_id
 from memory_bandit.report.rounds import Round

@@ -6,7 +6,8 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from memory_bandit.report.cleaning import cleaned
+from memory_bandit.displays.cleaning import cleaned
+from memory_bandit.displays.maze import SHAPES
 from memory_bandit.state import Json
 
 _STYLES = ("base", "header", "replay", "timeline", "charts", "notes")
@@ -27,7 +28,11 @@ def render_page(contents: Json) -> str:
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     template = environment.from_string(_asset("page.html"))
     return template.render(
-        data=cleaned(contents), style=style, script=script, policy=_policy(style, script)
+        data=cleaned(contents),
+        style=style,
+        script=script,
+        policy=_policy(style, script),
+        pieces=SHAPES,
     )
 
 

@@ -25,7 +25,7 @@ def split_rounds(events: Iterable[Json]) -> list[Round]:
 def _taken_up(previous: Round) -> Round:
     """The author's edits are recorded just before the turn that first runs under them."""
     edits: Round = []
-    while len(previous) > 1 and previous[-1].get("by") == "author":
+    while len(previous) > 1 and previous[-1].get("by") in ("author", "caller"):
         edits.append(previous.pop())
     return edits[::-1]
 

@@ -23,7 +23,7 @@ class Action:
     arguments: Arguments
     given: Json = field(default_factory=dict)  # the arguments as they were written
     # The harness calls with an entry's `args`, or on the target that an entry's `arg` names.
-    by: Literal["model", "args", "arg"] = "model"
+    by: Literal["model", "args", "arg", "author"] = "model"
     owed: str | None = None  # the `tool_name` of the obligation in force
     resumed: bool = False  # a cancel or a kill cut this very call short
     instructions: str = ""

@@ -15,7 +15,8 @@ def _paired(value: Any) -> Any:
     return {str(name): name for name in names} if isinstance(names, list | tuple) else names
 
 
-Same = Annotated[dict[str, str], BeforeValidator(_paired)]  # this call's name to the other's
+# This call's name to the other's.
+Same = Annotated[dict[str, str], BeforeValidator(_paired, str | list[str] | dict[str, str])]
 
 
 class Pairing:

@@ -28,17 +28,26 @@ _summing = threading.Lock()  # a parent graph's visits may read one record side 
 
 @dataclass(frozen=True)
 class Attempt:
-    """One call. `args` are JSON values, after validation and with the defaults."""
+    """One call on the record.
+
+    Attributes:
+        name: The tool, or a subtool's path.
+        args: JSON values, after validation and with the defaults. A `SecretStr` is masked.
+        result: The tool's own text or error, up to 1,000,000 characters, whatever `max_result` cuts
+            for the model. It is empty if the tool gave none.
+        turn: The turn's number.
+        outcome: `ok`, `failed`, `stopped` or `unknown`.
+    """
 
     name: str
     args: dict[str, Any]
-    result: str  # the tool's own text; empty if it gave none
+    result: str
     turn: int
     outcome: Outcome = "ok"
 
     @property
     def data(self) -> Any:
-        """The JSON value that the tool returned or wrote, else None."""
+        """The JSON value that the tool returned or wrote, unless that was cut. Otherwise `None`."""
         try:
             return json.loads(self.result)
         except (ValueError, RecursionError):

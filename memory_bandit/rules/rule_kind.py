@@ -22,7 +22,7 @@ def listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Names = Annotated[list[str], BeforeValidator(listed), Field(max_length=100)]
+Names = Annotated[list[str], Field(max_length=100), BeforeValidator(listed, str | list[str])]
 Within = Annotated[Literal["thread", "turn"], BeforeValidator(lambda value: str(value).lower())]
 
 

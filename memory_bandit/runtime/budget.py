@@ -16,6 +16,7 @@ from memory_bandit.state import State
 class Budget:
     limits: Mapping[str, Any]  # the run's settings
     parent: "Budget | None" = None  # that of the run which delegates to this one
+    one_turn: bool = False
     _first_turn: int | None = None
 
     @cached_property
@@ -34,9 +35,12 @@ class Budget:
         return self._first_turn
 
     def out_of_turns(self, state: State) -> str | None:
-        limit = chosen(self.limits, "max_turns")
-        is_over = state["turns"] - self.note_start(state) >= limit
-        return budget_used_up(f"{limit:,} turns", "turns") if is_over else None
+        limit = 1 if self.one_turn else chosen(self.limits, "max_turns")
+        if state["turns"] - self.note_start(state) < limit:
+            return None
+        return (
+            "Paused after a turn." if self.one_turn else budget_used_up(f"{limit:,} turns", "turns")
+        )
 
     def pause_if_used_up(self) -> None:
         if reason := self.meter.refusal():

@@ -61,6 +61,7 @@ class Context:
     after_step: Callable[[], Waiting[None]] | None = None
     earlier_visit: Json | None = None  # in a parent graph, a state that waits for a yes
     parents_budget: Budget | None = None  # if another agent's run delegates to this one
+    one_turn: bool = False
     permission: tuple[object, Arguments | None] | None = None  # what the guards allowed last
 
     @cached_property
@@ -74,7 +75,7 @@ class Context:
 
     @cached_property
     def budget(self) -> Budget:
-        return Budget(self.settings, self.parents_budget)
+        return Budget(self.settings, self.parents_budget, self.one_turn)
 
     @cached_property
     def _overrides(self) -> Any:

@@ -115,7 +115,9 @@ def _tool_on_offer(name: str, state: State, context: Context) -> Tool:
     return tool
 
 
-def _caller(call: Call, state: State) -> Literal["model", "args", "arg"]:
+def _caller(call: Call, state: State) -> Literal["model", "args", "arg", "author"]:
+    if call.get("by_author"):
+        return "author"
     if call["id"] is not None:
         return "model"
     bandit = state["obligation"] and state["obligation"]["bandit"]

@@ -1,4 +1,4 @@
-"""Test an agent with no key: scripted models, and one node at a time. See docs/testing.md.
+"""Test an agent with no key: scripted models, and one node at a time.
 
 These models follow scripts and rules, and say nothing about how a language model would behave.
 """

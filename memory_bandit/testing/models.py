@@ -42,18 +42,26 @@ def together(*replies: AIMessage) -> AIMessage:
 
 
 class Seen(BaseModel):
-    """One request, as the model got it."""
+    """One request, as the model got it.
+
+    Attributes:
+        messages: Its messages.
+        schemas: The parameters of each declared tool, by its name.
+        tool_choice: What the request forced, or `None`.
+    """
 
     messages: list[Any]
-    schemas: dict[str, Json] = {}  # the parameters of each declared tool
+    schemas: dict[str, Json] = {}
     tool_choice: Any = None
 
     @property
     def tools(self) -> list[str]:
+        """The names of the declared tools."""
         return list(self.schemas)
 
     @property
     def text(self) -> str:
+        """The text of all its messages."""
         return "\n".join(message.text for message in self.messages)
 
     @property
@@ -63,11 +71,17 @@ class Seen(BaseModel):
 
     @property
     def wants_summary(self) -> bool:
+        """Whether it asks for a summary of the history."""
         return str(self.messages[-1].text).endswith(_SUMMARY_ENDINGS)
 
     @property
     def wants_profile(self) -> bool:
-        """Whether it is the request of `/sys/consolidate`."""
+        """Whether it is the request of `/sys/consolidate`.
+
+        That takes a scripted reply only if it is a choice, such as `{"S1": {"kind": "fact",
+        "replaces": "none"}}`, or if `otherwise` is a function. If not, nothing is pinned, and the
+        request is left out of `seen`.
+        """
         return "S1" in self.schemas.get(SCHEMA_NAME, {}).get("properties", {})
 
     @property
@@ -79,10 +93,11 @@ class Seen(BaseModel):
 
 
 class ScriptedModel(BaseChatModel):
-    """Gives `replies` in order, then `otherwise`. `seen` holds the requests.
+    """Gives `replies` in order, and then `otherwise` for every request.
 
     A reply is text, a message such as `call` makes, an exception to raise, or a function from the
-    `Seen` request to one of those.
+    `Seen` request to one of those. With none left, the run fails and says what was owed. `seen`
+    holds the requests. Each reply counts as 100 input tokens and 10 output tokens.
     """
 
     replies: list[Any]
@@ -134,9 +149,12 @@ class ScriptedModel(BaseChatModel):
 
 
 class ObedientModel(ScriptedModel):
-    """Calls whatever is owed, by its first alternative, and then answers with `reply`.
+    """Calls whatever is owed, taking the first of `A OR B`, and then answers.
 
-    `arguments` gives them by tool. For any other tool, they are made up to fit its schema.
+    Args:
+        arguments: The arguments by a tool's name or path. Other tools get values that fit their
+            types, such as `1` and `"example"`.
+        reply: The answer.
     """
 
     def __init__(

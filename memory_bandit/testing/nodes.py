@@ -10,10 +10,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.agents.running import make_context
-from memory_bandit.agents.threads import thread_config
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.graph.machine import NODES
+from memory_bandit.graph.stored_threads import thread_config
 from memory_bandit.state import Json, State
 from memory_bandit.testing.models import ObedientModel
 from memory_bandit.waiting import as_waiting, run_sync
@@ -31,9 +31,11 @@ def state_before(
     context: Any = None,
     **choices: Any,
 ) -> Json:
-    """Give the state of a new thread as it first reaches the node.
+    """Give the state of a new thread as it first reaches the node, or raise `InputError`.
 
-    `options` are the task's, and `choices` are `Agent.graph`'s.
+    `options` are the task's, and `context` becomes `view.context`. The choices are those of
+    `Agent.graph`, and default to an `ObedientModel`, no embeddings, seed 0 and a temporary
+    database.
     """
     run = make_context(definition_of(agent), _with_defaults(choices))
     run.caller = context

@@ -40,28 +40,48 @@ def localized(text: Text, say: Wording) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """What a task's functions and a user's tools see of the thread.
+    """What a task's functions, and your tools, checks and conditions, see of the thread.
 
-    `world` is their own copy: change it freely, and return it to keep the change.
+    Attributes:
+        world: Your own copy of the task's world. Change it freely, and return it to keep the
+            change.
+        turn: The turn's number. In `brief`, the number that the new turn will have.
+        lang: The thread's language.
+        seed: The thread's seed.
+        message: The user's, if one began this turn. The model is shown it already.
+        met: The tools that have met this turn's obligations, in order. It tells which alternative
+            the model chose.
+        missed: Whether a mandatory entry of this turn was given up.
+        attempts: Every call of the thread, oldest first, the harness's own included. Each is an
+            `Attempt`.
+        calls: Those attempts whose outcome is `ok`.
+        messages: What the user said and was told, each with `role` (`user` or `assistant`), `text`
+            and `turn`. An answer that was withheld is not there.
+        context: What the caller gave the run as `context`.
     """
 
     world: dict[str, Any] = field(default_factory=dict)
     turn: int = 0
     lang: str = "en"
     seed: int = 0
-    message: str | None = None  # the user's, if one began this turn
-    met: tuple[str, ...] = ()  # the tools that have met this turn's obligations, in order
-    missed: bool = False  # whether a mandatory entry of this turn was given up
-    # From the thread's record, oldest first. Each is read when first used.
-    attempts: Sequence[Attempt] = field(default=(), repr=False, compare=False)  # every call
-    calls: Sequence[Attempt] = field(default=(), repr=False, compare=False)  # the successful ones
-    messages: Sequence[Message] = field(default=(), repr=False, compare=False)  # said and told
-    context: Any = field(default=None, repr=False)  # what the caller gave `run`; never stored
+    message: str | None = None
+    met: tuple[str, ...] = ()
+    missed: bool = False
+    attempts: Sequence[Attempt] = field(default=(), repr=False, compare=False)
+    calls: Sequence[Attempt] = field(default=(), repr=False, compare=False)
+    messages: Sequence[Message] = field(default=(), repr=False, compare=False)
+    context: Any = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
 class ToolResult(ToolOutputMixin):  # which LangChain's tools hand on, and do not turn into text
-    """A tool's answer. A call meets an obligation only if `ok`; `world` replaces the task's."""
+    """What a tool returns to fail, or to change the world.
+
+    Attributes:
+        text: What the model is shown.
+        ok: Whether the call succeeded. Only then does it meet an obligation.
+        world: The task's new world.
+    """
 
     text: str
     ok: bool = True
@@ -118,6 +138,7 @@ class ToolContext(NoteContext):
     # Makes one request of the thread's model beside the conversation, and names its purpose.
     ask: Callable[[Request, str], Waiting[Answer]] = _no_model
     call_id: str = "call"
+    by_author: bool = False
     validated: Json | None = None  # the very values that the guards have allowed
     slot: Slot | None = None
     # Entered around a user's tool, so that what it calls finds the run's callbacks and context.

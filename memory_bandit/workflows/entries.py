@@ -29,7 +29,8 @@ def _from_percent(value: Any) -> Any:
     return float(f"{found[1]}e-2") if found else value
 
 
-Odds = Annotated[Probability, BeforeValidator(_from_percent)]
+_Percent = Annotated[str, Field(pattern="[%％]")]
+Odds = Annotated[Probability, BeforeValidator(_from_percent, Probability | _Percent)]
 
 
 class LearningBounds(BaseModel):
@@ -69,7 +70,9 @@ class AuthoredEntrySpec(EntrySpec):
     """An entry as an agent's author writes it: certain ones are mandatory unless pinned apart."""
 
     max_calls: int | None = Field(None, ge=1, le=1000)
-    learn: Annotated[LearningBounds | None, BeforeValidator(_bounds_for_true)] = None
+    learn: Annotated[
+        LearningBounds | None, BeforeValidator(_bounds_for_true, bool | LearningBounds | None)
+    ] = None
     args: Json | None = None
     when: Callable[..., Any] | None = None
 

@@ -10,8 +10,8 @@ from contextlib import suppress
 import pytest
 
 from memory_bandit import Agent
-from memory_bandit.agents.threads import has_begun
 from memory_bandit.errors import ThreadBusyError
+from memory_bandit.graph.stored_threads import has_begun
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 from memory_bandit.testing import ScriptedModel, call

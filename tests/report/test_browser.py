@@ -86,7 +86,10 @@ def test_notes_are_filtered_and_followed_by_their_links(visit, chat):
     page.locator("#note pre").get_by_role("button", name="memory:1001").click()
     assert page.inner_text("#note h3") == "例外"
     assert texts(page, "[aria-label='Linked from'] .node") == ["返金の規則"]
-    assert texts(page, "[aria-label='Links to'] .node") == ["返金の規則", "memory:4242: No such note"]
+    assert texts(page, "[aria-label='Links to'] .node") == [
+        "返金の規則",
+        "memory:4242: No such note",
+    ]
 
 
 def test_markup_stays_text(visit, db, tmp_path):

@@ -5,8 +5,8 @@ import pytest
 
 from memory_bandit import Agent, Task
 from memory_bandit.cli.commands.threads import fork
+from memory_bandit.displays.cleaning import MAX_TEXT, cleaned
 from memory_bandit.errors import ModelError
-from memory_bandit.report.cleaning import MAX_TEXT, cleaned
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.testing import ScriptedModel, call
 from tests.report.threads import contents_of, play_maze, reported, talker

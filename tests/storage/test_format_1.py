@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memory_bandit import Bank, load_agent
-from memory_bandit.agents.threads import thread_result, thread_state
+from memory_bandit.graph.stored_threads import thread_result, thread_state
 from memory_bandit.memory.store import Memory
 from memory_bandit.state import State
 from memory_bandit.storage.connect import open_database

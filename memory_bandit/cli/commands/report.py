@@ -17,14 +17,10 @@ def report(
     as_json: opt.Json = False,
 ) -> None:
     """Write a thread as one self-contained HTML page."""
-    from memory_bandit.cli.choices import begun_thread
-    from memory_bandit.report.contents import thread_contents
-    from memory_bandit.report.output import write_page
-    from memory_bandit.report.page import render_page
+    from memory_bandit.cli.choices import stored_thread
 
-    database, record = begun_thread(db, thread)
-    write_page(output, render_page(thread_contents(database, record)))
+    (stored := stored_thread(db, thread)).report(output)
     if as_json:
-        print_json({"thread": record.name, "file": str(output)})
+        print_json({"thread": stored.name, "file": str(output)})
     else:
         print(printable(f"Wrote {output}. Open it in a browser."))

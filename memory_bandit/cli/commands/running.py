@@ -1,5 +1,6 @@
-"""`mbw run`, `resume`, `chat` and `check`."""
+"""`mbw run`, `resume`, `chat`, `check` and `schema`."""
 
+import json
 from functools import cache
 from typing import Annotated
 
@@ -27,9 +28,9 @@ def run(
 ) -> None:
     """Start a thread."""
     from memory_bandit.agents.running import new_thread_name
-    from memory_bandit.agents.threads import has_begun
     from memory_bandit.cli.choices import quietly_loaded, run_choices, task_options, with_files
     from memory_bandit.cli.ui.run_loop import drive
+    from memory_bandit.graph.stored_threads import has_begun
     from memory_bandit.storage.connect import shared_database
     from memory_bandit.storage.threads import thread_id
 
@@ -70,7 +71,6 @@ def resume(
 ) -> None:
     """Go on from a thread's last checkpoint, with its own agent and settings."""
     from memory_bandit.agents.running import make_context
-    from memory_bandit.agents.threads import thread_result, update_thread
     from memory_bandit.cli.choices import (
         agent_of,
         begun_thread,
@@ -79,6 +79,7 @@ def resume(
         with_files,
     )
     from memory_bandit.cli.ui.run_loop import drive, edit_decision, report
+    from memory_bandit.graph.stored_threads import thread_result, update_thread
 
     choices = run_choices(command.params)
     database, record = begun_thread(db, thread)
@@ -146,3 +147,10 @@ def check(agent: opt.AgentName, as_json: opt.Json = False) -> None:
         print_json(found)
     else:
         print(printable("\n".join([f"{agent} is valid.", *outline_lines(found)])))
+
+
+def schema() -> None:
+    """Print the JSON Schema of agent files, with which an editor completes and checks them."""
+    from memory_bandit.agents.file_schema import agent_file_schema
+
+    print(json.dumps(agent_file_schema(), indent=1))

@@ -1,6 +1,6 @@
 """`mbw threads`, `show` and `fork`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -21,7 +21,7 @@ def threads(
     from rich.table import Table
     from rich.text import Text
 
-    from memory_bandit.agents.threads import thread_result
+    from memory_bandit.graph.stored_threads import thread_result
     from memory_bandit.storage.connect import open_database
     from memory_bandit.storage.threads import is_running, list_threads
 
@@ -56,11 +56,11 @@ def show(
     as_json: opt.Json = False,
 ) -> None:
     """Print a thread's ledger, one event a line."""
-    from memory_bandit.agents.threads import thread_events
+    from memory_bandit.agents.stored_thread import StoredThread
     from memory_bandit.cli.choices import existing_thread
     from memory_bandit.narration.lines import describe
 
-    events = thread_events(*existing_thread(db, thread))
+    events: list[Any] = StoredThread(*existing_thread(db, thread)).ledger
     chosen = [event for event in events if turn in (None, event["turn"])]
     if events and not chosen:
         span = f"{events[0]['turn']} to {events[-1]['turn']}"
@@ -80,15 +80,13 @@ def fork(
     as_json: opt.Json = False,
 ) -> None:
     """Make a new thread from the end of a turn, without running it."""
-    from memory_bandit.agents.threads import thread_result
-    from memory_bandit.cli.choices import begun_thread
+    from memory_bandit.cli.choices import stored_thread
     from memory_bandit.cli.ui.run_loop import how_to_resume
-    from memory_bandit.storage.forks import fork_thread
 
-    database, source = begun_thread(db, thread)
-    record = fork_thread(database, source, turn, name)
+    source = stored_thread(db, thread)
+    new = source.fork(turn, name)
     if as_json:
-        print_json(thread_result(database, record).summary())
+        print_json(new.result.summary())
     else:
-        print(printable(f"{record.name} is {source.name} at the end of turn {turn}."))
-    tell(how_to_resume({"thread": record.name, "db": db}))
+        print(printable(f"{new.name} is {source.name} at the end of turn {turn}."))
+    tell(how_to_resume({"thread": new.name, "db": db}))

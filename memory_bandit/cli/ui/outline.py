@@ -4,8 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from memory_bandit.definition.agent import Definition
-from memory_bandit.narration.lines import entry_text
-from memory_bandit.narration.text import counted
+from memory_bandit.narration.lines import entry_text, odds_text
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import in_words
 from memory_bandit.state import Json
@@ -63,17 +62,18 @@ def outline_lines(found: Json) -> Iterator[str]:
     yield from (f"shadow rule, not enforced: {rule}" for rule in found["shadow_rules"])
     if found["unguarded"]:
         yield f"no rule guards: {', '.join(found['unguarded'])}"
-    yield from workflow_lines(found["workflows"], found["built_in_workflows"])
+    entries = {name: workflow["bandits"] for name, workflow in found["workflows"].items()}
+    yield from workflow_lines(entries, found["built_in_workflows"])
     yield from (f"warning: {warning}" for warning in found["warnings"])
 
 
 def workflow_lines(workflows: Mapping[str, Any], built_in: Container[str] = ()) -> Iterator[str]:
-    for name, workflow in workflows.items():
+    """Takes each workflow's entries."""
+    for name, bandits in workflows.items():
         yield name + " (built in)" * (name in built_in)
-        for bandit in workflow["bandits"]:
-            odds = (
-                "mandatory" if is_mandatory(bandit) else f"{bandit['prob']:g} × {bandit['times']}"
-            )
+        for bandit in bandits:
+            odds = odds_text(bandit)
+            if is_mandatory(bandit):
+                odds = "mandatory" if odds == "1 × 1" else f"mandatory, {odds}"
             when = f", when {bandit['when']}" if bandit["when"] else ""
-            every = f", every {counted(bandit['every'], 'call')}" if "every" in bandit else ""
-            yield f"  {entry_text(bandit)}: {odds}{every}{when}"
+            yield f"  {entry_text(bandit)}: {odds}{when}"

@@ -13,14 +13,15 @@ from typing import Any
 
 from typer import Exit
 
-from memory_bandit.agents.running import GraphChoices, Invocation, Message, RunChoices, make_context
-from memory_bandit.agents.threads import Result, has_begun, snapshot_of, thread_result
+from memory_bandit.agents.running import GraphChoices, Message, RunChoices, make_context
+from memory_bandit.cli.choices import held_thread
 from memory_bandit.cli.ui.display import watching
 from memory_bandit.cli.ui.terminal import explain, print_json, tell, with_flags
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Approval, Decision
 from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
 from memory_bandit.graph.input_checks import state_in
+from memory_bandit.graph.stored_threads import Result, has_begun, snapshot_of, thread_result
 from memory_bandit.narration.lines import call_text, totals
 from memory_bandit.narration.text import printable
 from memory_bandit.runtime.context import Context
@@ -48,6 +49,8 @@ def drive(agent: Definition, message: Message, choices: RunChoices, as_json: boo
     notices = [_RULE_BASED.format(model)] if rule_based else []
     stream = sys.stderr if as_json else sys.stdout
     title = f"{choices['thread']} · {model}" + " (rule-based)" * rule_based
+    thread = held_thread(agent, choices)
+    replies: Any = {"decision": choices.get("decision"), "answer": choices.get("answer")}
     while True:
         with (
             reporting_failures(choices, as_json),
@@ -60,11 +63,11 @@ def drive(agent: Definition, message: Message, choices: RunChoices, as_json: boo
                     tell(notices.pop())
                 show(event)
 
-            result = Invocation(agent, message, {**choices, "on_event": on_event}).run()
+            result = thread.run(message, on_event=on_event, **replies)
         if not result.approval or as_json or not sys.stdin.isatty():
             break
         with reporting_failures(choices, as_json):
-            message, choices = None, {**choices, "decision": ask_decision(agent, result.approval)}
+            message, replies = None, {"decision": ask_decision(agent, result.approval)}
     report(result, choices, as_json)
     if result.status == "done" and not as_json and sys.stdout.isatty():
         tell(_how_to_look(choices))

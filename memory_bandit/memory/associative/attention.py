@@ -20,14 +20,23 @@ _TITLE_LENGTH = 80
 
 
 class Associative(BaseModel):
-    """An agent's `associative` options."""
+    """An agent's `associative` options.
+
+    Attributes:
+        attention: The most new events that are noted in a turn, 1 to 100. The rest wait, if they
+            stay in view.
+        retention: For how many turns after it was last in view an event counts as seen lately.
+        retrieval_size: The most characters of retrieved notes in a briefing.
+        expiry: For how many turns after its own an event or a thought is found. `None` is for ever.
+        reflection_threshold: The sum of poignancy that starts a reflection. `None` is never.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    attention: int = Field(default=3, ge=1, le=100)  # new events noticed in a turn
-    retention: int = Field(default=10, ge=0, le=1000)  # turns that count as lately
-    retrieval_size: int = Field(default=1000, ge=0, le=100_000)  # characters
-    expiry: int | None = Field(default=None, ge=0, le=10**9)  # turns for which a note is found
+    attention: int = Field(default=3, ge=1, le=100)
+    retention: int = Field(default=10, ge=0, le=1000)
+    retrieval_size: int = Field(default=1000, ge=0, le=100_000)
+    expiry: int | None = Field(default=None, ge=0, le=10**9)
     reflection_threshold: int | None = Field(default=30, ge=1, le=10**9)
 
     def last_turn(self, turn: int) -> int | None:

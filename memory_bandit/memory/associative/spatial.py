@@ -34,7 +34,17 @@ def _canonical_address(address: str) -> str:
 @with_config(_CHECKED)
 @dataclass(frozen=True)
 class Event:
-    """Something that can be noticed. Its subject and object become the note's keywords."""
+    """Something that can be noticed.
+
+    Attributes:
+        text: Up to 10,000 characters. A longer message from the user is cut to that.
+        poignancy: From 1 for the trivial to 10 for the vital.
+        subject: Is kept in the note, and becomes one of its keywords.
+        predicate: Is kept in the note.
+        object: Is kept in the note, and becomes one of its keywords.
+        ends: A predicate that no longer holds. Notes with it and the same subject and object are
+            superseded.
+    """
 
     text: Annotated[str, Field(pattern=r"\S", max_length=MAX_EVENT_TEXT)]
     _: KW_ONLY
@@ -42,19 +52,27 @@ class Event:
     subject: _Term | None = None
     predicate: _Term | None = None
     object: _Term | None = None
-    # A predicate that no longer holds of this subject and object. Its notes are superseded.
     ends: _Term | None = None
 
 
 @with_config(_CHECKED)
 @dataclass(frozen=True)
 class Tile:
-    """A piece of the world, at `world:sector:arena:object` or the first levels of that."""
+    """A piece of the world that is in view.
+
+    Attributes:
+        address: `world:sector:arena:object`, or its first levels, in up to 200 characters.
+        position: Its `(x, y)`.
+        distance: From the agent, in any unit. Of equally near events, the more poignant comes
+            first.
+        collision: Whether it blocks the way. The model is told, and the task enforces it.
+        events: What is happening there.
+    """
 
     address: Annotated[_Term, AfterValidator(_canonical_address)]
     _: KW_ONLY
     position: tuple[_Coordinate, _Coordinate] | None = None
-    distance: Annotated[float, Field(ge=0)] = 0  # from the agent, in any unit
+    distance: Annotated[float, Field(ge=0)] = 0
     collision: bool = False
     events: Sequence[Event] = ()
 

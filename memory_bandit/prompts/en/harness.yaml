@@ -69,6 +69,7 @@ may_have_run: This call was interrupted, and may have taken effect. Check before
 stopped_answer: |
   An answer of yours was cut off. The user has read this much of it:
   {{ text }}
+needs_a_turn: This call has to wait, for a person or for more budget, which it can do only within a turn.
 filler: (Go on.)
 scheduled_result: "Result of {{ tool }}({{ target }}), not the user's words:"
 own_guidance: 'You wrote this reminder yourself; it is not from the user: {{ guidance }}'

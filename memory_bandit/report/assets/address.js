@@ -29,6 +29,7 @@ function setUpAddress() {
 
   if (addressedStep() < 0) position.go(steps.findIndex((step) => step.counts));
   open();
+  if (location.protocol === "about:") return; // inside a notebook, the page has no address
   position.follow(write);
   window.addEventListener("hashchange", open);
 }

@@ -94,7 +94,7 @@ const LINES = {
     ),
   tool: (e, before) => [
     line(
-      e.by === "harness" ? "harness" : "call",
+      ["harness", "author"].includes(e.by) ? e.by : "call",
       [
         !e.ok && unsuccessfulTag(e, before),
         attachmentTags(e),

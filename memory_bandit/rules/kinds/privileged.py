@@ -24,7 +24,7 @@ class Unlisted(Guard):
     stage = Stage.OFFER
 
     def judge(self, action: Action, record: Record) -> Verdicts:
-        return _unless_owed(action, "errors.schedule_fixed")
+        return [] if action.by == "author" else _unless_owed(action, "errors.schedule_fixed")
 
 
 def _unless_owed(action: Action, wording: str) -> Verdicts:

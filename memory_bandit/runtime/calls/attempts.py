@@ -24,7 +24,7 @@ def attempt_event(
     return {
         "turn": state["turn"]["number"],
         **event("tool", name=name, args=args, ok=outcome == "ok", outcome=outcome, result=shown),
-        "by": "model" if call["id"] else "harness",
+        "by": "author" if call.get("by_author") else "model" if call["id"] else "harness",
         **arguments.for_event(args),
     }
 

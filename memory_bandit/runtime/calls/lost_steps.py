@@ -34,7 +34,7 @@ def take_up_lost_step(update: StateUpdate, context: Context, *, runs_calls: bool
     for event in journal.left_over:
         if event["type"] == "tool" and (call := _call_of(event, update.state)):
             _take_up_call(update, context, call, event, runs_calls)
-        elif _CALL not in event:
+        else:
             _record(update, event)
     if journal.left_over and len(calls := update.state.get("calls", [])) > 1:
         update.set(calls=sorted(calls, key=lambda call: _urgency(call, update.state, context)))

@@ -107,6 +107,7 @@ def _work(
         scheduled=one.call["id"] is None,
         dated=agent.dated,
         call_id=call_id_of(one.call, state),
+        by_author=one.call.get("by_author", False),
         validated=one.arguments.values,
         slot=slot_of(one.call, state, context),
         config=config,

@@ -24,7 +24,7 @@ def model_bandit(spec: EntrySpec, ctx: ToolContext) -> Bandit:
     bandit = make_bandit(spec, names, ctx.toolbox)
     if bandit["arg"] == CURRENT:
         bandit["arg"] = ctx.state["stack"][-1]["workflow_id"]
-    if bandit["aux_prompt"]:
+    if bandit["aux_prompt"] and not ctx.by_author:
         bandit["by_model"] = True
     return bandit
 

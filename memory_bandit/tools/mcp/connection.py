@@ -16,7 +16,7 @@ from memory_bandit.validation import validated
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 # What other clients keep in the same block, and which means nothing here.
-_OF_OTHER_CLIENTS = ("autoApprove", "alwaysAllow", "description", "disabled", "enabled", "trust")
+OF_OTHER_CLIENTS = ("autoApprove", "alwaysAllow", "description", "disabled", "enabled", "trust")
 # A shorter value, such as a flag's `1`, is no secret, and hiding it would garble every result.
 _SHORTEST_SECRET = 4
 
@@ -26,7 +26,19 @@ class Refused(Exception):
 
 
 class Connection(BaseModel):
-    """One entry of the `mcpServers` that MCP clients are configured with."""
+    """An MCP server, as in the `mcpServers` that MCP clients are configured with.
+
+    Attributes:
+        transport: Is needed only for an old `sse` server. It may also be written `type`.
+        command: A program to start, and to talk to over standard input and output.
+        args: Its arguments.
+        env: Its environment. It inherits only the basics, such as `PATH` and `HOME`.
+        cwd: Where it starts. In an agent file, the file's folder by default.
+        url: A Streamable HTTP server.
+        headers: Such as `Authorization: Bearer ${SHOP_TOKEN}`.
+        timeout: Replaces `tool_timeout` for this server. It is in seconds, but a multiple of 1,000
+            or a value above 3,600 is read as milliseconds.
+    """
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
@@ -107,7 +119,7 @@ def read_connection(name: str, written: Mapping[str, Any]) -> tuple[Connection, 
     """Read a connection, and fill in its variables. No error quotes any of its values."""
     try:
         connection = Connection.model_validate(
-            {k: v for k, v in written.items() if k not in _OF_OTHER_CLIENTS}
+            {k: v for k, v in written.items() if k not in OF_OTHER_CLIENTS}
         )
     except ValidationError as error:
         raise InputError(f"MCP server {name}: {_first_problem(error)}") from None

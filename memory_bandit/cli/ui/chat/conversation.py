@@ -5,15 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memory_bandit.agents.running import Invocation, Message, RunChoices, new_thread_name
-from memory_bandit.agents.threads import (
-    Result,
-    has_begun,
-    thread_events,
-    thread_result,
-    thread_state,
-)
-from memory_bandit.cli.choices import file_block, json_or_text, with_blocks
+from memory_bandit.agents.running import Message, RunChoices, new_thread_name
+from memory_bandit.agents.thread import Thread
+from memory_bandit.cli.choices import file_block, held_thread, json_or_text, with_blocks
 from memory_bandit.cli.ui.chat.speaker import Speaker
 from memory_bandit.cli.ui.notes import note_line, profile_lines
 from memory_bandit.cli.ui.outline import workflow_lines
@@ -21,11 +15,15 @@ from memory_bandit.cli.ui.run_loop import ask_decision, planned_settings
 from memory_bandit.cli.ui.terminal import tell, with_flags
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError
+from memory_bandit.graph.stored_threads import (
+    Result,
+    has_begun,
+    thread_state,
+)
 from memory_bandit.memory.store import Memory
 from memory_bandit.narration.lines import totals
 from memory_bandit.narration.phrasing import score_text
 from memory_bandit.narration.text import counted, printable
-from memory_bandit.prompts import Wording
 from memory_bandit.state import Json, State
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
@@ -89,9 +87,7 @@ class Conversation:
         return profile_lines(self._memory())
 
     def schedule(self) -> Iterator[str]:
-        state = self._state()
-        schedule = state["schedule"] if state else self.agent.schedule(Wording("en"))
-        return workflow_lines(schedule["workflows"])
+        return workflow_lines(self._thread.schedule)
 
     def usage(self) -> Iterator[str]:
         result = self.result()
@@ -99,8 +95,7 @@ class Conversation:
 
     def said(self) -> list[tuple[bool, str]]:
         """The thread's messages and answers in order, each with whether it is the user's."""
-        record = self._record()
-        events = thread_events(self._db, record) if record else []
+        events: list[Any] = self._thread.ledger
         keys = {"turn_start": "message", "reply": "text"}
         return [
             (event["type"] == "turn_start", text)
@@ -109,14 +104,12 @@ class Conversation:
         ]
 
     def result(self) -> Result | None:
-        record = self._record()
-        return thread_result(self._db, record) if record else None
+        return self._thread.result if self._record() else None
 
     def _run(self, message: Message, **more: Any) -> Result:
-        listening = {"on_event": self.speaker.on_event, "on_text": self.speaker.on_text}
-        choices: Any = {**self.choices, **listening, **more}
+        more |= {"on_event": self.speaker.on_event, "on_text": self.speaker.on_text}
         try:
-            result = Invocation(self.agent, message, choices).run()
+            result = self._thread.run(message, **more)
         finally:
             self.speaker.end()
         if result.score is not None:
@@ -124,6 +117,10 @@ class Conversation:
         if result.reason:
             tell(with_flags(result.reason) + " /resume goes on." * (result.status == "stopped"))
         return result
+
+    @property
+    def _thread(self) -> Thread:
+        return held_thread(self.agent, self.choices)
 
     @property
     def _db(self) -> Database:

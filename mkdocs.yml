@@ -1,0 +1,23 @@
+site_name: MemoryBanditWorkflow
+# Pages link to examples and notebooks, so `make docs` gathers those beside them.
+docs_dir: build/site-source
+site_dir: build/site
+use_directory_urls: false # so that it opens from disk
+strict: true
+validation:
+  links: {not_found: warn, anchors: warn, unrecognized_links: warn}
+  nav: {omitted_files: warn}
+not_in_nav: /examples/
+hooks: [scripts/site.py]
+theme:
+  name: material
+  font: false
+  features: [content.code.copy]
+  palette:
+    - {media: "(prefers-color-scheme: light)", scheme: default}
+    - {media: "(prefers-color-scheme: dark)", scheme: slate}
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences:
+      custom_fences:
+        - {name: mermaid, class: mermaid, format: !!python/name:pymdownx.superfences.fence_code_format ""}

@@ -1,0 +1,1 @@
+"""Writes what is made from other files: the reference, the notebooks and the site."""
