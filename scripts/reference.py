@@ -19,7 +19,7 @@ from memory_bandit.memory.note import Note
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.record import Attempt
 from memory_bandit.settings import SETTINGS, Setting, allowed_words
-from memory_bandit.tools.builtin.standard import HARNESS_TOOLS, SYS
+from memory_bandit.tools.builtin.standard import HARNESS_TOOLS
 from memory_bandit.tools.mcp.connection import Connection
 from memory_bandit.tools.tool import localized
 
@@ -180,11 +180,7 @@ def tools_page() -> Iterator[str]:
         "are declared. A workflow can owe any of them, and `Thread.call` can run them."
     )
     maze = [tool for one in load_definition("maze").directories for tool in one.tools]
-    for title, tools in (
-        ("Of every agent", HARNESS_TOOLS),
-        ("Under /sys", SYS.tools),
-        ("Of the maze", maze),
-    ):
+    for title, tools in (("Of every agent", HARNESS_TOOLS), ("Of the maze", maze)):
         rows = [
             (
                 f"`{tool.name}({', '.join(tool.argument_names)})`",

@@ -62,7 +62,7 @@ def evaluate(
         float | None, Option(metavar="X", help="A success must score at least this.")
     ] = None,
     alpha: Annotated[
-        float, Option(metavar="X", help="The error rate, over all comparisons.")
+        float, Option(metavar="X", help="The error rate, 0.001 to 0.5, over all comparisons.")
     ] = 0.05,
     plot: Annotated[Path | None, Option(metavar="FILE.svg", help="Draw the result.")] = None,
     jobs: Jobs = None,
