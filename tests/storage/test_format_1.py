@@ -26,6 +26,7 @@ ADDED_LATER = (
     "unsaved_events",
     "conversations",
     "thread_erasures",
+    "children",
 )
 
 
