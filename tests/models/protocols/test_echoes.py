@@ -57,7 +57,8 @@ def test_a_copy_of_the_whole_instruction_is_not_delivered(lang, protocol):
         return seen.messages[-1].text.split("\n\n")[-1]
 
     model = ScriptedModel(copy, lambda seen: f"{copy(seen)}\nBiscuit.")
-    result = load_agent("assistant").run("My dog?", model=model, lang=lang, protocol=protocol)
+    choices = {"lang": lang, "protocol": protocol, "seed": 1}  # the seed draws no other work
+    result = load_agent("assistant").run("My dog?", model=model, **choices)
     assert (result.reply, result.usage["model_calls"]) == ("Biscuit.", 2)
 
 
