@@ -17,6 +17,7 @@ from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, thread_id
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.tools.tool import View
+from tests.support.postgres import slow_on_postgres
 from tests.support.processes import mbw
 from tests.support.traces import KILLED, traces
 
@@ -77,6 +78,7 @@ def test_asked_to_forget_it_shows_the_notes_and_erases_them_on_a_yes(chat, locat
     assert_forgotten(chat, location)
 
 
+@slow_on_postgres
 def test_anything_but_a_yes_erases_nothing_and_the_request_is_not_kept(chat, location):
     chat("Please forget my locker code.")
     chat("No, leave it.")
@@ -84,6 +86,7 @@ def test_anything_but_a_yes_erases_nothing_and_the_request_is_not_kept(chat, loc
     assert f"My locker code is {CODE}." in texts and "orget" not in str(texts)
 
 
+@slow_on_postgres
 def test_the_model_can_ask_in_other_words_and_that_request_goes_too(chat, location):
     asked = chat(f"Wipe {CODE} from your mind.", call("forget", about=CODE))
     assert "Wipe" not in asked.reply
@@ -92,6 +95,7 @@ def test_the_model_can_ask_in_other_words_and_that_request_goes_too(chat, locati
     assert_forgotten(chat, location)
 
 
+@slow_on_postgres
 def test_a_note_that_was_not_shown_is_not_erased(chat, location):
     chat("Forget my locker code.")
     later = bank_at(location).add("", "The locker code pad is broken.")
@@ -99,6 +103,7 @@ def test_a_note_that_was_not_shown_is_not_erased(chat, location):
     assert bank_at(location).get(later)
 
 
+@slow_on_postgres
 def test_with_nothing_to_forget_nothing_is_asked(chat):
     assert chat("Forget my bank code.", "I have none.").reply == "I have none."
     assert "nothing was erased" in chat.requests
@@ -113,6 +118,7 @@ def test_with_nothing_to_forget_nothing_is_asked(chat):
         ("I live in Rome.", "Rome is hot.", "Forget about Rome, I have moved away.", "Rome"),
     ],
 )
+@slow_on_postgres
 def test_a_later_answer_that_repeats_a_plain_word_goes_too(
     chat, location, told, answer, request_, secret
 ):
@@ -123,6 +129,7 @@ def test_a_later_answer_that_repeats_a_plain_word_goes_too(
     assert traces(location, [secret, CODE]) == {CODE}
 
 
+@slow_on_postgres
 def test_another_message_with_the_code_goes_and_other_facts_stay_in_the_profile(chat, location):
     chat(f"I am allergic to peanuts. Is {CODE} easy to guess?")
     assert "This stays in your profile: I am allergic" in chat("Forget my locker code").reply

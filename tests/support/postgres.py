@@ -11,6 +11,11 @@ from uuid import uuid4
 
 import pytest
 
+# For a test whose point does not depend on the database.
+slow_on_postgres = pytest.mark.parametrize(
+    "location", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)], indirect=True
+)
+
 
 def server_url():
     url = os.environ.get("MBW_TEST_POSTGRES")
