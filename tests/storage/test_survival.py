@@ -13,7 +13,7 @@ import pytest
 from memory_bandit import load_agent
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import list_threads, thread_id
-from tests.support.postgres import cut_connections, server_url
+from tests.support.postgres import cut_connections, server_url, slow_on_postgres
 from tests.support.processes import MBW, ROOT, Server
 
 slow = pytest.mark.slow
@@ -41,6 +41,7 @@ def test_200_kills_change_nothing(location):
     check_kills(200, "--db", location)
 
 
+@slow_on_postgres
 @pytest.mark.parametrize("stops", [3, pytest.param(100, marks=slow)])
 def test_kills_and_cancels_among_children_lose_no_receipt_and_repeat_no_saved_call(stops, location):
     found = benchmark(
