@@ -18,9 +18,9 @@
 
     モデルに記憶ツールを渡しても、なかなか使ってくれません。そこでこのハーネスは、ツール呼び出しの予定表をモデルに渡し、そのとおりに実行させます。このノートブックでは、迷路ゲームを一手ずつ進め、予定表を書き換え、途中から分岐させます。最後に、ルールと記憶を持つ小さなエージェントを作ります。
 
-    **API キーは不要です。** キーがない場合は、モデルの代わりにルールベースのプレイヤーと台本が動きます。ハーネスの動作は確認できますが、言語モデルの実力を示すものではありません。Gemini に遊ばせるには、環境変数か Colab のシークレットに `GOOGLE_API_KEY` を設定してください。動作確認は Jupyter で行っており、Colab そのものでは試していません。
+    **API キーは不要です。** キーがない場合は、モデルの代わりにルールベースのプレイヤーと台本が動きます。ハーネスの動作は確認できますが、言語モデルの実力を示すものではありません。Gemini にプレイさせるには、環境変数か Colab のシークレットに `GOOGLE_API_KEY` を設定してください。動作確認は Jupyter で行っており、Colab では未確認です。
 
-    最初のセルでパッケージをインストールします。Colab など、クローンの外で動かすときは、`PACKAGE` を wheel のパスか、`git+` に続けたリポジトリの URL に書き換えてください。
+    最初のセルでパッケージをインストールします。Colab など、クローンの外で動かすときは、`PACKAGE` を wheel のパスか、先頭に `git+` を付けたリポジトリの URL に書き換えてください。
 - code: |
     import os
     import subprocess
@@ -41,16 +41,16 @@
 
     has_key = bool(os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY"))
     db = f"{mkdtemp()}/tour.db"  # «every step is saved here¦すべてのステップがここに保存されます»
-    print("«Gemini plays.¦Gemini が遊びます。»" if has_key else "«No key: nothing here is a language model.¦キーがないため、言語モデルは使いません。»")
+    print("«Gemini plays.¦Gemini がプレイします。»" if has_key else "«No key: nothing here is a language model.¦キーがないため、言語モデルは使いません。»")
 - en: |
     ## Step through the maze
 
     The player has to find the sword, beat the bear and reach the flag. A **thread** is one stored game or
-    conversation, and `step` takes one turn of it. Run the second cell again for another move, and click a line to see all of it.
+    conversation, and `step` takes one turn of it. Run the cell with `game.step()` again for another move, and click a line to see all of it.
   ja: |
     ## 迷路を一手ずつ進める
 
-    剣を見つけ、熊を倒し、旗にたどり着けばクリアです。保存されるゲームや会話の一つひとつを**スレッド**と呼び、`step` で 1 ターン進みます。二つ目のセルを実行するたびに一手進みます。行をクリックすると全文が開きます。
+    剣を見つけ、熊を倒し、旗にたどり着けばクリアです。保存されるゲームや会話の一つひとつを**スレッド**と呼び、`step` で 1 ターン進みます。`game.step()` のセルを実行するたびに一手進みます。行をクリックすると全文が開きます。
 - code: |
     from memory_bandit import load_agent
 
@@ -67,7 +67,7 @@
   ja: |
     ## 予定表を見て、書き換える
 
-    毎ターン、**ワークフロー**と呼ぶツール呼び出しのリストを上から順にたどります。各項目（**バンディット**）はそれぞれの確率で当たり、当たった呼び出しは、成功するまでモデルに求められます。`0.5 × 3` は、50% のくじを 3 回引くという意味です。最後の項目が迷路の一手で、これは必ず実行されます。
+    毎ターン、**ワークフロー**と呼ぶツール呼び出しのリストを上から順にたどります。各項目（**バンディット**）はそれぞれの確率で当たり、モデルは当たった呼び出しを必ず成功させなければなりません。`0.5 × 3` は、50% のくじを 3 回引くという意味です。最後の項目が迷路の一手で、これは必ず実行されます。
 - code: |
     game.schedule
 - en: |
@@ -82,12 +82,12 @@
 - en: |
     ## Fork it
 
-    A fork is a new thread from the end of an earlier turn. This one starts before your edit, and reads no
-    notes of its own choice. `run` goes on to the end of the game, or here for at most 40 turns (5 with a key, to keep it cheap).
+    A fork is a new thread from the end of an earlier turn. This one starts before your edit, and sets that
+    entry's probability to 0. The entries that read a fixed note stay. `run` goes on to the end of the game, or here for at most 40 turns (5 with a key, to keep it cheap).
   ja: |
     ## 途中から分岐させる
 
-    `fork` は、過去のターンの終わりから新しいスレッドを作ります。ここでは編集前の時点に戻り、今度は自分からメモを読まないようにします。`run` はゲームが終わるまで進めます。この例では最大 40 ターン（キーがある場合は、費用を抑えるため 5 ターン）です。
+    `fork` は、過去のターンの終わりから新しいスレッドを作ります。ここでは編集前の時点に戻り、今度は同じ項目の確率を 0 にします。決まったメモを読むほかの項目は残ります。`run` はゲームが終わるまで進めます。この例では最大 40 ターン（キーがある場合は、費用を抑えるため 5 ターン）です。
 - code: |
     other = game.fork(1)
     other.call("/sys/bandit_schedule", tool_name="memory_read", prob=0)
@@ -128,7 +128,7 @@
     question = "«Refund order {order_id}?¦注文 {order_id} を返金してよろしいですか？»"
     shop = Agent(
         "shop",
-        instructions="«You refund broken goods, and note what happened.¦壊れた商品は返金し、経緯をメモに残してください。»",
+        instructions="«You refund broken goods, and note what happened.¦商品が壊れていた場合は返金し、経緯をメモに残してください。»",
         tools=[lookup_order, refund],
         requires={"refund": {"after": "lookup_order", "same": "order_id", "confirm": question}},
         workflows={"main": ["memory_new", "reply"]},

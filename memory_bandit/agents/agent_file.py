@@ -15,7 +15,7 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, InputError, KeyPath
 from memory_bandit.rules.rule_kind import listed
-from memory_bandit.settings import IN_AGENT_FILE, checked_settings
+from memory_bandit.settings import IN_AGENT_FILE, SETTINGS, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.tools.mcp.connection import servers_in
@@ -82,6 +82,8 @@ def _definition(data: Any, path: Path) -> Definition:
         if isinstance(newer := data.get("format"), int) and newer > FILE_FORMAT:
             problem = f"this release reads format {FILE_FORMAT}; upgrade memory-bandit-workflow"
             raise DefinitionError(("format",), problem)
+        for key in sorted(data.keys() & SETTINGS.keys() - _WholeFile.model_fields.keys()):
+            raise DefinitionError((key,), "this is chosen for each run, and not in an agent file")
     spec, folder = validated(_WholeFile, data), path.parent
     defaults = checked_settings(spec.model_dump(include=set(IN_AGENT_FILE), exclude_none=True))
     agent = Agent(

@@ -54,7 +54,6 @@ class StoredThread:
         return StoredThread(self._db, fork_thread(self._db, self._record, turn, name))
 
     def report(self, path: str | Path | None = None) -> str:
-        """Give its report, which a notebook shows inline. With a path, also write it there."""
         page = render_page(thread_contents(self._db, self._record))
         if path is not None:
             write_page(Path(path), page)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Generic, Unpack, cast
 
 from memory_bandit.agents.running import (
@@ -83,10 +84,18 @@ class Thread(StoredThread, Generic[OutputT]):
         stored = super().fork(turn, new_thread_name(self._agent) if name is None else name)
         return Thread(self._agent, stored.name, self._choices)
 
+    def report(self, path: str | Path | None = None) -> str:
+        """Give its report, which a notebook shows inline. With a path, also write it there."""
+        if not has_begun(self._db, self._record.id):
+            raise InputError(f"The thread {self.name!r} has not begun, so it has no report.")
+        return super().report(path)
+
     @property
     def result(self) -> Result[OutputT]:
         """Where it stands now."""
-        return typed(self._agent, super().result)
+        result = typed(self._agent, super().result)
+        begun = has_begun(self._db, self._record.id)
+        return result if begun else replace(result, reason="It has not begun.")
 
     @property
     def schedule(self) -> dict[str, list[dict[str, Any]]]:

@@ -9,6 +9,7 @@ from memory_bandit.narration.lines import entry_text, odds_text
 from memory_bandit.state import Json
 from memory_bandit.state import Schedule as StoredSchedule
 from memory_bandit.workflows.entries import is_mandatory
+from memory_bandit.workflows.ids import workflow_id
 
 NOTES_SHOWN = 20
 
@@ -29,6 +30,12 @@ class Schedule(dict[str, list[Json]]):
     def of(cls, stored: StoredSchedule | None) -> Self:
         workflows: Any = stored["workflows"] if stored else {}
         return cls({name: deepcopy(workflow["bandits"]) for name, workflow in workflows.items()})
+
+    def __missing__(self, name: str) -> list[Json]:
+        """An agent's own name for a workflow, such as `main`, finds it too."""
+        if workflow_id(name) not in self:
+            raise KeyError(f"{name!r}; the workflows are {', '.join(self)}")
+        return self[workflow_id(name)]
 
     def _repr_html_(self) -> str:
         return rendered(

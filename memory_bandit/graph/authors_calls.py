@@ -71,12 +71,15 @@ def _between_turns(stored: Json, record: ThreadRecord) -> State:
 
 
 def _make(update: StateUpdate, context: Context, tool: str, args: Json) -> list[Json]:
+    toolbox = context.agent.toolbox_of(update.state)
     try:
-        name, given = resolve_call(context.agent.toolbox_of(update.state), tool, storable(args))
+        name, given = resolve_call(toolbox, tool, storable(args))
     except ValueError as error:
         raise InputError(f"The arguments of {tool} must be JSON values: {error}") from None
     if name == "workflow_do":
         raise InputError("A workflow runs only within a turn. Schedule it, and take a step.")
+    if name in toolbox.tools and toolbox.tools[name].privileged:
+        raise InputError(f"{name} is privileged, so it runs only within a turn. Take a step.")
     main = Frame(workflow_id=MAIN, title="", remaining=[], suspended=None, owed=False, failed=None)
     call = Call(id="author", called=tool, name=name, args=given, approval=None, by_author=True)
     update.set(stack=[main], calls=[call])

@@ -66,6 +66,6 @@ def _turn_ends_until(
         )
     if turn not in turns:
         raise InputError(
-            f"The thread {name!r} has no turn {turn}: choose from {turns[0]} to {turns[-1]}."
+            f"The thread {name!r} has no turn {turn!r}: choose from {turns[0]} to {turns[-1]}."
         )
     return ends[: len(turns) - turns[::-1].index(turn)]

@@ -27,6 +27,8 @@ class ThreadRecord:
 
 def thread_id(name_or_uuid: str) -> str:
     """The UUID derived from a name. A UUID stands for itself."""
+    if not isinstance(name_or_uuid, str):
+        raise InputError(f"A thread's name is a text, not {type(name_or_uuid).__name__}.")
     if _UUID.fullmatch(name_or_uuid):
         return name_or_uuid.lower()
     _check_name(name_or_uuid)

@@ -90,7 +90,7 @@ def test_rules_hold_for_the_authors_calls_and_count_them():
     [
         ({"approve": ["refund"]}, "refund", "only within a turn"),
         ({"requires": {"refund": {"confirm": True}}}, "refund", "only within a turn"),
-        ({"privileged": ["refund"]}, "refund", "did not succeed"),
+        ({"privileged": ["refund"]}, "refund", "only within a turn"),
         ({}, "refnud", "refund"),
         ({}, "workflow_do", "only within a turn"),
     ],
@@ -130,11 +130,34 @@ def test_mistakes_are_refused_at_once():
         (lambda: MAZE.thread("t"), "belongs to the agent 'shop'"),
         (lambda: MAZE.thread(sede=1), "nearest is 'seed'"),
         (lambda: MAZE.thread(""), "cannot be empty"),
+        (lambda: MAZE.thread(5), "a text, not int"),
+        (lambda: shop().thread("typo").report(), "has not begun"),
+        (lambda: shop().thread("t").fork("1"), "no turn '1'"),
         (lambda: MAZE.thread().fork(1), "has not finished a turn"),
         (lambda: MAZE.thread().step(thread="other"), "is fixed"),
     ]:
         with pytest.raises(InputError, match=problem):
             make()
+
+
+def test_a_thread_that_has_not_begun_says_so_and_shows_its_workflows_by_either_name():
+    new = shop().thread("typo")
+    assert new.result.reason == "It has not begun."
+    assert new.schedule["main"] == new.schedule["workflow:main"] != []
+    with pytest.raises(KeyError, match="the workflows are workflow:main"):
+        new.schedule["mian"]
+
+
+def test_an_edit_that_leaves_out_an_entrys_aux_prompt_names_the_entry_that_stays():
+    said = MAZE.thread(**SMALL).call("/sys/bandit_schedule", tool_name="memory_new", prob=0.9)
+    added, stays = said.splitlines()
+    assert '"prob": 0.9' in added and '"prob": 0.1' in stays
+
+
+def test_a_choice_of_a_run_is_refused_in_an_agent_file(tmp_path):
+    (tmp_path / "a.yaml").write_text("name: a\nseed: 1\n")
+    with pytest.raises(InputError, match=":2: seed: this is chosen for each run"):
+        load_agent(tmp_path / "a.yaml")
 
 
 class Parsed(HTMLParser):

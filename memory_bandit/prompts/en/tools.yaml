@@ -66,6 +66,7 @@ noted: Noted.
 empty: (empty)
 no_output: (no output)
 entry_added: "Added to {{ workflow }}, from its next run: {{ entry }}"
+entry_stays: "This one has an aux_prompt, so it is another entry, and stays: {{ entry }}"
 entry_changed: "Changed in {{ workflow }}, from its next run: {{ entry }}"
 entry_removed: "Removed from {{ workflow }}: {{ entry }}"
 statistics: |

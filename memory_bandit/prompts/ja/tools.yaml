@@ -66,6 +66,7 @@ noted: 承知しました。
 empty: （空）
 no_output: （出力なし）
 entry_added: "{{ workflow }} に追加しました（次回の実行から）: {{ entry }}"
+entry_stays: "次の項目は aux_prompt があるため別の項目で、そのまま残ります: {{ entry }}"
 entry_changed: "{{ workflow }} の項目を変更しました（次回の実行から）: {{ entry }}"
 entry_removed: "{{ workflow }} から削除しました: {{ entry }}"
 statistics: |

@@ -8,7 +8,7 @@ from memory_bandit.tools.builtin.schedule_checks import check_target, model_band
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext
 from memory_bandit.workflows.editing import schedule_entry
-from memory_bandit.workflows.entries import EntrySpec, ExecMode, Guidance, Times
+from memory_bandit.workflows.entries import EntrySpec, ExecMode, Guidance, Times, same_entry
 from memory_bandit.workflows.ids import CURRENT, existing_workflow
 from memory_bandit.workflows.learning.thompson import learning_statistics
 
@@ -38,10 +38,16 @@ def _schedule(
     if pinned and wanted["exec_mode"] == "persistent":
         wanted["pin"] = "stack"
     schedule, change, entry = schedule_entry(ctx.state["schedule"], workflow, wanted, times, prob)
+    lines = [ctx.say(f"tools.entry_{change}", workflow=workflow, entry=described(entry))]
     if change == "added":
         check_target(entry, ctx)
+        lines += [
+            ctx.say("tools.entry_stays", entry=described(other))
+            for other in ctx.state["schedule"]["workflows"][workflow]["bandits"]
+            if same_entry({**other, "aux_prompt": ""}, entry)
+        ][:1]
     return BuiltinResult(
-        ctx.say(f"tools.entry_{change}", workflow=workflow, entry=described(entry)),
+        "\n".join(lines),
         changes={
             "schedule": schedule,
             "events": [event("schedule", workflow=workflow, change=change, bandit=entry)],
