@@ -64,7 +64,7 @@ class LedgerEvent(TypedDict, total=False):
     - `reply`: `text`; `confirms`, the calls that it asks the user about.
     - `withheld`: `text`, a message that a check kept from the model.
     - `stopped_answer`: `text`, as much of an answer as the user had read when the run ended.
-    - `summary`: `ok`, `tokens_before`, `tokens_after`.
+    - `summary`: `ok`, `tokens_before`, `tokens_after`. Setting old results aside is one too.
     - `set_aside`: `id`, `text`.
     - `turn_end`: `counts`, `missed`, `status`, `score`, `reward`, `picture`.
     """

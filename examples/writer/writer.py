@@ -157,10 +157,13 @@ def main() -> None:
     parser.add_argument("--model", help="an init_chat_model spec; Gemini by default")
     parser.add_argument("--protocol", help="steps, for a small model")
     parser.add_argument("--max-cost", type=float, help="in dollars")
+    parser.add_argument("--prices", help="INPUT,OUTPUT for a million tokens, if none are listed")
     parser.add_argument("--thread", default=f"paper-{secrets.token_hex(4)}")
     given = parser.parse_args()
-    choices = {name: getattr(given, name) for name in ("model", "protocol", "max_cost", "thread")}
+    names = ("model", "protocol", "max_cost", "prices", "thread")
+    choices = {name: getattr(given, name) for name in names}
     try:
+        given.output.parent.mkdir(parents=True, exist_ok=True)  # before anything is paid for
         result = make_writer(chosen_reader(given)).run(given.topic, bank=given.thread, **choices)
     except (MemoryBanditError, OSError, ValueError) as error:
         raise SystemExit(str(error)) from None

@@ -30,6 +30,10 @@ class Delegate(ABC):
     def as_tool(self) -> BaseTool: ...
 
 
+def _is_uncalled_as_tool(source: Any) -> bool:
+    return isinstance(getattr(source, "__self__", None), Delegate) and source.__name__ == "as_tool"
+
+
 class SubtoolsSpec(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -70,7 +74,9 @@ class Assembler:
         tools = []
         for index, source in enumerate(sources):
             with at(*place, index):
-                given = source.as_tool() if isinstance(source, Delegate) else source
+                # `agent.as_tool` without its parentheses can only mean the same.
+                agent = source.__self__ if _is_uncalled_as_tool(source) else source
+                given = agent.as_tool() if isinstance(agent, Delegate) else source
                 tool = user_tool(
                     given, directory=directory, timeout=self.timeout, max_result=self.max_result
                 )

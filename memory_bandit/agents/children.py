@@ -11,9 +11,10 @@ from typing import Any, cast
 from memory_bandit.agents.running import Invocation, RunChoices, make_context
 from memory_bandit.background import described
 from memory_bandit.definition.agent import Definition
-from memory_bandit.errors import InputError, StorageError, ThreadBusyError
+from memory_bandit.errors import InputError, ModelError, StorageError, ThreadBusyError
 from memory_bandit.graph.input_checks import state_in
 from memory_bandit.graph.stored_threads import Result, snapshot_of, thread_result
+from memory_bandit.models.failures import FatalModelError, ProviderError
 from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED
 from memory_bandit.runtime.calls.children import Unfinished, events_of
 from memory_bandit.runtime.calls.relaying import unanswered
@@ -55,10 +56,14 @@ class ChildAgent:
     share_bank: bool
     limits: Limits
 
+    @property
+    def _has_own_model(self) -> bool:
+        return "model" in self.agent.defaults or "model" in self.choices
+
     def on_its_own_model(self, parent: Context) -> Context | None:
-        own = {k: v for k, v in {**self.agent.defaults, **self.choices}.items() if k != "options"}
-        if "model" not in own:
+        if not self._has_own_model:
             return None
+        own = {k: v for k, v in {**self.agent.defaults, **self.choices}.items() if k != "options"}
         context = make_context(self.agent, {"embeddings": "none", **own})
         return replace(context, parents_budget=parent.budget, loop=parent.loop)
 
@@ -76,6 +81,8 @@ class ChildAgent:
             except (InputError, StorageError, ThreadBusyError):
                 raise
             except Exception as error:
+                if _is_an_outage(error) and not self._has_own_model:
+                    raise  # the parent would fail next, and so both can be resumed
                 log.debug("A child failed:", exc_info=error)
                 return self._failure(described(error), call, ctx, context)
         return self._result(read(), call, ctx, context)
@@ -96,7 +103,7 @@ class ChildAgent:
         own = {**self.agent.defaults, **self.choices}
         objects = {"model": context.chat_model, "embeddings": context.embeddings}
         parents = ctx.state["settings"] | {k: v for k, v in objects.items() if v is not None}
-        inherited = [*_INHERITED, *(() if "model" in own else _OF_THE_MODEL)]
+        inherited = [*_INHERITED, *(() if self._has_own_model else _OF_THE_MODEL)]
         return {
             **{name: parents.get(name) for name in inherited},
             "seed": None if has_begun else int(ctx.random().integers(2**31)),
@@ -152,6 +159,13 @@ class ChildAgent:
             calls=below["calls"] if below else asked,
             moment=f"{standing.checkpoint} {_digest(result.interrupt)}",
         )
+
+
+def _is_an_outage(error: Exception) -> bool:
+    """Tell a fault of the provider or the account from one of the child's own request."""
+    if isinstance(error, ProviderError):
+        return isinstance(error, FatalModelError)
+    return isinstance(error, ModelError)
 
 
 def _digest(value: Any) -> str:

@@ -182,7 +182,11 @@ def _check_providers(settings: ThreadSettings, context: Context) -> None:
     context.dialect(settings)
     for tool in context.agent.toolbox.tools.values():
         if tool.child and (own := tool.child.on_its_own_model(context)):
-            _check_providers(own.thread_settings(None), own)
+            try:
+                _check_providers(own.thread_settings(None), own)
+            except InputError as error:
+                where = f"{tool.name} has its own model, set in `as_tool` or in its file"
+                raise InputError(f"{where}. {error}") from None
     if settings["embeddings"] != CUSTOM:
         check_embeddings(settings["embeddings"])
     context.embedder(settings)

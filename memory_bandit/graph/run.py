@@ -21,6 +21,7 @@ from memory_bandit.settings import SETTINGS, checked_settings
 from memory_bandit.state import Json, State
 from memory_bandit.state_migrations import migration_of
 from memory_bandit.storable import storable
+from memory_bandit.storage.children import refuse_a_child
 from memory_bandit.storage.conversations import conversation_heads
 from memory_bandit.storage.threads import note_bank_user, register_thread
 from memory_bandit.upstream import (
@@ -81,7 +82,9 @@ class Run:
             given = {key: shared[key] for key in ("messages", "options") if key in shared}
         admitted = admit(given, snapshot, context)
         name = context.thread_name or context.thread_id
-        register_thread(context.db, context.thread_id, name, agent.name, agent.source)
+        record = register_thread(context.db, context.thread_id, name, agent.name, agent.source)
+        if context.parents_budget is None:
+            refuse_a_child(context.db, record)
         if isinstance(admitted, dict) and (bank := admitted.get("settings", {}).get("bank")):
             note_bank_user(context.db, context.thread_id, bank)
         return admitted

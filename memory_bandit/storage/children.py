@@ -2,8 +2,15 @@
 
 from itertools import count
 
+from memory_bandit.errors import InputError
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.threads import MAX_NAME_LENGTH, register_thread, thread_id, thread_record
+from memory_bandit.storage.threads import (
+    MAX_NAME_LENGTH,
+    ThreadRecord,
+    register_thread,
+    thread_id,
+    thread_record,
+)
 
 CHILDREN_TABLE = """CREATE TABLE children (
     thread_id TEXT NOT NULL, child TEXT NOT NULL, PRIMARY KEY (thread_id, child))"""
@@ -36,6 +43,17 @@ def parents_of(db: Database, child: str) -> list[str]:
     return [
         parent for (parent,) in db.rows("SELECT thread_id FROM children WHERE child = ?", [child])
     ]
+
+
+def refuse_a_child(db: Database, thread: ThreadRecord) -> None:
+    """Run by itself, a child would act on a request that its parent has changed or withdrawn."""
+    parents = parents_of(db, thread.id) if "/" in thread.name else []  # spares most runs a scan
+    if parent := next(filter(None, (thread_record(db, one) for one in parents)), None):
+        refuse_a_child(db, parent)
+        raise InputError(
+            f"A child runs only through the thread that started it. Answer or resume "
+            f"{parent.name!r}."
+        )
 
 
 def with_relatives(db: Database, threads: set[str]) -> set[str]:

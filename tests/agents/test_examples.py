@@ -61,8 +61,9 @@ def test_the_coder_cannot_say_done_on_stale_or_failing_tests(tmp_path):
 def test_the_researcher_reads_side_by_side_cites_what_it_read_and_goes_back_once(
     gemini, monkeypatch, tmp_path
 ):
-    gemini.policy, paper = Researcher(), tmp_path / "paper.md"
+    gemini.policy, paper = Researcher(), tmp_path / "new" / "paper.md"
     arguments = ["Candles", "--output", str(paper), "--thread", "t", "--max-cost", "5"]
+    arguments += ["--prices", "1,2"]
     monkeypatch.setattr(sys, "argv", ["writer.py", *arguments])
     monkeypatch.setattr(sys, "path", [*sys.path])
     runpy.run_path(str(ROOT / "examples/writer/writer.py"), run_name="__main__")

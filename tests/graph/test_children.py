@@ -12,6 +12,7 @@ from langgraph.types import Command, interrupt
 
 from memory_bandit import Agent, Bank, InputError, View, load_agent
 from memory_bandit.errors import ModelError
+from memory_bandit.models.failures import FatalModelError, ProviderError
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import list_threads
 from memory_bandit.testing import ScriptedModel, call, together
@@ -123,6 +124,44 @@ def test_a_new_message_abandons_a_waiting_child_without_a_receipt(run, guard):
     result = run(shop.boss, "No, wait.", model=ScriptedModel("Hm."), max_calls=1)
     assert [event["outcome"] for event in calls()] == ["unknown"] and not shop.refunds
     assert (result.usage["model_calls"], result.obligations["met"]) == (4, 0)
+
+
+@pytest.mark.parametrize("abandoned", [False, True])
+def test_a_child_takes_no_decision_or_message_but_through_its_parent(run, abandoned):
+    shop = Shop(approve=["refund"])
+    child = run(shop.boss, "Go.", model=shop.model).approval["thread"]
+    if abandoned:
+        run(shop.boss, "No, wait.", model=ScriptedModel("Hm."), max_calls=1)
+    for given in ({"decision": "allow"}, {"message": "Go on."}):
+        with pytest.raises(InputError, match="Answer or resume 't'"):
+            shop.clerk.run(thread=child, model=shop.model, **given)
+    assert not shop.refunds
+
+
+@pytest.mark.parametrize("outage", [ModelError("Down."), FatalModelError("Down.")])
+def test_a_family_goes_on_where_it_was_after_an_outage_of_its_model(run, outage):
+    shop, task = Shop(), {"task": "Refund."}
+    model = ScriptedModel(
+        call("lead", **task), call("clerk", **task), call("refund", yen=500), outage
+    )
+    with pytest.raises(ModelError, match="Down"):
+        run(shop.boss, "Go.", model=model)
+    result = run(shop.boss, model=shop.model)
+    assert (result.reply, result.usage["model_calls"]) == ("Refunded 500.", 6)
+    assert len(shop.refunds) == 1 and [event["outcome"] for event in calls()] == ["ok"]
+
+
+def test_a_request_that_only_the_child_had_refused_leaves_the_parent_running(run):
+    model = ScriptedModel(call("clerk", task="Refund."), ProviderError("Blocked."), "Sorry.")
+    lead = Agent(tools=[Shop().clerk.as_tool], workflows=REPLY)
+    assert run(lead, "Go.", model=model).reply == "Sorry."
+    assert [(event["name"], event["outcome"]) for event in calls()] == [("clerk", "failed")]
+
+
+def test_a_child_whose_own_model_has_no_price_is_named(run):
+    lead = Agent(tools=[Shop().clerk.as_tool(model=ScriptedModel())], workflows=REPLY)
+    with pytest.raises(InputError, match=r"clerk has its own model.*no price is known"):
+        run(lead, "Go.", model=ScriptedModel(), prices="1,2", max_cost=1)
 
 
 def test_children_side_by_side_are_each_asked_about(run):

@@ -33,7 +33,7 @@ read: Read one of this skill's files, by its path from the skill's folder. Scrip
 read_on: "[{{ total }} characters in all. To read on, call again with offset {{ offset }}.]"
 no_file: This skill has no file {{ path }}, and nothing outside it can be read. The closest is {{ closest }}.
 unreadable: "{{ path }} cannot be shown: only text files of up to {{ limit }} bytes can."
-past_end: The file has only {{ total }} characters. Give a smaller offset.
+past_end: The text has only {{ total }} characters. Give a smaller offset.
 skills: |
   Skills are instructions for kinds of work. When one fits, read it first with subtool_show and its path:
   {% for line in lines %}
