@@ -23,7 +23,6 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from memory_bandit import Agent
-from memory_bandit.graph.stored_threads import thread_config
 from memory_bandit.storage.connect import shared_database
 
 PROSE = (Path(__file__).parents[1] / "LICENSE").read_text().split()
@@ -87,7 +86,7 @@ def measure(build: Callable[[Script, Path], Any], turns: int) -> tuple[float, fl
         started = time.process_time()
         for turn in range(turns):
             said = {"messages": [("user", prose(turn, 20))]}
-            graph.invoke(said, thread_config("t"), durability="sync")
+            graph.invoke(said, {"configurable": {"thread_id": "t"}}, durability="sync")
         cpu = time.process_time() - started
         sqlite3.connect(path).execute("PRAGMA wal_checkpoint(TRUNCATE)")
         stored = sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())

@@ -7,7 +7,6 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memory_bandit.displays.values import NOTES_SHOWN, notes_html
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.dates import When, span_between, zone_named
 from memory_bandit.memory.erasing import drop_bank, erase_note, why_unknown
@@ -182,6 +181,8 @@ class Bank:
         return note_tools(lambda: self._memory, checked_settings({"lang": lang})["lang"])
 
     def _repr_html_(self) -> str:
+        from memory_bandit.displays.values import NOTES_SHOWN, notes_html  # it loads LangGraph
+
         notes = self._memory.notes()
         latest = sorted(notes, key=lambda note: note.updated_at)[-NOTES_SHOWN:]
         return notes_html([*map(exported, latest)], len(notes), self.name)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from memory_bandit.errors import StorageError, ThreadBusyError
-from memory_bandit.memory.quotations import Scrubber
+from memory_bandit.memory.scrubbing import Scrubber
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED

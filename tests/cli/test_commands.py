@@ -159,6 +159,12 @@ def test_a_terminal_gets_the_live_view(tmp_path):
     assert re.search(r"mbw report maze-\w+ -o report.html.*mbw studio", screen.decode(), re.S)
 
 
+def test_a_bank_loads_no_graph():
+    probe = "import sys; from memory_bandit import Bank; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout
+    assert "numpy" in loaded.split() and "langgraph.types" not in loaded.split()
+
+
 def test_help_loads_no_heavy_library():
     probe = "import sys, memory_bandit.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout

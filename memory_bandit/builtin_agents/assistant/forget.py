@@ -13,7 +13,8 @@ from memory_bandit.memory.forgetting import (
 )
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT, FIRST_BANK_NUMBER, USER, Note, id_of
-from memory_bandit.memory.quotations import ERASED, Scrubber
+from memory_bandit.memory.quotations import ERASED
+from memory_bandit.memory.scrubbing import Scrubber
 from memory_bandit.memory.search.hits import snippet
 from memory_bandit.memory.search.tokens import terms
 from memory_bandit.memory.store import Memory
