@@ -54,7 +54,7 @@ def peer(db: Database, embedder: Embedder, batch: list[IncomingNote]) -> Search:
     embeddings = CachedEmbeddings(VectorCache(db.derived_folder, embedder))
     size = len(embeddings.embed_query("size"))
     store = InMemoryStore(index={"embed": embeddings, "dims": size, "fields": ["text"]})
-    for _, note in batch:
+    for _, note, *_ in batch:
         store.put(("notes",), note["source_id"], {"text": f"{note['title']}\n{note['text']}"})
     return lambda query: [item.key for item in store.search(("notes",), query=query, limit=TOP)]
 
