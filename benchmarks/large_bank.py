@@ -16,7 +16,7 @@ from statistics import median
 from benchmarks.search_speed import RandomEmbeddings, invented_notes, records
 from memory_bandit import Bank, load_agent
 from memory_bandit.memory.files.import_export import write_json_lines
-from memory_bandit.models.exchanging import SCHEMA_NAME
+from memory_bandit.models.request import SCHEMA_NAME
 from memory_bandit.testing import ScriptedModel, Seen
 
 SIZES = (2000, 20_000)

@@ -18,7 +18,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, UsageMetadata
 
 from memory_bandit.models.prices import at_given_prices, at_list_prices
-from memory_bandit.models.request import Request, from_user, media_in
+from memory_bandit.models.request import SCHEMA_NAME, Request, from_user, media_in
 from memory_bandit.models.windows import ollama_window, served_window
 from memory_bandit.models.wrapped import AnyRunnable, models_in
 from memory_bandit.settings import Prices
@@ -188,7 +188,12 @@ class DeepSeek(OpenAICompatible):
 
 
 class Mistral(OpenAICompatible):
-    pass
+    def options(self, request: Request) -> dict[str, Any]:
+        """Send a schema as it is. The client would make it strict, with every argument required."""
+        if request.schema is None:
+            return {}
+        named = {"name": SCHEMA_NAME, "schema": request.schema, "strict": False}
+        return {"response_format": {"type": "json_schema", "json_schema": named}}
 
 
 class Ollama(Dialect):

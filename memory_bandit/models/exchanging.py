@@ -9,15 +9,12 @@ from langchain_core.runnables import RunnableConfig, RunnableLambda
 
 from memory_bandit.models.dialects import Dialect, dialect_of
 from memory_bandit.models.failures import NO_FUNCTION_CALLING, FatalModelError
-from memory_bandit.models.request import Request
+from memory_bandit.models.request import SCHEMA_NAME, Request
 from memory_bandit.models.sending import OnText, Sending
 from memory_bandit.models.wrapped import AnyRunnable, around, models_in
 from memory_bandit.state import Json
 from memory_bandit.upstream import model_is_async
 from memory_bandit.waiting import Waiting, wait
-
-# Some providers deliver JSON that fits a schema as a call, under this name.
-SCHEMA_NAME = "arguments"
 
 
 class Reply(NamedTuple):

@@ -9,6 +9,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Draft, Json
 
+# Some providers deliver JSON that fits a schema as a call, under this name.
+SCHEMA_NAME = "arguments"
+
 
 @dataclass(frozen=True)
 class Reading:

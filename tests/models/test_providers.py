@@ -115,6 +115,16 @@ def test_a_maze_game_and_a_chat_under_steps(serve, provider, turns, how):
     assert len(paid) == turns
 
 
+@every_provider
+def test_an_optional_argument_stays_optional_under_steps(serve, provider):
+    def note(title: str, copies: int = 3) -> str:
+        return f"{copies} copies."
+
+    agent = Agent(tools=[note], workflows={"main": ["note", "reply"]})
+    agent.run("An example.", thread="t", model=serve(provider).spec, protocol="steps")
+    assert [event["result"] for event in of_type(agent.ledger("t"), "tool")] == ["3 copies."]
+
+
 @pytest.mark.parametrize("every", [9, pytest.param(1, marks=pytest.mark.slow)])
 def test_a_thread_moves_between_any_two_providers_even_in_mid_turn(
     serve, gemini, monkeypatch, every

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from pydantic_core import from_json
 
-from memory_bandit.models.exchanging import SCHEMA_NAME
 from memory_bandit.models.protocols.written_arguments import first_json_object
 from memory_bandit.models.replies import without_reasoning
-from memory_bandit.models.request import as_tool_output
+from memory_bandit.models.request import SCHEMA_NAME, as_tool_output
 from memory_bandit.state import Json
 
 READY = "ready"  # the step that ends the look-ups
