@@ -1,6 +1,7 @@
 """Erases a note with its past, or a whole bank. Running either again finishes a killed one."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -101,9 +102,40 @@ def _patterns(
 
 def _struck(memory: Memory, log: NoteLog, key: str, quoting: set[str]) -> Erasure:
     db = memory.position.db
-    earlier = read_erasure(db, log.erasure_id(db, key))
     # Read again, since a thread may have edited it while the ledgers were searched.
-    vectors = {vector for one in _stored_versions(db, log, key) for vector in vector_keys(one)}
+    versions = _stored_versions(db, log, key)
+    erasure = _recorded(db, log, key, versions, quoting)
+    if versions:  # the processes that hold it in memory learn of it by this revision
+        memory.position.write({"op": "erased", "id": key})
+    strike_out(db, log, key)
+    return erasure
+
+
+def erase_own_notes(db: Database, thread: str, quoted: re.Pattern[str]) -> None:
+    """Erase what a child or a fork has noted of the text. Its starting notes quote nobody."""
+    log, changes = NoteLog("thread", thread), note_tables.thread_changes(db, thread)
+    starting = [*_versions([change for change in changes if change["op"] == "seed"])]
+    for key in {
+        one.id
+        for one in _versions(changes)
+        if quoted.search("\n".join([one.title, one.text, *one.keywords])) and one not in starting
+    }:
+        _recorded(db, log, key, _stored_versions(db, log, key), set())
+        strike_out(db, log, key)
+
+
+def purge_own(db: Database, threads: Sequence[str]) -> None:
+    erasures = [one for thread in threads for one in erasures_of(db, NoteLog("thread", thread))]
+    if erasures:
+        forget_logs(db)
+        purge(db, erasures)
+
+
+def _recorded(
+    db: Database, log: NoteLog, key: str, versions: list[Note], quoting: set[str]
+) -> Erasure:
+    earlier = read_erasure(db, log.erasure_id(db, key))
+    vectors = {vector for one in versions for vector in vector_keys(one)}
     erasure = Erasure(
         log.erasure_id(db, key),
         key,
@@ -112,9 +144,6 @@ def _struck(memory: Memory, log: NoteLog, key: str, quoting: set[str]) -> Erasur
         sorted(quoting),
     )
     record_erasure(db, erasure)
-    if vectors:  # the processes that hold it in memory learn of it by this revision
-        memory.position.write({"op": "erased", "id": key})
-    strike_out(db, log, key)
     return erasure
 
 

@@ -11,7 +11,7 @@ from memory_bandit.storage.compression import decompress
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import NoteLog
 from memory_bandit.storage.ledger import StoredEvent, read_events
-from memory_bandit.storage.threads import bank_users, thread_names
+from memory_bandit.storage.threads import bank_users, thread_names, with_forks
 
 _QUOTED = 60  # characters of a text that a ledger is searched for
 _SHORT = 12
@@ -32,17 +32,17 @@ def threads_quoting(
     if not versions:
         return
     own, keys = own_threads(db, log), {note.id for note in versions}
-    relatives = with_relatives(db, own) - own  # a task or its answer may quote the text
+    # A fork has a copy of a thread's notes, and a child's task or answer may quote the text.
+    relatives = with_relatives(db, own if log.kind == "bank" else with_forks(db, log.name)) - own
     starts = {note.text.strip()[:_QUOTED] for note in versions} - {""}
     texts = [_pattern_of(start) for start in starts]
     loose = [f"(?i:{pattern})" for pattern in patterns]
     by_own = re.compile("|".join([*(rf"{key}(?!\d)" for key in keys), *texts, *loose]))
     shared = [rf"{re.escape(_as_in_json(shared_spelling(log, key)))}(?!\d)" for key in keys]
-    # A fork has a copy of a thread's notes.
-    by_other = re.compile("|".join(shared if log.kind == "bank" or not texts else texts))
+    by_other = re.compile("|".join(shared))
     by_relative = re.compile("|".join([*shared, *texts, *loose]))
     searches = dict.fromkeys(relatives, by_relative) | dict.fromkeys(own, by_own)
-    for thread in thread_names(db):
+    for thread in thread_names(db) if log.kind == "bank" else searches.keys() & thread_names(db):
         if any(map(searches.get(thread, by_other).search, _held(db, thread, thread in searches))):
             yield thread
 

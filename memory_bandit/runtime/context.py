@@ -32,7 +32,7 @@ from memory_bandit.storable import storable
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.locations import resolve_location
-from memory_bandit.storage.thread_erasures import stages_of
+from memory_bandit.storage.thread_erasures import rewrites_of
 from memory_bandit.tools.tool import View, localized
 from memory_bandit.waiting import Waiting
 
@@ -154,7 +154,7 @@ class Context:
 
     @cached_property
     def _rewrites(self) -> int:
-        return sum(stage != "due" for stage in stages_of(self.db, self.thread_id))
+        return rewrites_of(self.db, self.thread_id)
 
     def memory(self, state: State) -> Memory:
         return Memory(

@@ -4,9 +4,11 @@ import logging
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from memory_bandit.errors import StorageError, ThreadBusyError
+from memory_bandit.memory.erasing import erase_own_notes, purge_own
 from memory_bandit.memory.scrubbing import Scrubber
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
@@ -14,7 +16,7 @@ from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED
 from memory_bandit.state import Call, Json
 from memory_bandit.storage import thread_erasures
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.erasures import Erasure
+from memory_bandit.storage.erasures import Erasure, NoteLog
 from memory_bandit.storage.rewriting import owns_checkpoints, rewrite_checkpoints, rewrite_events
 from memory_bandit.storage.threads import thread_names
 
@@ -44,6 +46,7 @@ def _rewrite_due(db: Database, held: str | None) -> None:
 
 def _wipe(db: Database) -> None:
     rewritten = thread_erasures.threads_at(db, "rewritten")
+    purge_own(db, rewritten)
     db.wipe_free_space()
     thread_erasures.mark_done(db, rewritten)
 
@@ -61,7 +64,11 @@ def still_quoting(db: Database, erasures: Iterable[Erasure]) -> list[str]:
 
 def _rewrite(db: Database, thread: str) -> None:
     with db.transaction(serialize_on=thread):
-        scrubber = Scrubber(thread_erasures.take_due(db, thread))
+        due, own = thread_erasures.take_due(db, thread), NoteLog("thread", thread).digest
+        # Where a note was erased by its id, the other notes beside it stay.
+        from_elsewhere = [one for key in due if not key.startswith(own) for one in due[key]]
+        erase_own_notes(db, thread, Scrubber(from_elsewhere).pattern)
+        scrubber = Scrubber([*chain(*due.values())])
         rewrite_events(db, thread, partial(_event_without, scrubber))
         if owns_checkpoints(db, thread):
             rewrite_checkpoints(db, thread, partial(_channel_without, scrubber))

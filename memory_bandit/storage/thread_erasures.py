@@ -28,6 +28,11 @@ def stages_of(db: Database, thread_id: str) -> list[str]:
     return [stage for (stage,) in rows]
 
 
+def rewrites_of(db: Database, thread_id: str) -> int:
+    """A count that grows whenever the thread is rewritten, so that a cache of it is dropped."""
+    return sum(stage != "due" for stage in stages_of(db, thread_id))
+
+
 def threads_at(db: Database, stage: str) -> list[str]:
     rows = db.rows("SELECT DISTINCT thread_id FROM thread_erasures WHERE stage = ?", [stage])
     return sorted(thread for (thread,) in rows)
@@ -40,8 +45,8 @@ def threads_queued(db: Database, erasure: str) -> dict[str, str]:
     )
 
 
-def take_due(db: Database, thread_id: str) -> list[str]:
-    """Give the patterns, and drop them. Call it in the transaction that rewrites the thread."""
+def take_due(db: Database, thread_id: str) -> dict[str, list[str]]:
+    """Give each erasure's patterns, and drop them. Call it in the transaction that rewrites."""
     query = "SELECT erasure, patterns FROM thread_erasures WHERE thread_id = ? AND stage = 'due'"
     rows = db.rows(query, [thread_id])
     db.execute_many(
@@ -49,7 +54,7 @@ def take_due(db: Database, thread_id: str) -> list[str]:
         "WHERE thread_id = ? AND erasure = ?",
         [(thread_id, erasure) for erasure, _ in rows],
     )
-    return [pattern for _, patterns in rows for pattern in json.loads(patterns)]
+    return {erasure: json.loads(patterns) for erasure, patterns in rows}
 
 
 def mark_done(db: Database, threads: Collection[str]) -> None:

@@ -83,6 +83,13 @@ def note_bank_user(db: Database, id: str, bank: str) -> None:
     db.execute("INSERT INTO bank_users VALUES (?, ?) ON CONFLICT DO NOTHING", (id, bank))
 
 
+def with_forks(db: Database, thread: str) -> set[str]:
+    """Add the threads that have a past in common with it. A copy keeps its checkpoints' ids."""
+    query = """SELECT DISTINCT thread_id FROM checkpoints
+        WHERE checkpoint_id IN (SELECT checkpoint_id FROM checkpoints WHERE thread_id = ?)"""
+    return {thread, *(one for (one,) in db.rows(query, [thread]))}
+
+
 def bank_users(db: Database, bank: str) -> list[str]:
     """The ids of the threads that have this bank. Forks and older threads are asked one by one."""
     noted = db.rows("SELECT thread_id, bank FROM bank_users")

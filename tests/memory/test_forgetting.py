@@ -18,7 +18,7 @@ from memory_bandit.storage.threads import find_thread, thread_id
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.tools.tool import View
 from tests.support.postgres import slow_on_postgres
-from tests.support.processes import mbw
+from tests.support.processes import mbw, mbw_process
 from tests.support.traces import KILLED, traces
 
 CODE = "ZQ4417"
@@ -273,3 +273,57 @@ def test_a_thread_whose_checkpoints_are_elsewhere_stays_named():
 def test_the_assistants_graph_still_runs_without_a_checkpointer():
     graph = ASSISTANT.graph(model=ScriptedModel("OK"), embeddings="none")
     assert graph.invoke({"messages": ["Hello."]})["reply"] == "OK"
+
+
+KEEPS = {"main": [{"tool_name": "/sys/keep_message", "args": {}}, "reply"]}
+
+
+def own_notes(agent, thread, location):
+    notes = agent.thread(thread, db=location, embeddings="none").notes
+    return [note["text"] for note in notes if not note["read_only"]]
+
+
+@pytest.mark.parametrize("killed_at", [None, pytest.param("purge_own", marks=pytest.mark.slow)])
+def test_what_a_child_noted_of_it_goes_too(location, killed_at):
+    clerk = Agent(
+        "clerk", workflows={"main": ["memory_new", "memory_words_search", *KEEPS["main"]]}
+    )
+    desk, said = Agent("desk", tools=[clerk], workflows=KEEPS), f"My locker code is {CODE}."
+    model = ScriptedModel(
+        call("clerk", task=f"File this: {CODE}"),
+        call("memory_new", title="", text="The client is polite."),
+        call("memory_words_search", search_str="File"),
+        "Filed.",
+        "Done.",
+    )
+    desk.run(said, thread="t", db=location, bank="me", embeddings="none", model=model)
+    child = ["--thread", "t/clerk-2", "--db", str(location)]
+    assert CODE in mbw("memory", "search", "File", "--words", *child).stdout
+    command = ["memory", "erase", "100000", "--threads", "--bank", "me", "--db", str(location)]
+    if killed_at:
+        assert subprocess.run([sys.executable, "-c", KILLED, killed_at, *command]).returncode == -9
+    assert "still quote" not in mbw(*command).stdout
+    assert traces(location, SECRETS) == set()
+    assert "polite" in mbw("memory", "list", *child).stdout
+
+
+def test_without_a_bank_a_fork_forgets_too_and_a_stranger_does_not(location):
+    def say(message, thread, reply="Fine."):
+        model = ScriptedModel(reply)
+        ASSISTANT.run(message, thread=thread, db=location, embeddings="none", model=model, seed=0)
+        return model
+
+    db = shared_database(location)
+    for thread in ("mine", "stranger"):
+        say("I keep bees.", thread)
+        say("I am allergic to quinoa.", thread)
+    fork_thread(db, find_thread(db, "mine"), 2, "fork")
+    say("What am I allergic to?", "fork")
+    notes = ASSISTANT.thread("mine", db=location, embeddings="none").notes
+    [key] = [note["id"] for note in notes if "quinoa" in note["text"]]
+    # Another process erases, while this one holds the fork's notes in memory.
+    mbw_process("memory", "erase", key, "--thread", "mine", "--threads", "--db", str(location))
+    assert "quinoa" not in say("Am I allergic?", "fork").seen[0].text
+    assert "I keep bees." in own_notes(ASSISTANT, "fork", location)
+    assert "I am allergic to quinoa." in own_notes(ASSISTANT, "stranger", location)
+    assert "erased" not in str(ASSISTANT.ledger("stranger", db=location))

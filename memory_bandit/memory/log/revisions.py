@@ -21,6 +21,7 @@ from memory_bandit.memory.search.catalog import Catalog
 from memory_bandit.memory.search.purging import purge_erased
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.thread_erasures import rewrites_of
 
 LOGS_KEPT = 128  # each may hold its index open, which takes three files
 SWEEP_SECONDS = 3600
@@ -66,11 +67,15 @@ class ThreadLog(Log):
     """A thread's revisions form a tree: an older head starts a new branch."""
 
     first_number = FIRST_NUMBER
+    _rewrites = 0
 
     def index_path(self, db: Database) -> Path:
         return note_tables.thread_index_path(db, self.name)
 
     def move_to(self, db: Database, head: str | None) -> None:
+        if head and (rewrites := rewrites_of(db, self.name)) != self._rewrites:
+            self._rewrites = rewrites
+            self.clear()  # another process may have erased a note under this very head
         if head == self.head:
             return
         chain = note_tables.read_chain(db, self.name, head, after=self.head) if head else []
