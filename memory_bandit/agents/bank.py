@@ -13,6 +13,7 @@ from memory_bandit.memory.erasing import drop_bank, erase_note, why_unknown
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.files.import_export import (
     exported,
+    exported_notes,
     exported_profile,
     import_notes,
     index_imported,
@@ -139,7 +140,7 @@ class Bank:
 
     def export(self, path: str | Path | None = None) -> builtins.list[Record]:
         """Give every note, oldest first. With a path, also write them there as JSON Lines."""
-        records = [exported(note) for note in self._memory.notes()]
+        records = exported_notes(self._memory)
         if path is not None:
             write_json_lines(Path(path), records)
         return records

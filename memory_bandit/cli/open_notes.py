@@ -24,6 +24,7 @@ def opened_memory(
     *,
     writing: bool = False,
     create: bool = True,
+    timezone: str | None = None,
 ) -> Iterator[tuple[Memory, Callable[[], None]]]:
     """The notes, and a function that makes what was written to them part of the thread."""
     if (bank is None) == (thread is None):
@@ -39,6 +40,7 @@ def opened_memory(
                 head=None,
                 bank=bank,
                 embedder=_embedder(embeddings),
+                zone=zone_named(timezone),
                 reranker=load_reranker(rerank),
             )
             if not writing and (remark := why_no_notes(db, str(bank))):
@@ -61,7 +63,7 @@ def opened_memory(
             bank=state["settings"]["bank"],
             embedder=_embedder(embeddings, state["settings"]["embeddings"]),
             turn=state["turn"]["number"] if "turn" in state else 0,
-            zone=zone_named(state["settings"].get("timezone")),
+            zone=zone_named(timezone or state["settings"].get("timezone")),
             reranker=load_reranker(rerank),
         )
 

@@ -26,6 +26,12 @@ Rerank = Annotated[str | None, Option(metavar="SPEC", help=SETTINGS["rerank"].he
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The file's, such as gbk. Default: detected.")
 ]
+Timezone = Annotated[
+    str | None,
+    Option(
+        metavar="ZONE", help="Of dates, such as Asia/Tokyo. Default: the thread's or machine's."
+    ),
+]
 BankName = Annotated[str | None, Option("--bank", metavar="NAME", help="A bank.")]
 OneBank = Annotated[str, Option("--bank", metavar="NAME", help="The bank.", show_default=False)]
 NotesOfThread = Annotated[

@@ -30,6 +30,7 @@ _SPELLINGS = [
     )
 ]
 _PAST = re.compile(r"\b(?:i|we|he|she|they) (?:was|were|did|\w+[^e]ed)\b|ました|でした")
+_JOINED = re.compile(r"\b(?:and|but|so|because|though|although)\b|;|(?<!まで)(?<!は)、")
 _UNTIL = re.compile(
     r"\b(?:until|till|through) (?:the )?(?P<en>.{1,20})|(?P<ja>[\d年月日]{2,12})まで"
 )
@@ -113,12 +114,18 @@ def day_in(name: str) -> date | None:
 
 
 def end_named(sentence: str, said_on: date) -> date | None:
-    """The last day of "until 30 June" or "2027年6月まで", unless that was past when it was said."""
-    found = None if _PAST.search(folded := _folded(sentence)) else _UNTIL.search(folded)
-    words = (found["en"] or found["ja"]) if found else ""
+    """The last day of "until 30 June" or "2027年6月まで", unless that was past when it was said.
+
+    A sentence that joins two things has none, since the other may last.
+    """
+    found = _UNTIL.search(folded := _folded(sentence))
+    if not found or _PAST.search(folded) or _JOINED.search(folded):
+        return None
+    words = found["en"] or found["ja"]
     years = [said_on.year, said_on.year + 1]
     bare = re.match(rf"\d\d?(?:st|nd|rd|th)? (?:of )?[a-z]+|[a-z]+ {_DAY}(?!\d)", words)
-    dated = [f"{bare[0]} {year}" if bare else f"{year}年{words}" for year in years]
+    # Bare numbers, as in "until 5/1", could be either way round.
+    dated = [f"{bare[0]} {year}" if bare else f"{year}年{found['ja'] or ''}" for year in years]
     for text in [words] if re.search(r"\d{4}", words) else dated:
         for day in filter(None, (spelling.match(text) for spelling in _SPELLINGS)):
             with suppress(ValueError):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from memory_bandit.memory.note import ASSISTANT, Note, number_of
 from memory_bandit.memory.quotations import pattern_of, values_in
@@ -17,18 +17,28 @@ _ASKING_JA = re.compile(r"(?:忘れて|消して|削除して|消去して).*|�
 _CLAUSE = re.compile(r"\b(?:forget|erase)\s(.+?)(?:[,;.!?]\s|$)", re.IGNORECASE | re.DOTALL)
 _CODE = re.compile(r"(?!(?:19|20)\d\d$)(?=.*\d).{4}")
 _KANA = re.compile("[\u3041-\u309f]+|.[\u3041-\u309f]|[\u3041-\u309f].|[\u30a0-\u30ff]")
+_ROOT = 6  # letters
 
 
 def subject_of(request: str) -> set[str]:
     """Give the terms of the clause that says what to forget."""
     clause = found[1] if (found := _CLAUSE.search(request)) else request
     subject = terms(_ASKING_JA.sub(" ", clause), _ASKING)
-    return {term for term in subject if not _KANA.fullmatch(term)} or set(subject)
+    return _roots([term for term in subject if not _KANA.fullmatch(term)] or subject)
+
+
+def terms_shared(subject: set[str], note: Note) -> int:
+    return len(subject & _roots(terms(f"{note.title} {note.text}")))
+
+
+def _roots(words: Iterable[str]) -> set[str]:
+    """A request says "allergy" where the note says "allergic", and their stems differ."""
+    return {word[:_ROOT] if word.isascii() and word.isalpha() else word for word in words}
 
 
 def named_by(subject: set[str], notes: Sequence[Note]) -> list[Note]:
     """Give the notes that have most of the terms, if that is at least two thirds of them."""
-    counts = [(len(subject & terms(f"{one.title} {one.text}").keys()), one) for one in notes]
+    counts = [(terms_shared(subject, one), one) for one in notes]
     # An answer may have used the request's words where the speaker used others.
     most = max((count for count, one in counts if one.speaker != ASSISTANT), default=0)
     enough = max(most, math.ceil(len(subject) * 2 / 3), 1)
@@ -45,7 +55,7 @@ def sharing_a_code(chosen: Sequence[Note], notes: Sequence[Note]) -> list[Note]:
 def lines_quoting(chosen: Collection[Note], notes: Sequence[Note]) -> list[Note]:
     """Give the profile's lines that were taken from these messages."""
     ids = {one.id for one in chosen if one.kind == "chat"}
-    return [one for one in notes if one.pinned and one.speaker and ids.intersection(one.evidence)]
+    return [one for one in notes if one.is_a_chosen_line and ids.intersection(one.evidence)]
 
 
 def echoes_of(chosen: Sequence[Note], notes: Sequence[Note]) -> list[Note]:

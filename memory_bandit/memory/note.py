@@ -99,6 +99,15 @@ class Note(NamedTuple):
     valid_until: str | None = None
     pinned: bool = False
 
+    @property
+    def is_a_persons_message(self) -> bool:
+        return self.kind == "chat" and self.speaker != ASSISTANT and not self.pinned
+
+    @property
+    def is_a_chosen_line(self) -> bool:
+        """Whether consolidating took it from a message, as against a person pinning it."""
+        return bool(self.pinned and self.speaker and self.evidence)
+
     def has_ended(self, today: date) -> bool:
         return self.valid_until is not None and self.valid_until < today.isoformat()
 

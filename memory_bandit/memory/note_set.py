@@ -123,8 +123,7 @@ class NoteSet:
         return added
 
     def _is_a_persons_message(self, key: str) -> bool:
-        note = self.notes.get(key)
-        return bool(note and note.kind == "chat" and note.speaker != ASSISTANT and not note.pinned)
+        return key in self.notes and self.notes[key].is_a_persons_message
 
     def _note_digests(self, digests: Sequence[int], ids: Sequence[str]) -> None:
         self.imported.update(zip(digests, ids, strict=False))

@@ -22,8 +22,12 @@ def profile_of(memory: Memory) -> Profile:
 
 
 def fitting(pinned: list[Note]) -> Profile:
-    """The newest notes are shown, and each of them whole. One that could never fit is left out."""
+    """The newest notes are shown, and each of them whole. One that could never fit is left out.
+
+    Those that a person pinned come first, or a model's small talk would push them out.
+    """
     newest = [note for note in reversed(pinned) if _size(note) <= PROFILE_BYTES]
+    newest.sort(key=lambda note: note.is_a_chosen_line)
     totals = accumulate(map(_size, newest))
     fit = {note.id for note, total in zip(newest, totals, strict=True) if total <= PROFILE_BYTES}
     return Profile([n for n in pinned if n.id in fit], [n for n in pinned if n.id not in fit])

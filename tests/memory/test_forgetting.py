@@ -106,13 +106,16 @@ def test_a_note_that_was_not_shown_is_not_erased(chat, location):
 @slow_on_postgres
 def test_with_nothing_to_forget_nothing_is_asked(chat):
     assert chat("Forget my bank code.", "I have none.").reply == "I have none."
-    assert "nothing was erased" in chat.requests
+    assert "nothing was erased" in chat.requests and "not saved either" in chat.requests
+    chat("Drop the bank code.", call("forget", about="bank PIN"), thread="tuesday")
+    assert "nothing was erased" in chat.requests and "not saved" not in chat.requests
 
 
 @pytest.mark.parametrize(
     ("told", "answer", "request_", "secret"),
     [
         ("My password is bluebanana.", "Type bluebanana.", "Forget my password", "bluebanana"),
+        ("I am allergic to squid.", "No squid, then.", "Forget my squid allergy", "squid"),
         ("Miriam is my therapist.", "Call Miriam.", "Forget my therapist", "Miriam"),
         ("合言葉はひまわりです。", "ひまわりと言ってください。", "合言葉を忘れて", "ひまわり"),
         ("I live in Rome.", "Rome is hot.", "Forget about Rome, I have moved away.", "Rome"),

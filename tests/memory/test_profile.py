@@ -12,6 +12,7 @@ from langchain_core.messages import HumanMessage
 
 from memory_bandit import Agent, Bank, InputError, load_agent
 from memory_bandit.memory.profile import PROFILE_BYTES
+from memory_bandit.models.providers import GEMINI
 from memory_bandit.testing import ObedientModel
 from tests.support.processes import mbw
 
@@ -63,6 +64,33 @@ def test_a_full_profile_keeps_the_newest_and_says_what_is_left_out(bank):
     text = asked("Hi.").text
     assert "Wish 29" in text and "Wish 14" not in text and "did not fit: 16." in text
     assert "Left out" in mbw("memory", "profile", "--bank", "me").stdout
+
+
+def test_lines_that_a_model_chose_do_not_push_out_one_that_a_person_pinned(bank):
+    bank.add("", "I am allergic to peanuts. " * 10, pinned=True)
+    said = bank.add("", "Morning!", kind="chat")
+    for number in range(30):
+        bank.add("", f"{number}: " + "word " * 40, pinned=True, speaker="user", evidence=[said])
+    shown = [note["shown"] for note in bank.profile()]
+    assert shown[:2] == [True, False] and shown[-1]
+
+
+def test_commands_and_the_chat_judge_and_show_dates_in_the_users_zone(bank, gemini):
+    # At any hour, the one zone is at least a day behind the other.
+    west, east = "Etc/GMT+12", "Pacific/Kiritimati"
+    day = str(datetime.now(ZoneInfo(west)).date())
+    fields = {"pinned": True, "valid_until": day, "created_at": "2020-03-04T11:00Z"}
+    key = bank.add("", "I am on antibiotics.", **fields)
+    load_agent("assistant").run("Hi.", thread="t", bank="me", timezone=west, model=ObedientModel())
+    line = f"{key}  2020-03-03"
+    search = ["search", "antibiotics", "--words", "--until", "2020-03-03"]
+    for command in (["profile"], ["list"], ["show", key], search):
+        assert line in mbw("memory", *command, "--bank", "me", "--timezone", west).stdout
+        assert line in mbw("memory", *command, "--thread", "t").stdout
+    chat = ["chat", "--thread", "t", "--model", GEMINI]
+    for command in ("/profile", "/notes", "/new\n/profile"):
+        assert line in mbw(*chat, input=f"{command}\n").stdout
+    assert "is empty" in mbw("memory", "profile", "--thread", "t", "--timezone", east).stdout
 
 
 def test_the_model_cannot_reword_a_pinned_note(bank):
@@ -152,3 +180,12 @@ def test_notes_of_format_3_and_an_export_of_format_2_open_whole(bank, tmp_path):
     assert [(note["speaker"], note["valid_until"]) for note in stored.profile()] == [
         ("Ann", "2999-01-31")
     ]
+
+
+def test_an_export_that_marks_consolidated_messages_opens_whole(bank):
+    export = FIXTURES / "export-2-consolidated.jsonl"
+    bank.import_from(export)
+    records = [json.loads(line) for line in export.read_text("utf-8").splitlines()]
+    for note, record in zip(bank.export(), records, strict=True):
+        assert note | record | {"format": 2} == note | {"format": 2}
+    assert [note.get("consolidated") for note in bank.export()] == [True, None]

@@ -10,13 +10,13 @@ from memory_bandit.memory.forgetting import (
     named_by,
     sharing_a_code,
     subject_of,
+    terms_shared,
 )
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT, FIRST_BANK_NUMBER, USER, Note, id_of
 from memory_bandit.memory.quotations import ERASED
 from memory_bandit.memory.scrubbing import Scrubber
 from memory_bandit.memory.search.hits import snippet
-from memory_bandit.memory.search.tokens import terms
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.consent import is_plain_yes
@@ -63,10 +63,10 @@ def _selection(about: str, view: View, memory: Memory) -> Selection:
     ]
     named = named_by(subject := subject_of(about), notes)
     named += sharing_a_code(named, notes)
-    sources = {key for one in named if one.pinned and one.speaker for key in one.evidence}
+    sources = {key for one in named if one.is_a_chosen_line for key in one.evidence}
     named += [one for one in notes if one.id in sources and one.kind == "chat"]
     lines = [one for one in lines_quoting(named, notes) if one not in named]
-    spared = [one for one in lines if subject.isdisjoint(terms(one.text))]
+    spared = [one for one in lines if not terms_shared(subject, one)]
     named += [one for one in lines if one not in spared]
     named += echoes_of(named, notes)
     return Selection([*{one.id: one for one in named}.values()][:MOST_AT_ONCE], spared)
@@ -101,7 +101,8 @@ def forget(ctx: ToolContext, about: str) -> BuiltinResult:
     shown = ids_in(asked["text"]) if "confirms" in asked else []
     keys = [one.id for one in _selection(about, ctx, memory).erased if one.id in shown]
     if not keys:
-        return BuiltinResult(ctx.say("assistant.nothing_to_forget"), lead=lead)
+        nothing = ctx.say("assistant.nothing_to_forget", kept=bool(kept_this_turn(ctx)))
+        return BuiltinResult(nothing, lead=lead)
     erased = erase_notes(
         memory,
         [*keys, *filter(memory.get, kept_this_turn(ctx))],

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from memory_bandit.cli.options import BankName, Db, Encoding, Json, NotesOfThread, OneBank
+from memory_bandit.cli.options import BankName, Db, Encoding, Json, NotesOfThread, OneBank, Timezone
 from memory_bandit.cli.ui.terminal import print_json
 from memory_bandit.errors import InputError
 from memory_bandit.narration.text import counted, printable
@@ -23,6 +23,7 @@ def show(
     note: NoteId,
     bank: BankName = None,
     thread: NotesOfThread = None,
+    timezone: Timezone = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -30,8 +31,8 @@ def show(
     from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import print_note
 
-    with opened_memory(db, bank, thread) as (memory, _):
-        print_note(memory.named(note), as_json=json)
+    with opened_memory(db, bank, thread, timezone=timezone) as (memory, _):
+        print_note(memory.named(note), memory.zone, as_json=json)
 
 
 def edit(
@@ -85,7 +86,7 @@ def edit(
     with opened_memory(db, bank, thread, writing=True, create=False) as (memory, keep):
         memory.update(key := memory.named(note).id, fields)
         keep()
-        print_note(memory.named(key), as_json=json)
+        print_note(memory.named(key), memory.zone, as_json=json)
 
 
 def erase(

@@ -16,6 +16,7 @@ from memory_bandit.cli.options import (
     NotesOfThread,
     OneBank,
     Rerank,
+    Timezone,
 )
 from memory_bandit.settings import SETTINGS
 
@@ -78,10 +79,10 @@ def export_notes(
     """Print every note as a line of JSON, oldest first."""
     from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.terminal import print_json
-    from memory_bandit.memory.files.import_export import exported, write_json_lines
+    from memory_bandit.memory.files.import_export import exported_notes, write_json_lines
 
     with opened_memory(db, bank, thread) as (memory, _):
-        records = map(exported, memory.notes())
+        records = exported_notes(memory)
     if output:
         write_json_lines(output, records)
         return
@@ -94,6 +95,7 @@ def list_notes(
     bank: BankName = None,
     thread: NotesOfThread = None,
     top: Annotated[int | None, Option(min=1, metavar="N", help="Only the latest N.")] = None,
+    timezone: Timezone = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -103,18 +105,22 @@ def list_notes(
     from memory_bandit.cli.ui.terminal import print_json
     from memory_bandit.memory.files.import_export import exported, latest_first
 
-    with opened_memory(db, bank, thread) as (memory, _):
+    with opened_memory(db, bank, thread, timezone=timezone) as (memory, _):
         notes = latest_first(memory)[:top]
     if json:
         print_json([exported(note) for note in notes])
         return
     for note in notes:
-        print(note_line(note, note.title or note.text))
+        print(note_line(note, note.title or note.text, memory.zone))
 
 
 @app.command("profile")
 def show_profile(
-    bank: BankName = None, thread: NotesOfThread = None, db: Db = None, json: Json = False
+    bank: BankName = None,
+    thread: NotesOfThread = None,
+    timezone: Timezone = None,
+    db: Db = None,
+    json: Json = False,
 ) -> None:
     """List the pinned notes that every turn is shown, each with the notes that it cites."""
     from memory_bandit.cli.open_notes import opened_memory
@@ -122,7 +128,7 @@ def show_profile(
     from memory_bandit.cli.ui.terminal import print_json
     from memory_bandit.memory.files.import_export import exported_profile
 
-    with opened_memory(db, bank, thread) as (memory, _):
+    with opened_memory(db, bank, thread, timezone=timezone) as (memory, _):
         if json:
             print_json(exported_profile(memory))
         else:
@@ -135,13 +141,14 @@ def consolidate(
     model: Annotated[str | None, Option(metavar="SPEC", help=SETTINGS["model"].help)] = None,
     lang: Annotated[str, Option(metavar="en|ja", help="Of the request to the model.")] = "en",
     embeddings: Embeddings = None,
+    timezone: Timezone = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Pin what lasts of the messages that the profile has not seen. Run it again to go on."""
     from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import ProgressLine
-    from memory_bandit.cli.ui.terminal import print_json
+    from memory_bandit.cli.ui.terminal import print_json, tell
     from memory_bandit.errors import InputError
     from memory_bandit.memory.consolidation.history import consolidate_all
     from memory_bandit.models.dialects import dialect_of
@@ -153,9 +160,13 @@ def consolidate(
     say = Wording(checked_settings({"lang": lang})["lang"])
     if not (model or has_gemini_key()):
         raise InputError("This needs a language model. Set GOOGLE_API_KEY, or give --model.")
-    with opened_memory(db, bank, None, embeddings, writing=True, create=False) as (memory, _):
+    with opened_memory(
+        db, bank, None, embeddings, writing=True, create=False, timezone=timezone
+    ) as (memory, _):
         if remark := why_no_notes(memory.position.db, bank):
             raise InputError(remark)
+        if not any(note.kind == "chat" for note in memory.notes()):
+            tell('No note of this bank is a message. Import messages with "chat" as their `kind`.')
         dialect = dialect_of(load_chat_model(model or GEMINI, None), None)
         done = consolidate_all(memory, dialect, say, ProgressLine())
     if json:
@@ -181,6 +192,7 @@ def search_notes(
     encoding: Encoding = None,
     embeddings: Embeddings = None,
     rerank: Rerank = None,
+    timezone: Timezone = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -195,9 +207,9 @@ def search_notes(
     if (query is None) == (queries is None):
         raise InputError("Give either a QUERY or --queries FILE.")
     texts = read_queries(queries, encoding) if queries else [query or ""]
-    span = span_between(since, until)
-    with opened_memory(db, bank, thread, "none" if words else embeddings, rerank) as (memory, _):
-        search = memory.search
+    embeddings = "none" if words else embeddings
+    with opened_memory(db, bank, thread, embeddings, rerank, timezone=timezone) as (memory, _):
+        search, span = memory.search, span_between(since, until, memory.zone)
         search.prepare(ProgressLine(quiet_if_quick=True))
         told = words
         for text in texts:
@@ -210,7 +222,7 @@ def search_notes(
                 cause = "the embeddings gave nothing for it" if search.embedder else "no embeddings"
                 tell(f"Ranked by words only ({cause}); see --embeddings.")
                 told = True
-            print_hits(hits, heading=text if queries else None, as_json=json)
+            print_hits(hits, memory.zone, heading=text if queries else None, as_json=json)
 
 
 @app.command("serve")

@@ -6,7 +6,7 @@ from datetime import date
 from itertools import islice
 from typing import NamedTuple
 
-from memory_bandit.memory.dates import end_named, moment_of
+from memory_bandit.memory.dates import Zone, day_of, end_named, moment_of
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.note import USER, Note, id_of, number_after, number_of
 from memory_bandit.memory.note_set import NoteChange, NoteSet
@@ -128,7 +128,8 @@ def write_choices(memory: Memory, batch: Batch, choices: Choices) -> list[str]:
             for place, sentence in enumerate(batch.sentences)
             if place in choices and sentence.message.id in ids
         ]
-        return [*_pinning(lasting, batch, note_set), {"op": "seen", "ids": ids}] if ids else []
+        pins = _pinning(lasting, batch, note_set, memory.zone)
+        return [*pins, {"op": "seen", "ids": ids}] if ids else []
 
     changes = memory.position.write_all(plan)
     return [change["notes"][0]["id"] for change in changes if change["op"] == "add"]
@@ -140,7 +141,10 @@ def _is_unchanged(note: Note, note_set: NoteSet) -> bool:
 
 
 def _pinning(
-    lasting: list[tuple[Sentence, Note | Sentence | None]], batch: Batch, note_set: NoteSet
+    lasting: list[tuple[Sentence, Note | Sentence | None]],
+    batch: Batch,
+    note_set: NoteSet,
+    zone: Zone,
 ) -> Iterator[NoteChange]:
     current = {line.id: line for line in batch.lines if _is_unchanged(line, note_set)}
     successors: dict[str, str] = {}
@@ -155,6 +159,7 @@ def _pinning(
         outdated = [one for one in current.values() if one.id == key or _wording(one.text) == same]
         if any(_age(one) > _age(message) for one in outdated):
             continue
+        said_on = date.fromisoformat(day_of(message.created_at, zone))
         fields = checked_fields(
             {
                 "title": "",
@@ -162,7 +167,7 @@ def _pinning(
                 "created_at": message.created_at,
                 "updated_at": message.created_at,
                 "speaker": message.speaker,
-                "valid_until": message.valid_until or end_named(text, _day(message)),
+                "valid_until": message.valid_until or end_named(text, said_on),
                 "turn": message.turn,
                 "evidence": [message.id],
                 "pinned": True,
@@ -174,10 +179,6 @@ def _pinning(
         current[line.id], ids[message.id, text], number = line, line.id, number_after(number)
         marks = {"supersedes": [one.id for one in outdated]} if outdated else {}
         yield {"op": "add", "notes": [{"id": line.id, **fields}], **marks}
-
-
-def _day(message: Note) -> date:
-    return date.fromisoformat(message.created_at[:10])
 
 
 def _wording(text: str) -> str:

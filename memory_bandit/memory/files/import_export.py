@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory_bandit.errors import InputError, ModelError
-from memory_bandit.memory.files.incoming import EXPORT_FORMAT, IncomingNote
+from memory_bandit.memory.files.incoming import CONSOLIDATED, EXPORT_FORMAT, IncomingNote
+from memory_bandit.memory.files.reading import TABLE_SUFFIXES
 from memory_bandit.memory.files.syncing import earlier_versions, following_changes
 from memory_bandit.memory.markup import relinked
 from memory_bandit.memory.note import (
+    DOCUMENT_SUFFIXES,
     RESERVED_NUMBERS,
     Note,
     digest,
@@ -40,6 +42,14 @@ def exported(note: Note) -> dict[str, Any]:
     return {**note._asdict(), **lists, "format": EXPORT_FORMAT}
 
 
+def exported_notes(memory: Memory) -> list[dict[str, Any]]:
+    """Every note. A message that is not to be judged for the profile again is marked."""
+    with memory.position.logs() as logs:
+        notes, unseen = memory.notes(), {key for one in logs for key in one.note_set.unseen}
+    seen = {note.id for note in notes if note.is_a_persons_message} - unseen
+    return [exported(note) | ({CONSOLIDATED: True} if note.id in seen else {}) for note in notes]
+
+
 def exported_profile(memory: Memory) -> list[dict[str, Any]]:
     profile = profile_of(memory)
     return [
@@ -57,6 +67,8 @@ def latest_first(memory: Memory) -> list[Note]:
 
 
 def write_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    if path.suffix.lower() in (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES):
+        log.warning("An export is JSON Lines. To import it again, end its name with .jsonl.")
     try:
         with path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
@@ -101,6 +113,8 @@ def _plan(
         {"op": "add", "notes": notes[some], "digests": digests[some], "origin": origin}
         for some in batches
     ]
+    if seen := [ids[key] for key, incoming in new.items() if incoming.consolidated]:
+        changes.append({"op": "seen", "ids": seen})
     if not sync:
         return changes
     kept = {key: _stored(by_key[key], target, moved) for key, target in (there | edited).items()}
@@ -128,10 +142,14 @@ def _already_there(
     ids = {
         key: note_set.imported[key] for key in batch if note_set.imported.get(key) in note_set.notes
     }
-    current = {note.id: (note.title, note.text) for note in memory.notes()}
-    for key, (given, fields, _) in batch.items():
-        if given and current.get(given) == (fields["title"], fields["text"]):
-            ids[key] = given
+    notes = memory.notes()
+    # A note that was restored from an export is also known by the id that its own source gave it.
+    current = {(note.source_id, note.title, note.text): note.id for note in notes if note.source_id}
+    current |= {(note.id, note.title, note.text): note.id for note in notes}
+    for key, one in batch.items():
+        said = (one.id or one.fields.get("source_id"), one.fields["title"], one.fields["text"])
+        if said in current and (one.id or key not in ids):
+            ids[key] = current[said]
     return ids
 
 

@@ -12,9 +12,11 @@ from memory_bandit.memory.note import MAX_TEXT, MAX_TITLE, Note, id_of
 from memory_bandit.memory.note_set import NoteChange
 
 EXPORT_FORMAT = 2
+CONSOLIDATED = "consolidated"  # a key of an exported message, and no field of a note
 
 _OUR_ID = re.compile(r"memory:([0-9]{1,9})")
 _OTHER_NAMES = {"tags": "keywords", "date": "created_at", "created": "created_at"}
+_KNOWN_NAMES = {*Note._fields, *_OTHER_NAMES, CONSOLIDATED, "format", ""}
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +25,15 @@ class IncomingNote(NamedTuple):
     id: str | None  # the id that it had, if that is one of ours
     fields: NoteChange
     known_by: str | None = None  # its text as earlier releases read it, where that differs
+    consolidated: bool = False
 
 
 def any_case(record: Mapping[str, Any]) -> dict[str, Any]:
     return {key.strip().lower().replace(" ", "_"): value for key, value in record.items()}
+
+
+def unknown_names(record: Mapping[str, Any]) -> set[str]:
+    return any_case(record).keys() - _KNOWN_NAMES
 
 
 def incoming(record: Mapping[str, Any]) -> IncomingNote:
@@ -49,7 +56,11 @@ def incoming(record: Mapping[str, Any]) -> IncomingNote:
     ours = _OUR_ID.fullmatch(str(given.get("id")))
     if not ours and given.get("id") not in (None, ""):
         fields.setdefault("source_id", given["id"])
-    return IncomingNote(ours and id_of(int(ours[1])), checked_fields({"title": "", **fields}))
+    return IncomingNote(
+        ours and id_of(int(ours[1])),
+        checked_fields({"title": "", **fields}),
+        consolidated=str(given.get(CONSOLIDATED)).lower() == "true",
+    )
 
 
 @cache  # once, not for each row

@@ -10,7 +10,7 @@ from memory_bandit.errors import InputError
 from memory_bandit.memory.files.chatgpt import from_conversation, is_conversation, texts_in_zip
 from memory_bandit.memory.files.documents import documents_under, from_document
 from memory_bandit.memory.files.generative_agents import from_nodes, is_nodes
-from memory_bandit.memory.files.incoming import IncomingNote, any_case, incoming
+from memory_bandit.memory.files.incoming import IncomingNote, any_case, incoming, unknown_names
 from memory_bandit.memory.note import DOCUMENT_SUFFIXES
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.records import Records, is_json, json_records, table_records
@@ -18,7 +18,7 @@ from memory_bandit.textfiles import read_text
 
 MAX_FILE_BYTES = 500 * 2**20
 
-_TABLE_SUFFIXES = (".csv", ".tsv")
+TABLE_SUFFIXES = (".csv", ".tsv")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _NOT_TEXT_SUFFIXES = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".pptx")
 
@@ -53,13 +53,13 @@ def read_notes(
         raise InputError(f"{path}: this format is not read. Save it as Markdown, text or CSV first")
     text = read_text(path, MAX_FILE_BYTES, encoding)
     with _naming(path):
-        if path.suffix.lower() in _TABLE_SUFFIXES:
+        if path.suffix.lower() in TABLE_SUFFIXES:
             return list(_notes(_without_empty_cells(table_records(text, ["text"]))))
         return list(_notes(json_records(text)))
 
 
 def _documents_in(folder: Path) -> list[Path]:
-    others = (*_NOT_TEXT_SUFFIXES, *_TABLE_SUFFIXES, *_JSON_SUFFIXES, ".html", ".zip")
+    others = (*_NOT_TEXT_SUFFIXES, *TABLE_SUFFIXES, *_JSON_SUFFIXES, ".html", ".zip")
     files = list(documents_under(folder, (*DOCUMENT_SUFFIXES, *others)))
     if left := [file.name for file in files if file.suffix.lower() in others]:
         named = ", ".join(left[:3]) + f" and {len(left) - 3:,} more" * (len(left) > 3)
@@ -71,7 +71,7 @@ def read_queries(path: Path, encoding: str | None = None) -> list[str]:
     """One a line, or the `query` of each record."""
     text, suffix = read_text(path, MAX_FILE_BYTES, encoding), path.suffix.lower()
     with _naming(path):
-        if suffix in _TABLE_SUFFIXES:
+        if suffix in TABLE_SUFFIXES:
             return [_query(*row) for row in table_records(text, ["query"])]
         if suffix in _JSON_SUFFIXES or is_json(text):
             return [_query(*row) for row in json_records(text)]
@@ -103,20 +103,27 @@ def _without_empty_cells(rows: Records) -> Records:
 
 def _notes(records: Records) -> Iterator[IncomingNote]:
     seen: dict[str, int] = {}
+    unknown: set[str] = set()
     for line, record in records:
         try:
             if not isinstance(record, dict):
                 raise InputError('expected an object, such as {"title": "…", "text": "…"}')
-            notes = _notes_of(record)
+            notes = _notes_of(record, unknown)
             for key in filter(None, (note.id for note in notes)):
                 if seen.setdefault(key, line) != line:
                     raise InputError(f"{key} is also the id on line {seen[key]}")
         except InputError as error:
             raise InputError(f"{line}: {error}") from None
         yield from notes
+    if unknown:
+        log.warning("These are no fields of a note, and are passed over: %.200s", sorted(unknown))
 
 
-def _notes_of(record: dict[str, Any]) -> list[IncomingNote]:
+def _notes_of(record: dict[str, Any], unknown: set[str]) -> list[IncomingNote]:
+    """Adds to `unknown` the names that are passed over."""
     if is_conversation(record):
         return from_conversation(record)
-    return from_nodes(record) if is_nodes(record) else [incoming(record)]
+    if is_nodes(record):
+        return from_nodes(record)
+    unknown |= unknown_names(record)
+    return [incoming(record)]

@@ -22,7 +22,9 @@ erase_these: |
   {{ "There may be more; ask again afterwards. " if full }}Shall I erase them? Please answer yes or no.
 asked_to_forget: The user has asked you to forget something.
 forgotten: "It is erased now (notes: {{ count }}). Tell them so in one sentence."
-nothing_to_forget: No note has those words, so nothing was erased. If they meant something saved, ask for its words.
+nothing_to_forget: >-
+  No note has those words, so nothing was erased. If they meant something saved, ask for its words.
+  {%- if not kept %} This message is not saved either. If it tells you something to remember, ask them to send that by itself.{% endif %}
 
 empty_query: 'query is empty. Example: search(query="opening hours").'
 nowhere: There is nowhere to search. Answer from your notes and what you know; the user can start a thread with --docs FOLDER or --web.

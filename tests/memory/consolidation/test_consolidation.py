@@ -160,6 +160,11 @@ def test_sentences(text, expected):
         ("6月30日まで札幌にいます。", "2030-06-30"),
         ("I did not drive until 5 May 2020.", None),
         ("I lived in Rome until 3 March.", None),
+        ("I am diabetic, and I am in Kyoto until 2 June.", None),
+        ("糖尿病で、6月2日まで京都にいます。", None),
+        ("私は、6月2日まで、京都にいます。", "2030-06-02"),
+        ("I am sober and was in rehab until 1 March.", None),
+        ("I am in Porto until 5/6.", None),
         ("I work until 5 every day.", None),
         ("I was born on 30 June.", None),
     ],
@@ -168,6 +173,31 @@ def test_a_line_ends_on_the_day_that_its_sentence_names(bank, text, end):
     bank.add("", text, kind="chat", created_at="2030-05-01")
     consolidated(bank, ScriptedModel(verdicts("fact")))
     assert bank.export()[-1]["pinned"] and bank.export()[-1]["valid_until"] == end
+
+
+def test_an_end_is_counted_from_the_speakers_own_day(bank, gemini):
+    bank.add("", "I am in Oslo until 30 June.", kind="chat", created_at="2030-06-30T18:00-07:00")
+    gemini.policy = lambda request: Reply(verdicts("fact"))
+    mbw("memory", "consolidate", "--bank", "me", "--timezone", "America/Los_Angeles")
+    assert bank.export()[-1]["valid_until"] == "2030-06-30"
+
+
+def test_a_restored_export_judges_only_the_messages_that_were_waiting(bank, tmp_path):
+    say("I am a banana.", verdicts("fact"))
+    bank.update(bank.profile()[0]["id"], pinned=False)
+    bank._memory.append(bank.add("", "Hello there.", kind="chat"), " I am a pirate.")
+    bank.add("", "I keep bees.", kind="chat")
+    bank.export(tmp_path / "me.jsonl")
+    restored = Bank("restored", embeddings="none")
+    restored.import_from(tmp_path / "me.jsonl")
+    assert restored.export() == bank.export()
+    assert consolidated(restored, ScriptedModel(verdicts("fact"))) == (1, 1)
+    assert lines(restored) == ["I keep bees."]
+
+
+def test_a_bank_without_messages_says_what_to_import(bank, gemini):
+    bank.add("", "I keep bees.", speaker="Ana")
+    assert "as their `kind`" in mbw("memory", "consolidate", "--bank", "me").stderr
 
 
 def contrary(chance):

@@ -110,3 +110,23 @@ def test_what_a_folder_leaves_out_is_named(bank, caplog):
         write(f"vault/{name}", "Text.")
     assert bank.import_from("vault") == 1
     assert caplog.messages[-1].endswith("Left out: terms.PDF")
+
+
+def test_a_source_is_not_imported_twice_into_a_restored_bank(bank):
+    Path("faq.csv").write_text("id,text\nfaq-1,Returns take 30 days.\n")
+    bank.import_from("faq.csv")
+    bank.export("me.jsonl")
+    restored = Bank("restored", embeddings="none")
+    assert [restored.import_from(path) for path in ("me.jsonl", "faq.csv")] == [1, 0]
+
+
+def test_names_that_are_passed_over_and_a_misleading_suffix_are_warned_of(bank, caplog):
+    Path("log.csv").write_text("Timestamp,role,text\n1700000000,Ana,Hi.\n1700000009,Bo,Hello.\n")
+    bank.import_from("log.csv")
+    assert caplog.messages[-1].endswith("passed over: ['role', 'timestamp']")
+    bank.export("me.csv")
+    assert "is JSON Lines" in caplog.messages[-1]
+    caplog.clear()
+    bank.export("me.jsonl")
+    bank.import_from("me.jsonl")
+    assert not caplog.messages

@@ -20,6 +20,7 @@ from memory_bandit.graph.stored_threads import (
     has_begun,
     thread_state,
 )
+from memory_bandit.memory.dates import zone_named
 from memory_bandit.memory.store import Memory
 from memory_bandit.narration.lines import totals
 from memory_bandit.narration.phrasing import score_text
@@ -65,9 +66,10 @@ class Conversation:
         yield f"{counted(len(self.files), 'file')} will go with your next message."
 
     def start_anew(self) -> Iterator[str]:
-        """The model, the bank and the task's options carry over."""
+        """The model, the bank, the time zone and the task's options carry over."""
         if state := self._state():
-            kept: Any = {key: state["settings"][key] for key in ("model", "lang", "bank")}
+            names = ("model", "lang", "bank", "timezone")
+            kept: Any = {name: state["settings"].get(name) for name in names}
             self.choices = kept | self.choices
             self.choices["options"] = state.get("options")
         self.choices["thread"] = new_thread_name(self.agent)
@@ -79,7 +81,7 @@ class Conversation:
             found = [hit.note for hit in memory.search.semantic(query, NOTES_SHOWN).hits]
         else:
             found = [note for note in memory.notes() if not note.read_only][-NOTES_SHOWN:]
-        yield from (note_line(note, note.text) for note in found)
+        yield from (note_line(note, note.text, memory.zone) for note in found)
         if not found:
             yield "No notes."
 
@@ -136,12 +138,13 @@ class Conversation:
         return state if state and "schedule" in state else None
 
     def _memory(self) -> Memory:
-        state = self._state()
+        state, settings = self._state(), planned_settings(self.agent, self.choices)[1]
         return Memory(
             self._db,
             thread=thread_id(self.choices["thread"] or ""),
             head=state.get("notes") if state else None,
-            bank=planned_settings(self.agent, self.choices)[1]["bank"],
+            bank=settings["bank"],
+            zone=zone_named(settings.get("timezone")),
             embedder=None,
             turn=state["turn"]["number"] if state else 0,
         )
