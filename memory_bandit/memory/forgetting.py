@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from memory_bandit.memory.note import ASSISTANT, Note, number_of
+from memory_bandit.memory.note import ASSISTANT, USER, Note, number_of
 from memory_bandit.memory.quotations import pattern_of, values_in
 from memory_bandit.memory.search.tokens import STOP_WORDS, terms
 
@@ -15,6 +15,7 @@ _ASKING = STOP_WORDS | frozenset(
 )
 _ASKING_JA = re.compile(r"(?:忘れて|消して|削除して|消去して).*|のこと|について|記憶|[私僕俺]の?")
 _CLAUSE = re.compile(r"\b(?:forget|erase)\s(.+?)(?:[,;.!?]\s|$)", re.IGNORECASE | re.DOTALL)
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my)\b|[私僕俺]", re.IGNORECASE)
 _CODE = re.compile(r"(?!(?:19|20)\d\d$)(?=.*\d).{4}")
 _KANA = re.compile("[\u3041-\u309f]+|.[\u3041-\u309f]|[\u3041-\u309f].|[\u30a0-\u30ff]")
 _ROOT = 6  # letters
@@ -22,9 +23,19 @@ _ROOT = 6  # letters
 
 def subject_of(request: str) -> set[str]:
     """Give the terms of the clause that says what to forget."""
-    clause = found[1] if (found := _CLAUSE.search(request)) else request
-    subject = terms(_ASKING_JA.sub(" ", clause), _ASKING)
+    subject = terms(_ASKING_JA.sub(" ", _clause(request)), _ASKING)
     return _roots([term for term in subject if not _KANA.fullmatch(term)] or subject)
+
+
+def meant_by(speaker: str | None, request: str, notes: Sequence[Note]) -> Sequence[Note]:
+    """Leave out other people's notes, if someone with a name asks about "my" affairs."""
+    if speaker in (None, USER) or not _FIRST_PERSON.search(_clause(request)):
+        return notes
+    return [one for one in notes if one.speaker in (None, USER, ASSISTANT, speaker)]
+
+
+def _clause(request: str) -> str:
+    return found[1] if (found := _CLAUSE.search(request)) else request
 
 
 def terms_shared(subject: set[str], note: Note) -> int:

@@ -88,7 +88,7 @@ def judge_call(
 
 def _own_question(tool: Tool, arguments: Arguments, state: State, context: Context) -> str:
     assert tool.question is not None
-    return tool.question(arguments.exact, view_of(state, context), context.memory(state))
+    return tool.question(arguments.exact, state, view_of(state, context), context.memory(state))
 
 
 def try_shadow_rules(

@@ -167,7 +167,7 @@ class Tool:
     child: Child | None = None  # the agent that does its work, in place of `run`
     is_of_use: Callable[[Json], bool] = lambda world: True  # otherwise it is not declared
     # Words the question that the user must say yes to before a call. Empty asks nothing.
-    question: Callable[[Json, View, Memory], str] | None = None
+    question: Callable[[Json, State, View, Memory], str] | None = None
     accept: Callable[[str], bool] = is_plain_yes  # tells whether the user's answer is a yes
     # For each argument that has an alias, the key under which `validate` gives it.
     aliases: Mapping[str, str] = field(default_factory=dict)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
 from benchmarks.companion import assistant_with
@@ -142,6 +142,16 @@ def test_another_message_with_the_code_goes_and_other_facts_stay_in_the_profile(
     chat("yes")
     assert "peanuts" in str(bank_at(location).profile())
     assert_forgotten(chat, location)
+
+
+@slow_on_postgres
+def test_my_means_the_speaker(chat, location):
+    chat(HumanMessage("I am allergic to peanuts.", name="Ann"))
+    chat(HumanMessage("I am allergic to squid.", name="Bob"))
+    assert "peanuts" in chat(HumanMessage("I want you to forget all allergies", name="Bob")).reply
+    assert "peanuts" not in chat(HumanMessage("Forget my allergy", name="Bob")).reply
+    chat(HumanMessage("Yes", name="Bob"))
+    assert traces(location, ["squid"]) == set() and "peanuts" in str(bank_at(location).profile())
 
 
 def test_in_japanese_and_on_an_event_loop(location):

@@ -7,6 +7,7 @@ from memory_bandit.memory.erasing import erase_notes
 from memory_bandit.memory.forgetting import (
     echoes_of,
     lines_quoting,
+    meant_by,
     named_by,
     sharing_a_code,
     subject_of,
@@ -21,7 +22,7 @@ from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.runtime.erasing_threads import finish_erasing_or_warn
-from memory_bandit.state import Json, Update
+from memory_bandit.state import Json, State, Update
 from memory_bandit.tools.builtin.keeping import kept_this_turn
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext, View
@@ -54,14 +55,15 @@ class Selection(NamedTuple):
     spared: list[Note]  # lines of the profile that came from those messages
 
 
-def _selection(about: str, view: View, memory: Memory) -> Selection:
+def _selection(about: str, state: State, view: View, memory: Memory) -> Selection:
     request, home = kept_this_turn(view), memory.position.log_of(id_of(FIRST_BANK_NUMBER))
     notes = [
         one
         for one in memory.notes()
         if memory.position.log_of(one.id) == home and not one.read_only and one.id not in request
     ]
-    named = named_by(subject := subject_of(about), notes)
+    speaker = spoken[-1]["speaker"] if (spoken := state["turn"].get("spoken")) else None
+    named = named_by(subject := subject_of(about), meant_by(speaker, about, notes))
     named += sharing_a_code(named, notes)
     sources = {key for one in named if one.is_a_chosen_line for key in one.evidence}
     named += [one for one in notes if one.id in sources and one.kind == "chat"]
@@ -72,8 +74,8 @@ def _selection(about: str, view: View, memory: Memory) -> Selection:
     return Selection([*{one.id: one for one in named}.values()][:MOST_AT_ONCE], spared)
 
 
-def _question(args: Json, view: View, memory: Memory) -> str:
-    erased, spared = _selection(args["about"], view, memory)
+def _question(args: Json, state: State, view: View, memory: Memory) -> str:
+    erased, spared = _selection(args["about"], state, view, memory)
     lines = [
         {
             "id": one.id,
@@ -99,7 +101,7 @@ def forget(ctx: ToolContext, about: str) -> BuiltinResult:
     memory, state, lead = ctx.memory(), ctx.state, ctx.say("assistant.asked_to_forget")
     asked = next((one for one in reversed(ctx.events()) if one["type"] == "reply"), {})
     shown = ids_in(asked["text"]) if "confirms" in asked else []
-    keys = [one.id for one in _selection(about, ctx, memory).erased if one.id in shown]
+    keys = [one.id for one in _selection(about, state, ctx, memory).erased if one.id in shown]
     if not keys:
         nothing = ctx.say("assistant.nothing_to_forget", kept=bool(kept_this_turn(ctx)))
         return BuiltinResult(nothing, lead=lead)
