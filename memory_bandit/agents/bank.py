@@ -140,7 +140,7 @@ class Bank:
 
     def export(self, path: str | Path | None = None) -> builtins.list[Record]:
         """Give every note, oldest first. With a path, also write them there as JSON Lines."""
-        records = exported_notes(self._memory)
+        records = [*exported_notes(self._memory)]
         if path is not None:
             write_json_lines(Path(path), records)
         return records

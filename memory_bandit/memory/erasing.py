@@ -115,12 +115,14 @@ def erase_own_notes(db: Database, thread: str, quoted: re.Pattern[str]) -> None:
     """Erase what a child or a fork has noted of the text. Its starting notes quote nobody."""
     log, changes = NoteLog("thread", thread), note_tables.thread_changes(db, thread)
     starting = [*_versions([change for change in changes if change["op"] == "seed"])]
-    for key in {
+    versions = [*_versions(changes)]
+    quoting = {
         one.id
-        for one in _versions(changes)
+        for one in versions
         if quoted.search("\n".join([one.title, one.text, *one.keywords])) and one not in starting
-    }:
-        _recorded(db, log, key, _stored_versions(db, log, key), set())
+    }
+    for key in quoting:
+        _recorded(db, log, key, [one for one in versions if one.id == key], set())
         strike_out(db, log, key)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,12 +42,12 @@ def exported(note: Note) -> dict[str, Any]:
     return {**note._asdict(), **lists, "format": EXPORT_FORMAT}
 
 
-def exported_notes(memory: Memory) -> list[dict[str, Any]]:
+def exported_notes(memory: Memory) -> Iterator[dict[str, Any]]:
     """Every note. A message that is not to be judged for the profile again is marked."""
     with memory.position.logs() as logs:
         notes, unseen = memory.notes(), {key for one in logs for key in one.note_set.unseen}
     seen = {note.id for note in notes if note.is_a_persons_message} - unseen
-    return [exported(note) | ({CONSOLIDATED: True} if note.id in seen else {}) for note in notes]
+    return (exported(note) | ({CONSOLIDATED: True} if note.id in seen else {}) for note in notes)
 
 
 def exported_profile(memory: Memory) -> list[dict[str, Any]]:
