@@ -30,7 +30,7 @@ format: .venv/.dev
 	$(BIN)/ruff check --fix .
 
 studio: .venv/.dev
-	$(BIN)/langgraph dev
+	umask 077 && $(BIN)/langgraph dev
 
 docs: .venv/.dev
 	$(BIN)/python -m scripts.generate

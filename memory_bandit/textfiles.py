@@ -10,22 +10,17 @@ from memory_bandit.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_UNICODE = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # Given all that it knows, chardet takes short texts for Mac or mainframe code pages.
 _WINDOWS = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874")
 _DOS = ("cp437", "cp850", "cp852", "cp857", "cp866")
 _EAST_ASIAN = ("cp932", "euc_jis_2004", "gb18030", "cp949", "big5hkscs")
 _LEGACY = (*_WINDOWS, *_DOS, *_EAST_ASIAN, "koi8-r")
 
-_CURE = "save the file as UTF-8, or name its `encoding` where one can be given"
+# Below this confidence, chardet misreads short files.
+_SURE = 0.25
+_CURE = "save the file as UTF-8, or name its `encoding` (such as cp1252) where one can be given"
 
 
 def read_text(
@@ -34,7 +29,7 @@ def read_text(
     """Returns the file's text with `\\n` line ends.
 
     A byte-order mark wins over `encoding`. With neither, a file that is not Unicode is read in the
-    best fit among `legacy`, whose first is the default, and a warning names it.
+    one of `legacy` that clearly fits, and a warning names it. If none does, it is refused.
     """
     try:
         with path.open("rb") as file:
@@ -43,9 +38,8 @@ def read_text(
         raise InputError(f"{path}: {error.strerror}") from error
     if len(data) > max_bytes:
         raise InputError(f"{path}: too large; the limit is {max_bytes:,} bytes")
-    named = next((name for mark, name in _MARKS if data.startswith(mark)), encoding)
-    if not (taken := named or _encoding_of(data, legacy)):
-        raise InputError(f"{path}: not a text file in a known encoding; {_CURE}")
+    named = None if data.startswith(_MARKS) else encoding
+    taken = named or _encoding_of(data, legacy, path)
     try:
         text = data.decode(taken)
     except LookupError:
@@ -63,22 +57,21 @@ def read_text(
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding_of(data: bytes, legacy: Sequence[str]) -> str | None:
-    """Names the encoding, or returns None for a binary file."""
-    if b"\0" not in data:  # else it is UTF-16, UTF-32 or binary
-        # chardet takes valid UTF-8 for binary if it starts like an image ("BMI") or holds an ESC.
-        with suppress(UnicodeDecodeError):
-            data.decode()
-            return "utf-8"
-        # chardet judges by the start, where a long file may have only ASCII.
-        # The first line stays, as it may name a binary format.
-        first, *others = data.splitlines(keepends=True)
-        data = b"".join([first, *(line for line in others if not line.isascii())])
+def _encoding_of(data: bytes, legacy: Sequence[str], path: Path) -> str:
+    # chardet takes valid UTF-8 for binary if it starts like an image ("BMI").
+    with suppress(UnicodeDecodeError):
+        if "\0" not in data.decode():
+            return "utf-8-sig"
     import chardet
 
-    return chardet.detect(
-        data,
+    # ASCII reads alike in every code page, and would only make chardet surer than it can be.
+    telling = b" ".join(word for word in data.split() if not word.isascii())
+    fit = chardet.detect(
+        data if b"\0" in data or data.startswith(_MARKS) else telling,
         compat_names=False,
         include_encodings=(*_UNICODE, *legacy),
         no_match_encoding=legacy[0],
-    )["encoding"]
+    )
+    if not fit["encoding"] or (fit["confidence"] < _SURE and len(legacy) > 1):
+        raise InputError(f"{path}: not a text file in UTF-8 or another clear encoding; {_CURE}")
+    return fit["encoding"]

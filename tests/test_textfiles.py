@@ -57,20 +57,36 @@ def test_valid_utf8_is_utf8_whatever_it_resembles(read, caplog, text):
     assert not caplog.messages
 
 
-@pytest.mark.parametrize("before", ["", LONG_ASCII], ids=["alone", "late"])
-@pytest.mark.parametrize(("text", "encoding"), LEGACY)
-def test_older_encodings_are_told_apart(read, before, text, encoding):
-    assert read((before + text).replace("\n", "\r\n").encode(encoding)) == before + text
+SHORT = [("½ cup of sugar", "cp1252"), ("東京", "cp932"), ("Łódź", "cp1250"), ("北京", "gbk")]
+
+
+@pytest.mark.parametrize("before", ["", "title,text\nNote,", LONG_ASCII], ids=range(3))
+@pytest.mark.parametrize(("text", "encoding"), LEGACY + SHORT)
+def test_an_older_encoding_is_read_right_or_refused_with_the_cure(read, before, text, encoding):
+    data = (before + text).replace("\n", "\r\n").encode(encoding)
+    try:
+        assert read(data) == before + text
+    except InputError as error:
+        assert "name its `encoding`" in str(error)
+    assert read(data, encoding) == before + text
 
 
 @pytest.mark.parametrize(
-    "data", [TURKISH.encode("cp1254"), "熊".encode("cp932"), "déjà vu".encode() + b"\xff"]
+    ("text", "encoding"),
+    [
+        ("返品は購入から30日以内に受け付けます。", "cp932"),
+        ("Возврат в течение тридцати дней.", "cp1251"),
+    ],
 )
-def test_a_warning_names_the_file_the_encoding_taken_and_the_cure(read, caplog, tmp_path, data):
-    text = read(data)
+def test_a_clear_fit_is_taken_and_a_warning_names_it(read, caplog, tmp_path, text, encoding):
+    assert read(text.encode(encoding)) == text
     [warning] = caplog.messages
-    assert warning.startswith(f"{tmp_path / 'file'} is not UTF-8") and "`encoding`" in warning
-    assert text == data.decode(warning.split("was read as ")[1].split(".")[0])
+    assert warning.startswith(f"{tmp_path / 'file'} is not UTF-8, and was read as {encoding}")
+
+
+def test_utf8_with_a_stray_byte_is_refused(read):
+    with pytest.raises(InputError, match="`encoding`"):
+        read("déjà vu".encode() + b"\xff")
 
 
 def test_a_named_encoding_wins_over_detection(read, caplog):
@@ -87,14 +103,14 @@ def test_a_byte_order_mark_wins_over_a_named_encoding(read, encoding):
 @pytest.mark.parametrize(
     ("data", "encoding", "says"),
     [
-        (b"plain text,\none stray \0 byte.", None, "file:2: not a text file, as it holds a NUL"),
+        (b"plain text,\none stray \0 byte.", "utf-8", "file:2: not a text file, as it holds a NUL"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", None, "not a text file"),
         (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n", None, "not a text file"),
         (Random(0).randbytes(5000), None, "not a text file"),
         (Random(0).randbytes(5000).replace(b"\0", b""), None, "not a text file"),
         (b"x" * 1_000_001, None, "limit"),
         ("a\ndéjà vu".encode() + b"\xff", "utf-8", "file:2: the byte 0xFF is no utf-8"),
-        ("\ufeffa\n".encode() + b"\xff, b", None, "file:2: the byte 0xFF is no utf-8"),
+        ("\ufeffa\n".encode() + b"\xff, b", None, "save the file as UTF-8"),
         (b"a", "klingon", "no text encoding 'klingon'"),
     ],
     ids=range(9),

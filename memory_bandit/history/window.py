@@ -1,12 +1,12 @@
 """How much a request may hold. Sizes are in the estimated tokens of `items.tokens`."""
 
+from memory_bandit.models.chat import LONG_ANSWER
 from memory_bandit.state import ModelFacts, State
 
 # For a model that tells nothing of itself. Its first overflow corrects this.
 ASSUMED_WINDOW = 128_000
 # Every request pays for the history, so a huge window is not filled just because it is there.
 MAX_DEFAULT_THRESHOLD = 50_000
-_MOST_KEPT_FOR_OUTPUT = 16_000
 _LEAST_WORTH_COMPARING = 500
 
 
@@ -25,7 +25,7 @@ def fresh_facts(model: str, window: int | None) -> ModelFacts:
 def capacity(facts: ModelFacts | None) -> int:
     """Give the size of the largest request that leaves the model room to answer."""
     facts = facts or fresh_facts("", None)
-    for_input = facts["window"] - min(facts["window"] // 5, _MOST_KEPT_FOR_OUTPUT)
+    for_input = facts["window"] - min(facts["window"] // 5, LONG_ANSWER)
     return min(int(for_input / facts["density"]), facts["ceiling"] or for_input)
 
 

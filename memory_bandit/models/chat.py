@@ -1,9 +1,10 @@
 """Asks a chat model, and reads what is usable in its reply."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from langchain_core.exceptions import IncompleteStreamError
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, UsageMetadata
 
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.exchanging import Reply, reply_to
@@ -18,6 +19,7 @@ from memory_bandit.storable import storable
 from memory_bandit.waiting import Waiting
 
 ATTEMPTS = 3
+LONG_ANSWER = 16_000  # tokens
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,19 @@ def ask(
             streaming = False  # some servers end every stream without a reason
             raise
 
-    meter.take_call()
-    while True:
+    def counted() -> Waiting[tuple[Reply, Usage]]:
         reply = yield from with_retries(attempt, what="model")
         meter.count_reply(spent := _usage_of(reply, dialect))
+        return reply, spent
+
+    most, answer = cache(partial(_most_used_by, request, dialect)), None
+    while True:
+        try:
+            reply, spent = yield from meter.metered(counted(), most)
+        except BudgetUsedUp:
+            if answer is None:
+                raise
+            return answer
         raw, usage = reply.raw, added_usage(usage, spent)
         answer = replace(_read(raw, request, usage), origin=reply.by.origin)
         by_chance = answer.problem in ("blocked", "unfinished") or (
@@ -67,10 +78,14 @@ def ask(
         )
         if not by_chance or usage["model_calls"] >= attempts:
             return answer
-        try:
-            meter.take_call()
-        except BudgetUsedUp:
-            return answer
+
+
+def _most_used_by(request: Request, dialect: Dialect) -> Usage:
+    """Estimate generously: a token for every two bytes, and a long answer."""
+    sent = sum(len(repr(one).encode()) for one in [*request.messages, *request.tools]) // 2
+    tokens = UsageMetadata(input_tokens=sent, output_tokens=LONG_ANSWER, total_tokens=0)
+    cost = dialect.cost_of(dialect.model, tokens)
+    return {**no_usage(), "input_tokens": sent, "output_tokens": LONG_ANSWER, "cost": cost}
 
 
 def _usage_of(reply: Reply, dialect: Dialect) -> Usage:

@@ -1,13 +1,18 @@
 """Counts what a run spends on models, together with the agents that it delegates to."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
+from typing import TypeVar
 
 from memory_bandit.errors import ModelError
 from memory_bandit.state import Usage
+from memory_bandit.waiting import Waiting, ended, wait, wait_for_all
 
+T = TypeVar("T")
 _lock = threading.Lock()  # children spend side by side
 
 
@@ -15,11 +20,18 @@ class BudgetUsedUp(ModelError):
     """No request was made, since the run could not afford one."""
 
 
+@dataclass(eq=False)
+class _InFlight:
+    most: Callable[[], Usage]  # what the request may use
+    landed: Future[None] = field(default_factory=Future)
+
+
 @dataclass
 class Meter:
     limits: Mapping[str, float] = field(default_factory=dict)  # on calls, tokens and cost
     parent: "Meter | None" = None  # whose budget it spends too
     spent: dict[str, float] = field(default_factory=lambda: {"calls": 0, "tokens": 0, "cost": 0})
+    _in_flight: list[_InFlight] = field(default_factory=list)
 
     @property
     def limits_cost(self) -> bool:
@@ -33,13 +45,40 @@ class Meter:
         """Say why no request can be afforded, if so."""
         return next(filter(None, (meter._own_refusal() for meter in self._chain())), None)
 
-    def take_call(self) -> None:
-        """Count a request before it is made, so that two cannot both be the last."""
+    def metered(self, request: Waiting[T], most: Callable[[], Usage]) -> Waiting[T]:
+        """Make a request that uses at `most` so much, or raise `BudgetUsedUp`.
+
+        It waits while the requests in flight could use up the budget. It must call `count_reply`.
+        """
+        own = _InFlight(most)
+        while earlier := self._take_call(own):
+            yield from wait(partial(wait_for_all, [earlier]), partial(ended, earlier))
+        try:
+            return (yield from request)
+        finally:
+            with _lock:
+                for meter in self._chain():
+                    meter._in_flight.remove(own)
+            own.landed.set_result(None)
+
+    def _take_call(self, own: _InFlight) -> Future[None] | None:
+        """Count a request before it is made, or else give one that it must wait for."""
         with _lock:
             if reason := self.refusal():
                 raise BudgetUsedUp(reason)
+            if crowded := next(filter(Meter._may_be_used_up, self._chain()), None):
+                return crowded._in_flight[0].landed
             for meter in self._chain():
                 meter.spent["calls"] += 1
+                meter._in_flight.append(own)
+        return None
+
+    def _may_be_used_up(self) -> bool:
+        amounts = [amounts_in(one.most()) for one in self._in_flight]
+        return any(
+            self.spent[what] + sum(one[what] for one in amounts) >= self.limits[what]
+            for what in self.limits.keys() - {"calls"}
+        )
 
     def count_reply(self, usage: Usage) -> None:
         with _lock:

@@ -6,6 +6,7 @@ from pathlib import Path
 from secrets import token_hex
 
 from memory_bandit.errors import InputError
+from memory_bandit.private_files import private
 
 
 def write_page(path: Path, page: str) -> None:
@@ -15,7 +16,7 @@ def write_page(path: Path, page: str) -> None:
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".mbw-report-{token_hex(4)}")
     try:
-        with partial.open("xb") as file:
+        with open(partial, "xb", opener=private) as file:
             file.write(page.encode())
             file.flush()
             os.fsync(file.fileno())

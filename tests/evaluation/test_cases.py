@@ -18,7 +18,8 @@ TABLES = [
 @pytest.mark.parametrize(("name", "text"), [("a.jsonl", LINES), *(("a.CSV", t) for t in TABLES)])
 def test_files_as_people_save_them(tmp_path, name, text, encoding):
     (tmp_path / name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert [(case.messages, case.expected) for case in read_cases(tmp_path / name)] == WANTED
+    cases = read_cases(tmp_path / name, encoding if encoding == "cp932" else None)
+    assert [(case.messages, case.expected) for case in cases] == WANTED
 
 
 @pytest.mark.parametrize(

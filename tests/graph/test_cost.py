@@ -1,9 +1,11 @@
 """What a run costs, and budgets in dollars."""
 
+import time
+
 import pytest
 
 from memory_bandit import Agent, InputError
-from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.testing import ScriptedModel, call, together
 from tests.support.processes import mbw, mbw_json
 
 PRICES = {"input": 1000, "output": 10_000}  # a scripted reply then costs 20 cents
@@ -23,6 +25,17 @@ def test_a_run_stops_at_its_cost_and_goes_on_at_the_prices_that_the_thread_keeps
     assert result.reason == "The budget of $0.5 (`max_cost`) is used up."
     result = run(AGENT, model=model, max_cost=0.5)
     assert (result.reply, result.usage["cost"]) == ("Done.", pytest.approx(1))
+
+
+@pytest.mark.parametrize("budget", [{"max_cost": 0.5}, {"max_tokens": 300}])
+def test_children_side_by_side_pass_a_budget_by_one_request_at_most(run, budget):
+    kid = Agent("kid", workflows={"main": ["reply"]})
+    boss = Agent("boss", tools=[kid], parallel=[kid], workflows={"main": ["reply"]})
+    tasks = together(*(call("kid", task=f"Task {number}.") for number in range(16)))
+    model = ScriptedModel(tasks, otherwise=lambda seen: time.sleep(0.05) or "Done.")
+    result = run(boss, "Go.", model=model, prices=PRICES, **budget)
+    assert (result.status, result.usage["model_calls"]) == ("stopped", 3)
+    assert run(boss, model=model).usage["model_calls"] == 18
 
 
 def test_a_budget_on_a_model_with_no_price_is_refused_before_any_request():

@@ -12,6 +12,7 @@ from typer import Argument, Exit, Option
 
 from memory_bandit.cli import options as opt
 from memory_bandit.errors import InputError
+from memory_bandit.private_files import make_private_folder
 
 # Nothing leaves the machine, unless the user's environment asks for it.
 OFFLINE = {
@@ -47,6 +48,7 @@ def studio(
     command += ["--host", "127.0.0.1", "--port", str(port), "--no-reload"]
     command += ["--no-browser"] * no_browser
     environment = OFFLINE | dict(os.environ) | ({"MBW_DB": db} if db else {})
+    make_private_folder(Path(".langgraph_api"))  # where the server keeps threads' values
     if os.name == "nt":  # there, `execve` would leave the server running behind the prompt
         raise Exit(subprocess.call(command, env=environment))
     os.execve(sys.executable, command, environment)
@@ -77,7 +79,7 @@ def _write_config(folder: Path, agents: list[str]) -> Path:
         "http": {"app": "memory_bandit.registrar:app"},
         "disable_persistence": True,  # the database is the list of threads
     }
-    folder.mkdir(parents=True, exist_ok=True)
+    make_private_folder(folder)
     module.write_text("\n".join(lines) + "\n", encoding="utf-8")
     path = folder / "langgraph.json"
     path.write_text(json.dumps(config, indent=2), encoding="utf-8")

@@ -24,6 +24,7 @@ from memory_bandit.memory.note_set import NoteChange, NoteSet
 from memory_bandit.memory.profile import profile_of
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.store import Memory
+from memory_bandit.private_files import private
 
 _NOTES_A_CHANGE = 1000
 
@@ -70,7 +71,7 @@ def write_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
     if path.suffix.lower() in (*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES):
         log.warning("An export is JSON Lines. To import it again, end its name with .jsonl.")
     try:
-        with path.open("w", encoding="utf-8", newline="\n") as file:
+        with open(path, "w", encoding="utf-8", newline="\n", opener=private) as file:
             file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
+from memory_bandit.private_files import make_private_file, make_private_folder
 from memory_bandit.storage.note_tables import remove_derived_file
 
 WAIT_SECONDS = 60
@@ -32,8 +33,9 @@ class DerivedFile:
     @property
     def connection(self) -> sqlite3.Connection:
         if self._connection is None:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(self._path.parent)
             with self._folder_lock():
+                make_private_file(self._path)
                 self._connect(self._path)
         assert self._connection
         return self._connection

@@ -13,6 +13,7 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from memory_bandit.errors import InputError, StorageError
+from memory_bandit.private_files import make_private_file
 from memory_bandit.storage import schema
 from memory_bandit.storage.backends import idle_connections
 from memory_bandit.storage.backends.sqlite_saver import SqliteCheckpointer
@@ -56,7 +57,7 @@ class SqliteDatabase:
             version = cls._inspect(path) if path.exists() else 0
             if version == 0 and not create:
                 raise InputError(f"There is no database at {path}. Name one with `db` or MBW_DB.")
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_private_file(path)
         except OSError as error:
             raise StorageError(f"Cannot use the database {path}: {error}.") from error
         with ExitStack() as on_failure:
@@ -239,7 +240,7 @@ class SqliteDatabase:
 
     def _file_lock(self, name: str, timeout: float) -> FileLock:
         folder = _beside(self._path, ".locks")
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(0o700, exist_ok=True)
         return FileLock(folder / f"{name}.lock", timeout=timeout, thread_local=False)
 
     @contextmanager

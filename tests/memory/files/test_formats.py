@@ -79,11 +79,12 @@ def test_queries(tmp_path, name, text):
 
 
 def test_a_detected_encoding_is_told_and_a_named_one_is_not(tmp_path):
-    text = "Ürünler otuz gün içinde iade edilebilir. Fişinizi saklayın ve mağazaya başvurun."
-    (path := tmp_path / "a.csv").write_bytes(f"title,text\nİade,{text}\n".encode("cp1254"))
+    text = "Возврат принимается в течение тридцати дней."
+    (path := tmp_path / "a.csv").write_bytes(f"title,text\nВозврат,{text}\n".encode("cp1251"))
     told = mbw("memory", "import", path, "--bank", "me").stderr
-    assert "a.csv" in told and "cp1254" in told and "--encoding" in told
+    assert "a.csv" in told and "cp1251" in told and "--encoding" in told
     (path := tmp_path / "b.txt").write_bytes("熊".encode("cp932"))
+    assert "--encoding" in mbw("memory", "import", path, "--bank", "me", status=2).stderr
     assert (
         "cp932" not in mbw("memory", "import", path, "--bank", "me", "--encoding", "cp932").stderr
     )
