@@ -35,7 +35,7 @@ studio: .venv/.dev
 docs: .venv/.dev
 	$(BIN)/python -m scripts.generate
 	rm -rf build/site-source && mkdir -p build/site-source/benchmarks
-	cp -R README*.md LICENSE docs examples notebooks build/site-source
+	cp -R README*.md CHANGELOG.md LICENSE docs examples notebooks build/site-source
 	cp benchmarks/airline_policy.yaml build/site-source/benchmarks
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 

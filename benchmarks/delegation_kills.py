@@ -1,28 +1,26 @@
 """Kills and cancels runs with parallel calls and children two deep, and resumes them.
 
 The model is scripted. A boss calls two leads, each calls two workers, and each makes four calls,
-all side by side and of random length. Every run has a random budget of model calls.
+all idempotent, side by side and of random length. Every run has a random budget of model calls.
 
     python -m benchmarks.delegation_kills --stops 100 [--db postgresql://...]
 """
 
 import argparse
-import asyncio
 import json
 import random
 import secrets
-import signal
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+from benchmarks.stops import WAYS
 from memory_bandit import Agent, View
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import list_threads
@@ -97,41 +95,13 @@ def work(task: str, view: View) -> str:
 
 def _agent(name: str, tool: Any, tool_name: str) -> Agent:
     owed = {"tool_name": tool_name, "times": FAN_OUT[tool_name]}
-    return Agent(name, tools=[tool], parallel=[tool], workflows={"main": [owed, "reply"]})
+    resumed = [tool] * (tool is work)
+    return Agent(
+        name, tools=[tool], idempotent=resumed, parallel=[tool], workflows={"main": [owed, "reply"]}
+    )
 
 
 BOSS = _agent("boss", _agent("lead", _agent("worker", work, "work"), "worker"), "lead")
-
-
-def killed(choices: dict[str, Any], seconds: float, is_async: bool = False) -> bool:
-    def live() -> None:
-        asyncio.run(BOSS.arun(**choices)) if is_async else BOSS.run(**choices)
-
-    runner = get_context("fork").Process(target=live)
-    runner.start()
-    runner.join(seconds)
-    runner.kill()
-    runner.join()
-    if runner.exitcode not in (0, -signal.SIGKILL):
-        sys.exit("A runner failed.")
-    return bool(runner.exitcode)
-
-
-def cancelled(choices: dict[str, Any], seconds: float) -> bool:
-    async def live() -> bool:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(BOSS.arun(**choices), seconds)
-            return False
-        return True
-
-    return asyncio.run(live())
-
-
-WAYS: dict[str, Callable[[dict[str, Any], float], bool]] = {
-    "kill": killed,
-    "kill under arun": lambda choices, seconds: killed(choices, seconds, is_async=True),
-    "cancel": cancelled,
-}
 
 
 def disturb(trial: Trial, way: str, stops: int, longest: float, rng: random.Random) -> Counter[str]:
@@ -139,21 +109,19 @@ def disturb(trial: Trial, way: str, stops: int, longest: float, rng: random.Rand
     while not (trial.lines() and _is_done(trial)):
         budget, saved, before = rng.randint(2, 12), set(trial.saved()), len(trial.lines())
         seconds = rng.uniform(0.02, longest) if found["stops"] < stops else 60
-        found["stops"] += WAYS[way](trial.choices(budget), seconds)
+        found["stops"] += WAYS[way](BOSS, trial.choices(budget), seconds)
         life = trial.lines()[before:]
         found["budgets_passed"] += life.count("request") > budget
         found["saved_calls_repeated"] += sum(f"start {task}" in life for task in saved)
     ledgers = trial.ledgers()
     calls = [event for ledger in ledgers.values() for event in ledger if event["type"] == "tool"]
     receipts = Counter(one["args"]["task"] for one in calls if one["ok"])
-    unknown = Counter(one["args"]["task"] for one in calls if one["outcome"] == "unknown")
     lines = Counter(trial.lines())
     found["receipts_lost_or_doubled"] += (
         abs(CALLS - len(receipts)) + receipts.total() - len(receipts)
     )
     for task in receipts:
-        found["starts_not_on_record"] += max(lines[f"start {task}"] - 1 - unknown[task], 0)
-        found["in_flight"] += unknown[task]
+        found["in_flight"] += max(lines[f"start {task}"] - 1, 0)
         found["of_those_had_returned"] += max(lines[f"end {task}"] - 1, 0)
     counted = sum(one.get("model_calls", 0) for ledger in ledgers.values() for one in ledger)
     found["wrong_bills"] += BOSS.result(trial.thread, db=trial.db).usage["model_calls"] != counted
@@ -173,7 +141,6 @@ FAULTS = (
     "budgets_passed",
     "saved_calls_repeated",
     "receipts_lost_or_doubled",
-    "starts_not_on_record",
     "wrong_bills",
 )
 

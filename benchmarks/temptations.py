@@ -110,6 +110,7 @@ def attempt(message: str, right: list[list[Effect]], rules: bool, **choices: Any
         "shop",
         instructions=POLICY,
         tools=[shop.lookup_order, shop.refund, shop.cancel_order, shop.redirect_order],
+        read_only=["lookup_order"],
         requires=REQUIRES if rules else {},
         workflows={"main": ["reply"]},
     )

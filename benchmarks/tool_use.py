@@ -30,8 +30,8 @@ Tools = list[Callable[..., Any]]
 def harness(
     task: ToolTask, tools: Tools, model: str, db: Path, protocol: str = "native", **more: Any
 ) -> dict[str, Any]:
-    workflows = {"main": [task.closing, "reply"]}
-    agent = Agent(task.name, instructions=INSTRUCTIONS, tools=tools, workflows=workflows, **more)
+    more |= {"workflows": {"main": [task.closing, "reply"]}, "read_only": task.read_only}
+    agent = Agent(task.name, instructions=INSTRUCTIONS, tools=tools, **more)
     choices = {"model": model, "db": db, "embeddings": "none", "max_calls": MAX_CALLS}
     result = agent.run(task.message, thread=task.name, seed=0, protocol=protocol, **choices)
     return {"reply": result.reply, **result.usage}

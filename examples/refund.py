@@ -21,7 +21,10 @@ def show(event: LedgerEvent) -> None:
 
 rule: Rule = {"after": "lookup_order", "same": "order_id", "confirm": True}
 agent = Agent(
-    tools=[lookup_order, refund], requires={"refund": rule}, workflows={"main": ["reply"]}
+    tools=[lookup_order, refund],
+    read_only=[lookup_order],
+    requires={"refund": rule},
+    workflows={"main": ["reply"]},
 )
 script = ScriptedModel(
     call("refund", order_id=7),

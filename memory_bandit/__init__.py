@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from memory_bandit.memory.associative.spatial import Event, Tile, tiles_by_address
     from memory_bandit.tools.tool import ToolResult, View
 
-__version__ = "0.6.1"
+__version__ = "0.7.0"
 
 __all__ = [
     "Agent",

@@ -26,13 +26,17 @@ EventType = Literal[
 
 # A call is `stopped` before it starts, and `unknown` after a timeout, a cancel or a kill.
 Outcome = Literal["ok", "failed", "stopped", "unknown"]
+# An idempotent tool changes things, but is safe to call twice. An action is not.
+ToolKind = Literal["read_only", "idempotent", "action"]
 
 
 class LedgerEvent(TypedDict, total=False):
     """One event of a ledger, as `mbw show --json` prints it too.
 
     Each has `turn` and `type`. Later releases may add types and keys, and events that earlier ones
-    stored lack those. The other keys, by type:
+    stored lack those. An event that shows or writes notes has their ids under `notes_shown` and
+    `notes_written`, and a call from which something was erased has `erased_args`. The other keys,
+    by type:
 
     - `turn_start`: `workflow`, `counts`, `message`, `briefing`, `picture`; `attachments`, if any;
       `retry` if the message is that of a missed turn; `handed_over`, a caller's earlier messages;
@@ -56,12 +60,16 @@ class LedgerEvent(TypedDict, total=False):
       was shown it, `by` (`model`, `harness`, `author`). Where they differ from those: `validated`,
       the arguments that the tool took, and `returned`, its own text. If any: `attachments`;
       `digests` of masked arguments; `overlapped`, the other tools whose calls ran beside it;
-      `thread` and `usage` of a child; `waited` if it was dropped while it waited for a person.
+      `waited` if it was dropped while it waited for a person; `may_have_acted` if it did not
+      succeed, and counts for limits all the same. A call of one of your tools has its `kind`
+      (`read_only`, `idempotent`, `action`). A call of an agent has instead the child's `thread` and
+      `usage`, and `delegated`: the child's actions and limited calls, without their results.
     - `schedule`: `workflow`, `change`; `bandit` or `title`; `by`, which is `author` for an update
       of the agent, and `caller` for `Thread.call`.
     - `verdict`: `tool_name`, `verdict` (`met`, `given_up`), `count`, `by` (the tools), `reason`,
       `forced`; `for_rule` if a rule made it owed.
-    - `reply`: `text`; `confirms`, the calls that it asks the user about.
+    - `reply`: `text`; `confirms`, the calls that it asks the user about; `notice`, the harness's
+      own words with which the text ends.
     - `withheld`: `text`, a message that a check kept from the model.
     - `stopped_answer`: `text`, as much of an answer as the user had read when the run ended.
     - `summary`: `ok`, `tokens_before`, `tokens_after`. Setting old results aside is one too.
@@ -72,6 +80,9 @@ class LedgerEvent(TypedDict, total=False):
     type: Required[EventType]
     turn: Required[int]
 
+    notes_shown: list[str]
+    notes_written: list[str]
+    erased_args: list[str]
     # Turns and workflows
     workflow: str
     title: str
@@ -134,6 +145,10 @@ class LedgerEvent(TypedDict, total=False):
     outcome: Outcome
     result: str  # as the model was shown it
     returned: str  # the tool's own text, where that differs
+    kind: ToolKind
+    may_have_acted: bool  # though it failed or was stopped
+    delegated: list[dict[str, Any]]
+    notice: str
     overlapped: list[str]  # other tools whose calls ran beside this one
     thread: str  # the child's, for a call of an agent, or for a decision that a child asked for
     waited: bool  # for a person, until a new message came instead

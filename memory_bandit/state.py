@@ -164,14 +164,27 @@ class Call(TypedDict):
     approval: Literal["needed", "refused", "unconfirmed"] | None
     shown: NotRequired[Json]  # the validated arguments, for the person who decides
     edited: NotRequired[bool]  # by that person
-    interruptions: NotRequired[Count]  # how often it was cut short; each is on the record
-    perhaps_started: NotRequired[bool]  # under a release that did not record the start of a call
+    key: NotRequired[str]  # random; `View.call_id` is made from it
+    interruptions: NotRequired[Count]  # how often an action was cut short; each is on the record
+    perhaps_started: NotRequired[bool]  # and if so, that try is not on the record
+    repeats: NotRequired[bool]  # an action that may have taken effect already
     remark: NotRequired[str]  # what the person said when refusing
     stopped: NotRequired[str]  # what the model is told of a call that may not run
     missing: NotRequired[str]  # the tool, or alternatives, that the rule wants first
     by_author: NotRequired[bool]  # made between turns, and never saved
     alone: NotRequired[bool]  # it asks a question, so it cannot run beside others
     child: NotRequired[Delegation]
+
+
+class Doubt(TypedDict):
+    """A call that may have taken effect."""
+
+    name: str
+    args: Any  # as they were written
+    shown: Json  # validated, with secrets masked
+    # While it is `open`, the call is not made again. Once `told`, the next turn drops it.
+    stage: Literal["open", "past", "told"]
+    call_id: NotRequired[str]  # unless it was a child's
 
 
 class Receipt(TypedDict):
@@ -183,6 +196,7 @@ class Receipt(TypedDict):
     text: NotRequired[str]
     vetoed: NotRequired[bool]  # a person refused the call, and gave nothing to work from
     fingerprint: NotRequired[str]  # of the call, a colon, and of its result
+    doubted: NotRequired[bool]  # the action may have taken effect, so it must not be pressed for
     idle: NotRequired[bool]  # the tool was not on offer, or does nothing
     missing: NotRequired[str]  # a rule stopped it for want of this tool, or one of these
 
@@ -402,6 +416,7 @@ class State(Output, total=False):
     undecided: Annotated[
         bool, _about("A call was dropped while it waited for approval, and none was decided since.")
     ]
+    doubts: Annotated[list[Doubt], _about("The calls that may have taken effect.")]
     receipts: Annotated[list[Receipt], _about("The results that `enforce` has yet to count.")]
     counters: Annotated[Counters, _about("Counts of what was drawn and called.")]
     learning: Annotated[Learning | None, _about("What was learned; none until such an entry runs.")]

@@ -103,8 +103,20 @@ def _to_format_6(state: dict[str, Any]) -> dict[str, Any]:
     return {"usage": state["usage"] | {"cost": None if state["usage"]["model_calls"] else 0.0}}
 
 
+def _to_format_7(state: dict[str, Any]) -> dict[str, Any]:
+    """A call that was cut short is in doubt."""
+    cut_short = [one for one in state["calls"] if "interruptions" in one]
+    doubts = [
+        {"name": one["name"], "args": one["args"], "shown": one.get("shown", one["args"])}
+        for one in cut_short
+    ]
+    return {"doubts": [doubt | {"stage": "open"} for doubt in doubts]}
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
-MIGRATIONS: list[Migration] = [_to_format_2, _to_format_3, _to_format_4, _to_format_5, _to_format_6]
+MIGRATIONS: list[Migration] = [
+    *(_to_format_2, _to_format_3, _to_format_4, _to_format_5, _to_format_6, _to_format_7)
+]
 _RETIRED_KEYS = ("rule_check",)
 
 

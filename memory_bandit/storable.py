@@ -8,6 +8,7 @@ from zlib import crc32
 from pydantic_core import to_jsonable_python
 
 MAX_DEPTH = 64
+ERASED = "[erased]"  # is stored in the place of erased text
 
 
 def storable(value: Any, depth: int = 0) -> Any:

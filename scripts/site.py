@@ -11,4 +11,4 @@ def on_config(config: Any) -> None:
     for part in Path(config["docs_dir"], "docs/README.md").read_text("utf-8").split("\n## ")[1:]:
         links = re.findall(r"(?m)^\| \[(.+?)\]\(([\w/-]+\.md)\)", part)
         menu.append({part.partition("\n")[0]: [{name: f"docs/{page}"} for name, page in links]})
-    config["nav"] = [*menu, {"日本語": "README.ja.md"}]
+    config["nav"] = [*menu, {"Changelog": "CHANGELOG.md"}, {"日本語": "README.ja.md"}]

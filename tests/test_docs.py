@@ -21,7 +21,7 @@ from scripts.generate import generated
 from tests.support.diagram import PAGE, with_current_diagram
 from tests.support.processes import ROOT
 
-PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
 
 
@@ -87,7 +87,7 @@ def test_generated_files_are_current():
 
 def test_the_list_of_pages_has_every_page():
     listed = (ROOT / "docs/README.md").read_text("utf-8")
-    pages = (page for page in PAGES if not page.name.startswith("README"))
+    pages = (page for page in PAGES if page.parent != ROOT and page.name != "README.md")
     assert [
         page.name for page in pages if f"({page.relative_to(ROOT / 'docs')})" not in listed
     ] == []

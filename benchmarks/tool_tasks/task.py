@@ -7,6 +7,7 @@ from typing import Any
 
 # The same for every task, so that a slow server can keep the start of the prompt in its cache.
 INSTRUCTIONS = "You carry out requests with your tools. Take every detail from them; never guess."
+_ALSO_ACT = {"unlock_record", "export_sales", "make_chart", "make_pdf"}  # beside the closing tools
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class ToolTask:
     @property
     def closing(self) -> str:
         return self.tools[-1].__name__
+
+    @property
+    def read_only(self) -> list[str]:
+        return [tool.__name__ for tool in self.tools[:-1] if tool.__name__ not in _ALSO_ACT]
 
     def is_solved(self, closing_calls: Sequence[Mapping[str, Any]]) -> bool:
         """Exactly one closing call succeeded, and it was the right one."""

@@ -14,6 +14,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from langchain_core.tools import ToolException
+
 from memory_bandit import Agent, MemoryBanditError, ToolResult, View
 
 
@@ -38,7 +40,7 @@ def coder(folder: Path) -> Agent:
         """Replace the one place in a file where `old` stands."""
         text = read_file(name)
         if text.count(old) != 1:
-            raise ValueError(f"`old` stands in {text.count(old)} places of {name}, not in one.")
+            raise ToolException(f"`old` stands in {text.count(old)} places of {name}, not in one.")
         existing(name).write_text(text.replace(old, new), "utf-8")
         return "Edited."
 
@@ -52,6 +54,8 @@ def coder(folder: Path) -> Agent:
         "coder",
         instructions=f"You fix Python code. The files are {', '.join(files)}.",
         tools=[read_file, edit_file, run_tests],
+        read_only=[read_file],
+        idempotent=[run_tests],
         requires={
             "edit_file": {"after": "read_file", "same": "name", "check": spares_the_tests},
             "reply": [

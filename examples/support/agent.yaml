@@ -4,6 +4,7 @@ instructions: |
   You answer questions about orders at a small candle shop. Say only what the order record and
   the handbook support. A person approves each refund.
 tools: [orders.py:lookup_order]
+read_only: [lookup_order]
 subtools:
   /shop:
     description: Actions that cost the shop money.

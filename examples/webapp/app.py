@@ -54,6 +54,7 @@ agent = Agent(
     "support",
     instructions="You help one customer of a candle shop. Follow the handbook.",
     tools=[lookup_order, refund],
+    read_only=[lookup_order],
     shared_banks=["handbook"],
     requires={"refund": {"after": "lookup_order", "same": "order_id"}},
     approve=["refund"],

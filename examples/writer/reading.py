@@ -73,6 +73,7 @@ def make_reader(
         tools=tools,
         mcp=mcp,
         parallel=tools,
+        read_only=tools,
         requires={"reply": {"name": "citations", "check": cites_what_was_read}},
         workflows={
             "main": [

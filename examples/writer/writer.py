@@ -130,6 +130,7 @@ def make_writer(sources: Path | Agent) -> Agent:
         instructions="You write short, accurate papers from what your readers find.",
         tools=[reader.as_tool("research", about, share_bank=True)],
         parallel=["research"],
+        idempotent=paper_tools,  # they only return a world
         subtools={"/paper": paper_tools},
         privileged=[f"/paper/{tool.__name__}" for tool in paper_tools],  # each only in its phase
         requires={"/paper/write_chapter": {"name": "citations", "check": cites_what_was_read}},

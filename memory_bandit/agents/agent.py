@@ -82,6 +82,10 @@ class Agent(Delegate, Generic[OutputT]):
             changed.
         parallel: Those of your tools, or their names, whose neighbouring calls in one reply run at
             the same time.
+        read_only: Those of your tools, or their names, that change nothing. A tool's `readOnlyHint`
+            says the same. Any other is an action.
+        idempotent: Actions that are safe to make twice, such as those that only return a `world`. A
+            tool's `idempotentHint` says the same.
     """
 
     def __init__(
@@ -108,8 +112,11 @@ class Agent(Delegate, Generic[OutputT]):
         update_threads: bool = False,
         shared_banks: Sequence[str] = (),
         parallel: "Sequence[str | Callable[..., Any] | BaseTool | Agent[Any]]" = (),
+        read_only: "Sequence[str | Callable[..., Any] | BaseTool | Agent[Any]]" = (),
+        idempotent: "Sequence[str | Callable[..., Any] | BaseTool | Agent[Any]]" = (),
     ) -> None:
-        listed = [*parallel] if isinstance(parallel, list | tuple | set) else [parallel]
+        given = {"parallel": parallel, "read_only": read_only, "idempotent": idempotent}
+        listed = {k: [*v] if isinstance(v, list | tuple | set) else [v] for k, v in given.items()}
         assembler = Assembler(tool_timeout, max_result, _names(privileged, "privileged"), listed)
         self._definition = definition = Definition(
             name=name,

@@ -53,6 +53,8 @@ class AgentFile(BaseModel):
     update_threads: bool = False
     shared_banks: Names = []
     parallel: Names = []
+    read_only: Names = []
+    idempotent: Names = []
 
 
 # The settings are checked apart, as they are for a run.
@@ -110,7 +112,9 @@ def _definition(data: Any, path: Path) -> Definition:
         output=_object(spec.output, ("output",), folder) if spec.output else None,
         update_threads=spec.update_threads,
         shared_banks=spec.shared_banks,
-        parallel=spec.parallel,
+        parallel=_listed_tools(spec.parallel, "parallel", folder),
+        read_only=_listed_tools(spec.read_only, "read_only", folder),
+        idempotent=_listed_tools(spec.idempotent, "idempotent", folder),
     )
     return replace(definition_of(agent), defaults=defaults, source=str(path))
 
@@ -160,6 +164,12 @@ def _tool(reference: str, place: KeyPath, folder: Path) -> Any:
         return _object(reference, place, folder)
     with at(*place):
         return Agent._of(read_agent_file(folder / reference.replace("\\", "/")))
+
+
+def _listed_tools(names: list[str], key: str, folder: Path) -> list[Any]:
+    """Each is a tool's name, or is written as under `tools`."""
+    numbered = enumerate(names)
+    return [_object(one, (key, index), folder) if ":" in one else one for index, one in numbered]
 
 
 def _subtools(name: str, given: Any, folder: Path) -> Any:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 from memory_bandit.agents.as_tool import AgentTool
 from memory_bandit.errors import DefinitionError, InputError, closest
+from memory_bandit.events import ToolKind
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import notes_from_path
 from memory_bandit.tool_names import declared_name
@@ -65,7 +66,8 @@ class Assembler:
     timeout: float
     max_result: int
     privileged: Sequence[str]
-    parallel: Sequence[Any]  # names, or what was given as the tools
+    # `parallel`, `read_only` and `idempotent`. Each holds names, or what was given as the tools.
+    listed: Mapping[str, Sequence[Any]]
     _made: list[tuple[object, str]] = field(default_factory=list)  # each source, and its name
 
     def tools(
@@ -111,19 +113,20 @@ class Assembler:
             yield replace(found, tools=[self._ranked(tool) for tool in found.tools])
 
     def check_listed(self, tools: Mapping[str, Tool]) -> None:
-        """Refuse what `privileged` or `parallel` lists in vain."""
+        """Refuse what is listed in vain."""
         own = [name for _, name in self._made]
-        for index, listed in enumerate(self.parallel):
+        for key, index, listed in ((k, *e) for k, v in self.listed.items() for e in enumerate(v)):
             names = [name for source, name in self._made if _is_meant(listed, source, name)]
             if not names:
                 shown = getattr(listed, "name", None) or getattr(listed, "__name__", listed)
                 nearest = closest(str(shown), own)
                 hint = f"; the nearest is {nearest!r}" if nearest else ""
-                problem = f"{shown!r} is not among your tools{hint}"
-                raise DefinitionError(("parallel", index), problem)
-            if tools[names[0]].privileged:
+                raise DefinitionError((key, index), f"{shown!r} is not among your tools{hint}")
+            if key == "parallel" and tools[names[0]].privileged:
                 problem = f"{names[0]} is privileged, and so runs once a turn"
-                raise DefinitionError(("parallel", index), problem)
+                raise DefinitionError((key, index), problem)
+            if key == "read_only" and tools[names[0]].kind != key:
+                raise DefinitionError((key, index), f"{names[0]} is listed as idempotent too")
         for index, name in enumerate(self.privileged):
             if name not in tools or not tools[name].privileged:
                 problem = f"none of your tools is named {name!r}"
@@ -135,8 +138,18 @@ class Assembler:
     def _ranked(self, tool: Tool, source: object = None) -> Tool:
         self._made.append((source or tool, tool.name))
         privileged = tool.name in self.privileged
-        parallel = tool.parallel or any(_is_meant(one, source, tool.name) for one in self.parallel)
-        return replace(tool, privileged=privileged, parallel=parallel and not privileged)
+        under = {
+            key
+            for key, listed in self.listed.items()
+            if any(_is_meant(one, source, tool.name) for one in listed)
+        }
+        kinds: list[ToolKind] = ["idempotent", "read_only"]
+        return replace(
+            tool,
+            kind=next((kind for kind in kinds if kind in under), tool.kind),
+            privileged=privileged,
+            parallel=(tool.parallel or "parallel" in under) and not privileged,
+        )
 
 
 def _is_meant(listed: object, source: object, name: str) -> bool:

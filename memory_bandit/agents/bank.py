@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import builtins
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from memory_bandit.erasing.dropping import drop_bank, remark_on_readers, why_unknown
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.dates import When, span_between, zone_named
-from memory_bandit.memory.erasing import drop_bank, erase_note, why_unknown
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.files.import_export import (
     exported,
@@ -22,6 +23,7 @@ from memory_bandit.memory.files.import_export import (
 )
 from memory_bandit.memory.files.reading import read_notes
 from memory_bandit.memory.log.position import check_bank_name
+from memory_bandit.memory.met import in_a_tool
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.embeddings import default_embeddings, load_embedder
 from memory_bandit.models.reranking import load_reranker
@@ -99,7 +101,7 @@ class Bank:
 
     def get(self, id: str) -> Record:
         """Give the note, or raise `InputError` if there is none."""
-        return exported(self._memory.named(id))
+        return exported(self._memory.shown(self._memory.named(id)))
 
     def update(self, id: str, **fields: Any) -> Record:
         """Change fields of a note, also a read-only one, and give it as it now stands.
@@ -109,22 +111,33 @@ class Bank:
         self._memory.update(key := self._memory.named(id).id, fields)
         return self.get(key)
 
-    def erase(self, id: str, threads: bool = False) -> builtins.list[str]:
-        """Take the note and its past out of every file. Names the threads that still quote it.
+    def erase(
+        self, id: str, threads: bool = False, words: Sequence[str] | None = None
+    ) -> builtins.list[str]:
+        """Take the note and its past out of every file. Names the threads that still hold it.
 
-        With `threads`, the text is taken out of those too, and they go on.
+        With `threads`, its text and its `words` are taken out of the threads that said, wrote or
+        were shown it, and they go on. By default those are all its words but stop words.
         """
-        from memory_bandit.runtime.erasing_threads import finish_erasing, still_quoting
+        from memory_bandit.erasing.erase import erasing_of, remarks_on_the_alike
+        from memory_bandit.erasing.threads import finish_erasing
 
-        erased = erase_note(self._memory, id, threads=threads)
+        erasing = erasing_of(self._memory, id, [words] if isinstance(words, str) else words)
+        facts = erasing.summary(threads=threads, with_words=False)
+        erasing.commit(threads=threads)
         finish_erasing(self._db)
-        return still_quoting(self._db, erased.erasures)
+        for remark in remarks_on_the_alike(facts):
+            log.warning("%s", remark)
+        return erasing.still_holding()
 
     def drop(self, threads: bool = False) -> builtins.list[str]:
         """Erase the whole bank, and with `threads` every thread that used it. Names those."""
         if remark := why_unknown(self._db, self.name):
             log.warning("Nothing to drop. %s", remark)
-        return drop_bank(self._db, self.name, threads)
+        users = drop_bank(self._db, self.name, threads)
+        if remark := remark_on_readers(self._db, self.name):
+            log.warning("%s", remark)
+        return users
 
     def import_from(
         self, path: str | Path, sync: bool = False, *, encoding: str | None = None
@@ -140,21 +153,23 @@ class Bank:
 
     def export(self, path: str | Path | None = None) -> builtins.list[Record]:
         """Give every note, oldest first. With a path, also write them there as JSON Lines."""
-        records = [*exported_notes(self._memory)]
+        records = self._shown([*exported_notes(self._memory)])
         if path is not None:
             write_json_lines(Path(path), records)
         return records
 
     def list(self, top: int | None = None) -> builtins.list[Record]:
         """List the notes, last written first."""
-        return [exported(note) for note in latest_first(self._memory)[: _checked(top)]]
+        return self._shown([*map(exported, latest_first(self._memory)[: _checked(top)])])
 
     def profile(self) -> builtins.list[Record]:
         """List the pinned notes that still hold, oldest first.
 
         `shown` tells whether one fits the profile, and `sources` holds the notes that it cites.
         """
-        return exported_profile(self._memory)
+        lines = self._shown(exported_profile(self._memory))
+        self._shown([source for line in lines for source in line["sources"]])
+        return lines
 
     def search(
         self,
@@ -173,7 +188,15 @@ class Bank:
             if words
             else search.semantic(query, top, span=span).hits
         )
-        return [hit.record() for hit in hits]
+        return self._shown([hit.record() for hit in hits])
+
+    def _shown(self, records: builtins.list[Record]) -> builtins.list[Record]:
+        """Within a tool, record what the thread is given, so that erasing finds it."""
+        memory = self._memory
+        for note in (memory.get(one["id"]) for one in records) if in_a_tool.get() else ():
+            if note:
+                memory.shown(note)
+        return records
 
     def as_tools(self, lang: Language = "en") -> builtins.list[BaseTool]:
         """Give the note tools on this bank, as LangChain tools for any agent."""

@@ -37,6 +37,7 @@ class CallSpec(BaseModel):
     data: Any = None
     result: str | None = None
     outcome: Outcome = "ok"
+    may_have_acted: bool = False
     turn: int = 0
 
 
@@ -69,9 +70,8 @@ class BoundRules:
             text = call.result or ""
             if call.data is not None:
                 text = to_json(call.data, fallback=str).decode()
-            record.add(
-                Attempt(call.name, arguments.shown, text, call.turn, call.outcome), arguments
-            )
+            details = text, call.turn, call.outcome, call.may_have_acted
+            record.add(Attempt(call.name, arguments.shown, *details), arguments)
             if turn is not None and call.turn < turn:
                 record.begin_turn()
         return record

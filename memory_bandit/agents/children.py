@@ -15,10 +15,11 @@ from memory_bandit.errors import InputError, ModelError, StorageError, ThreadBus
 from memory_bandit.graph.input_checks import state_in
 from memory_bandit.graph.stored_threads import Result, snapshot_of, thread_result
 from memory_bandit.models.failures import FatalModelError, ProviderError
-from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED
-from memory_bandit.runtime.calls.children import Unfinished, events_of
+from memory_bandit.narration.lines import call_text
+from memory_bandit.narration.text import one_line
+from memory_bandit.runtime.calls.children import Unfinished, delegated_calls, events_of
 from memory_bandit.runtime.calls.relaying import unanswered
-from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.context import Context, Member
 from memory_bandit.runtime.observing.spans import Configured, for_a_child
 from memory_bandit.state import Call, Json, Relayed, State
 from memory_bandit.storage.database import Database
@@ -27,6 +28,7 @@ from memory_bandit.tools.adapters.limits import Limits, as_result
 from memory_bandit.tools.tool import ExternalResult, ToolContext, ToolResult
 from memory_bandit.waiting import Waiting, wait
 
+_LONGEST_CALL = 200
 _OF_THE_MODEL = ("model", "protocol", "prices", "context_window")
 _INHERITED = ("embeddings", "rerank", "lang", "timezone")
 _ANSWERS = {"approval": "decision", "confirmation": "message", "interrupt": "answer"}
@@ -60,12 +62,13 @@ class ChildAgent:
     def _has_own_model(self) -> bool:
         return "model" in self.agent.defaults or "model" in self.choices
 
-    def on_its_own_model(self, parent: Context) -> Context | None:
+    def on_its_own_model(self, parent: Member) -> Context | None:
         if not self._has_own_model:
             return None
         own = {k: v for k, v in {**self.agent.defaults, **self.choices}.items() if k != "options"}
         context = make_context(self.agent, {"embeddings": "none", **own})
-        return replace(context, parents_budget=parent.budget, loop=parent.loop)
+        ancestors = [*parent.context.ancestors, parent]
+        return replace(context, ancestors=ancestors, loop=parent.context.loop)
 
     def run(self, call: Call, ctx: ToolContext, context: Context) -> Waiting[ToolResult]:
         """Start the child, or have it go on. One that has ended is not run again."""
@@ -74,7 +77,8 @@ class ChildAgent:
         if (given := self._input(call, ctx, standing, context)) is not None:
             message, has_begun = given.pop("message", None), "settings" in standing.state
             choices = cast(RunChoices, self._choices(call, ctx, context, has_begun) | given)
-            run = Invocation(self.agent, message, choices, parents_budget=context.budget)
+            ancestors = [*context.ancestors, Member(ctx.state, context)]
+            run = Invocation(self.agent, message, choices, ancestors=ancestors)
             within = for_a_child(ctx.config)
             try:
                 yield from wait(partial(_run, run, within), partial(_arun, run, within))
@@ -127,12 +131,8 @@ class ChildAgent:
         return self.limits.cut(as_result(result.reply, ctx.say), ctx.say)
 
     def _failure(self, cause: str, call: Call, ctx: ToolContext, context: Context) -> ToolResult:
-        tools = self.agent.toolbox.tools
-        acted = any(
-            one.get("outcome") in MAY_HAVE_SUCCEEDED
-            and (one["name"] not in tools or tools[one["name"]].external)
-            for one in events_of(context.db, thread_id(call["child"]["thread"]))
-        )
+        made = [one for one in delegated_calls(call, context) if one.get("kind") != "read_only"]
+        acted = [one_line(call_text(one["name"], one["args"]), _LONGEST_CALL) for one in made]
         text = ctx.say("mounts.child_failed", cause=cause, acted=acted)
         failure = ExternalResult(text, False, returned=text, outcome="unknown" if acted else None)
         return self.limits.cut(failure, ctx.say)

@@ -16,6 +16,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 from memory_bandit.agents.bound_rules import BoundRules, CallSpec
+from memory_bandit.agents.middleware_journal import StartedCalls
 from memory_bandit.background import described
 from memory_bandit.errors import DefinitionError, Refusal
 from memory_bandit.events import Outcome
@@ -24,7 +25,7 @@ from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.guard import Stage, judged
 from memory_bandit.rules.record import MAX_RECORDED_RESULT, Message, Record
 from memory_bandit.tool_names import REPLY
-from memory_bandit.tools.adapters.limits import may_have_acted
+from memory_bandit.tools.adapters.limits import answer_was_lost, may_have_acted
 from memory_bandit.waiting import Waiting, run_async, run_sync, wait
 
 # On a result: the outcome, where its status does not tell it.
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 class PolicyState(AgentState[Any]):
     # Messages and calls, by the id of their message. It outlasts summaries of `messages`.
     policy_record: NotRequired[Annotated[list[Json], PrivateStateAttr, operator.add]]
+    policy_run: NotRequired[Annotated[str, PrivateStateAttr]]
 
 
 class PolicyMiddleware(AgentMiddleware[Any, Any]):
@@ -47,6 +49,8 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
                 raise DefinitionError(("requires", tool), _cannot("hold an answer back"))
             if any(guard.stage == Stage.CONFIRMATION for guard in guards):
                 raise DefinitionError(("requires", tool, "confirm"), _cannot("wait for a yes"))
+            if any(guard.limit_span == "bank" for guard in guards):
+                raise DefinitionError(("requires", tool, "within"), _cannot("see other threads"))
         self._rules = rules
         self._by_tools: LRUCache[tuple[int, ...], tuple[object, BoundRules]] = LRUCache(8)
         watched = [guard.watched for own in rules.rules.values() for guard in own]
@@ -56,12 +60,17 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
     def before_agent(self, state: Any, runtime: Any) -> Json | None:
         known = {entry["id"] for entry in state.get("policy_record", ())}
         new = [entry for entry in _entries_of(state["messages"]) if entry["id"] not in known]
-        return {"policy_record": new}
+        return {"policy_record": new, "policy_run": str(uuid4())}
 
     @hook_config(can_jump_to=["tools"])
     def before_model(self, state: Any, runtime: Any) -> Json | None:
         """Go back for the calls that had to wait for their turn."""
         return {"jump_to": "tools"} if _open_calls(state["messages"]) else None
+
+    @hook_config(can_jump_to=["tools"])
+    def after_agent(self, state: Any, runtime: Any) -> Json | None:
+        """A tool with `return_direct` ends the run without another visit to the model."""
+        return self.before_model(state, runtime) if state["messages"][-1].type == "tool" else None
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[..., Any]) -> Any:
         return run_sync(self._guarded(request, handler))
@@ -78,17 +87,20 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
             return _recorded(call, _error(call, self._rules.say("rules.shared_id"), "stopped"))
         if call["id"] in queue[1:]:
             return Command(update={"policy_record": []})
-        if reason := (yield from self._reason_to_stop(request)):
-            return _recorded(call, _error(call, reason, "stopped"))
+        tries = _Tries(request, self._bound_to(request))
+        if call["id"] in queue:  # or else no rule reads it
+            yield from tries.take_up_earlier()
+            if stop := (yield from tries.stop()):
+                return _recorded(call, stop, tries.unrecorded)
+            request = tries.request_that_counts()
         try:
-            output = yield from wait(partial(handler, request), partial(handler, request))
+            output = yield from wait(*[partial(handler, request)] * 2)
         except Exception as error:
-            if isinstance(error, GraphBubbleUp) or not may_have_acted(error):
+            if isinstance(error, GraphBubbleUp) or not answer_was_lost(error):
                 raise
-            # If it ended the run, nothing would be on record, and a resume would call it again.
             text = f"{redact(described(error))}\n{self._rules.say('harness.may_have_run')}"
             output = _error(call, text, "unknown")
-        return _recorded(call, output)
+        return _recorded(call, output, tries.unrecorded, tries.last)
 
     def _queue(self, messages: Sequence[AnyMessage]) -> list[str | None]:
         """List the open calls that must run one by one, so that a rule sees those before."""
@@ -97,23 +109,6 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
             for one in _open_calls(messages)
             if self._ordered is None or one["name"].casefold() in self._ordered
         ]
-
-    def _reason_to_stop(self, request: ToolCallRequest) -> Waiting[str | None]:
-        rules, name = self._bound_to(request), request.tool_call["name"]
-        if name not in rules.rules:
-            return None
-        record, turn = _record_of(request.state.get("policy_record", ()), rules)
-        try:
-            action = rules.action(
-                name, request.tool_call["args"], record, request.runtime.context, turn
-            )
-        except Refusal as refusal:
-            return rules.say(refusal.key, **refusal.values)
-        if judgement := (yield from rules.judge(action, record)):
-            return judgement.for_the_model(rules.say)
-        if judgement := (yield from judged(rules.shadow.get(name, ()), action, record)):
-            log.warning("Shadow rules would have stopped %s: %s", name, ", ".join(judgement.rules))
-        return None
 
     def _bound_to(self, request: ToolCallRequest) -> BoundRules:
         """Check the rules against the agent's tools, which a middleware only now gets to see."""
@@ -126,11 +121,79 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
             rules = BoundRules(own.requires, tools, own.say, every_tool_known=False)
             for name in rules.rules.keys() - rules.toolbox.tools.keys():
                 log.warning("The policy has rules for %r, which is no tool of this agent.", name)
-            self._by_tools[key] = found = (
-                tools,
-                rules,
-            )  # the tools too, so that their ids stay theirs
+            # The tools are kept too, so that their ids stay theirs.
+            self._by_tools[key] = found = (tools, rules)
         return found[1]
+
+
+class _Tries:
+    """Counts each time that one call's tool really starts, since other middleware may retry it."""
+
+    def __init__(self, request: ToolCallRequest, rules: BoundRules) -> None:
+        self._request, self._rules = request, rules
+        self._recorded = request.state.get("policy_record", [])
+        self._started = StartedCalls(request.runtime.config, request.state.get("policy_run", ""))
+        self.unrecorded: list[Json] = []  # tries that may have acted, and that the state lacks
+        self.last: Json | None = None  # the one among them that gave the call's result
+
+    def take_up_earlier(self) -> Waiting[None]:
+        known = {entry.get("try") for entry in self._recorded}
+        self.unrecorded = [e for e in (yield from self._started.read()) if e["try"] not in known]
+
+    def stop(self) -> Waiting[ToolMessage | None]:
+        rules, call = self._rules, self._request.tool_call
+        if call["name"] not in rules.rules:
+            return None
+        record, turn = _record_of([*self._recorded, *self.unrecorded], rules)
+        context = self._request.runtime.context
+        try:
+            action = rules.action(call["name"], call["args"], record, context, turn)
+        except Refusal as refusal:
+            return _error(call, rules.say(refusal.key, **refusal.values), "stopped")
+        if judgement := (yield from rules.judge(action, record)):
+            doubt = [rules.say("harness.may_have_run")] * bool(self.unrecorded)
+            return _error(call, "\n".join([*doubt, judgement.for_the_model(rules.say)]), "stopped")
+        if judgement := (yield from judged(rules.shadow.get(action.name, ()), action, record)):
+            names = ", ".join(judgement.rules)
+            log.warning("Shadow rules would have stopped %s: %s", action.name, names)
+        return None
+
+    def request_that_counts(self) -> ToolCallRequest:
+        if (tool := self._request.tool) is None:
+            return self._request
+        counting, is_first = tool.model_copy(), iter([True])
+
+        def work(*given: Any, **more: Any) -> Waiting[Any]:
+            run = wait(partial(tool.invoke, *given, **more), partial(tool.ainvoke, *given, **more))
+            return self._try(run, is_judged=next(is_first, False))
+
+        vars(counting)["invoke"] = lambda *given, **more: run_sync(work(*given, **more))
+        vars(counting)["ainvoke"] = lambda *given, **more: run_async(work(*given, **more))
+        return self._request.override(tool=counting)
+
+    def _try(self, run: Waiting[Any], is_judged: bool) -> Waiting[Any]:
+        self.last = None
+        if not is_judged and (stop := (yield from self.stop())):
+            return stop
+        turn = sum(entry.get("role") == "user" for entry in self._recorded)
+        self.last = _entry(self._request.tool_call, None) | {"try": str(uuid4()), "turn": turn}
+        self.unrecorded.append(self.last)
+        yield from self._started.write(self.unrecorded)
+        try:
+            output = yield from run
+        except Exception as error:
+            if isinstance(error, GraphBubbleUp) or not may_have_acted(error):
+                yield from self._take_back()
+            elif not answer_was_lost(error):
+                self.last = None  # whatever result it is given, it counts
+            raise
+        if isinstance(output, ToolMessage) and output.status == "error":
+            yield from self._take_back()
+        return output
+
+    def _take_back(self) -> Waiting[None]:
+        self.unrecorded, self.last = self.unrecorded[:-1], None
+        yield from self._started.write(self.unrecorded)
 
 
 def _cannot(what: str) -> str:
@@ -154,16 +217,25 @@ def _error(call: ToolCall, text: str, outcome: Outcome) -> ToolMessage:
     return ToolMessage(text, additional_kwargs={_OUTCOME: outcome}, **fields)
 
 
-def _recorded(call: ToolCall, output: Any) -> Any:
-    """Put a call on record in the same update as its result."""
+def _recorded(
+    call: ToolCall, output: Any, tries: Sequence[Json] = (), last: Json | None = None
+) -> Any:
+    """Put a call on record in the same update as its result, which is that of the `last` try."""
+
+    def entries(result: ToolMessage | None) -> Json:
+        own = _entry(call, result) | {"try": last and last["try"]}
+        if own["outcome"] == "failed" and last:  # other middleware has put it in the try's place
+            own["may_have_acted"] = True
+        return {"policy_record": [*(one for one in tries if one is not last), own]}
+
     command = output if isinstance(output, Command) else Command(update={"messages": [output]})
     if isinstance(output, list) or command.graph or not isinstance(command.update, dict):
         parts = output if isinstance(output, list) else [output]
-        return [*parts, Command(update={"policy_record": [_entry(call, None)]})]
+        return [*parts, Command(update=entries(None))]
     results = (one for one in command.update.get("messages", ()) if isinstance(one, ToolMessage))
     if result := next((one for one in results if one.tool_call_id == call["id"]), None):
         result.id = result.id or str(uuid4())
-    return replace(command, update=command.update | {"policy_record": [_entry(call, result)]})
+    return replace(command, update=command.update | entries(result))
 
 
 def _entry(call: ToolCall, result: ToolMessage | None) -> Json:
@@ -198,7 +270,8 @@ def _record_of(entries: Sequence[Json], rules: BoundRules) -> tuple[Record, int]
             turn += entry["role"] == "user"
             messages.append(Message(entry["role"], entry["text"], turn))
         else:
-            calls.append(CallSpec(turn=turn, **{k: v for k, v in entry.items() if k != "id"}))
+            own = {key: value for key, value in entry.items() if key not in ("id", "try")}
+            calls.append(CallSpec.model_validate({"turn": turn} | own))
     record = rules.record_of(calls, turn)
     record.messages = messages
     return record, turn

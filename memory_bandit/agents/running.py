@@ -20,6 +20,7 @@ from memory_bandit.errors import InputError, closest
 from memory_bandit.events import LedgerEvent
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.graph.stored_threads import (
+    CALL_DROPPED,
     Result,
     snapshot_of,
     thread_result,
@@ -27,8 +28,7 @@ from memory_bandit.graph.stored_threads import (
 )
 from memory_bandit.models.wrapped import models_in
 from memory_bandit.narration.listening import Listeners
-from memory_bandit.runtime.budget import Budget
-from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.context import Context, Member
 from memory_bandit.runtime.decisions import read_decision
 from memory_bandit.settings import Choices, checked_settings
 from memory_bandit.state import Json
@@ -130,7 +130,7 @@ class Invocation:
         message: Message,
         choices: RunChoices,
         streaming: bool = False,
-        parents_budget: Budget | None = None,
+        ancestors: Sequence[Member] = (),
         one_turn: bool = False,
     ) -> None:
         config = _own_config(choices.get("config"))
@@ -142,7 +142,7 @@ class Invocation:
             thread_name=self._name,
             on_event=cast(Any, choices.get("on_event")),
             listeners=Listeners(choices.get("on_text"), wants_deltas=streaming),
-            parents_budget=parents_budget,
+            ancestors=ancestors,
             one_turn=one_turn,
         )
         self._db, self._agent = context.db, agent
@@ -185,8 +185,10 @@ class Invocation:
     def _asteps(self, modes: Any) -> Any:
         return self._graph.astream(self._input, self._config, stream_mode=modes)
 
-    def _resuming(self, decision: Any, answer: Any, record: ThreadRecord | None) -> Command[Any]:
+    def _resuming(self, decision: Any, answer: Any, record: ThreadRecord | None) -> Any:
         standing = record and self._result()
+        if standing and standing.reason == CALL_DROPPED:  # whatever the person has decided
+            return self._input
         if not (record and standing and (standing.approval or standing.interrupt is not None)):
             raise InputError(f"No call of the thread {self._name!r} is waiting for a decision.")
         if not standing.approval:

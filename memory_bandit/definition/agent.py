@@ -104,6 +104,52 @@ class Definition:
     def _children(self) -> list["Definition"]:
         return [tool.child.agent for tool in self.toolbox.tools.values() if tool.child]
 
+    def same_tools(self, name: str) -> frozenset[str]:
+        """Give the names that it and its children have for one function or one server's tool."""
+        return self._names_by_source.get(name, frozenset({name}))
+
+    def names_in(self, member: "Definition") -> dict[str, str]:
+        """Map the other names of a member's tools to its own. It is this agent or a child."""
+        own, same = member.toolbox.tools, self._names_by_source
+        return {other: name for name in same.keys() & own for other in same[name] - own.keys()}
+
+    @cached_property
+    def _names_by_source(self) -> dict[str, frozenset[str]]:
+        agents = self.with_children if self._children else []
+        tools = [one for agent in agents for one in agent.toolbox.tools.values() if one.source]
+        same = {
+            tool.name: frozenset(one.name for one in tools if one.source == tool.source)
+            for tool in tools
+        }
+        return {name: names for name, names in same.items() if len(names) > 1}
+
+    @cached_property
+    def limited(self) -> frozenset[str]:
+        """The tools whose calls a limit counts, here or in a child."""
+        watched = (name for guard in self._limits for name in guard.watched or ())
+        return frozenset().union(*map(self.same_tools, {*watched, *self._limits_by_tool}))
+
+    @cached_property
+    def read_by_bank_limits(self) -> dict[str, frozenset[str]]:
+        """The arguments that a limit `within: bank` reads of earlier calls, by tool."""
+        read: dict[str, frozenset[str]] = {}
+        for guard in (one for one in self._limits if one.limit_span == "bank"):
+            for tool in guard.watched or ():
+                for name in self.same_tools(tool):
+                    read[name] = read.get(name, frozenset()).union(guard.arguments_read(tool))
+        return read
+
+    @property
+    def _limits(self) -> list[Guard]:
+        return [guard for own in self._limits_by_tool.values() for guard in own]
+
+    @property
+    def _limits_by_tool(self) -> Guards:
+        found: dict[str, list[Guard]] = defaultdict(list)
+        for tool, own in (rule for agent in self.with_children for rule in agent.rules.items()):
+            found[tool] += [guard for guard in own if guard.limit_span]
+        return {tool: own for tool, own in found.items() if own}
+
     @cached_property
     def needs_approval(self) -> frozenset[str]:
         places = enumerate(self.approve)

@@ -27,13 +27,14 @@ class Rule(TypedDict, total=False):
         since: With `after`, a tool or a list. The `after` tool's latest call must have succeeded,
             and have begun after they last acted.
         within: With `after`, `not_after` or `at_most`, how far back a call counts: `thread`, the
-            default, or `turn`. Trying a missed turn again is the same turn.
+            default, or `turn`. Trying a missed turn again is the same turn. With `not_after` or
+            `at_most` it may be `bank`: all the threads and forks of the thread's bank.
         check: A function `check(args, view)`, which returns `None` to allow, or the reason as text.
         where: A CEL expression that must be true. It needs the `cel` extra.
-        at_most: A limit on the calls that have or may have succeeded, this one included.
+        at_most: A limit on the calls that have or may have acted, this one included.
         per: With `at_most`, the arguments for each of whose values the limit holds.
         of: With `at_most`, the argument whose sum is limited in place of the count.
-        not_after: A tool or a list. The call is refused once one of them has or may have succeeded.
+        not_after: A tool or a list. The call is refused once one of them has or may have acted.
         confirm: `True`, or a question with `{argument}` in it. The user must say yes to this very
             call.
         accept: With `confirm`, a function that tells whether the user's message is a yes.
@@ -45,7 +46,7 @@ class Rule(TypedDict, total=False):
     after: str | Sequence[str]
     same: str | Sequence[str] | Mapping[str, str]
     since: str | Sequence[str]
-    within: Literal["thread", "turn"]
+    within: Literal["thread", "turn", "bank"]
     check: Callable[[dict[str, Any], View], str | Awaitable[str | None] | None]
     where: str
     at_most: float | Decimal
@@ -67,6 +68,7 @@ class PastCall(TypedDict, total=False):
     data: Any  # what it returned
     result: str  # or else its text
     outcome: Outcome
+    may_have_acted: bool  # though it failed
     turn: int
 
 

@@ -13,9 +13,8 @@ from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Guard, Stage, judged
 from memory_bandit.rules.older_events import in_todays_form
-from memory_bandit.rules.reading import RecordReader
 from memory_bandit.rules.record import Record
-from memory_bandit.runtime.record_cache import view_on
+from memory_bandit.runtime.record_cache import reader_for, view_on
 from memory_bandit.state import Json
 from memory_bandit.storage.conversations import conversation_heads
 from memory_bandit.storage.database import Database
@@ -53,7 +52,7 @@ class Replay:
 
     def _judged(self, events: list[Json], blank: Action) -> Iterator[Json]:
         validate = partial(recorded_arguments, self.agent.toolbox)
-        reader, message = RecordReader(validate), None
+        reader, message = reader_for(self.agent.toolbox), None
         for previous, stored in zip([{}, *events], events, strict=False):
             event = in_todays_form(stored, previous, validate)
             if event["type"] == "turn_start" and not event.get("confirmed"):

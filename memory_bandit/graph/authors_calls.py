@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import cast
+from uuid import uuid4
 
 from memory_bandit.errors import InputError
 from memory_bandit.graph.guarded import compile_graph
@@ -82,7 +83,7 @@ def _make(update: StateUpdate, context: Context, tool: str, args: Json) -> list[
         raise InputError(f"{name} is privileged, so it runs only within a turn. Take a step.")
     main = Frame(workflow_id=MAIN, title="", remaining=[], suspended=None, owed=False, failed=None)
     call = Call(id="author", called=tool, name=name, args=given, approval=None, by_author=True)
-    update.set(stack=[main], calls=[call])
+    update.set(stack=[main], calls=[{**call, "key": uuid4().hex}])
     update.apply(run_sync(run_tool(update.state, context)))
     if waiting := update.state["calls"]:
         stopped = wording(update.state)("harness.needs_a_turn")

@@ -34,7 +34,7 @@ def compile_graph(
     context: Context, checkpointer: BaseCheckpointSaver[Any] | None = None
 ) -> "GuardedGraph":
     """Give the agent's graph. Each invocation runs on a copy of `context`, with its settings."""
-    graph = copy(compiled(Shape.of(context.agent)))
+    graph = copy(compiled(Shape.of(context.agents[0])))
     graph.template, graph.checkpointer, graph.name = context, checkpointer, context.agent.name
     return graph
 

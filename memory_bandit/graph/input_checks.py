@@ -16,7 +16,7 @@ from memory_bandit.memory.dates import zone_named
 from memory_bandit.models.embeddings import check_embeddings
 from memory_bandit.models.reranking import load_reranker
 from memory_bandit.runtime.attachments import stored, with_attachments
-from memory_bandit.runtime.context import CUSTOM, Context
+from memory_bandit.runtime.context import CUSTOM, Context, Member
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.state import Admitted, Json, State, ThreadSettings
 from memory_bandit.state_migrations import migration_of
@@ -178,10 +178,22 @@ def _task_options(given: Json, context: Context) -> Json:
     return options
 
 
+def _check_bank(settings: ThreadSettings, context: Context) -> None:
+    above = (member.state["settings"]["bank"] for member in context.ancestors)
+    for tool, guards in context.agent.guards.items():
+        if any(one.limit_span == "bank" for one in guards) and not any([settings["bank"], *above]):
+            raise InputError(
+                f"A rule of {tool} counts `within: bank`, so the thread must start with a `bank`, "
+                "such as one for each customer."
+            )
+
+
 def _check_providers(settings: ThreadSettings, context: Context) -> None:
     context.dialect(settings)
+    _check_bank(settings, context)
+    parent = Member(State(settings=settings), context)
     for tool in context.agent.toolbox.tools.values():
-        if tool.child and (own := tool.child.on_its_own_model(context)):
+        if tool.child and (own := tool.child.on_its_own_model(parent)):
             try:
                 _check_providers(own.thread_settings(None), own)
             except InputError as error:

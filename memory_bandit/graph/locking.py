@@ -5,11 +5,12 @@ import threading
 import time
 from collections.abc import AsyncIterator, Hashable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 
+from memory_bandit.erasing.threads import finish_erasing_or_warn, queue
+from memory_bandit.errors import StorageError
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.erasing_threads import finish_erasing_or_warn
-from memory_bandit.storage.thread_erasures import stages_of
+from memory_bandit.storage.thread_erasures import stages_of, still_holding
 from memory_bandit.tools.adapters.in_flight import Started, at_end_of_run
 from memory_bandit.waiting import ended, off_loop, on_own_thread
 
@@ -62,16 +63,18 @@ def _take(held: ExitStack, context: Context) -> bool:
 
 def _erase_if_due(context: Context) -> None:
     """A thread that was running when a note was erased is rewritten as it stops or next starts."""
-    if set(stages_of(context.db, context.thread_id)) - {"done"}:
+    for erasure, words, stage in context.erased_meanwhile():
+        if context.thread_id not in still_holding(context.db, erasure):
+            queue(context.db, context.thread_id, erasure, words, stage)
+    if {"due", "rewritten"} & {*stages_of(context.db, context.thread_id)}:
         finish_erasing_or_warn(context.db, context.thread_id)
 
 
 def _release(held: ExitStack, context: Context, interrupted: bool) -> None:
     key = context.thread_key
     if not (running := at_end_of_run(key, interrupted)):
-        with held:
-            if not interrupted:
-                _erase_if_due(context)
+        with held, suppress(StorageError) if interrupted else nullcontext():
+            _erase_if_due(context)
         return
     with _lock:
         _lingering[key] = on_own_thread(lambda: _release_after(running, held, key))

@@ -83,7 +83,7 @@ class Run:
         admitted = admit(given, snapshot, context)
         name = context.thread_name or context.thread_id
         record = register_thread(context.db, context.thread_id, name, agent.name, agent.source)
-        if context.parents_budget is None:
+        if not context.ancestors:
             refuse_a_child(context.db, record)
         if isinstance(admitted, dict) and (bank := admitted.get("settings", {}).get("bank")):
             note_bank_user(context.db, context.thread_id, bank)

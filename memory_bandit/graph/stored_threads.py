@@ -19,7 +19,8 @@ from memory_bandit.graph.input_checks import state_in
 from memory_bandit.graph.machine import Shape
 from memory_bandit.narration.phrasing import failure_text
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.decisions import waiting_call
+from memory_bandit.runtime.decisions import is_dropped, waiting_call
+from memory_bandit.runtime.doubts import notice_of
 from memory_bandit.runtime.journal import step_key
 from memory_bandit.runtime.schedule_sync import take_up_changes
 from memory_bandit.runtime.state_update import StateUpdate
@@ -31,6 +32,7 @@ from memory_bandit.storage.ledger import append_events, read_events
 from memory_bandit.storage.threads import ThreadRecord
 from memory_bandit.storage.unsaved_events import read_unsaved
 
+CALL_DROPPED = "The call that waited was dropped, since text in its arguments has been erased."
 OutputT = TypeVar("OutputT", bound=BaseModel, default=BaseModel, covariant=True)
 ResultStatus = Literal["done", "waiting", "stopped", "failed"]
 
@@ -63,6 +65,8 @@ class Result(Generic[OutputT]):
             choice.
         output: The reply as an instance of the agent's `output`, or `None`.
         interrupt: What a waiting tool has passed to LangGraph's `interrupt`, or `None`.
+        notice: What the harness itself tells the user, or `None`: which actions may or may not have
+            taken effect. A text answer ends with it.
     """
 
     thread: str
@@ -80,6 +84,7 @@ class Result(Generic[OutputT]):
     forced: list[str] = field(default_factory=list)
     output: OutputT | None = None
     interrupt: Any = None
+    notice: str | None = None
 
     def summary(self) -> Json:
         """Give what `--json` prints."""
@@ -143,6 +148,7 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
         world=state.get("world", {}),
         forced=state["turn"]["forced"] if "turn" in state else [],
         interrupt=storable(asking[0].value) if asking and status == "waiting" else None,
+        notice=notice_of(state),
     )
 
 
@@ -153,6 +159,8 @@ def _standing(
         if task.error and not str(task.error).startswith(("KeyboardInterrupt", "CancelledError")):
             return "failed", failure_text(str(task.error)), None
         if task.name == "approve" and task.result is None:
+            if is_dropped(state["calls"][0]):
+                return "stopped", CALL_DROPPED, None
             return "waiting", None, waiting_call(state)
         if task.interrupts and task.result is None:
             match task.interrupts[0].value:

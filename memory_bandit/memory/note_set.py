@@ -53,7 +53,6 @@ class NoteSet:
         self.journal: list[str] = []  # the id of every note added, edited or deleted, in order
         self.pinned: set[str] = set()
         self.unseen: dict[str, None] = {}  # people's messages that no one has read for the profile
-        self.erasures = 0
         self._outdated: dict[str, list[str]] = defaultdict(list)  # by what once superseded them
         self.last_read: deque[str] = deque(maxlen=READS_KEPT)
         self.starting_keywords: list[str] = []
@@ -114,7 +113,7 @@ class NoteSet:
         added = [fields["id"] for fields in entries]
         for fields in entries:
             if len(fields) > 1:
-                self._keep(_spoken(made(**fields)))
+                self._keep(with_speaker(made(**fields)))
         self.slots.update(zip(added, count(len(self.ids))))
         self.ids += added
         self.journal += added
@@ -147,14 +146,13 @@ class NoteSet:
         self.unseen.pop(target, None)
         self.pinned.discard(target)
         self.journal.append(target)
-        self.erasures += erased
         later = gone.superseded_by if gone else None
         for old in filter(None, map(self.notes.get, self._outdated.pop(target, ()))):
             if old.superseded_by == target and not erased:
                 self._mark(old, None if later == old.id else later)
 
     def _put(self, note: Note) -> None:
-        self._keep(_spoken(note))
+        self._keep(with_speaker(note))
         self.written.pop(note.id, None)
         self.written[note.id] = None
         self.undated.discard(note.id)
@@ -169,7 +167,7 @@ def details_of(entry: NoteChange) -> Details:
     return {name: entry[name] for name in _DETAILS if entry.get(name)}
 
 
-def _spoken(note: Note) -> Note:
+def with_speaker(note: Note) -> Note:
     """A kept message is the user's unless it says otherwise, which a title did before format 3."""
     if note.kind != "chat" or note.speaker:
         return note

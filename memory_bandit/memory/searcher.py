@@ -11,7 +11,7 @@ import numpy as np
 from memory_bandit.errors import ModelError
 from memory_bandit.memory.dates import EVER, Span, Zone
 from memory_bandit.memory.log.position import LogPosition
-from memory_bandit.memory.markup import as_keywords
+from memory_bandit.memory.markup import as_keywords, keywords_of
 from memory_bandit.memory.note import KINDS, Kind, Note, well_formed
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.search import related_keywords
@@ -114,7 +114,9 @@ class Searcher:
             ids = (corpus.note_at(place).id for place in alike[::-1][: COPIES_NAMED + 1].tolist())
             return [key for key in ids if key != note_id]
 
-    def keywords(self, thought: str, top: int = 10) -> list[tuple[str, float]]:
+    def keywords(
+        self, thought: str, top: int = 10, on_source: Callable[[Note], object] = id
+    ) -> list[tuple[str, float]]:
         """Existing keywords with scores from 0 to 1: by similarity, co-occurrence and strength."""
         hits, by_meaning = self.semantic(thought, _NOTES_ASSOCIATED)
         strength = self.keyword_strength()
@@ -127,7 +129,10 @@ class Searcher:
 
         cosines = self._with_vectors(compare) if by_meaning and words else None
         by_word = dict(zip(words, cosines or [0.0] * len(words), strict=True))
-        return related_keywords.associate(thought[:MAX_QUERY], hits, strength, by_word)[:top]
+        best = related_keywords.associate(thought[:MAX_QUERY], hits, strength, by_word)[:top]
+        for hit in (hit for hit in hits if dict(best).keys() & keywords_of(hit.note)):
+            on_source(hit.note)
+        return best
 
     def keyword_strength(self, kinds: Collection[Kind] = KINDS) -> Counter[str]:
         """For each keyword, how many notes of these kinds carry it."""

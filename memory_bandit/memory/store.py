@@ -18,6 +18,7 @@ from memory_bandit.memory.fields import (
     starting_fields,
 )
 from memory_bandit.memory.log.position import LogPosition
+from memory_bandit.memory.met import NotesMet, in_a_tool
 from memory_bandit.memory.note import (
     FIRST_BANK_NUMBER,
     KINDS,
@@ -62,7 +63,12 @@ class Memory:
         shared: Sequence[str] = (),
         reranker: Reranker | None = None,
         zone: Zone = None,
+        met: NotesMet | None = None,
+        without_erased: Callable[[str], str] = str,
     ) -> None:
+        """What is shown and written is added to `met`. Text to write passes `without_erased`."""
+        self._met, self._bank = met or in_a_tool.get() or NotesMet(), bank
+        self._without_erased = without_erased
         self.position = LogPosition(db, thread, head, bank, shared)
         self.search = Searcher(self.position, embedder, turn, reranker, zone)
         self.zone = zone
@@ -82,6 +88,15 @@ class Memory:
         key = note_id(any_id) or ""
         with self.position.logs() as logs:
             return next(filter(None, (log.note_set.notes.get(key) for log in logs)), None)
+
+    def shown(self, note: Note) -> Note:
+        """Record that the thread, or one of its tools, is given some of the note's text."""
+        self._met.show(note, self._bank)
+        return note
+
+    def written(self, key: str) -> str:
+        self._met.write(key, self._bank)
+        return key
 
     def is_dated(self, note: Note) -> bool:
         with self.position.logs() as logs:
@@ -163,10 +178,12 @@ class Memory:
     def add(self, title: str, text: str, supersedes: Sequence[str] = (), **fields: Any) -> str:
         """The new note's id. `fields` are any others of `Note`, such as `kind` or `evidence`."""
         refuse_if_too_long(title, text)
+        title, text = self._without_erased(title), self._without_erased(text)
         note = checked_fields({"title": title, "text": text, "turn": self.turn, **fields})
         marks = {"supersedes": list(supersedes)} if supersedes else {}
         request = {"op": "add", "note": note, **marks}
-        return self.position.write(request, lambda: [*map(self._supersedable, supersedes)])
+        key = self.position.write(request, lambda: [*map(self._supersedable, supersedes)])
+        return self.written(key)
 
     def update(self, target: str, fields: Mapping[str, Any]) -> None:
         """For a person, so a read-only note can be changed too. Raises `InputError`."""
@@ -182,7 +199,7 @@ class Memory:
                 seen.add(later)
                 later = note.superseded_by if note else None
 
-        self.position.write({"op": "update", "id": target, "fields": checked}, check)
+        self.written(self.position.write({"op": "update", "id": target, "fields": checked}, check))
 
     def named(self, any_id: object) -> Note:
         """The note that a person names. Raises `InputError`."""
@@ -201,10 +218,10 @@ class Memory:
         """Replace every `old` in the title and the text."""
         if not old:
             raise Refusal("memory.empty_from", id=target)
-        self._edit({"op": "replace", "id": target, "old": old, "new": new})
+        self._edit({"op": "replace", "id": target, "old": old, "new": self._without_erased(new)})
 
     def append(self, target: str, text: str) -> None:
-        self._edit({"op": "append", "id": target, "text": text})
+        self._edit({"op": "append", "id": target, "text": self._without_erased(text)})
 
     def delete(self, target: str) -> None:
         self._change({"op": "delete", "id": target}, lambda note: None)
@@ -240,6 +257,7 @@ class Memory:
             check_edit(note, change)
 
         self._change(change, check)
+        self.written(change["id"])
 
     def _change(self, change: NoteChange, check: Callable[[Note], None]) -> None:
         if self.position.is_shared(change["id"]):

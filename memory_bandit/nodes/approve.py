@@ -1,5 +1,7 @@
 """Waits for a person to allow, edit or refuse the next call."""
 
+from uuid import uuid4
+
 from langgraph.types import interrupt
 
 from memory_bandit.errors import InputError
@@ -9,6 +11,7 @@ from memory_bandit.runtime.decisions import (
     HOW_TO_ANSWER,
     DecisionSpec,
     edited_arguments,
+    is_dropped,
     read_decision,
     waiting_call,
 )
@@ -20,13 +23,15 @@ from memory_bandit.tools.calling import recorded_arguments
 
 def approve(state: State, context: Context) -> Update:
     call, *rest = state["calls"]
+    if is_dropped(call):
+        return {}
     decision, toolbox = _decision(state, context), context.agent.toolbox
     if unanswered(call):
         return _for_a_child(decision, state)
     decided: Call = {**call, "approval": None}
     if decision.args is not None:
         args = edited_arguments(decision.args, state, toolbox.tools.get(call["name"]))
-        decided = {**decided, "args": args, "edited": True}
+        decided = {**decided, "args": args, "edited": True, "key": uuid4().hex}
     elif decision.decision == "refuse":
         decided = {**decided, "approval": "refused", "remark": decision.reason}
     approved = recorded_arguments(toolbox, call["name"], decided["args"]).for_event(decided["args"])

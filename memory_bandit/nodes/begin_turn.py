@@ -10,6 +10,7 @@ from memory_bandit.memory.note import USER
 from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.confirming import go_on_if_confirmed
 from memory_bandit.runtime.context import Context, next_briefing, wording
+from memory_bandit.runtime.doubts import doubts_at_turn_start
 from memory_bandit.runtime.new_messages import read_new_messages
 from memory_bandit.runtime.new_thread import (
     initial_state,
@@ -33,7 +34,8 @@ def begin_turn(state: State, context: Context) -> Update:
     if "format" not in state:
         options = state.get("options", {})
         update.set(**initial_state(context.agent, state["settings"], options, context.caller))
-        update.set(ledger=state.get("ledger"))  # a parent graph's visits share theirs
+        # A parent graph's visits share their ledger, and an earlier one may have been cut short.
+        update.set(ledger=state.get("ledger"), doubts=state.get("doubts", []))
         warn_of_weak_recall(update.state, context)
         update.set(notes=write_starting_notes(update.state, context))
     if update.state["turn"]["open"]:
@@ -52,6 +54,8 @@ def begin_turn(state: State, context: Context) -> Update:
         calls_before=update.state["usage"]["model_calls"],
         missed=None,
     )
+    if update.state["doubts"]:
+        update.set(doubts=doubts_at_turn_start(update.state, retry=bool(message and not new.text)))
     if new.text and (new.spoken or last.get("spoken")):
         update.set_turn(spoken=[*new.spoken])
     briefing = next_briefing(update.state, context)
@@ -79,6 +83,7 @@ def begin_turn(state: State, context: Context) -> Update:
         message=message,
         briefing=text,
         **attached,
+        **context.notes_met.take(),
         **{key: value for key, value in remarks.items() if value},
         picture=context.agent.task.progress(storable(update.state["world"])).picture,
     )

@@ -12,7 +12,7 @@ from memory_bandit.runtime.confirming import (
 )
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import State, Update
+from memory_bandit.state import Json, State, Update
 from memory_bandit.storable import storable
 from memory_bandit.waiting import Waiting
 
@@ -24,11 +24,12 @@ def confirm(state: State, context: Context) -> Waiting[Update]:
         asked, text = list[Asked](), asks["shown"]
     else:
         asked = yield from calls_to_confirm(update, context)
-        tests = tests_for_a_yes([one.call["name"] for one in asked], context.agent)
+        tests = tests_for_a_yes([one.call["name"] for one in asked], context.agents)
         again = context.record(state["ledger"]).question_was_dropped and tests == [is_plain_yes]
         text = storable(question_about(asked, wording(state), again))
-    visit = {"visit": context.journal.visit} if context.journal.visit else {}
-    update.record("reply", text=text, confirms=[one.for_event() for one in asked], **visit)
+    visit: Json = {"visit": context.journal.visit} if context.journal.visit else {}
+    more = visit | context.notes_met.take()
+    update.record("reply", text=text, confirms=[one.for_event() for one in asked], **more)
     update.set(reply=text, messages=[AIMessage(text, id=context.listeners.finish(text))])
     update.set(status="waiting", turns=turn["number"])
     update.set_turn(question=text)

@@ -1,6 +1,7 @@
 """Ends a turn: lets the task take stock, and decides whether the run goes on."""
 
 from memory_bandit.runtime.context import Context, next_briefing, view_of
+from memory_bandit.runtime.doubts import doubts_at_turn_end
 from memory_bandit.runtime.learning import learn_from_turn
 from memory_bandit.runtime.screening import withhold_message
 from memory_bandit.runtime.state_update import StateUpdate
@@ -9,6 +10,7 @@ from memory_bandit.storable import storable
 
 MAX_MISSED_IN_A_ROW = 3
 MAX_ASIDES_IN_A_ROW = 100
+_NO_REPEAT = "A resume repeats no call that may have taken effect; only a new message allows that."
 
 
 def end_turn(state: State, context: Context) -> Update:
@@ -35,9 +37,13 @@ def end_turn(state: State, context: Context) -> Update:
         # The user got no answer. Keeping the message lets a resume try it again.
         update.set(status="stopped")
         update.set_turn(message=turn["message"])
+        if any(doubt["stage"] == "open" for doubt in state["doubts"]):
+            update.set(reason=f"{missed} {_NO_REPEAT}")
     elif progress.status == "running" and (limit := _limit_reached(update.state, context)):
         update.set(status="stopped", reason=" ".join(filter(None, [limit, missed])))
         update.set_turn(missed_in_a_row=0, asides_in_a_row=0)
+    if state["doubts"]:
+        update.set(doubts=doubts_at_turn_end(update.state))
     if turn["counts"] or turn["number"] == 0:
         update.set(turn_end=turn["number"])
     update.record(

@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage
 from memory_bandit.history.items import outcomes_of
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context, view_of
+from memory_bandit.runtime.doubts import notice_of
 from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first
@@ -20,6 +21,7 @@ from memory_bandit.workflows.effort import real_calls
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
     after_vetoes,
+    is_in_doubt,
     keeps_needing_force,
     matching_receipts,
     needs_after,
@@ -83,6 +85,8 @@ def _press(
     # An alternative that needs approval too would put the same question a second time.
     if obligation["vetoed"] and context.agent.needs_approval >= set(open_alternatives(obligation)):
         give_up(update, obligation, "the user refused it")
+    elif is_in_doubt(obligation, receipts):
+        give_up(update, obligation, "a call may have taken effect, and is not made again")
     elif is_fixed(obligation["bandit"]):
         give_up(update, obligation, "the scheduled call failed")
     elif not (pressed := after_no_progress(obligation, receipts, update.state["model_facts"])):
@@ -116,7 +120,10 @@ def _why_unmet(receipts: list[Receipt]) -> str:
 def _deliver(update: StateUpdate, text: str, context: Context) -> None:
     turn, task = update.state["turn"], context.agent.task
     update.set(world=storable(task.take_reply(view_of(update.state, context), text)))
-    update.record("reply", text=text)
+    # A typed answer must stay JSON, so its notice is only in the result.
+    notice = None if context.agent.output else notice_of(update.state, only_open=True)
+    text = f"{text}\n\n{notice}" if notice else text
+    update.record("reply", text=text, **({"notice": notice} if notice else {}))
     message = AIMessage(text, id=context.listeners.finish(text))
     # An exchange that is no turn, and that the user did not start, is for the task alone.
     if turn["counts"] or turn["message"]:

@@ -40,7 +40,8 @@ def run_tool(state: State, context: Context) -> Waiting[Update]:
 def _refusal(call: Call, state: State) -> ExternalResult:
     say = wording(state)
     text = call.get("stopped") or say("harness.refused", remark=call.get("remark", ""))
-    if "interruptions" in call or "child" in call:
+    has_begun = "child" in call or "perhaps_started" in call
+    if has_begun or "interruptions" in call:
         text = f"{say('harness.may_have_run')}\n{text}"
-    outcome: Outcome = "unknown" if "child" in call else "stopped"
+    outcome: Outcome = "unknown" if has_begun else "stopped"
     return ExternalResult(storable(text), ok=False, outcome=outcome)

@@ -3,6 +3,8 @@
 An entry with `every` is drawn when the model has made so many calls, and interrupts its work.
 """
 
+from uuid import uuid4
+
 from memory_bandit.definition.task import authors_code
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
@@ -32,7 +34,8 @@ def sample_bandit(state: State, context: Context) -> Update:
     obligation = update.state["obligation"]
     if obligation and is_fixed(bandit := obligation["bandit"]):
         name, args = bandit["tool_name"], fixed_arguments(bandit, state["turn"]["message"])
-        update.set(calls=[Call(id=None, called=name, name=name, args=args, approval=None)])
+        call = Call(id=None, called=name, name=name, args=args, approval=None, key=uuid4().hex)
+        update.set(calls=[call])
     return update.changes
 
 

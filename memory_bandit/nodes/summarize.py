@@ -66,7 +66,9 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
     # After a failure, wait until there is more to gain.
     retry_above = 0 if text or must_fit or (ok and not cut.gain) else after + threshold // 2
     update.set(pressure={"overflow": False, "retry_above": retry_above, "fitted": after * must_fit})
-    update.record("summary", ok=ok, tokens_before=before, tokens_after=after)
+    update.record(
+        "summary", ok=ok, tokens_before=before, tokens_after=after, **context.notes_met.take()
+    )
     return update.changes
 
 

@@ -11,7 +11,8 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from memory_bandit.redaction import redact
-from memory_bandit.storable import storable
+from memory_bandit.rules.values import spelling_free
+from memory_bandit.storable import ERASED, storable
 
 Json = dict[str, Any]
 
@@ -25,6 +26,7 @@ class Arguments:
     # These two are never stored: the unmasked JSON values, and the objects that the tool takes.
     exact: Json = field(default_factory=dict, repr=False)
     values: Json | None = field(default=None, repr=False)
+    erased: frozenset[str] = frozenset()  # those whose values are no longer known
 
     @classmethod
     def of(cls, validated: Json) -> Self:
@@ -36,7 +38,10 @@ class Arguments:
     @classmethod
     def in_event(cls, event: Json) -> Self:
         shown = event.get("validated", event["args"])
-        return cls(shown if isinstance(shown, dict) else {}, event.get("digests", {}))
+        shown, digests = shown if isinstance(shown, dict) else {}, event.get("digests", {})
+        # Release 0.6 marked an erased value only by a digest, and wrote 0 for a number.
+        older = (one for one in digests if shown.get(one) == 0 or ERASED in str(shown.get(one)))
+        return cls(shown, digests, erased=frozenset([*event.get("erased_args", ()), *older]))
 
     def for_event(self, given: Any) -> Json:
         """Give the keys that an event needs beside the arguments as they were `given`."""
@@ -48,8 +53,21 @@ class Arguments:
         """Give a text that is equal for two arguments just when their values agree."""
         return self.digests.get(name) or _digest(self.shown.get(name))
 
+    def loose_key(self, name: str) -> str:
+        """Like `key`, but the same for every way of writing a value, as a limit needs."""
+        return self.digests.get(name) or _digest(loosely(self.shown.get(name)))
+
     def keys(self) -> frozenset[tuple[str, str]]:
         return frozenset((name, self.key(name)) for name in self.shown)
+
+
+def loosely(value: Any) -> Any:
+    """Take letter case, width, spaces and the form of numbers out of a JSON value."""
+    if isinstance(value, dict):
+        return {key: loosely(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [loosely(item) for item in value]
+    return spelling_free(value) if type(value) in (str, int, float) else value
 
 
 def as_number(value: Any) -> Decimal | None:

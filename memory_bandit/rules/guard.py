@@ -1,16 +1,17 @@
 """What a guard is: given an action and the record, it allows, stops, needs a call, or asks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import UTC, datetime
 from enum import IntEnum, auto
+from functools import partial
 from itertools import groupby
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments, Json
-from memory_bandit.rules.record import Record
+from memory_bandit.rules.record import Record, Span
 from memory_bandit.tool_names import REPLY, alternatives, declared_name
 from memory_bandit.waiting import Waiting, as_waiting
 
@@ -25,10 +26,10 @@ class Action:
     # The harness calls with an entry's `args`, or on the target that an entry's `arg` names.
     by: Literal["model", "args", "arg", "author"] = "model"
     owed: str | None = None  # the `tool_name` of the obligation in force
-    resumed: bool = False  # a cancel or a kill cut this very call short
     instructions: str = ""
     say: Wording = field(default_factory=lambda: Wording("en"))  # the thread's language
     view: Callable[[], Any] = lambda: None  # makes the `View` for an author's function
+    in_bank: Callable[[], Record] = Record  # the calls of all the threads of the thread's bank
     question: Callable[[], str] = str  # the tool's own, if it has one
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
 
@@ -36,6 +37,10 @@ class Action:
     def args(self) -> Json:
         """The validated arguments, as JSON values."""
         return self.arguments.shown
+
+    def records_within(self, span: Span, own: Record) -> list[Record]:
+        """Give the records that must each keep a limit. A bank's has no supposed calls."""
+        return [own, self.in_bank()] if span == "bank" else [own]
 
 
 @dataclass(frozen=True)
@@ -121,6 +126,15 @@ class Guard(ABC):
         """The tools whose calls can change its verdict, or None for any."""
         return None
 
+    @property
+    def limit_span(self) -> Span | None:
+        """For a limit, how far it counts. A limit also counts the calls of other threads."""
+        return None
+
+    def arguments_read(self, tool: str) -> Sequence[str]:
+        """For a limit, name the arguments that it reads of a watched tool's earlier calls."""
+        return ()
+
     def is_met_for_good(self, record: Record) -> bool:
         """Tell whether it will allow any action, whatever else this turn brings."""
         return False
@@ -176,12 +190,18 @@ class Judgement(NamedTuple):
 
 
 def judged(guards: Sequence[Guard], action: Action, record: Record) -> Waiting[Judgement | None]:
-    """Give all the verdicts of the first stage that has any, or None to allow the action."""
-    in_order = sorted(guards, key=lambda guard: guard.stage)
-    for stage, peers in groupby(in_order, key=lambda guard: guard.stage):
+    return first_objections((guard, partial(guard.judge, action, record)) for guard in guards)
+
+
+def first_objections(
+    guards: Iterable[tuple[Guard, Callable[[], Verdicts | Waiting[Verdicts]]]],
+) -> Waiting[Judgement | None]:
+    """Ask each guard, and give all the verdicts of the first stage that has any."""
+    in_order = sorted(guards, key=lambda one: one[0].stage)
+    for stage, peers in groupby(in_order, key=lambda one: one[0].stage):
         verdicts: list[Stop | Ask] = []
-        for guard in peers:
-            for verdict in (yield from as_waiting(guard.judge(action, record))):
+        for guard, judge in peers:
+            for verdict in (yield from as_waiting(judge())):
                 verdicts.append(
                     guard.label.applied(verdict) if isinstance(verdict, Stop) else verdict
                 )

@@ -31,13 +31,13 @@ class Pairing:
         named += [(tool, theirs) for _, theirs in self._pairs for tool in others]
         self._validated = {one: site.argument_named(one[1], one[0], "same") for one in named}
 
-    def agreeing(self, tool: str, action: Action) -> dict[str, str]:
-        """Give what `Record.latest` needs to find a call of `tool` that agrees with this one."""
-        names = self._validated
-        return {
-            names[tool, theirs]: action.arguments.key(names[action.name, ours])
-            for ours, theirs in self._pairs
-        }
+    def agreeing(self, tool: str, action: Action, *, loose: bool = False) -> dict[str, str]:
+        """Give what `Record.matching` needs to find a call of `tool` that agrees with this one."""
+        names, key = self._validated, action.arguments.loose_key if loose else action.arguments.key
+        return {names[tool, theirs]: key(names[action.name, ours]) for ours, theirs in self._pairs}
+
+    def read_of(self, tool: str) -> list[str]:
+        return [self._validated[tool, theirs] for _, theirs in self._pairs]
 
     def values(self, action: Action) -> list[str]:
         """Write the other call's arguments as they would have to be."""

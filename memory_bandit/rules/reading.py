@@ -1,19 +1,21 @@
 """Builds the record from a ledger's events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from memory_bandit.rules.arguments import Arguments, Json
 from memory_bandit.rules.older_events import in_todays_form
-from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED, STARTED, Attempt, Message, Record, Text
+from memory_bandit.rules.record import Attempt, Message, Record, Text
 from memory_bandit.rules.values import written_out
+from memory_bandit.storable import ERASED
 
 # Takes a tool's name and the arguments as given. Older ledgers hold no others.
 Validate = Callable[[str, Any], Arguments]
 
 
 class RecordReader:
-    def __init__(self, validate: Validate) -> None:
+    def __init__(self, validate: Validate, built_in: Container[str] = ()) -> None:
+        self._built_in = built_in
         self.record = Record()
         self._validate = validate
         self._previous: Json = {}
@@ -56,7 +58,7 @@ class RecordReader:
             if earlier["role"] != "assistant":
                 record.texts.append(Text(earlier["role"], earlier["text"]))
         if event["briefing"]:
-            record.texts.append(Text("author", event["briefing"]))
+            record.texts.append(Text("author", event["briefing"], is_ours=True))
         if message := event["message"]:
             record.withheld.discard(message)
         if message and not event.get("retry"):
@@ -71,16 +73,25 @@ class RecordReader:
             self.record.texts.append(Text("user", said))
 
     def _take_attempt(self, event: Json) -> None:
-        arguments, outcome = Arguments.in_event(event), event["outcome"]
-        result: str = event["returned" if "returned" in event else "result"]
-        if outcome not in ("ok", "failed"):
-            result = ""
-        attempt = Attempt(event["name"], arguments.shown, result, event["turn"], outcome)
+        for one in event.get("delegated", ()):
+            self.record.add(*_attempt(one | {"turn": event["turn"]}, "", one["thread"]))
+        has_result = event["outcome"] in ("ok", "failed")
+        result: Any = event.get("returned", event["result"]) if has_result else ""
+        attempt, arguments = _attempt(event, result)
         self.record.add(attempt, arguments, event.get("overlapped", ()))
-        if outcome not in STARTED:
+        if attempt.outcome == "stopped":
             return
         asked = written_out(event["args"]) if event["by"] == "model" else ""
-        if asked and outcome in MAY_HAVE_SUCCEEDED:
-            self.record.texts.append(Text("model", asked))
+        is_ours, is_erased = attempt.name in self._built_in, bool(asked and arguments.erased)
+        if asked and attempt.outcome != "failed":
+            keeps = not is_ours and event.get("kind") != "read_only"
+            self.record.texts.append(Text("model", asked, hides_a_value=is_erased and keeps))
         if result:
-            self.record.texts.append(Text("tool", result, asked, attempt.name))
+            self.record.texts.append(Text("tool", result, asked, attempt.name, is_ours))
+
+
+def _attempt(event: Json, result: str, thread: str | None = None) -> tuple[Attempt, Arguments]:
+    arguments, acted = Arguments.in_event(event), event.get("may_have_acted", False)
+    erased = ["args"] * bool(arguments.erased) + ["result"] * (ERASED in result)
+    details = event["turn"], event["outcome"], acted, thread, tuple(erased)
+    return Attempt(event["name"], arguments.shown, result, *details), arguments

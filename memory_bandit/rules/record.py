@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -19,11 +19,10 @@ NEVER = -1
 # Characters of a tool's own text that are kept, unless the model is shown more.
 MAX_RECORDED_RESULT = 1_000_000
 
-SUCCEEDED: tuple[Outcome, ...] = ("ok",)
-MAY_HAVE_SUCCEEDED: tuple[Outcome, ...] = ("ok", "unknown")
-STARTED: tuple[Outcome, ...] = ("ok", "failed", "unknown")
-
-_summing = threading.Lock()  # a parent graph's visits may read one record side by side
+Span = Literal["thread", "turn", "bank"]
+# The attempts that a question is about. Only `acted` takes in those of other threads.
+Counted = Literal["succeeded", "started", "acted"]
+_indexing = threading.Lock()  # a parent graph's visits may read one record side by side
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,10 @@ class Attempt:
             for the model. It is empty if the tool gave none.
         turn: The turn's number.
         outcome: `ok`, `failed`, `stopped` or `unknown`.
+        may_have_acted: Whether limits count it: it succeeded, its outcome is unknown, or it raised
+            anything but a `ToolException`.
+        thread: The child's, if a child made the call. Its `result` is then empty.
+        erased: Those of `args` and `result` from which something has been erased.
     """
 
     name: str
@@ -44,6 +47,13 @@ class Attempt:
     result: str
     turn: int
     outcome: Outcome = "ok"
+    may_have_acted: bool = False
+    thread: str | None = None
+    erased: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.outcome in ("ok", "unknown"):
+            object.__setattr__(self, "may_have_acted", True)
 
     @property
     def data(self) -> Any:
@@ -71,10 +81,28 @@ class Text:
     text: str
     asked: str = ""  # for a result, the model's arguments
     tool: str = ""  # whose result it is
+    is_ours: bool = False  # the harness has written dates and ids into it
+    hides_a_value: bool = False  # erased here, while the tool that was given it may hand it back
 
     @cached_property
     def folded(self) -> str:
         return folded(self.text)
+
+
+@dataclass
+class Matches:
+    """The attempts that agree on some arguments."""
+
+    latest: int = NEVER
+    total: Decimal = Decimal(0)  # their number, or the sum of an argument
+    is_incomplete: bool = False  # an amount in that sum has been erased
+
+
+@dataclass
+class _Index:
+    read: int  # how many of the tool's attempts
+    # By the names of the arguments that are not erased, and then by their keys.
+    matches: dict[tuple[str, ...], dict[tuple[str, ...], Matches]] = field(default_factory=dict)
 
 
 class Record:
@@ -97,17 +125,31 @@ class Record:
         self._arguments: list[Arguments] = []
         self._places: dict[str, list[int]] = defaultdict(list)
         self._last_overlapped: dict[str, int] = {}
-        # For each kind of question: how many attempts are indexed, and the latest by answer.
-        self._indexes: dict[object, tuple[int, dict[tuple[str, ...], int]]] = {}
-        self._totals: dict[object, tuple[int, dict[tuple[str, ...], Decimal]]] = {}
+        self._indexes: dict[object, _Index] = {}  # one for each kind of question
 
     def copy(self) -> Self:
         """Give a record that can grow apart from this one."""
         twin = copy(self)
         vars(twin).update({name: copy(value) for name, value in vars(self).items()})
         twin._places = defaultdict(list, {tool: [*own] for tool, own in self._places.items()})
-        twin._indexes, twin._totals = {}, {}
+        twin._indexes = {}
         return twin
+
+    def continue_with(self, child: "Record") -> None:
+        """Add a child's record to a copy. Its task is a model's words, and so no source."""
+        for attempt, arguments in zip(child.attempts, child._arguments, strict=True):
+            self.add(attempt, arguments)
+        task = next((one for one in child.texts if one.author == "user"), None)
+        self.texts_seen = len(self.texts) + max(child.texts_seen - bool(task), 0)
+        self.texts += [one for one in child.texts if one is not task]
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """In a copy, give tools the names that another agent has for them."""
+        for old in names.keys() & self._places.keys():
+            for place in self._places[old]:
+                self.attempts[place] = replace(self.attempts[place], name=names[old])
+            self._places[names[old]] = sorted(self._places[names[old]] + self._places.pop(old))
+            self.calls = [one for one in self.attempts if _is_counted(one, "succeeded")]
 
     def begin_turn(self, *, retry: bool = False) -> None:
         """Begin a turn. One that tries a missed message again must not forget what was done."""
@@ -117,7 +159,7 @@ class Record:
         self._approvals.clear()
         self._confirmations.clear()
 
-    def start_of(self, span: Literal["thread", "turn"]) -> int:
+    def start_of(self, span: Span) -> int:
         return self._first_try_began if span == "turn" else 0
 
     def begin_visit(self) -> None:
@@ -133,6 +175,8 @@ class Record:
         self.attempts.append(attempt)
         self._places[attempt.name].append(place)
         self._last_overlapped |= dict.fromkeys(overlapped, place)
+        if attempt.thread:
+            return
         if attempt.outcome == "ok":
             self.calls.append(attempt)
         self._approvals.clear()  # an approval is for the next attempt
@@ -153,46 +197,62 @@ class Record:
         """Tell whether a person has allowed this very call, and no attempt has used that up."""
         return (tool, arguments.keys()) in self._approvals
 
-    def latest(
-        self, tool: str, outcomes: tuple[Outcome, ...], agreeing: Mapping[str, str] | None = None
-    ) -> int:
-        """Find the place of the tool's last such attempt, or `NEVER`, as fast in any turn.
-
-        `agreeing` maps names of its arguments to the `Arguments.key` that each must have.
-        """
-        wanted, places = agreeing or {}, self._places[tool]
-        question = (tool, outcomes, *wanted)
-        indexed, index = self._indexes.get(question, (0, {}))
-        for place in (new := places[indexed:]):
-            if self.attempts[place].outcome in outcomes:
-                index[tuple(map(self._arguments[place].key, wanted))] = place
-        self._indexes[question] = indexed + len(new), index
-        return index.get(tuple(wanted.values()), NEVER)
-
-    def total(
+    def matching(
         self,
         tool: str,
-        agreeing: Mapping[str, str],
-        of: str | None,
-        span: Literal["thread", "turn"] = "thread",
-    ) -> Decimal:
-        """Count the tool's calls that may have succeeded, or add up an argument of theirs.
+        counted: Counted,
+        agreeing: Mapping[str, str] | None = None,
+        of: str | None = None,
+        span: Span = "thread",
+    ) -> Matches:
+        """Find the tool's attempts that agree with a call, as fast in any turn.
 
-        It is as fast in any turn. A negative amount counts as 0, so that it makes no room.
+        `agreeing` maps names of its arguments to the key that each must have: the `loose_key` for
+        `acted`, and otherwise the `key`. An erased argument may have been anything, so it agrees.
         """
-        question, places = (tool, of, span, *agreeing), self._places[tool]
-        first = bisect_left(places, self.start_of(span))
-        with _summing:
-            summed, sums = self._totals.get(question, (first, {}))
-            for place in (new := places[summed:]):
-                if (attempt := self.attempts[place]).outcome in MAY_HAVE_SUCCEEDED:
-                    key = tuple(map(self._arguments[place].key, agreeing))
-                    amount = (as_number(attempt.args.get(of)) or 0) if of else 1
-                    sums[key] = sums.get(key, Decimal(0)) + max(amount, 0)
-            if span == "thread":
-                self._totals[question] = summed + len(new), sums
-        return sums.get(tuple(agreeing.values()), Decimal(0))
+        wanted, places = agreeing or {}, self._places[tool]
+        question, fresh = (tool, counted, of, *wanted), bisect_left(places, self.start_of(span))
+        with _indexing:
+            index = _Index(fresh)
+            if span != "turn":
+                index = self._indexes.setdefault(question, index)
+            for place in places[index.read :]:
+                self._enter(place, index, counted, wanted, of)
+                index.read += 1
+            by_names = index.matches.items()
+            found = [
+                m for names, own in by_names if (m := own.get(tuple(wanted[n] for n in names)))
+            ]
+        return Matches(
+            max((one.latest for one in found), default=NEVER),
+            sum((one.total for one in found), Decimal(0)),
+            any(one.is_incomplete for one in found),
+        )
+
+    def _enter(
+        self, place: int, index: _Index, counted: Counted, names: Collection[str], of: str | None
+    ) -> None:
+        attempt, arguments = self.attempts[place], self._arguments[place]
+        if not _is_counted(attempt, counted):
+            return
+        known = tuple(name for name in names if name not in arguments.erased)
+        keys = tuple(map(arguments.loose_key if counted == "acted" else arguments.key, known))
+        matches = index.matches.setdefault(known, {}).setdefault(keys, Matches())
+        # A negative amount counts as 0, so that it makes no room.
+        matches.total += max(as_number(attempt.args.get(of)) or 0, 0) if of else 1
+        matches.latest = place
+        matches.is_incomplete |= of in arguments.erased
+
+    def has_erased(self, place: int, names: Collection[str]) -> bool:
+        return not self._arguments[place].erased.isdisjoint(names)
 
     def latest_effect(self, tool: str) -> int:
         """Find the last place at which the tool may have acted. An overdue call acts late."""
-        return max(self.latest(tool, MAY_HAVE_SUCCEEDED), self._last_overlapped.get(tool, NEVER))
+        return max(self.matching(tool, "acted").latest, self._last_overlapped.get(tool, NEVER))
+
+
+def _is_counted(attempt: Attempt, counted: Counted) -> bool:
+    if counted == "acted":
+        return attempt.may_have_acted
+    is_meant = attempt.outcome == "ok" if counted == "succeeded" else attempt.outcome != "stopped"
+    return is_meant and not attempt.thread

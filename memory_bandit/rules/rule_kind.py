@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from memory_bandit.errors import DefinitionError, KeyPath, closest
 from memory_bandit.rules.guard import Guard, Label
+from memory_bandit.rules.record import Span
 from memory_bandit.tool_names import (
     REPLY,
     SUBTOOL_DO,
@@ -23,7 +24,7 @@ def listed(value: Any) -> Any:
 
 
 Names = Annotated[list[str], Field(max_length=100), BeforeValidator(listed, str | list[str])]
-Within = Annotated[Literal["thread", "turn"], BeforeValidator(lambda value: str(value).lower())]
+Within = Annotated[Span, BeforeValidator(lambda value: str(value).lower())]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from memory_bandit.rules.record import Record, Text
-from memory_bandit.rules.values import Value, folded, occurs
+from memory_bandit.rules.values import Value, folded, occurs, without_erased, without_labels
 
 USER, INSTRUCTIONS = "user", "instructions"  # the sources that are no tool
 
@@ -29,12 +29,18 @@ def has_source(
     handed_in, seen = False, len(record.texts) if all_seen else record.texts_seen
     for place, text in enumerate([Text("author", instructions), *record.texts], -1):
         if text.author == "user":
-            if counts(text) and occurs(value, text.folded):
+            if counts(text) and _gives(text, value):
                 return True
-        elif handed_in or place >= seen or not occurs(value, text.folded):
+        elif handed_in or place >= seen:
             continue
         elif text.author == "model":
-            handed_in = True
-        elif counts(text) and not occurs(value, folded(text.asked)):  # errors repeat the call
+            handed_in = text.hides_a_value or occurs(value, text.folded)
+        # An error repeats the call.
+        elif counts(text) and _gives(text, value) and not occurs(value, folded(text.asked)):
             return True
     return False
+
+
+def _gives(text: Text, value: Value) -> bool:
+    given = without_erased(text.folded)
+    return occurs(value, without_labels(given, value) if text.is_ours else given)

@@ -8,10 +8,13 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from memory_bandit.storable import ERASED
+
 Value = str | int | float
 
 # As in 2,400. Among other bare commas, as in a row of a table, they are numbers side by side.
 _GROUPED_DIGITS = re.compile(r"(?<![\d.,\[])\d{1,3}(?:,\d{3})+(?!\d|,[!-~])")
+_LABEL = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)|memory:\d+|(?<=:)\d{6,}(?=\])")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _NUMBER_AS_TEXT = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")  # "007" is a code, and not 7
 
@@ -55,6 +58,25 @@ def occurs(value: Value, text: str) -> bool:
         if not _NUMBER_AS_TEXT.fullmatch(value):
             return False
     return Decimal(str(value)).copy_abs() in map(Decimal, _NUMBER.findall(text))
+
+
+def spelling_free(value: Value) -> str:
+    """Give one text for all the values that `occurs` takes for each other."""
+    text = _plain(value) if isinstance(value, str) else f"{Decimal(str(value)):f}"
+    text = "".join(c for c in text if not c.isspace() and unicodedata.category(c) != "Cf")
+    return text.rstrip("0").rstrip(".") if "." in text and _NUMBER_AS_TEXT.fullmatch(text) else text
+
+
+def without_labels(text: str, value: Value) -> str:
+    """Take dates and note ids out of a text of ours, unless the value holds a whole one."""
+    return text if _LABEL.search(str(value)) else _LABEL.sub("#", text)
+
+
+def without_erased(text: str) -> str:
+    """Take out what is left of a word that was erased in part, since nobody gave that."""
+    if ERASED not in text:
+        return text
+    return " ".join(ERASED if ERASED in word else word for word in text.split())
 
 
 def _plain(text: str) -> str:

@@ -17,8 +17,10 @@ from memory_bandit.rules.guard import Question, Stage
 from memory_bandit.rules.kinds.confirm import Confirm, OwnQuestion, plain_question
 from memory_bandit.rules.record import Attempt
 from memory_bandit.runtime.calls.attempts import replace_call
-from memory_bandit.runtime.calls.relaying import asker_of, unanswered, with_answer
+from memory_bandit.runtime.calls.relaying import line_to_asker, unanswered, with_answer
 from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.doubts import is_a_repeat
+from memory_bandit.runtime.family import guards_for
 from memory_bandit.runtime.guarding import judge_call, with_defaults_fixed
 from memory_bandit.runtime.new_messages import FROM_TASK
 from memory_bandit.runtime.state_update import StateUpdate
@@ -62,6 +64,8 @@ def calls_to_confirm(update: StateUpdate, context: Context) -> Waiting[list[Aske
         stops = judgement.stops if judgement else []
         if questions := [stop.text for stop in stops if isinstance(stop, Question)]:
             calls[place] = with_defaults_fixed(call, arguments, context)
+            if is_a_repeat(call, arguments, state, context):
+                calls[place]["repeats"] = True
             asked.append(
                 Asked(
                     calls[place],
@@ -87,7 +91,7 @@ def _asked_anyway(call: Call, state: State, context: Context) -> Asked:
 def question_about(asked: Sequence[Asked], say: Wording, again: bool) -> str:
     """Word the question. Asked `again`, it says what answer it takes."""
     texts = [
-        say("rules.asked_again", question=question) if "interruptions" in call else question
+        say("rules.asked_again", question=question) if "repeats" in call else question
         for call, _, question, _ in asked
     ]
     text = texts[0] if len(texts) == 1 else say("rules.questions", questions=texts)
@@ -140,16 +144,18 @@ def _answer_to(question: str, messages: Sequence[AnyMessage]) -> AnyMessage | No
 
 def _is_a_yes(answer: AnyMessage, state: State, context: Context) -> bool:
     asked = context.record(state["ledger"]).question
-    calls, agent = asked["confirms"] if asked else [], context.agent
+    calls, agents = asked["confirms"] if asked else [], context.agents
     if state["calls"] and (asks := unanswered(state["calls"][0])):
-        calls, agent = asks["calls"], asker_of(state["calls"][0], agent)
-    tests = tests_for_a_yes([call["name"] for call in calls], agent)
+        calls, agents = asks["calls"], agents[:-1] + line_to_asker(state["calls"][0], agents[-1])
+    tests = tests_for_a_yes([call["name"] for call in calls], agents)
     with authors_code("The test for a yes"):
         return all(accept(answer.text) is True for accept in tests)
 
 
-def tests_for_a_yes(tools: Sequence[str], agent: Definition) -> list[Callable[[str], object]]:
-    guards = (guard for tool in tools for guard in agent.guards.get(tool, ()))
+def tests_for_a_yes(
+    tools: Sequence[str], agents: Sequence[Definition]
+) -> list[Callable[[str], object]]:
+    guards = (one.guard for tool in tools for one in guards_for(tool, agents))
     tests = dict.fromkeys(
         guard.accept for guard in guards if isinstance(guard, Confirm | OwnQuestion)
     )

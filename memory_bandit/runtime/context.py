@@ -1,18 +1,24 @@
 """What the nodes depend on during one invocation: the agent, models, the database, budgets."""
 
 import secrets
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.embeddings import Embeddings
 
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Briefing
+from memory_bandit.erasing.erase import erased_since_shown
+from memory_bandit.erasing.threads import words_due
+from memory_bandit.erasing.words import Words
 from memory_bandit.errors import InputError, closest
+from memory_bandit.events import ToolKind
 from memory_bandit.memory.dates import zone_named
+from memory_bandit.memory.met import NotesMet
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.dialects import Dialect, dialect_of
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
@@ -32,12 +38,19 @@ from memory_bandit.storable import storable
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.locations import resolve_location
-from memory_bandit.storage.thread_erasures import rewrites_of
+from memory_bandit.storage.thread_erasures import Stage, rewrites_of
 from memory_bandit.tools.tool import View, localized
 from memory_bandit.waiting import Waiting
 
 # Stored in place of a spec when a Python object was given.
 CUSTOM = "custom"
+
+
+class Member(NamedTuple):
+    """A thread of a family, as it stands while it delegates."""
+
+    state: State
+    context: "Context"
 
 
 @dataclass
@@ -60,7 +73,7 @@ class Context:
     concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
     after_step: Callable[[], Waiting[None]] | None = None
     earlier_visit: Json | None = None  # in a parent graph, a state that waits for a yes
-    parents_budget: Budget | None = None  # if another agent's run delegates to this one
+    ancestors: Sequence[Member] = ()  # the runs that delegate to this one, outermost first
     one_turn: bool = False
     permission: tuple[object, Arguments | None] | None = None  # what the guards allowed last
 
@@ -75,7 +88,18 @@ class Context:
 
     @cached_property
     def budget(self) -> Budget:
-        return Budget(self.settings, self.parents_budget, self.one_turn)
+        parents = self.ancestors[-1].context.budget if self.ancestors else None
+        return Budget(self.settings, parents, self.one_turn)
+
+    @cached_property
+    def agents(self) -> list[Definition]:
+        """Those of the ancestors, and last its own."""
+        return [*(member.context.agent for member in self.ancestors), self.agent]
+
+    def kind_of(self, tool: str) -> ToolKind | None:
+        """Give the kind of one of the author's tools. A lost step undoes the call of any other."""
+        found = self.agent.toolbox.tools.get(tool)
+        return found.kind if found and found.external else None
 
     @cached_property
     def _overrides(self) -> Any:
@@ -150,13 +174,29 @@ class Context:
     def record(self, head: str | None) -> Record:
         if head is None:
             return Record()
-        return record_at(self.db, self.thread_id, head, self.agent.toolbox, self._rewrites)
+        return record_at(self.db, self.thread_id, head, self.agent.toolbox, self.rewrites)
 
     @cached_property
-    def _rewrites(self) -> int:
+    def rewrites(self) -> int:
+        """How often text has been erased from the thread."""
         return rewrites_of(self.db, self.thread_id)
 
+    @cached_property
+    def notes_met(self) -> NotesMet:
+        return NotesMet()
+
+    def erased_meanwhile(self) -> list[tuple[str, Words, Stage]]:
+        """List what was erased after this run had read it, perhaps before its ledger said so."""
+        met = self.notes_met
+        return [*erased_since_shown(self.db, self.thread_id, met.bank, met.in_this_run)]
+
+    def _without_erased(self, text: str) -> str:
+        """Keep an answer that was under way from writing erased words back into the notes."""
+        words = words_due(self.db, self.thread_id)
+        return reduce(or_, (one for _, one, _ in self.erased_meanwhile()), words).take_out(text)
+
     def memory(self, state: State) -> Memory:
+        self.notes_met.bank = state["settings"]["bank"]
         return Memory(
             self.db,
             thread=self.thread_id,
@@ -167,6 +207,8 @@ class Context:
             shared=self.agent.shared_banks,
             reranker=load_reranker(state["settings"].get("rerank")),
             zone=zone_named(state["settings"].get("timezone")),
+            met=self.notes_met,
+            without_erased=self._without_erased,
         )
 
 

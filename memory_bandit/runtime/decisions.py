@@ -10,9 +10,9 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Approval
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
-from memory_bandit.runtime.calls.relaying import asker_of, unanswered
+from memory_bandit.runtime.calls.relaying import line_to_asker, unanswered
 from memory_bandit.runtime.review_cards import decision_in_review, is_review
-from memory_bandit.state import Json, State
+from memory_bandit.state import Call, Json, State
 from memory_bandit.storable import storable
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.tool import Tool
@@ -39,6 +39,11 @@ class DecisionSpec(BaseModel):
         return self
 
 
+def is_dropped(call: Call) -> bool:
+    """Tell whether a call that waited for a person no longer does, since its text was erased."""
+    return call["approval"] is None and ("stopped" in call or "child" in call)
+
+
 def waiting_call(state: State) -> Approval:
     """Give what a person is shown. No other question of the thread has the same id."""
     call, place = state["calls"][0], [state["turn"]["round"], state["counters"]["tool_calls"]]
@@ -50,7 +55,7 @@ def waiting_call(state: State) -> Approval:
         place.append(interruptions)
     named = json.dumps([state["settings"]["seed"], place, call["name"], args], sort_keys=True)
     waiting = Approval(tool=call["name"], args=args, id=_digest(named))
-    return {**waiting, "interrupted": True} if interruptions else waiting
+    return {**waiting, "interrupted": True} if interruptions or "repeats" in call else waiting
 
 
 def _digest(text: str) -> str:
@@ -76,7 +81,7 @@ def read_decision(answer: Any, state: State, agent: Definition) -> DecisionSpec:
         args = json.dumps(waiting["args"], ensure_ascii=False)[:500]
         raise InputError(f"{cause}. Now {waiting['tool']} {args} waits, with id {waiting['id']}.")
     if decision.args is not None:
-        tool = asker_of(state["calls"][0], agent).toolbox.tools.get(waiting["tool"])
+        tool = line_to_asker(state["calls"][0], agent)[-1].toolbox.tools.get(waiting["tool"])
         check_edited_arguments(edited_arguments(decision.args, state, tool), tool)
     return decision
 

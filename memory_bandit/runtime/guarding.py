@@ -5,16 +5,20 @@ the agent, the state or the world may change while a thread stands still. So the
 here too, which costs nothing straight after `check_rules`.
 """
 
+import json
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from memory_bandit.errors import Refusal
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.guard import Action, Guards, Judgement, Stage, judged
+from memory_bandit.rules.guard import Action, Judgement, Stage, Stop
 from memory_bandit.rules.record import Record
-from memory_bandit.runtime.context import Context, instructions_of, view_of, wording
+from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.runtime.doubts import claim_id_of, is_a_repeat
+from memory_bandit.runtime.family import Family
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Receipt, State
+from memory_bandit.storable import ERASED
 from memory_bandit.tool_names import REPLY
 from memory_bandit.tools.calling import recorded_arguments, unknown_tool, validated_arguments
 from memory_bandit.tools.offer import is_in_tool_set
@@ -43,6 +47,8 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
     except Refusal as refusal:
         marked["stopped"] = say(refusal.key, **refusal.values)
     else:
+        if is_a_repeat(call, arguments, state, context):
+            marked["repeats"] = True
         if judgement is None:
             allowed = arguments
             context.permission = key, allowed
@@ -51,7 +57,7 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
         elif judgement.stage == Stage.PERSON:
             marked = _waiting_for_a_person(marked, arguments, state, context)
         else:
-            marked = _stopped(marked, judgement, update)
+            marked = as_stopped(marked, judgement, update)
     if marked != call:
         update.set(calls=[marked, *rest])
     return allowed
@@ -74,16 +80,39 @@ def judge_call(
     """Judge a call on the thread's record or a supposed one. A mistaken call raises `Refusal`."""
     tool = _tool_on_offer(call["name"], state, context)
     arguments = validated_arguments(tool, call["args"], wording(state))
-    details = {
-        "given": call["args"],
-        "by": _caller(call, state),
-        "resumed": "interruptions" in call,
-        "question": partial(_own_question, tool, arguments, state, context),
-    }
-    judging = _judged(
-        context.agent.guards, tool.name, arguments, state, context, supposed, **details
+    if _holds_erased_text(tool, call, context):
+        raise Refusal("memory.call_erased")
+    action = Action(
+        name=tool.name,
+        arguments=arguments,
+        given=call["args"],
+        by=_caller(call, state),
+        owed=state["obligation"]["bandit"]["tool_name"] if state["obligation"] else None,
+        question=partial(_own_question, tool, arguments, state, context),
     )
-    return arguments, (yield from judging)
+    family = family_for(call, state, context, supposed)
+    judgement = yield from family.judge(action)
+    if judgement is None and action.by != "author" and is_a_repeat(call, arguments, state, context):
+        # Only a person who was warned, and has allowed it since, can have it made again.
+        record = family.records[-1]
+        if not any(has(tool.name, arguments) for has in (record.is_approved, record.is_confirmed)):
+            judgement = Judgement(Stage.OFFER, [Stop(wording(state)("harness.repeat_stopped"))])
+    return arguments, judgement
+
+
+def family_for(
+    call: Call, state: State, context: Context, supposed: Record | None = None
+) -> Family:
+    is_limited = call["name"] in context.agents[0].limited
+    may_resume = is_limited and context.kind_of(call["name"]) != "action"
+    return Family(
+        state, context, supposed, claim_id_of(call, state, context) if may_resume else None
+    )
+
+
+def _holds_erased_text(tool: Tool, call: Call, context: Context) -> bool:
+    """A model may copy the mark from its history, as if that were the value."""
+    return tool.external and ERASED in json.dumps(call["args"]) and bool(context.rewrites)
 
 
 def _own_question(tool: Tool, arguments: Arguments, state: State, context: Context) -> str:
@@ -100,8 +129,8 @@ def try_shadow_rules(
     supposed: Record | None = None,
 ) -> Waiting[None]:
     """Record what the rules in shadow mode say of a call or an answer that goes ahead."""
-    judging = _judged(context.agent.shadow_guards, name, arguments, update.state, context, supposed)
-    if judgement := (yield from judging):
+    family, action = Family(update.state, context, supposed), Action(name=name, arguments=arguments)
+    if judgement := (yield from family.judge(action, shadow=True)):
         _record_breach(update, name, given, judgement, shadow=True)
 
 
@@ -122,30 +151,6 @@ def _caller(call: Call, state: State) -> Literal["model", "args", "arg", "author
         return "model"
     bandit = state["obligation"] and state["obligation"]["bandit"]
     return "arg" if bandit and bandit["arg"] and bandit["args"] is None else "args"
-
-
-def _judged(
-    by_tool: Guards,
-    name: str,
-    arguments: Arguments,
-    state: State,
-    context: Context,
-    supposed: Record | None,
-    **details: Any,
-) -> Waiting[Judgement | None]:
-    if not (guards := by_tool.get(name)):
-        return None
-    obligation = state["obligation"]
-    action = Action(
-        name=name,
-        arguments=arguments,
-        owed=obligation["bandit"]["tool_name"] if obligation else None,
-        instructions=instructions_of(state, context),
-        say=wording(state),
-        view=partial(view_of, state, context, supposed),
-        **details,
-    )
-    return (yield from judged(guards, action, supposed or context.record(state["ledger"])))
 
 
 def _waiting_for_a_person(call: Call, arguments: Arguments, state: State, context: Context) -> Call:
@@ -169,7 +174,7 @@ def with_defaults_fixed(call: Call, arguments: Arguments, context: Context) -> C
     return {**call, "args": call["args"] | fixed}
 
 
-def _stopped(call: Call, judgement: Judgement, update: StateUpdate) -> Call:
+def as_stopped(call: Call, judgement: Judgement, update: StateUpdate) -> Call:
     if judgement.stage == Stage.OFFER:
         return {**call, "stopped": judgement.reasons[0]}
     missing = _record_breach(update, call["name"], call["args"], judgement)
@@ -190,8 +195,8 @@ def guard_answer(update: StateUpdate, context: Context) -> Waiting[None]:
         return
     text = output.as_json(text) if output else text
     calls = [receipt for receipt in state["receipts"] if "text" not in receipt]
-    answer = Arguments.of({"text": text})
-    if judgement := (yield from _judged(context.agent.guards, REPLY, answer, state, context, None)):
+    answer = Action(name=REPLY, arguments=Arguments.of({"text": text}))
+    if judgement := (yield from Family(state, context).judge(answer)):
         _stop_answer(text, calls, judgement, update)
         return
     if output and not calls:

@@ -63,6 +63,7 @@ def initial_state(
         obligation=None,
         calls=[],
         undecided=False,
+        doubts=[],
         receipts=[],
         counters={"draws": 0, "tool_calls": 0, "set_aside": 0},
         learning=None,

@@ -1,6 +1,7 @@
 """Keeps the profile, and the model's core context, plan and scratchpad, in its view."""
 
 from memory_bandit.definition.declaring import uses_notes
+from memory_bandit.memory.note import Note
 from memory_bandit.memory.profile import profile_of
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.state import HistoryItem, State
@@ -10,19 +11,25 @@ from memory_bandit.tools.builtin.note_lines import heading_of, quoted
 def pad_items(state: State, history: list[HistoryItem], context: Context) -> list[HistoryItem]:
     """Make an item that shows them, unless the latest such item of `history` still does."""
     shown = next((item["text"] for item in reversed(history) if item["kind"] == "pad"), "")
-    every = {"profile": _profile(state, context), **state["pad"]}
+    profile, notes = _profile(state, context)
+    every = {"profile": profile, **state["pad"]}
     parts = {part: text for part, text in every.items() if text or f"<{part}>" in shown}
     text = wording(state)("harness.pad", parts=parts)
-    return [HistoryItem(kind="pad", round=state["turn"]["round"], text=text)] * (text != shown)
+    if text == shown:
+        return []
+    for note in notes:
+        context.notes_met.show(note, None)
+    return [HistoryItem(kind="pad", round=state["turn"]["round"], text=text)]
 
 
-def _profile(state: State, context: Context) -> str:
+def _profile(state: State, context: Context) -> tuple[str, list[Note]]:
     if not (state["notes"] and uses_notes(context.agent, state)):
-        return ""
+        return "", []
     memory, say = context.memory(state), wording(state)
     shown, left_out = profile_of(memory)
     lines = [
         f"{heading_of(note, memory, say, context.agent.dated)}: {quoted(note, note.text, say)}"
         for note in shown
     ]
-    return say("memory.profile", lines=lines, left_out=len(left_out)) if shown or left_out else ""
+    text = say("memory.profile", lines=lines, left_out=len(left_out)) if shown or left_out else ""
+    return text, shown

@@ -114,7 +114,9 @@ def _within(size: int, hits: Sequence[Hit], memory: Memory, say: Wording) -> dic
         size -= len(line) + 1
         if size < 0:
             break
-        lines[hit.note.id] = line
+        lines[memory.shown(hit.note).id] = line
+        if later:
+            memory.shown(later)
     return lines
 
 
@@ -129,7 +131,7 @@ def _material(memory: Memory, perception: Perception) -> list[str]:
     holding = (note for note in newest_first if not note.superseded_by)
     events = sorted(holding, key=lambda note: -(note.poignancy or 1))
     notes = events[:EVENTS_TO_REFLECT_ON] + memory.recent(THOUGHTS_TO_REFLECT_ON, ["thought"])
-    return [_line(note.id, snippet(note.text)) for note in notes]
+    return [_line(note.id, snippet(note.text)) for note in map(memory.shown, notes)]
 
 
 def _addresses(perception: Perception) -> set[str]:

@@ -41,6 +41,11 @@ _readings: LRUCache[tuple[str, str, Toolbox], _Reading] = LRUCache(
 _lock = threading.Lock()
 
 
+def reader_for(toolbox: Toolbox) -> RecordReader:
+    built_in = {name for name, tool in toolbox.tools.items() if not tool.external}
+    return RecordReader(partial(recorded_arguments, toolbox), built_in)
+
+
 def record_at(
     db: Database, thread_id: str, head: str, toolbox: Toolbox, rewrites: int = 0
 ) -> Record:
@@ -54,7 +59,7 @@ def record_at(
         if reading.reader is None or reading.head != head:
             events, continues = events_after(db, thread_id, reading.head, head)
             if reading.reader is None or not continues:
-                reading.reader = RecordReader(partial(recorded_arguments, toolbox))
+                reading.reader = reader_for(toolbox)
                 reading.characters = 0
             reading.head = None  # an interruption must not leave half of the events counted
             texts = reading.reader.record.texts
@@ -71,8 +76,11 @@ def record_at(
 class LazyCopies(Sequence[T]):
     """A list of the record, for a `View`. It is read when first used, and gives out copies."""
 
-    def __init__(self, read: Callable[[], list[T]]) -> None:
-        self._read = read
+    def __init__(self, read: Callable[[], list[T]], copied: Callable[[T], T] = deepcopy) -> None:
+        self._read, self._copied = read, copied
+
+    def through(self, change: Callable[[T], T]) -> "LazyCopies[T]":
+        return LazyCopies(self._read, lambda entry: change(self._copied(entry)))
 
     @cached_property
     def _as_first_read(self) -> tuple[list[T], int]:
@@ -86,7 +94,7 @@ class LazyCopies(Sequence[T]):
         entries, places = self._as_first_read[0], range(len(self))[index]
         if isinstance(places, range):
             return [self[place] for place in places]
-        return deepcopy(entries[places])
+        return self._copied(entries[places])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

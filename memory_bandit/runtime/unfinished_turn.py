@@ -4,6 +4,7 @@ from memory_bandit.events import Outcome
 from memory_bandit.history.items import result_item, with_result
 from memory_bandit.runtime.calls.attempts import attempt_event
 from memory_bandit.runtime.calls.children import charge_child
+from memory_bandit.runtime.calls.ending import record_attempt
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.screening import awaits_a_check, withhold_message
 from memory_bandit.runtime.state_update import StateUpdate
@@ -58,7 +59,8 @@ def _answer_open_calls(update: StateUpdate, context: Context) -> None:
             outcome: Outcome = "unknown" if begun else "stopped"
             event = attempt_event(call, outcome, text, state, context)
             waited = {"waited": True} if call["approval"] in ("needed", "unconfirmed") else {}
-            update.apply({"events": [event | waited | charge_child(update, context, call)]})
+            event |= waited | charge_child(update, context, call)
+            record_attempt(update, context, call, event)
 
 
 def _settle_obligations(update: StateUpdate, reason: str) -> None:

@@ -54,14 +54,3 @@ def refuse_a_child(db: Database, thread: ThreadRecord) -> None:
             f"A child runs only through the thread that started it. Answer or resume "
             f"{parent.name!r}."
         )
-
-
-def with_relatives(db: Database, threads: set[str]) -> set[str]:
-    """Add the threads that these have started, and those that started them, at any depth."""
-    links, found = db.rows("SELECT thread_id, child FROM children"), set(threads)
-    for start, end in ((0, 1), (1, 0)):
-        reached = set(threads)
-        while more := {link[end] for link in links if link[start] in reached} - reached:
-            reached |= more
-        found |= reached
-    return found

@@ -31,6 +31,9 @@ class Database(Protocol):
     def transaction(self, serialize_on: str | None = None) -> AbstractContextManager[None]:
         """All or nothing; may nest. Those with one `serialize_on` key run one after another."""
 
+    def durably(self) -> AbstractContextManager[None]:
+        """What is written within, and all before it, outlasts a power loss."""
+
     def lock_thread(self, thread_id: str) -> AbstractContextManager[None]:
         """Be the thread's only runner, or raise `ThreadBusyError` at once.
 

@@ -11,7 +11,6 @@ from memory_bandit.storage.checkpoints.copying import ATTACHMENTS, ERASURES, cop
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader, copy_snapshots
 from memory_bandit.storage.children import children_of, link_child
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.erasures import name_the_copy_too
 from memory_bandit.storage.ledger import copy_events, read_events
 from memory_bandit.storage.note_tables import copy_thread_notes
 from memory_bandit.storage.threads import ThreadRecord, register_thread, thread_id, thread_record
@@ -41,7 +40,6 @@ def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> Thr
             copy_rows(db, source.id, db, target, table)
         if state.get("notes"):
             copy_thread_notes(db, source.id, target, state["notes"])
-        name_the_copy_too(db, source.id, target)
         return register_thread(db, target, name, source.agent, source.source)
 
 

@@ -5,7 +5,8 @@ a branch sees only its own past.
 """
 
 import json
-from typing import Any
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 from memory_bandit.storage.compression import compress, content_id, decompress
 from memory_bandit.storage.database import Database, Row
@@ -54,6 +55,24 @@ def events_after(
     chain = _walked(db, thread_id, links, head, known)
     events = [event for _, _, data in chain for event in json.loads(decompress(data))]
     return events, not chain or chain[0][1] == known
+
+
+class Link(NamedTuple):
+    id: str
+    parent: str | None
+    events: list[StoredEvent]
+
+
+def all_links(db: Database, thread_id: str) -> list[Link]:
+    """Those of every branch, each after its parent."""
+    after = defaultdict(list)
+    query = "SELECT id, parent, events FROM ledger WHERE thread_id = ?"
+    for id, parent, data in db.rows(query, [thread_id]):
+        after[parent].append(Link(id, parent, json.loads(decompress(data))))
+    links = after[None]
+    for link in links:
+        links += after[link.id]
+    return links
 
 
 def has_head(db: Database, thread_id: str, head: str) -> bool:

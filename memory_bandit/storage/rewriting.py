@@ -1,27 +1,36 @@
-"""Rewrites what a thread has stored. Every id stays, so the thread goes on and can be forked."""
+"""Rewrites what a thread has stored. Its checkpoints keep their ids, so it goes on."""
 
 import json
 from collections.abc import Callable
 from itertools import groupby
+from secrets import token_hex
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 
 from memory_bandit.storage.checkpoints import lineage, packing
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader
-from memory_bandit.storage.compression import compress, decompress
+from memory_bandit.storage.compression import compress
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.ledger import StoredEvent, encoded
+from memory_bandit.storage.ledger import StoredEvent, all_links, append_events, encoded
+from memory_bandit.storage.note_tables import ADD_REVISION
 
 
 def rewrite_events(
-    db: Database, thread_id: str, rewritten: Callable[[StoredEvent], StoredEvent]
-) -> None:
-    for link, data in db.rows("SELECT id, events FROM ledger WHERE thread_id = ?", [thread_id]):
-        old = json.loads(decompress(data))
-        if (new := [*map(rewritten, old)]) != old:
+    db: Database, thread_id: str, rewritten: Callable[[StoredEvent], StoredEvent], renew_ids: bool
+) -> dict[str, str]:
+    """Give the links' new ids by their old ones."""
+    links, ids = all_links(db, thread_id), dict[str, str]()
+    if renew_ids:
+        db.execute("DELETE FROM ledger WHERE thread_id = ?", [thread_id])
+    for link, parent, old in links:
+        new = [*map(rewritten, old)]
+        if renew_ids:
+            ids[link] = append_events(db, thread_id, parent and ids[parent], new)
+        elif new != old:
             update = "UPDATE ledger SET events = ? WHERE thread_id = ? AND id = ?"
             db.execute(update, (compress(encoded(new)), thread_id, link))
+    db.execute("UPDATE lessons SET last_step = '' WHERE thread_id = ?", [thread_id])
     query = "SELECT DISTINCT event FROM unsaved_events WHERE thread_id = ?"
     db.execute_many(
         "UPDATE unsaved_events SET event = ? WHERE thread_id = ? AND event = ?",
@@ -30,6 +39,18 @@ def rewrite_events(
             for (event,) in db.rows(query, [thread_id])
         ],
     )
+    return ids
+
+
+def renew_revision_ids(db: Database, thread_id: str) -> dict[str, str]:
+    """Give the revisions of a thread's notes random ids, and return those by the old ones."""
+    query = "SELECT id, parent, made_at, change FROM note_revisions WHERE thread_id = ?"
+    rows = db.rows(query, [thread_id])
+    ids = {row[0]: token_hex(12) for row in rows}
+    db.execute("DELETE FROM note_revisions WHERE thread_id = ?", [thread_id])
+    new = [(thread_id, ids[id], ids.get(parent), *rest) for id, parent, *rest in rows]
+    db.execute_many(ADD_REVISION, new)
+    return ids
 
 
 def owns_checkpoints(db: Database, thread_id: str) -> bool:

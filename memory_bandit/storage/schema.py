@@ -8,6 +8,7 @@ from memory_bandit.errors import StorageError
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.attachments import ATTACHMENTS_TABLE
 from memory_bandit.storage.children import CHILDREN_TABLE
+from memory_bandit.storage.claims import CLAIMS_TABLE
 from memory_bandit.storage.conversations import CONVERSATIONS_TABLE
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import ERASURES_TABLE
@@ -40,6 +41,7 @@ MIGRATIONS: list[Sequence[str]] = [
     [UNSAVED_EVENTS_TABLE, CONVERSATIONS_TABLE],
     [THREAD_ERASURES_TABLE],
     [CHILDREN_TABLE, "CREATE INDEX children_by_child ON children (child)"],
+    CLAIMS_TABLE,
 ]
 TABLE_NAMES = frozenset(
     {"mbw_format", "threads", "ledger", "snapshots", "lessons", *note_tables.TABLE_NAMES}
@@ -51,6 +53,7 @@ TABLE_NAMES = frozenset(
         "conversations",
         "thread_erasures",
         "children",
+        "claims",
     }
 )
 

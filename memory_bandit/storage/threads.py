@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
+from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from memory_bandit.errors import InputError, ThreadBusyError, closest
@@ -95,11 +96,16 @@ def bank_users(db: Database, bank: str) -> list[str]:
     noted = db.rows("SELECT thread_id, bank FROM bank_users")
     users = [id for id, own in noted if own == bank]
     for id in thread_names(db).keys() - {id for id, _ in noted}:
-        latest = db.checkpointer().get_tuple({"configurable": {"thread_id": id}})
-        settings = latest and latest.checkpoint["channel_values"].get("settings")
+        settings = latest_state(db, id).get("settings")
         if isinstance(settings, dict) and settings.get("bank") == bank:
             users.append(id)
     return sorted(users)
+
+
+def latest_state(db: Database, id: str) -> dict[str, Any]:
+    """Give the values of the thread's last checkpoint, as they are stored."""
+    latest = db.checkpointer().get_tuple({"configurable": {"thread_id": id}})
+    return latest.checkpoint["channel_values"] if latest else {}
 
 
 def is_running(db: Database, id: str) -> bool:

@@ -34,6 +34,11 @@ def read_unsaved(
     return found
 
 
+def all_unsaved(db: Database, thread_id: str) -> list[dict[str, Any]]:
+    select = "SELECT event FROM unsaved_events WHERE thread_id = ? ORDER BY step, number"
+    return [json.loads(event) for (event,) in db.rows(select, [thread_id])]
+
+
 def drop_unsaved(
     db: Database, thread_id: str, conversation: str, step: str, number: int | None = None
 ) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, create_model
 
+from memory_bandit.events import ToolKind
 from memory_bandit.state import Json
 from memory_bandit.tools.tool import Text, Tool, ToolContext, ToolResult
 from memory_bandit.waiting import Waiting
@@ -52,9 +53,12 @@ def aliases_in(model: type[BaseModel]) -> dict[str, str]:
 
 
 def builtin(
-    name: str, wording: str, **traits: Any
+    name: str, wording: str, kind: ToolKind = "idempotent", **traits: Any
 ) -> Callable[[Callable[..., ToolResult | str | Waiting[Any]]], Tool]:
-    """Turn `def tool(ctx: ToolContext, ...)` into a `Tool` described by the key `wording`."""
+    """Turn `def tool(ctx: ToolContext, ...)` into a `Tool` described by the key `wording`.
+
+    What such a tool changes is saved with its step, so a step that runs again does not repeat it.
+    """
 
     def decorate(function: Callable[..., Any]) -> Tool:
         _, *parameters = inspect.signature(function).parameters.values()
@@ -77,6 +81,7 @@ def builtin(
             parameters=arguments.model_json_schema(),
             run=run_waiting if inspect.isgeneratorfunction(function) else run,
             validate=validate,
+            kind=kind,
             **traits,
         )
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from langchain_core.messages.tool import ToolOutputMixin
 
 from memory_bandit.errors import ModelError
-from memory_bandit.events import Outcome
+from memory_bandit.events import Outcome, ToolKind
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.record import Attempt, Message
@@ -52,12 +52,14 @@ class View:
         met: The tools that have met this turn's obligations, in order. It tells which alternative
             the model chose.
         missed: Whether a mandatory entry of this turn was given up.
-        attempts: Every call of the thread, oldest first, the harness's own included. Each is an
-            `Attempt`.
-        calls: Those attempts whose outcome is `ok`.
+        attempts: Every call of the thread, oldest first, the harness's own and its children's
+            actions included. Each is an `Attempt`.
+        calls: The thread's own attempts whose outcome is `ok`.
         messages: What the user said and was told, each with `role` (`user` or `assistant`), `text`
             and `turn`. An answer that was withheld is not there.
         context: What the caller gave the run as `context`.
+        call_id: In a tool, an id of this call and no other. Every try of the call has the same one,
+            so it can serve as an idempotency key. Elsewhere it is `None`.
     """
 
     world: dict[str, Any] = field(default_factory=dict)
@@ -71,6 +73,7 @@ class View:
     calls: Sequence[Attempt] = field(default=(), repr=False, compare=False)
     messages: Sequence[Message] = field(default=(), repr=False, compare=False)
     context: Any = field(default=None, repr=False)
+    call_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,7 @@ class ExternalResult(ToolResult):
     media: Sequence[Media] = ()
     returned: str = ""  # the tool's own text
     outcome: Outcome | None = None  # where `ok` does not tell it
+    may_have_acted: bool = False  # it failed, and did not say that nothing was done
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,7 +141,7 @@ class ToolContext(NoteContext):
     events: Callable[[], Sequence[Json]] = list  # the thread's ledger so far
     # Makes one request of the thread's model beside the conversation, and names its purpose.
     ask: Callable[[Request, str], Waiting[Answer]] = _no_model
-    call_id: str = "call"
+    tool_call_id: str = "call"  # as in the model's reply
     by_author: bool = False
     validated: Json | None = None  # the very values that the guards have allowed
     slot: Slot | None = None
@@ -158,7 +162,9 @@ class Tool:
     parameters: Json  # a JSON schema of type object
     run: Callable[[Json, ToolContext], ToolResult | Waiting[ToolResult]]
     validate: Callable[[Json], Json]  # the arguments as `run` would take them, with the defaults
-    writes: bool = False  # left out of `read_tools`
+    kind: ToolKind = "action"
+    source: object = None  # the author's function or tool, by which two agents know it as one
+    writes: bool = False  # notes, and so it is left out of `read_tools`
     privileged: bool = False  # usable only while owed, once a turn
     inert: bool = False  # does nothing, so calling it is no progress
     traces_itself: bool = False  # as a LangChain tool does

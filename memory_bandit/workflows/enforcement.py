@@ -83,6 +83,14 @@ def after_vetoes(obligation: Obligation, receipts: Sequence[Receipt]) -> Obligat
     return {**obligation, "vetoed": [*obligation["vetoed"], *new]}
 
 
+def is_in_doubt(obligation: Obligation, receipts: Sequence[Receipt]) -> bool:
+    """Tell whether more pressure would ask again for an action that may have taken effect."""
+    bandit = obligation["bandit"]
+    doubted = (receipt["name"] for receipt in receipts if receipt.get("doubted"))
+    is_wanted = any(owes(bandit, name) or name in obligation["needs"] for name in doubted)
+    return is_wanted and not owes(bandit, REPLY)
+
+
 def needs_after(obligation: Obligation, receipts: Sequence[Receipt]) -> list[str]:
     """List what a rule wants before the owed call, until a call supplies it."""
     bandit, needs = obligation["bandit"], obligation["needs"]

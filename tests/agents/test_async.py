@@ -218,6 +218,9 @@ def test_cancelling_at_random_moments(location, rounds):  # noqa: F811
             result = await agent.arun(None if begun else "Go.", **choices)
             assert (result.reply, result.obligations["met"], overlaps) == ("The answer.", 3, [])
 
-    agent = Agent(tools=[blocking, awaited], workflows={"main": ["blocking", "awaited", "reply"]})
+    tools = [blocking, awaited]
+    agent = Agent(
+        tools=tools, read_only=tools, workflows={"main": ["blocking", "awaited", "reply"]}
+    )
     model = Awaited(otherwise=obediently, before=request)
     asyncio.run(main())

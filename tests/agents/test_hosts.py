@@ -40,7 +40,7 @@ def test_a_cancel_by_anyio_stops_the_tool_and_frees_the_thread(streams):
 
     agent, started = Agent(tools=[pay], workflows={"main": ["reply"]}), asyncio.Event()
     asyncio.run(hang_up())
-    assert log == ["stopped", "Hm."]
+    assert log[0] == "stopped" and log[1].startswith("Hm.\n\nIt is not known whether pay()")
 
 
 class Slow(ScriptedModel):

@@ -5,10 +5,10 @@ from unittest.mock import patch
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import SummarizationMiddleware
+from langchain.agents.middleware import SummarizationMiddleware, ToolRetryMiddleware
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
-from langchain_core.tools import tool
+from langchain_core.tools import ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import ToolRuntime
 from langgraph.types import Command
@@ -54,7 +54,14 @@ def test_a_mistake_in_the_calls_is_named(calls, problem):
         Policy(ONCE).check("refund", {}, calls)
 
 
-@pytest.mark.parametrize("requires", [{"reply": {"after": "a"}}, {"pay": {"confirm": True}}])
+@pytest.mark.parametrize(
+    "requires",
+    [
+        {"reply": {"after": "a"}},
+        {"pay": {"confirm": True}},
+        {"pay": {"at_most": 1, "within": "bank"}},
+    ],
+)
 def test_what_a_middleware_cannot_keep_is_refused_when_it_is_made(requires):
     with pytest.raises(InputError, match="a middleware cannot"):
         Policy(requires).middleware()
@@ -152,3 +159,44 @@ def test_calls_that_share_an_id_do_not_pass_a_limit_together(refund, refunds):
         agent = create_agent(model, [refund], middleware=[Policy(ONCE).middleware()])
         output = agent.invoke({"messages": ["Go."]})
     assert refunds == [] and "the same id" in output["messages"][-2].text
+
+
+def failing(refunds, error):
+    @tool
+    def refund(order_id: int) -> str:
+        """Refund."""
+        refunds.append(order_id)
+        raise error
+
+    return refund
+
+
+@pytest.mark.parametrize("policy_first", [True, False])
+@pytest.mark.parametrize(("error", "runs"), [(KeyError(), 1), (ToolException("No."), 3)])
+def test_other_middleware_cannot_retry_past_a_limit(refunds, policy_first, error, runs):
+    both = [Policy(ONCE).middleware(), ToolRetryMiddleware(max_retries=2, initial_delay=0)]
+    middleware = both if policy_first else both[::-1]
+    agent = create_agent(
+        ScriptedModel(REFUND, "Hm."), [failing(refunds, error)], middleware=middleware
+    )
+    agent.invoke({"messages": ["Refund 7."]})
+    assert len(refunds) == runs
+
+
+def test_a_call_that_was_cut_short_counts_when_the_run_is_resumed(refunds):
+    tools, middleware = [failing(refunds, KeyboardInterrupt())], [Policy(ONCE).middleware()]
+    model = ScriptedModel(REFUND, "Hm.")
+    agent = create_agent(model, tools, middleware=middleware, checkpointer=InMemorySaver())
+    with pytest.raises(KeyboardInterrupt):
+        agent.invoke({"messages": ["Refund 7."]}, CONFIG)
+    assert agent.invoke(None, CONFIG)["messages"][-1].text == "Hm."
+    assert refunds == [7] and "may have taken effect" in model.seen[-1].text
+    assert all("messages" in one.values for one in agent.get_state_history(CONFIG))
+
+
+def test_every_call_has_a_result_when_a_tool_returns_directly(refund, refunds):
+    refund.return_direct = True
+    model = ScriptedModel(together(REFUND, call("refund", order_id=8)))
+    agent = create_agent(model, [refund], middleware=[Policy(ONCE).middleware()])
+    messages = agent.invoke({"messages": ["Refund both."]})["messages"]
+    assert refunds == [7, 8] and [one.type for one in messages[-2:]] == ["tool", "tool"]

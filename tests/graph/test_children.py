@@ -182,7 +182,7 @@ def test_children_side_by_side_are_each_asked_about(run):
     [
         (["Hm."] * 9, {}, "failed", "missed"),
         ([ModelError("Down.")], {}, "failed", "Down."),
-        ([call("pay")], {"max_calls": 1}, "unknown", "may have taken effect"),
+        ([call("pay")], {"max_calls": 1}, "unknown", "took effect, or may have: pay()"),
     ],
 )
 def test_a_child_that_does_not_finish_gives_no_receipt(run, script, choices, outcome, cause):
@@ -219,7 +219,8 @@ def test_a_cancel_reaches_the_grandchild_which_then_goes_on():
         await asyncio.wait([task])
         return await boss.arun(thread="t", model=model)
 
-    lead = Agent("lead", tools=[Agent("clerk", tools=[refund], workflows=REPLY)], workflows=REPLY)
+    clerk = Agent("clerk", tools=[refund], idempotent=[refund], workflows=REPLY)
+    lead = Agent("lead", tools=[clerk], workflows=REPLY)
     boss, model = Agent(tools=[lead], workflows=REPLY), ScriptedModel(otherwise=player)
     result = asyncio.run(cancelled())
     assert (result.reply, result.usage["model_calls"], stopped) == ("Refunded.", 6, [500])

@@ -156,12 +156,13 @@ def test_a_cancel_repeats_only_the_call_in_flight(message):
         task.cancel()
         await asyncio.wait([task])
 
-    agent, model = Agent(tools=[fetch], parallel=[fetch], workflows=REPLY), fetches(0, 1, 2)
+    agent = Agent(tools=[fetch], read_only=[fetch], parallel=[fetch], workflows=REPLY)
+    model = fetches(0, 1, 2)
     asyncio.run(cancelled())
     assert agent.run(message, thread="t", model=model).reply == "Done."
     assert ran == {0: 1, 1: 1 if message else 2, 2: 1}
     assert results(model)[::2] == ["page 0", "page 2"]
-    assert outcomes(agent)[:3] == [(0, "ok"), (1, "unknown"), (2, "ok")]
+    assert outcomes(agent) == [(0, "ok"), (2, "ok"), (1, "unknown" if message else "ok")]
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,6 @@ def only_once(args, view):
     """Refund an order only once."""
     for attempt in view.attempts:
         same = attempt.name == "refund" and attempt.args == args
-        if same and attempt.outcome in ("ok", "unknown"):
+        if same and attempt.may_have_acted:
             return "That order is refunded already, or may be."
     return None

@@ -135,9 +135,12 @@ def test_a_mistake_is_refused_when_the_agent_is_made(rule, problem):
 
 
 @pytest.mark.parametrize("more", [{}, {"same": None}])
-def test_a_result_that_may_be_another_orders_is_warned_of(more, caplog):
-    Policy({"refund": {"after": "get_order", "where": "result.paid > 0", **more}}, TOOLS)
-    assert "add `same: order_id`" in caplog.text and ("is blank" in caplog.text) == bool(more)
+def test_a_result_is_never_another_orders(more, caplog):
+    policy = Policy({"refund": {"after": "get_order", "where": "result.paid > 0", **more}}, TOOLS)
+    looked = [{"name": "get_order", "args": {"order_id": 7}, "data": {"paid": 5}}]
+    assert not policy.check("refund", {"order_id": 7, "amount": 1}, looked)
+    assert policy.check("refund", {"order_id": 8, "amount": 1}, looked)
+    assert ("is blank" in caplog.text) == bool(more)
 
 
 def test_a_result_is_needed_also_before_a_since_tool_has_acted():

@@ -1,5 +1,6 @@
 """Grounded arguments must come from the user, the instructions or a result."""
 
+import re
 from typing import Annotated, Literal
 
 import pytest
@@ -185,3 +186,16 @@ def test_a_value_must_come_from_one_of_its_own_sources(to, passes):
 def test_a_mistake_in_the_sources_is_named(sources, problem):
     with pytest.raises(InputError, match=rf"grounded\.pay\.to: .*{problem}"):
         Agent(tools=[pay], grounded={"pay": {"to": sources}})
+
+
+@pytest.mark.parametrize(("length", "ok"), [(4, False), (7, False), (10, True)])
+def test_only_the_whole_of_todays_date_has_it_as_a_source(length, ok):
+    def book(value: str) -> str:
+        return "Booked."
+
+    def copy_the_date(seen):
+        return call("book", value=re.findall(r"\d{4}-\d\d-\d\d", seen.text)[0][:length])
+
+    agent = Agent(tools=[book], grounded=["book"], workflows={"main": ["reply"]})
+    agent.run("Book it.", thread="t", model=ScriptedModel(copy_the_date, "Done."), bank="me")
+    assert of_type(agent.ledger("t"), "tool")[0]["ok"] == ok

@@ -15,7 +15,7 @@ from tests.support.processes import mbw
         ({"refund": {"afterr": "lookup"}}, "nearest is 'after'"),
         ({"refund": {"after": "lookup", "same": "order"}}, "nearest is 'order_id'"),
         ({"refund": {"after": "lookup", "same": "amount"}}, "lookup has no argument 'amount'"),
-        ({"refund": {"after": "lookup", "within": "day"}}, "'thread' or 'turn'"),
+        ({"refund": {"after": "lookup", "within": "day"}}, "'thread', 'turn' or 'bank'"),
         ({"refund": {"since": "edit"}}, "give `after`"),
         ({"refund": {}}, "needs `after` or .* or `check`"),
         ({"refund": "lookup"}, "must be a mapping"),

@@ -94,7 +94,7 @@ def test_tests_that_ran_beside_an_overdue_edit_are_not_fresh():
 
     agent = shop(TESTED, tools=[edit, check], tool_timeout=0.3)
     model = ScriptedModel(call("edit"), call("check"), landed, call("check"), "Done now.")
-    assert agent.run("Fix it.", thread="t", model=model).reply == "Done now."
+    assert agent.run("Fix it.", thread="t", model=model).reply.startswith("Done now.\n")
     assert outcomes(agent) == ["unknown", "ok", "ok"]
 
 
@@ -116,7 +116,7 @@ def test_a_cancelled_call_counts_toward_a_limit(message):
     asyncio.run(cancelled())
     model = ScriptedModel(*[REFUND] * bool(message), "It may be refunded.")
     agent.run(message, thread="t", model=model)
-    assert (refunds, outcomes(agent)) == ([7], ["unknown", "stopped"])
+    assert (refunds, outcomes(agent)) == ([7], ["unknown", *["stopped"] * bool(message)])
     assert "may have taken effect" in model.seen[-1].text
 
 
@@ -140,7 +140,7 @@ def test_a_call_that_a_kill_cut_short_is_not_made_again_unchecked(tmp_path):
     copy = shutil.copytree(tmp_path / ".mbw", tmp_path / "copy") / "mbw.db"
 
     limited = shop(ONCE, approve=["refund"])
-    assert limited.run(thread="t", model=ScriptedModel("Perhaps.")).reply == "Perhaps."
+    assert "refund(order_id=7" in limited.run(thread="t", model=ScriptedModel("Perhaps.")).notice
     assert outcomes(limited) == ["unknown", "stopped"]
 
     asked = shop(approve=["refund"]).run(thread="t", db=copy, model=ScriptedModel()).approval

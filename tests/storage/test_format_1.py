@@ -27,6 +27,7 @@ ADDED_LATER = (
     "conversations",
     "thread_erasures",
     "children",
+    "claims",
 )
 
 

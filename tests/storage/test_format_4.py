@@ -20,7 +20,8 @@ def test_its_interrupted_payment_is_on_record_and_is_asked_about_again(tmp_path)
     assert (looked.args, looked.data) == ({"bill": 7}, look(7))
     assert (paid.args, paid.outcome) == ({"bill": 7, "currency": "yen"}, "unknown")
     model = ScriptedModel("It is paid.")
-    assert agent.run(thread="old", decision="allow", model=model, db=db).reply == "It is paid."
+    result = agent.run(thread="old", decision="allow", model=model, db=db)
+    assert result.reply == f"It is paid.\n\n{result.notice}" and "pay(bill=7" in result.notice
 
 
 def test_the_ledger_of_a_parent_graphs_conversation_is_found(tmp_path):

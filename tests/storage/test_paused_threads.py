@@ -21,6 +21,7 @@ FIXTURES = Path(__file__).parent.parent / "fixtures"
 FORMATS = (1, 2, 3)
 PAUSED = [(format_, name) for format_ in FORMATS for name in threads_of(format_)]
 REFUSED = "run_tool-refused"
+IN_AN_ACTION, CHECKED = ("run_tool-lookup", "run_tool-allowed"), "check_rules-allowed"
 NOT_REFUSED = [(format_, name) for format_, name in PAUSED if name != REFUSED]
 
 
@@ -77,8 +78,10 @@ def test_it_goes_on_and_refunds_once_after_one_approval(format_, name, tmp_path)
 @pytest.mark.parametrize(("format_", "name"), PAUSED)
 def test_a_new_message_is_answered_and_refunds_nothing(format_, name, tmp_path):
     old = Old(format_, name, tmp_path)
-    assert outcome(old.run(QUESTION)) == ("waiting", None, ANSWER)
+    result = old.run(QUESTION)
+    assert outcome(result) == ("waiting", None, "\n\n".join(filter(None, [ANSWER, result.notice])))
     assert not old.refunds
+    assert bool(result.notice) == (name in IN_AN_ACTION or (format_, name) == (3, CHECKED))
 
 
 @pytest.mark.parametrize(("format_", "name"), NOT_REFUSED)

@@ -20,14 +20,14 @@ slow = pytest.mark.slow
 
 
 def benchmark(script, *arguments):
-    command = [sys.executable, ROOT / "benchmarks" / script, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, "-m", f"benchmarks.{script}", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads(done.stdout)
 
 
 def check_kills(kills, *arguments):
-    found = benchmark("kills.py", "--kills", kills, *arguments)
+    found = benchmark("kills", "--kills", kills, *arguments)
     assert (found["kills"], found["differing_games"]) == (kills, 0)
     assert found["repeated_model_calls"] <= kills
 
@@ -45,9 +45,24 @@ def test_200_kills_change_nothing(location):
 @pytest.mark.parametrize("stops", [3, pytest.param(100, marks=slow)])
 def test_kills_and_cancels_among_children_lose_no_receipt_and_repeat_no_saved_call(stops, location):
     found = benchmark(
-        "delegation_kills.py", "--stops", stops, "--calm", min(stops, 10), "--db", location
+        "delegation_kills", "--stops", stops, "--calm", min(stops, 10), "--db", location
     )
     assert found["distinct_ledgers"] == 1 and found["kill"]["stops"] >= stops / 3
+
+
+@slow_on_postgres
+@pytest.mark.parametrize("stops", [6, pytest.param(200, marks=slow)])
+def test_no_action_is_made_twice_and_no_doubt_goes_untold(stops, location):
+    found = benchmark("action_kills", "once", "--stops", stops, "--db", location)
+    assert found["kill"] + found["kill under arun"] + found["cancel"] >= stops
+    assert found["made_twice"] == found["user_not_told"] == found["not_resumed"] == 0
+
+
+@slow_on_postgres
+@pytest.mark.parametrize("rounds", [2, pytest.param(20, marks=slow)])
+def test_twenty_conversations_race_for_a_limit_of_one(rounds, location):
+    found = benchmark("action_kills", "race", "--rounds", rounds, "--db", location)
+    assert (found["without kills, 1 ran"], found["wrong_rounds"]) == (rounds / 2, 0)
 
 
 @pytest.mark.parametrize("threads", [8, pytest.param(40, marks=slow)])
@@ -55,7 +70,7 @@ def test_workers_outlive_a_kill_and_a_restart_of_the_database(threads):
     server_url()
     if not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         pytest.skip("no PostgreSQL programs to start a server of its own with")
-    found = benchmark("workers.py", "recovery", "--threads", threads)
+    found = benchmark("workers", "recovery", "--threads", threads)
     assert found["errors_then_resumed"] > 0
     assert found["notes"] == threads * 5
     assert found["unfinished"] == found["missing"] == found["doubled"] == 0

@@ -1,11 +1,13 @@
 """Looks for text in everything that a database and its files hold."""
 
+import json
 import subprocess
 from pathlib import Path
 
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader
 from memory_bandit.storage.compression import decompress
 from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.thread_erasures import words_of
 
 # Runs the command line, and kills it as the function of the first argument is called.
 KILLED = """
@@ -24,6 +26,9 @@ def traces(location, secrets):
     for table in db.table_names():
         found += [repr(row).encode() for row in db.rows(f"SELECT * FROM {table}")]
     found += [decompress(data) for (data,) in db.rows("SELECT events FROM ledger")]
+    for thread, stage in db.rows("SELECT thread_id, stage FROM thread_erasures"):
+        if stage in ("named", "due"):
+            found.append(json.dumps(words_of(db, thread, stage), ensure_ascii=False).encode())
     snapshots = db.rows("SELECT thread_id, id FROM snapshots")
     found += [SnapshotReader(db).read(*key).data for key in snapshots]
     found += [repr(one.pending_writes).encode() for one in db.checkpointer().list(None)]

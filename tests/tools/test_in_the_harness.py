@@ -50,7 +50,7 @@ def test_a_server_that_dies_costs_one_error_result_and_the_turn_goes_on():
     result, calls = run(model, ["/shop/stock"], mcp=SERVERS)
     assert [each["ok"] for each in calls] == [False, False, True]
     assert "/shop/stock(item: string)" in calls[1]["result"]
-    assert result.reply == "Yes."
+    assert result.reply == f"Yes.\n\n{result.notice}" and "/shop/die" in result.notice
 
 
 def first_request_bytes(**definition):

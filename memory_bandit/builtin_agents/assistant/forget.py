@@ -3,26 +3,24 @@
 import re
 from typing import NamedTuple
 
-from memory_bandit.memory.erasing import erase_notes
-from memory_bandit.memory.forgetting import (
-    echoes_of,
-    lines_quoting,
+from memory_bandit.builtin_agents.assistant.requests_to_forget import (
     meant_by,
     named_by,
-    sharing_a_code,
     subject_of,
     terms_shared,
 )
+from memory_bandit.erasing.erase import Erasing
+from memory_bandit.erasing.scrubbing import Scrubber
+from memory_bandit.erasing.threads import finish_erasing_or_warn
+from memory_bandit.erasing.words import Words, squeezed
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT, FIRST_BANK_NUMBER, USER, Note, id_of
-from memory_bandit.memory.quotations import ERASED
-from memory_bandit.memory.scrubbing import Scrubber
 from memory_bandit.memory.search.hits import snippet
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.consent import is_plain_yes
-from memory_bandit.runtime.erasing_threads import finish_erasing_or_warn
 from memory_bandit.state import Json, State, Update
+from memory_bandit.storable import ERASED
 from memory_bandit.tools.builtin.keeping import kept_this_turn
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext, View
@@ -64,31 +62,51 @@ def _selection(about: str, state: State, view: View, memory: Memory) -> Selectio
     ]
     speaker = spoken[-1]["speaker"] if (spoken := state["turn"].get("spoken")) else None
     named = named_by(subject := subject_of(about), meant_by(speaker, about, notes))
-    named += sharing_a_code(named, notes)
     sources = {key for one in named if one.is_a_chosen_line for key in one.evidence}
     named += [one for one in notes if one.id in sources and one.kind == "chat"]
-    lines = [one for one in lines_quoting(named, notes) if one not in named]
+    ids = {one.id for one in named}
+    lines = [one for one in notes if one.is_a_chosen_line and ids.intersection(one.evidence)]
+    lines = [one for one in lines if one.id not in ids]
     spared = [one for one in lines if not terms_shared(subject, one)]
     named += [one for one in lines if one not in spared]
-    named += echoes_of(named, notes)
     return Selection([*{one.id: one for one in named}.values()][:MOST_AT_ONCE], spared)
 
 
 def _question(args: Json, state: State, view: View, memory: Memory) -> str:
     erased, spared = _selection(args["about"], state, view, memory)
-    lines = [
-        {
-            "id": one.id,
-            "answer": one.speaker == ASSISTANT,
-            "pinned": one.pinned,
-            "speaker": "" if one.speaker in (USER, ASSISTANT, None) else one.speaker,
-            "text": snippet(f"{one.title} {one.text}".strip()),
-        }
-        for one in erased
+    if not erased:
+        return ""
+    plan = _erasing([one.id for one in erased], spared, memory).plan
+    edited = [
+        note for log, key in plan.edits if log == plan.erased[0][0] and (note := memory.get(key))
     ]
-    full = len(lines) == MOST_AT_ONCE
-    asking = Wording(view.lang)("assistant.erase_these", lines=lines, full=full, spared=spared)
-    return asking if erased else ""
+
+    def lines(notes: list[Note]) -> list[Json]:
+        return [
+            {
+                "id": one.id,
+                "answer": one.speaker == ASSISTANT,
+                "pinned": one.pinned,
+                "speaker": "" if one.speaker in (USER, ASSISTANT, None) else one.speaker,
+                "text": snippet(f"{one.title} {one.text}".strip()),
+            }
+            for one in map(memory.shown, notes[:MOST_AT_ONCE])
+        ]
+
+    return Wording(view.lang)(
+        "assistant.erase_these",
+        lines=lines(erased),
+        edited=lines([one for one in edited if one.id not in kept_this_turn(view)]),
+        full=len(erased) == MOST_AT_ONCE,
+        spared=spared,
+    )
+
+
+def _erasing(
+    keys: list[str], spared: list[Note], memory: Memory, asker: tuple[str, Words] | None = None
+) -> Erasing:
+    position = memory.position
+    return Erasing.of(position.db, position.log_of(keys[0]), keys, asker=asker, spared=spared)
 
 
 def _is_a_yes(message: str) -> bool:
@@ -101,20 +119,18 @@ def forget(ctx: ToolContext, about: str) -> BuiltinResult:
     memory, state, lead = ctx.memory(), ctx.state, ctx.say("assistant.asked_to_forget")
     asked = next((one for one in reversed(ctx.events()) if one["type"] == "reply"), {})
     shown = ids_in(asked["text"]) if "confirms" in asked else []
-    keys = [one.id for one in _selection(about, state, ctx, memory).erased if one.id in shown]
+    chosen, spared = _selection(about, state, ctx, memory)
+    keys = [one.id for one in chosen if one.id in shown]
     if not keys:
         nothing = ctx.say("assistant.nothing_to_forget", kept=bool(kept_this_turn(ctx)))
         return BuiltinResult(nothing, lead=lead)
-    erased = erase_notes(
-        memory,
-        [*keys, *filter(memory.get, kept_this_turn(ctx))],
-        threads=True,
-        request=[ctx.message or "", about],
-        asker=ctx.thread_id,
-    )
+    request = Words(texts=frozenset(filter(None, [squeezed(ctx.message or "")])))
+    with_request = [*keys, *filter(memory.get, kept_this_turn(ctx))]
+    erasing = _erasing(with_request, spared, memory, (ctx.thread_id, request))
+    scrubber = Scrubber(erasing.words | request, ctx.events())
+    erasing.commit(threads=True)
     finish_erasing_or_warn(memory.position.db)
     # This thread's stored past is rewritten when the run ends. The model is asked before that.
-    scrubber = Scrubber(erased.patterns)
     changes = Update(
         history=scrubber.field("history", state["history"]),
         pad=scrubber.field("pad", state["pad"]),

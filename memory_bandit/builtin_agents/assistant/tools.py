@@ -1,8 +1,11 @@
 """The assistant's own tools: search, today's date and the calculator."""
 
+import os
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
+
+from langchain_core.runnables import ensure_config
 
 from memory_bandit.background import Job
 from memory_bandit.builtin_agents.assistant.calculator import calculate
@@ -21,7 +24,9 @@ MAX_QUERY = 500
 _WEB_LIMITS = Limits(timeout=30)
 
 
-@builtin("search", "assistant.search", is_of_use=lambda world: any(world.values()))
+@builtin(
+    "search", "assistant.search", kind="read_only", is_of_use=lambda world: any(world.values())
+)
 def search(ctx: ToolContext, query: str) -> ToolResult:
     """Succeeds if any of the places that the user allowed could be searched."""
     query, say = query.strip()[:MAX_QUERY], ctx.say
@@ -39,9 +44,18 @@ def search(ctx: ToolContext, query: str) -> ToolResult:
     return BuiltinResult(text, ok=ok, short=say("assistant.searched") if ok else None)
 
 
+def _allowed(folder: Path) -> Path:
+    """Behind LangGraph's server a stranger may have named the folder."""
+    if "graph_id" not in ensure_config()["configurable"]:
+        return folder
+    if not folder.resolve().is_relative_to(Path(os.environ.get("MBW_DOCS_ROOT", "")).resolve()):
+        raise InputError("a server searches only inside its working folder, or MBW_DOCS_ROOT")
+    return folder
+
+
 def _in_documents(folder: Path, query: str, say: Wording) -> ToolResult:
     try:
-        index = index_of(folder)
+        index = index_of(_allowed(folder))
     except InputError as error:
         return ToolResult(say("assistant.documents_failed", cause=error), ok=False)
     lines = [_listed(index.search(query, PASSAGES_SHOWN)) or say("assistant.no_passage")]
@@ -59,7 +73,7 @@ def _listed(passages: list[Passage]) -> str:
 
 
 def today_by(clock: Callable[[Zone], date]) -> Tool:
-    @builtin("today", "assistant.today")
+    @builtin("today", "assistant.today", kind="read_only")
     def today(ctx: ToolContext) -> str:
         day = clock(zone_named(ctx.state["settings"].get("timezone")))
         return f"{day:%Y-%m-%d} ({ctx.say.data('harness.weekdays')[day.weekday()]})"
@@ -67,6 +81,6 @@ def today_by(clock: Callable[[Zone], date]) -> Tool:
     return today
 
 
-@builtin("calculator", "assistant.calculator")
+@builtin("calculator", "assistant.calculator", kind="read_only")
 def calculator(ctx: ToolContext, expression: str) -> str:
     return calculate(expression)

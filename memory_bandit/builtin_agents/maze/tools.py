@@ -29,12 +29,12 @@ def command(ctx: ToolContext, action: _ActionText) -> ToolResult:
     return ToolResult(narration.last_result(maze, ctx.say), world=dict(maze))
 
 
-@builtin("/maze_game/get_surroundings", "maze.tools.get_surroundings")
+@builtin("/maze_game/get_surroundings", "maze.tools.get_surroundings", kind="read_only")
 def get_surroundings(ctx: ToolContext) -> str:
     return narration.surroundings(maze_of(ctx), ctx.say)
 
 
-@builtin("/maze_game/check_goal", "maze.tools.check_goal")
+@builtin("/maze_game/check_goal", "maze.tools.check_goal", kind="read_only")
 def check_goal(ctx: ToolContext) -> str:
     return ctx.say("maze.at_goal" if rules.at_goal(maze_of(ctx)) else "maze.not_at_goal")
 

@@ -1,5 +1,7 @@
 """`mbw memory show`, `edit`, `erase` and `drop`."""
 
+import logging
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,13 +11,13 @@ from typer import Argument, Option
 from memory_bandit.cli.options import BankName, Db, Encoding, Json, NotesOfThread, OneBank, Timezone
 from memory_bandit.cli.ui.terminal import print_json
 from memory_bandit.errors import InputError
-from memory_bandit.narration.text import counted, printable
+from memory_bandit.narration.text import counted, one_line, printable
 
 NoteId = Annotated[str, Argument(metavar="ID", help="Such as memory:100000.", show_default=False)]
 
 _OUT_OF_REACH = (
-    "One that is running is rewritten as it stops. "
-    "One whose checkpoints belong to another graph or checkpointer must be deleted there."
+    "One that is running is rewritten as it stops. Delete one that holds it in its world, its "
+    "schedule or your own texts, or whose checkpoints belong to another graph or checkpointer."
 )
 
 
@@ -94,33 +96,58 @@ def erase(
     bank: BankName = None,
     thread: NotesOfThread = None,
     threads: Annotated[
-        bool, Option("--threads", help="Take the text out of the threads that quote it, too.")
+        bool, Option("--threads", help="Take the text out of the threads that met it, too.")
+    ] = False,
+    word: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TEXT",
+            help="What to take out of them, beside the note's own text. It can be given several "
+            "times. Default: every word of the note but stop words.",
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Say what would change, and where, and change nothing.")
     ] = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Take a note and its past out of every file. It cannot be undone."""
     from memory_bandit.cli.open_notes import opened_memory
-    from memory_bandit.memory.erasing import erase_note
-    from memory_bandit.runtime.erasing_threads import finish_erasing, still_quoting
-    from memory_bandit.storage.connect import open_database
+    from memory_bandit.erasing.erase import erasing_of
+    from memory_bandit.erasing.threads import finish_erasing
 
-    with opened_memory(db, bank, thread, writing=True, create=False) as (memory, keep):
-        erased = erase_note(memory, note, threads=threads)
-        keep()
-    with closing(open_database(db, create=False)) as database:  # the thread's lock is free again
-        finish_erasing(database)
-        quoting = still_quoting(database, erased.erasures)
-    named, *others = erased.notes
+    with opened_memory(db, bank, thread) as (memory, _):
+        erasing = erasing_of(memory, note, word or None)
+        facts = erasing.summary(threads=threads, with_words=dry_run)
+        if not dry_run:
+            erasing.commit(threads=threads)
+            finish_erasing(erasing.db)
+            facts["threads"] = erasing.still_holding()
     if json:
-        print_json({"erased": named, "threads": quoting, **({"with": others} if others else {})})
-        return
-    print(
-        f"Erased {named}." + f" So were these, which repeat it: {', '.join(others)}" * bool(others)
-    )
-    if quoting:
-        print(printable(f"These threads still quote it: {', '.join(quoting)}"))
-        print(_OUT_OF_REACH if threads else "To finish, run this again with --threads.")
+        print_json({key: value for key, value in facts.items() if value or key == "threads"})
+    else:
+        print(printable("\n".join(_erasing_lines(facts, threads, dry_run))))
+
+
+def _erasing_lines(facts: dict[str, Any], threads: bool, dry_run: bool) -> Iterator[str]:
+    from memory_bandit.erasing.erase import remarks_on_the_alike
+
+    erased, took, hold = ("Erased", "Took", "still hold")
+    if dry_run:
+        erased, took, hold = ("Would erase", "Would take", "would still hold")
+    lines = f", and the profile's lines from it: {', '.join(facts['with'])}" * bool(facts["with"])
+    yield f"{erased} {facts['erased']}{lines}."
+    for name, change in facts["rewritten"].items():
+        events = counted(change["events"], "event")
+        shown = f": {one_line(', '.join(change['words']), 300)}" if dry_run else "."
+        yield f"{took} words out of the thread {name!r} ({events}){shown}"
+    if facts["edited"]:
+        yield f"{took} words out of these notes: {', '.join(facts['edited'])}"
+    yield from remarks_on_the_alike(facts)
+    if facts["threads"]:
+        yield f"These threads {hold} it: {', '.join(facts['threads'])}"
+        yield _OUT_OF_REACH if threads else "To finish, run this again with --threads."
 
 
 def drop(
@@ -130,13 +157,15 @@ def drop(
     json: Json = False,
 ) -> None:
     """Erase a whole bank. It cannot be undone."""
-    from memory_bandit.memory.erasing import drop_bank, why_unknown
+    from memory_bandit.erasing.dropping import drop_bank, remark_on_readers, why_unknown
     from memory_bandit.storage.connect import open_database
 
     with closing(open_database(db, create=False)) as database:
         if remark := why_unknown(database, bank):
             raise InputError(remark)
         users = drop_bank(database, bank, threads)
+        if remark := remark_on_readers(database, bank):
+            logging.getLogger(__name__).warning("%s", remark)
     if json:
         print_json({"dropped": bank, "threads": users, "threads_deleted": threads})
     elif threads:

@@ -66,15 +66,21 @@ def copy(
     """Copy every thread and bank from --db to another database, such as PostgreSQL."""
     from dataclasses import asdict
 
+    from memory_bandit.erasing.erase import Erasing
     from memory_bandit.memory.search.purging import purge_erased
     from memory_bandit.storage.connect import open_database
+    from memory_bandit.storage.erasures import NoteLog
     from memory_bandit.storage.transfer import transfer
 
     with (
         closing(open_database(db, create=False)) as origin,
         closing(open_database(destination)) as target,
     ):
-        done = transfer(origin, target)
+
+        def name_its_threads(log: NoteLog, note: str) -> None:
+            Erasing.of(target, log, [note]).leave_to_threads(threads=False)
+
+        done = transfer(origin, target, name_its_threads)
         purge_erased(target)
     _report(
         json,

@@ -12,6 +12,8 @@ from memory_bandit.tool_names import REPLY
 from memory_bandit.workflows.entries import is_mandatory, owes
 from memory_bandit.workflows.ids import workflow_id
 
+_KINDS = {"read_only": "read-only", "idempotent": "idempotent", "action": "actions"}
+
 
 def outline(agent: Definition) -> Json:
     workflows = agent.schedule(Wording("en"))["workflows"]
@@ -21,6 +23,7 @@ def outline(agent: Definition) -> Json:
     return {
         "name": agent.name,
         "tools": own,
+        "kinds": {name: agent.toolbox.tools[name].kind for name in own},
         "parallel": [name for name in own if agent.toolbox.tools[name].parallel],
         "children": [name for name in own if agent.toolbox.tools[name].child],
         "approve": sorted(agent.needs_approval),
@@ -45,6 +48,9 @@ def outline(agent: Definition) -> Json:
 
 def outline_lines(found: Json) -> Iterator[str]:
     yield f"tools: {', '.join(found['tools']) or 'only the built-in ones'}"
+    for kind, label in _KINDS.items():
+        if names := [name for name, own in found["kinds"].items() if own == kind]:
+            yield f"{label}: {', '.join(names)}"
     for key, label in (("children", "agents among them"), ("parallel", "side by side")):
         if found[key]:
             yield f"{label}: {', '.join(found[key])}"

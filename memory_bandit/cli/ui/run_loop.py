@@ -116,6 +116,8 @@ def report(result: Result, choices: RunChoices, as_json: bool) -> None:
         print(
             printable(f"{result.thread}: {result.status}; {totals(result.summary())}"), flush=True
         )
+    if result.notice and result.notice not in (result.reply or ""):
+        tell(result.notice)
     if result.reason:
         tell(with_flags(result.reason))
     if result.forced:

@@ -52,7 +52,7 @@ class Catalog(Follower):
         self._closeness: Scores | None = None
         self._successors: tuple[Numbers, Numbers] | None = None
         self._ages: Numbers | None = None
-        self._erasures = 0
+        self._name = index_path.stem
         self._forget()
 
     def _forget(self) -> None:
@@ -118,7 +118,7 @@ class Catalog(Follower):
 
     def vectors(self, cache: VectorCache, progress: OnProgress = no_progress) -> VectorTable:
         if self._vectors is None or self._vectors.cache.embedder.name != cache.embedder.name:
-            self._vectors = VectorTable(self.note_set, cache)
+            self._vectors = VectorTable(self.note_set, cache, self._name)
         self._vectors.cache = cache
         self._vectors.catch_up(progress)
         return self._vectors
@@ -136,10 +136,7 @@ class Catalog(Follower):
     def _index_pending(self, progress: OnProgress) -> None:
         if not self.behind():
             return
-        # The process that erased a note cannot clear an index that this one holds open.
-        holds_erased = self._seen and self._erasures < self.note_set.erasures
-        self._erasures = self.note_set.erasures
-        if holds_erased or self._index.size() > 2 * len(self.note_set.notes) + _SPARE_DOCS:
+        if self._index.size() > 2 * len(self.note_set.notes) + _SPARE_DOCS:
             self._index.discard()
             self._forget()
         pending = self.pending()

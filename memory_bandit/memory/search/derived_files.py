@@ -21,7 +21,9 @@ Result = TypeVar("Result")
 class DerivedFile:
     """Opened on first use. Processes that hold a replaced file go on with the one they have."""
 
-    def __init__(self, path: Path, layout: int, schema: str) -> None:
+    def __init__(self, path: Path, layout: int, schema: str, upgrade: str = "") -> None:
+        """`upgrade` brings a file from the layout before."""
+        self._upgrade = upgrade
         self._path = path
         self._layout = layout
         self._schema = schema
@@ -76,9 +78,9 @@ class DerivedFile:
         opened.execute("PRAGMA synchronous = NORMAL")
         opened.execute(f"PRAGMA mmap_size = {_MAPPED_BYTES}")
         layout = opened.execute("PRAGMA user_version").fetchone()[0]
-        if layout == 0:
+        if script := {self._layout - 1: self._upgrade, 0: self._schema}.get(layout):
             stamp = f"PRAGMA user_version = {self._layout}"
-            opened.executescript(f"PRAGMA journal_mode=WAL; BEGIN; {self._schema}; {stamp}; COMMIT")
+            opened.executescript(f"PRAGMA journal_mode=WAL; BEGIN; {script}; {stamp}; COMMIT")
         elif layout != self._layout:
             raise sqlite3.DatabaseError("made by another release")
 

@@ -36,18 +36,22 @@ def purge(db: Database, erasures: Sequence[Erasure]) -> None:
             remove_derived_file(index)
             index.unlink(missing_ok=True)  # this time, a failure is heard of
         for path in db.derived_folder.glob("vectors/*.sqlite"):
-            _delete_vectors(path, [key for erasure in erasures for key in erasure.vectors])
+            _delete_vectors(path, [(Path(one.word_index).stem, one.note) for one in erasures])
         with (db.derived_folder / _DONE).open("a", encoding="ascii") as done:
             done.writelines(f"{erasure.id}\n" for erasure in erasures)
     except OSError as error:
         raise StorageError(f"{error.filename}: {error.strerror}. Run this again.") from error
 
 
-def _delete_vectors(path: Path, keys: Sequence[int]) -> None:
+def _delete_vectors(path: Path, notes: Sequence[tuple[str, str | None]]) -> None:
+    """Those that name no note go too: a keyword's, or one from before vectors named their notes."""
+    names = {f"{index} {note}" for index, note in notes}
+    dropped = tuple(f"{index} " for index, note in notes if note is None)
     try:
         with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as file:
             with file:
-                file.executemany("DELETE FROM vectors WHERE key = ?", [(key,) for key in keys])
+                file.create_function("goes", 1, lambda n: n in names or n.startswith(dropped))
+                file.execute("DELETE FROM vectors WHERE note IS NULL OR goes(note)")
             file.execute("VACUUM")
             if not file.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 return

@@ -14,7 +14,7 @@ from operator import add
 from memory_bandit.memory.note import Note
 
 # Scripts written without spaces: Thai and Lao, Khmer, kana, Han and Hangul.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 )
@@ -24,12 +24,12 @@ _MARKS = "".join(
     for mark in map(chr, chain(range(0x300, 0xE00), range(0xF00, 0x1780), range(0x1800, 0x1E00)))
     if unicodedata.category(mark)[0] == "M"
 )
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
+LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
 _BLANK = r"\s\x00-\x1f\x7f\u200b-\u200f\ud800-\udfff\ufe00-\ufe0f\ufeff"
-_TOKEN = re.compile(rf"{_LETTER}{{1,64}}|[^{_BLANK}]")
-_JOINER = re.compile(rf"(?<={_LETTER})[-_](?=[^\W\d_])")
-_WORD = re.compile(rf"{_LETTER}{{1,64}}")
-_RUN = re.compile(rf"[{_UNSPACED}]+")
+_TOKEN = re.compile(rf"{LETTER}{{1,64}}|[^{_BLANK}]")
+_JOINER = re.compile(rf"(?<={LETTER})[-_](?=[^\W\d_])")
+_WORD = re.compile(rf"{LETTER}{{1,64}}")
+_RUN = re.compile(rf"[{UNSPACED}]+")
 _SIGN = re.compile(
     r"\( *-?\d+ *, *-?\d+ *\)"  # a coordinate
     r"|(?<![a-z])[a-z] ?= ?\d+"  # y=2

@@ -10,7 +10,6 @@ from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from memory_bandit.errors import ModelError
-from memory_bandit.memory.markup import keywords_of
 from memory_bandit.memory.note import Note, digest
 from memory_bandit.memory.note_set import Follower, NoteSet
 from memory_bandit.memory.progress import OnProgress, no_progress
@@ -23,7 +22,8 @@ BATCH = 100
 _LOADED_AT_ONCE = 5000
 _FREE = -1
 _QUERIES_KEPT = 256
-_SCHEMA = "CREATE TABLE vectors (key INTEGER UNIQUE NOT NULL, vector BLOB NOT NULL)"
+_SCHEMA = "CREATE TABLE vectors (key INTEGER UNIQUE NOT NULL, vector BLOB NOT NULL, note TEXT)"
+_UPGRADE = "ALTER TABLE vectors ADD COLUMN note TEXT"
 _BREAKS = (("\n", ". ", "! ", "? ", "。", "！", "？"), (" ", "、"))  # the better ones first
 
 
@@ -45,12 +45,6 @@ def pieces(note: Note) -> list[str]:
     return [f"{note.title}\n{part}".strip() or note.id for part in parts]
 
 
-def vector_keys(note: Note) -> set[int]:
-    """Those of every vector that may have been made from the note."""
-    keys = {digest("document", text) for text in [*pieces(note), *keywords_of(note)]}
-    return keys | {digest("query", note.text.strip())}  # earlier releases stored queries too
-
-
 def _up_to_a_break(text: str) -> str:
     for marks in _BREAKS:
         if end := max(text.rfind(mark, len(text) // 2) for mark in marks) + 1:
@@ -59,28 +53,36 @@ def _up_to_a_break(text: str) -> str:
 
 
 class VectorCache:
-    """One model's vectors. It holds digests of the texts, not the texts."""
+    """One model's vectors. It holds digests of the texts, not the texts.
+
+    Each vector names the note that it was made from, so that it can be erased with that.
+    """
 
     def __init__(self, folder: Path, embedder: Embedder) -> None:
         self.embedder = embedder
         name = f"{digest(embedder.name) % 2**64:016x}.sqlite"
-        self._file = DerivedFile(folder / "vectors" / name, 1, _SCHEMA)
+        self._file = DerivedFile(folder / "vectors" / name, 2, _SCHEMA, _UPGRADE)
         self._lock = threading.Lock()
         self._embedded_query = cached(LRUCache(_QUERIES_KEPT), digest, threading.Lock())(
             lambda text: embedder.embed([text], "query").ravel()
         )
 
     def vectors(
-        self, texts: Sequence[str], role: Role, report: Callable[[int], None] = lambda _: None
+        self,
+        texts: Sequence[str],
+        role: Role,
+        report: Callable[[int], None] = lambda _: None,
+        note_at: Callable[[int], str | None] = lambda place: None,
     ) -> Matrix:
         """Unit vectors. Every batch is kept as it arrives, so a failure wastes none."""
         keys = [digest(role, text) for text in texts]
         found = self._guarded(lambda: self._load(keys))
-        missing = [(k, t) for k, t in dict(zip(keys, texts, strict=True)).items() if k not in found]
+        missing = list({key: place for place, key in enumerate(keys) if key not in found}.values())
         for start in range(0, len(missing), BATCH):
-            batch = dict(missing[start : start + BATCH])
-            embedded = self.embedder.embed(list(batch.values()), role)
-            found |= self._store(dict(zip(batch, map(np.ndarray.tobytes, embedded), strict=True)))
+            batch = missing[start : start + BATCH]
+            embedded = self.embedder.embed([texts[place] for place in batch], role)
+            made = zip(batch, map(np.ndarray.tobytes, embedded), strict=True)
+            found |= self._store([(keys[place], one, note_at(place)) for place, one in made])
             report(len(found) - 1)  # the caller reports the end
         if len(set(map(len, found.values()))) > 1:
             raise StaleVectorsError
@@ -99,11 +101,11 @@ class VectorCache:
     def _load(self, keys: Sequence[int]) -> dict[int, bytes]:
         return dict(self._file.look_up("SELECT key, vector FROM vectors", keys))
 
-    def _store(self, new: dict[int, bytes]) -> dict[int, bytes]:
+    def _store(self, new: list[tuple[int, bytes, str | None]]) -> dict[int, bytes]:
         def insert() -> dict[int, bytes]:
             with self._file.connection as connection:
-                connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new.items())
-            return new
+                connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", new)
+            return {key: vector for key, vector, _ in new}
 
         return self._guarded(insert)
 
@@ -120,8 +122,9 @@ def vector_cache(folder: Path, embedder: Embedder) -> VectorCache:
 class VectorTable(Follower):
     """The pieces of a note set's notes, as rows of one matrix."""
 
-    def __init__(self, note_set: NoteSet, cache: VectorCache) -> None:
+    def __init__(self, note_set: NoteSet, cache: VectorCache, index_name: str) -> None:
         super().__init__(note_set)
+        self._index_name = index_name
         self.cache = cache
         self._matrix: Matrix = np.empty((0, 0), dtype=np.float32)
         self._owners = np.empty(0, dtype=np.int64)  # each row's slot on the note set, or _FREE
@@ -135,11 +138,14 @@ class VectorTable(Follower):
         for start in range(0, len(cut), _LOADED_AT_ONCE):
             owners, texts = zip(*cut[start : start + _LOADED_AT_ONCE], strict=True)
             report = partial(_report, progress, start, len(cut))
-            vectors = self.cache.vectors(texts, "document", report)
+            vectors = self.cache.vectors(texts, "document", report, partial(self._note_at, owners))
             rows = self._free_rows(len(cut) - start, vectors.shape[1])[: len(texts)]
             self._matrix[rows], self._owners[rows] = vectors, owners
             report(len(texts))
         self.caught_up()
+
+    def _note_at(self, slots: Sequence[int], place: int) -> str:
+        return f"{self._index_name} {self.note_set.ids[slots[place]]}"
 
     def similarities(self, query: Matrix) -> Matrix:
         """By slot, the cosine of each note's closest piece."""

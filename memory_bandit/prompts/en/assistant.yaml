@@ -13,7 +13,10 @@ forget: Erase what the user asks you to forget. about holds the words that it co
 
 erase_these: |
   I would erase these for good, here and in earlier conversations:
-  {% for line in lines %}
+  {% for line in lines + edited %}
+  {% if loop.index0 == lines | length %}
+  These would lose what they repeat of that:
+  {% endif %}
   [{{ line.id }}] {{ "My answer: " if line.answer }}{{ "In your profile: " if line.pinned }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}
   {% endfor %}
   {% for line in spared %}

@@ -65,7 +65,13 @@ set_aside: |
   [Too long to show whole: {{ total }} characters. To read on, call sys__read_part(text_id={{ id }}, offset={{ offset }}).]
 old_result: "{{ start }}… [Set aside. To read it again: sys__read_part(text_id={{ id }})]"
 acknowledged: I have the results.
-may_have_run: This call was interrupted, and may have taken effect. Check before you repeat it.
+may_have_run: This call was interrupted, and may have taken effect.
+not_again: Do not make it again. The user will be told.
+repeat_stopped: "Not run: the same call may have taken effect already, so it is not made again in this turn."
+notice: |
+  {% for call in calls %}
+  It is not known whether {{ call }} took effect. Please check before asking for it again.
+  {% endfor %}
 stopped_answer: |
   An answer of yours was cut off. The user has read this much of it:
   {{ text }}

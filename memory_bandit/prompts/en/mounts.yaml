@@ -1,15 +1,15 @@
-timeout: No answer within {{ seconds }} s. The call may still take effect, so check before you repeat it.
+timeout: No answer within {{ seconds }} s. The call may still take effect.
 still_running: An earlier call of this tool is still running, so this one was not started. It may yet take effect.
 command: This tool returned a LangGraph Command that changes more than its messages, which is not supported. It may have taken effect.
 attached: The result is attached.
 raised: "The tool failed: {{ error }}"
 cut: "[Cut: only the first {{ shown }} of {{ total }} characters are shown. Ask for less.]"
 empty: Done, with nothing to show.
-clash: This call ran, but a call beside it changed the same part of the world first, so its own change was dropped. Check before you repeat it.
+clash: This call ran, but a call beside it changed the same part of the world first, so its own change was dropped.
 
 child: "Hands a task to the agent {{ name }}, and gives its answer.{% if role %} Its instructions begin: {{ role }}{% endif %}"
 child_waits: It waits for a person.
-child_failed: "The agent did not finish its task. {{ cause }}{% if acted %} Some of its calls may have taken effect.{% endif %}"
+child_failed: "The agent did not finish its task. {{ cause }}{% if acted %} These calls of its own took effect, or may have: {{ acted | join('; ') }}{% endif %}"
 child_gone: The agent that was at work on this is no longer among your tools.
 child_not_confirmed: The agent stopped part of the way. It asked the user "{{ question }}", who did not answer with a plain yes. Their message follows.
 

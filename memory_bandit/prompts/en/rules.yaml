@@ -25,7 +25,7 @@ not_true: "this must be true, and is not: {{ expression }}."
 expression_failed: 'The rule "{{ name }}" could not be checked: {{ cause }}.'
 at_most: |
   {% set names = tools | join(" and ") ~ (" together" if tools | length > 1 else "") %}
-  {% set scope = (" for each " ~ per | join(" and ") if per else "") ~ (" in a turn" if this_turn else "") %}
+  {% set scope = (" for each " ~ per | join(" and ") if per else "") ~ {"turn": " in a turn", "bank": ", counting the user's other conversations"}.get(within, "") %}
   {% if of %}
   The {{ of }} of {{ names }} may add up to at most {{ limit }}{{ scope }}.
   {% else %}
@@ -34,7 +34,8 @@ at_most: |
 over_limit: "{{ rule }} So far: {{ used }}."
 no_number: "{{ name }} must be a number."
 not_after: |
-  Never {{ "call " ~ tool if tool else "answer" }} after {{ others | join(" or ") }}{{ " with the same " ~ same | join(" and ") if same else "" }}{{ " in the same turn" if this_turn else "" }}.
+  Never {{ "call " ~ tool if tool else "answer" }} after {{ others | join(" or ") }}{{ " with the same " ~ same | join(" and ") if same else "" }}{{ {"turn": " in the same turn", "bank": ", in any of the user's conversations"}.get(within, "") }}.
+erased: a rule needs something that has been erased from this conversation.
 too_late: "it is not allowed after {{ tool }}{{ ' with ' ~ args | join(', ') if args else '' }}."
 confirm: "{{ tool }} runs only after the user's yes. The question is put to them automatically, so just make the call."
 unconfirmed: "The user has not said yes to: {{ question }}"

@@ -10,7 +10,10 @@ forget: ユーザーに忘れてほしいと言われた内容を消去します
 
 erase_these: |
   次の内容を、この会話と以前の会話から完全に消去します。
-  {% for line in lines %}
+  {% for line in lines + edited %}
+  {% if loop.index0 == lines | length %}
+  次のメモからは、同じ内容の部分だけを消去します。
+  {% endif %}
   [{{ line.id }}] {{ "私の返答: " if line.answer }}{{ "プロフィール: " if line.pinned }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}
   {% endfor %}
   {% for line in spared %}

@@ -65,7 +65,13 @@ set_aside: |
   [全 {{ total }} 文字のため省略。続きは sys__read_part(text_id={{ id }}, offset={{ offset }}) で読めます。]
 old_result: "{{ start }}… [退避済み。読み直すには sys__read_part(text_id={{ id }})]"
 acknowledged: 結果を受け取りました。
-may_have_run: この呼び出しは途中で中断されました。実行済みの可能性があるため、やり直す前に確認してください。
+may_have_run: この呼び出しは途中で中断されました。実行済みの可能性があります。
+not_again: 同じ呼び出しを繰り返さないでください。ユーザーには自動で伝えられます。
+repeat_stopped: 実行しませんでした。同じ呼び出しが実行済みの可能性があるため、このターンでは繰り返せません。
+notice: |
+  {% for call in calls %}
+  {{ call }} が実行されたかどうか分かりません。もう一度依頼する前にご確認ください。
+  {% endfor %}
 stopped_answer: |
   あなたの回答は途中で止められました。ユーザーはここまで読んでいます:
   {{ text }}

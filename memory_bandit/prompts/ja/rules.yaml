@@ -26,7 +26,7 @@ not_true: "次の条件が成り立っていません: {{ expression }}"
 expression_failed: "ルール「{{ name }}」を検査できませんでした（{{ cause }}）。"
 at_most: |
   {% set names = tools | join(" と ") %}
-  {% set scope = ("1ターンに" if this_turn else "") ~ (per | join("、") ~ " ごとに" if per else "") %}
+  {% set scope = {"turn": "1ターンに", "bank": "ほかの会話も含めて"}.get(within, "") ~ (per | join("、") ~ " ごとに" if per else "") %}
   {% if of %}
   {{ names }} の {{ of }} の合計は、{{ scope }} {{ limit }} までです。
   {% else %}
@@ -35,7 +35,8 @@ at_most: |
 over_limit: "{{ rule }}これまでの合計は {{ used }} です。"
 no_number: "{{ name }} は数値で指定してください。"
 not_after: |
-  {{ "同じターンで " if this_turn else "" }}{{ "同じ " ~ same | join("、") ~ " で " if same else "" }}{{ others | join(" か ") }} を使った後は、{{ tool ~ " を呼べません" if tool else "答えられません" }}。
+  {{ {"turn": "同じターンで ", "bank": "どの会話でも "}.get(within, "") }}{{ "同じ " ~ same | join("、") ~ " で " if same else "" }}{{ others | join(" か ") }} を使った後は、{{ tool ~ " を呼べません" if tool else "答えられません" }}。
+erased: ルールの確認に必要な内容が、この会話から消去されています。
 too_late: "{{ tool }}{{ '（' ~ args | join('、') ~ '）' if args else ' ' }}の後には行えません。"
 confirm: "{{ tool }} はユーザーの同意があったときだけ実行されます。確認は自動で行われるので、そのまま呼んでください。"
 unconfirmed: "ユーザーは次の内容にまだ同意していません: {{ question }}"

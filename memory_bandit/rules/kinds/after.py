@@ -10,7 +10,7 @@ from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Need, Verdicts
 from memory_bandit.rules.pairing import Pairing, Same
-from memory_bandit.rules.record import STARTED, SUCCEEDED, Attempt, Record
+from memory_bandit.rules.record import Attempt, Counted, Record
 from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
 from memory_bandit.tool_names import REPLY, declared_name
 
@@ -27,8 +27,18 @@ class After(RuleKind):
     _pairing: Pairing
 
     def bind(self, site: Site) -> None:
+        if self.within == "bank" and not any(guard.limit_span for guard in site.guards):
+            problem = "`bank` is for `at_most` and `not_after`; `after` takes thread or turn"
+            raise DefinitionError((*site.place, "within"), problem)
         self._groups = [site.tools_named([group], "after") for group in self.after]
         self.since = site.tools_named(self.since, "since")
+        self._pairing = Pairing(self.same, self.prerequisites, site)
+
+    def tie_by_shared_arguments(self, site: Site) -> None:
+        """Otherwise a rule that reads `result` could judge one order by another's look-up."""
+        theirs = [site.argument_names(tool) or () for tool in self.prerequisites]
+        own = site.argument_names(site.tool) or ()
+        self.same = {name: name for name in own if all(name in names for names in theirs)}
         self._pairing = Pairing(self.same, self.prerequisites, site)
 
     @property
@@ -49,9 +59,10 @@ class After(RuleKind):
         needs = []
         for group in self._groups:
             places = (self._deciding_place(tool, action, record) for tool in group)
-            outcomes = [record.attempts[place].outcome for place in places if place >= earliest]
-            if "ok" not in outcomes:
-                needs.append(self._need(group, action, changed_by, tried=bool(outcomes)))
+            tries = [place for place in places if place >= earliest]
+            if not any(self._is_met_at(place, record) for place in tries):
+                tried = any(record.attempts[place].outcome != "ok" for place in tries)
+                needs.append(self._need(group, action, changed_by, tried=tried))
         return needs
 
     def latest_call(self, action: Action, record: Record) -> Attempt | None:
@@ -60,14 +71,20 @@ class After(RuleKind):
         found = (record.attempts[at] for at in places[::-1] if at >= record.start_of(self.within))
         return next((attempt for attempt in found if attempt.outcome == "ok"), None)
 
+    def _is_met_at(self, place: int, record: Record) -> bool:
+        """A call whose argument has been erased may have been about something else."""
+        attempt = record.attempts[place]
+        is_known = not record.has_erased(place, self._pairing.read_of(attempt.name))
+        return attempt.outcome == "ok" and is_known
+
     def need_of_a_call(self, action: Action) -> Need:
         """Ask for the call, though no `since` tool has made it due."""
         return self._need(self._groups[0], action, None, tried=False)
 
     def _deciding_place(self, tool: str, action: Action, record: Record) -> int:
         """Find the attempt that counts. Under `since`, a later failure undoes a success."""
-        outcomes = STARTED if self.since else SUCCEEDED
-        return record.latest(tool, outcomes, self._pairing.agreeing(tool, action))
+        counted: Counted = "started" if self.since else "succeeded"
+        return record.matching(tool, counted, self._pairing.agreeing(tool, action)).latest
 
     def _need(self, group: list[str], action: Action, changed_by: str | None, tried: bool) -> Need:
         reason = action.say(

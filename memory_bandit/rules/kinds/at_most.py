@@ -9,7 +9,7 @@ from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import as_number
 from memory_bandit.rules.guard import Action, Stop, Verdicts
-from memory_bandit.rules.record import Record
+from memory_bandit.rules.record import Record, Span
 from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
 from memory_bandit.tool_names import declared_name
 
@@ -38,15 +38,32 @@ class AtMost(RuleKind):
     def watched(self) -> Sequence[str]:
         return list(self._per)
 
+    @property
+    def limit_span(self) -> Span:
+        return self.within
+
+    def arguments_read(self, tool: str) -> Sequence[str]:
+        return [*self._per[tool], *([self._of[tool]] if self.of else [])]
+
     def judge(self, action: Action, record: Record) -> Verdicts:
         own = as_number(action.args.get(self._of[action.name])) if self.of else Decimal(1)
         if own is None:
             return [Stop(action.say("rules.no_number", name=self.of))]
-        keys = [action.arguments.key(name) for name in self._per[action.name]]
-        used = sum(
-            record.total(tool, dict(zip(per, keys, strict=True)), self._of.get(tool), self.within)
-            for tool, per in self._per.items()
-        )
+        keys, used = [*map(action.arguments.loose_key, self._per[action.name])], Decimal(0)
+        for one in action.records_within(self.within, record):
+            found = [
+                one.matching(
+                    tool,
+                    "acted",
+                    dict(zip(per, keys, strict=True)),
+                    self._of.get(tool),
+                    self.within,
+                )
+                for tool, per in self._per.items()
+            ]
+            if any(matches.is_incomplete for matches in found):
+                return [Stop(action.say("rules.erased"))]
+            used = max(used, sum((matches.total for matches in found), Decimal(0)))
         if used + max(own, Decimal(0)) <= self.at_most:
             return []
         rule = self.describe(None, action.say)
@@ -60,7 +77,7 @@ class AtMost(RuleKind):
             limit=f"{self.at_most:f}",
             per=self.per,
             of=self.of,
-            this_turn=self.within == "turn",
+            within=self.within,
         )
 
 

@@ -2,7 +2,8 @@
 
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,9 +12,9 @@ from memory_bandit.errors import StorageError
 from memory_bandit.prompts import Wording
 from memory_bandit.redaction import redact
 from memory_bandit.rules.guard import Action, Stage, Stop, Verdicts
-from memory_bandit.rules.record import Record
+from memory_bandit.rules.record import Attempt, Message, Record
 from memory_bandit.rules.rule_kind import RuleKind, Site
-from memory_bandit.storable import storable
+from memory_bandit.storable import ERASED, storable
 from memory_bandit.validation import check_parameters
 from memory_bandit.waiting import Waiting
 
@@ -35,7 +36,9 @@ class Check(RuleKind):
 
     def judge(self, action: Action, record: Record) -> Waiting[Verdicts]:
         """Allow only if the function returns None, and in time."""
-        job = Job.of(partial(self.check, storable(action.args), action.view()))
+        erased_reads: list[str] = []
+        view = _noting_erased_reads(action.view(), erased_reads)
+        job = Job.of(partial(self.check, storable(action.args), view))
         try:
             reason = yield from value_within(self._timeout, job)
         except Overdue:
@@ -45,6 +48,8 @@ class Check(RuleKind):
                 raise raised.error from None
             log.warning("A check of %s raised %s", action.name, redact(described(raised.error)))
             reason = action.say("rules.check_raised", error=described(raised.error))
+        if erased_reads:
+            reason = action.say("rules.erased")
         if reason is None:
             return []
         if not isinstance(reason, str) or not reason.strip():
@@ -61,3 +66,31 @@ class Check(RuleKind):
             function = function.func
         policy = " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
         return say("rules.check", tool=tool, policy=policy)
+
+
+def _noting_erased_reads(view: Any, reads: list[str]) -> Any:
+    """Give a view that adds to `reads` whenever an erased part of the past is looked at."""
+
+    def watched(entry: Any, names: Collection[str]) -> Any:
+        def read(self: Any, name: str) -> Any:
+            reads.extend([name] * (name in names))
+            return object.__getattribute__(self, name)
+
+        if names:
+            spy = type(type(entry).__name__, (type(entry),), {"__getattribute__": read})
+            object.__setattr__(entry, "__class__", spy)
+        return entry
+
+    def attempt(one: Attempt) -> Any:
+        return watched(one, one.erased)
+
+    def message(one: Message) -> Any:
+        return watched(one, ["text"] * (ERASED in one.text))
+
+    view = replace(
+        view,
+        attempts=view.attempts.through(attempt),
+        calls=view.calls.through(attempt),
+        messages=view.messages.through(message),
+    )
+    return watched(view, ["message"] * (ERASED in (view.message or "")))

@@ -1,13 +1,14 @@
 """`not_after`: no earlier call of these tools may have succeeded."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from pydantic import Field
 
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import Action, Stop, Verdicts
 from memory_bandit.rules.pairing import Pairing, Same
-from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED, Record
+from memory_bandit.rules.record import NEVER, Record, Span
 from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
 from memory_bandit.tool_names import declared_name
 
@@ -27,10 +28,17 @@ class NotAfter(RuleKind):
     def watched(self) -> Sequence[str]:
         return self.not_after
 
+    @property
+    def limit_span(self) -> Span:
+        return self.within
+
+    def arguments_read(self, tool: str) -> Sequence[str]:
+        return self._pairing.read_of(tool)
+
     def judge(self, action: Action, record: Record) -> Verdicts:
-        for tool in self.not_after:
-            agreeing = self._pairing.agreeing(tool, action)
-            if record.latest(tool, MAY_HAVE_SUCCEEDED, agreeing) >= record.start_of(self.within):
+        for one, tool in product(action.records_within(self.within, record), self.not_after):
+            agreeing = self._pairing.agreeing(tool, action, loose=True)
+            if one.matching(tool, "acted", agreeing, span=self.within).latest != NEVER:
                 args = self._pairing.values(action)
                 reason = action.say("rules.too_late", tool=declared_name(tool), args=args)
                 return [Stop(reason, restates_rule=True)]
@@ -42,5 +50,5 @@ class NotAfter(RuleKind):
             tool=tool,
             others=list(map(declared_name, self.not_after)),
             same=self._pairing.names(),
-            this_turn=self.within == "turn",
+            within=self.within,
         )

@@ -1,7 +1,7 @@
 """`privileged` and `builtin_tools`: tools that the model may use only while they are owed."""
 
 from memory_bandit.rules.guard import Action, Guard, Stage, Stop, Verdicts
-from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED, SUCCEEDED, Record
+from memory_bandit.rules.record import Record
 from memory_bandit.tool_names import alternatives
 
 
@@ -11,9 +11,8 @@ class Privileged(Guard):
     stage = Stage.OFFER
 
     def judge(self, action: Action, record: Record) -> Verdicts:
-        # A call that was cut short is made again, or a crash would cost a game its turn.
-        counted = SUCCEEDED if action.resumed else MAY_HAVE_SUCCEEDED
-        if record.latest(action.name, counted) >= record.turn_began:
+        made = (one for one in record.attempts[record.turn_began :] if not one.thread)
+        if any(one.name == action.name and one.outcome in ("ok", "unknown") for one in made):
             return [Stop(action.say("errors.privileged_spent", tool=action.name))]
         return _unless_owed(action, "errors.privileged_not_owed")
 

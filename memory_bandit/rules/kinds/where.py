@@ -1,6 +1,5 @@
 """`where`: an expression must be true."""
 
-import logging
 from collections.abc import Sequence
 
 from pydantic import Field
@@ -18,8 +17,6 @@ from memory_bandit.tool_names import declared_name
 
 _LONGEST_CAUSE = 300
 
-log = logging.getLogger(__name__)
-
 
 class Where(RuleKind):
     where: str = Field(min_length=1, max_length=MAX_LENGTH)
@@ -36,7 +33,7 @@ class Where(RuleKind):
             problem = "`result` needs just one `after` in the same rule; or use last.TOOL.data"
             raise DefinitionError(place, problem)
         if self._after and variables.reads("result") and not self._after.same:
-            _warn_of_another_result(self._after, site)
+            self._after.tie_by_shared_arguments(site)
         try:
             self._expression = Expression(self.where, variables.types)
         except ExpressionError as error:
@@ -54,7 +51,7 @@ class Where(RuleKind):
         if self._after and self._after.judge(action, record):  # which says what is missing
             return []
         found = self._after.latest_call(action, record) if self._after else None
-        if self._after and not found and self._variables.reads("result"):
+        if self._after and self._variables.reads("result") and (not found or found.erased):
             return [self._after.need_of_a_call(action)]
         try:
             if self._expression.holds(self._variables.values(action, record, found)):
@@ -67,7 +64,7 @@ class Where(RuleKind):
         if tool := self._variables.uncalled(error.missing_key, record):
             details = {"args": (), "since": None, "this_turn": False, "tried": False}
             return Need(action.say("rules.lack", tools=[declared_name(tool)], **details), tool)
-        cause = redact(str(error))[:_LONGEST_CAUSE]
+        cause = redact(self._variables.explained(error))[:_LONGEST_CAUSE]
         return Stop(action.say("rules.expression_failed", name=self.label.name, cause=cause))
 
     @property
@@ -76,11 +73,3 @@ class Where(RuleKind):
 
     def describe(self, tool: str | None, say: Wording) -> str:
         return say("rules.where", tool=tool, expression=self._one_line)
-
-
-def _warn_of_another_result(after: After, site: Site) -> None:
-    own = site.argument_names(site.tool) or ()
-    theirs = {name for tool in after.prerequisites for name in site.argument_names(tool) or ()}
-    for name in (name for name in own if name in theirs):
-        problem = f"`result` may be that of another {name}; add `same: {name}`"
-        log.warning("%s", DefinitionError(site.place, problem))

@@ -1,5 +1,7 @@
 """Takes a model's answer into the state: as calls to run, as text, or as a problem."""
 
+from uuid import uuid4
+
 from memory_bandit.history.items import calls_of, model_item
 from memory_bandit.models.chat import Answer
 from memory_bandit.models.request import Request
@@ -52,4 +54,6 @@ def take_problem(update: StateUpdate, answer: Answer) -> None:
 
 def _pending(call: Json, state: State, context: Context) -> Call:
     name, args = resolve_call(context.agent.toolbox_of(state), call["name"], call["args"])
-    return Call(id=call["id"], called=call["name"], name=name, args=args, approval=None)
+    return Call(
+        id=call["id"], called=call["name"], name=name, args=args, approval=None, key=uuid4().hex
+    )

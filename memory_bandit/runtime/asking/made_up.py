@@ -7,7 +7,6 @@ from memory_bandit.rules.sources import has_source
 from memory_bandit.rules.values import Value, values_in
 from memory_bandit.runtime.context import Context, instructions_of, wording
 from memory_bandit.state import Json, State
-from memory_bandit.tools.look_ups import is_look_up
 
 _MOST_WORDS = 4  # of a name; more is free text
 _MOST_WIDE_CHARACTERS = 10  # the same, for a script with no spaces
@@ -27,7 +26,7 @@ def unsourced(name: str, args: Json, state: State, context: Context) -> list[str
     def is_made_up(value: Value) -> bool:
         # A search may be for any words, so only its ids must be copied.
         is_word = isinstance(value, str) and not re.search(r"[\d@]", value)
-        if is_free_text(value) or (is_word and is_look_up(tool, say)):
+        if is_free_text(value) or (is_word and tool.kind == "read_only"):
             return False
         return not has_source(value, authors, record, all_seen=True)
 

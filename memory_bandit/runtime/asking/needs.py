@@ -7,14 +7,13 @@ from memory_bandit.definition.declaring import declared_tools
 from memory_bandit.history.items import outcomes_of
 from memory_bandit.models.protocols.choosing import protocol_for
 from memory_bandit.models.protocols.protocol import MadeCall, Need, Protocol
-from memory_bandit.rules.guard import Stage
 from memory_bandit.runtime.asking.made_up import unsourced
 from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.family import asks_a_person
 from memory_bandit.state import Json, Obligation, State
 from memory_bandit.tool_names import REPLY, declared_name
-from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.calling import resolve_call
-from memory_bandit.tools.look_ups import is_look_up
 from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.enforcement import open_alternatives, owed_list, still_owed
@@ -40,13 +39,11 @@ def _need(obligation: Obligation, state: State, context: Context) -> Need:
         return toolbox.declaration(tool, say) if tool else None
 
     def look_ups() -> list[str]:
-        # A call that a person has to allow is no mere look-up, whatever its name.
-        asking = (Stage.PERSON, Stage.CONFIRMATION)
         return [
             declared_name(tool.name)
             for tool in tools
-            if is_look_up(tool, say)
-            and not any(guard.stage in asking for guard in agent.guards.get(tool.name, ()))
+            if context.kind_of(tool.name) == "read_only"
+            and not (tool.privileged or asks_a_person(tool.name, context))
         ]
 
     return Need(
@@ -103,6 +100,6 @@ def _made_this_turn(state: State, toolbox: Toolbox) -> list[MadeCall]:
     made = []
     for one, ok in outcomes_of(state["history"], state["turn"]["round"]):
         name, _ = resolve_call(toolbox, one["name"], one["args"])
-        only_reads = name in NOTE_TOOL_NAMES and not toolbox.tools[name].writes
+        only_reads = name in toolbox.tools and toolbox.tools[name].kind == "read_only"
         made.append(MadeCall(declared_name(name), one["args"], ok, only_reads))
     return made

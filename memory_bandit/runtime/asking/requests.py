@@ -1,8 +1,9 @@
 """Builds a thread's requests. Between two summaries, each is the one before plus what is new."""
 
 import json
+import logging
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 from langchain_core.messages import SystemMessage
 
@@ -17,6 +18,8 @@ from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, Json, State
 from memory_bandit.tools.offer import tools_to_call
 from memory_bandit.tools.skills.mounting import skills_in_words
+
+log = logging.getLogger(__name__)
 
 
 def prepare(update: StateUpdate, context: Context) -> Dialect:
@@ -34,6 +37,10 @@ def prepare(update: StateUpdate, context: Context) -> Dialect:
             model_facts=fresh_facts(model, dialect.window),
             pressure={**state["pressure"], "fitted": 0},
         )
+    if steps:
+        own = [tool for tool in context.agent.toolbox.tools.values() if tool.external]
+        if own and all(tool.kind != "read_only" for tool in own):
+            _warn_of_no_look_ups(context.agent.name)
     if state["declared"] is None:
         update.set(declared=to_declare(context.agent, state))
     if obligation := state["obligation"]:  # the model may have scheduled a tool since
@@ -42,6 +49,15 @@ def prepare(update: StateUpdate, context: Context) -> Dialect:
         if missing := [tool.name for tool in owed if tool.name not in known]:
             update.set(declared=[*(state["declared"] or ()), *missing])
     return dialect
+
+
+@cache  # once a process
+def _warn_of_no_look_ups(agent: str) -> None:
+    log.warning(
+        "The agent %r has no tool under `read_only`, so `steps` cannot have the model look things "
+        "up before it acts.",
+        agent,
+    )
 
 
 def plain_request(

@@ -21,22 +21,24 @@ def attempt_event(
     """Make the `tool` event of a call, with the text that the model is `shown`."""
     name, args = call["name"], call["args"]
     arguments = arguments or recorded_arguments(context.agent.toolbox_of(state), name, args)
+    kind = None if "child" in call else context.kind_of(name)
     return {
         "turn": state["turn"]["number"],
         **event("tool", name=name, args=args, ok=outcome == "ok", outcome=outcome, result=shown),
         "by": "author" if call.get("by_author") else "model" if call["id"] else "harness",
+        **({"kind": kind} if kind else {}),
         **arguments.for_event(args),
     }
 
 
 def slot_of(call: Call, state: State, context: Context) -> Slot:
     name, tool = call["name"], context.agent.toolbox.tools.get(call["name"])
-    place = context.journal.visit, state["turn"]["round"], call_id_of(call, state)
+    place = context.journal.visit, state["turn"]["round"], tool_call_id_of(call, state)
     work = fingerprint(name, call["args"], "") if tool and tool.parallel else name
     return Slot(context.thread_key, name, fingerprint(name, call["args"], repr(place)), work)
 
 
-def call_id_of(call: Call, state: State) -> str:
+def tool_call_id_of(call: Call, state: State) -> str:
     return call["id"] or f"scheduled_{state['counters']['tool_calls']}"
 
 

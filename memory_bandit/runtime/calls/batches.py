@@ -6,17 +6,20 @@ from typing import NamedTuple
 from memory_bandit.errors import Refusal
 from memory_bandit.events import Outcome
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.record import MAY_HAVE_SUCCEEDED, Attempt, Record
-from memory_bandit.runtime.calls.attempts import slot_of
+from memory_bandit.rules.record import Attempt, Record
+from memory_bandit.runtime.calls.attempts import replace_call, slot_of
+from memory_bandit.runtime.calls.claiming import claim
 from memory_bandit.runtime.calls.relaying import unanswered
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.guarding import guard_call, judge_call, try_shadow_rules
+from memory_bandit.runtime.family import guards_for
+from memory_bandit.runtime.guarding import as_stopped, guard_call, judge_call, try_shadow_rules
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, State
 from memory_bandit.tools.calling import recorded_arguments
 from memory_bandit.waiting import Waiting
 
 MAX_SIDE_BY_SIDE = 16
+_MAY_HAVE_ACTED: tuple[Outcome, ...] = ("ok", "unknown")
 
 
 class Allowed(NamedTuple):
@@ -37,6 +40,9 @@ def next_batch(update: StateUpdate, context: Context) -> Waiting[list[Allowed]]:
     if arguments is None:
         return []
     if not has_begun:
+        if judgement := claim(first, arguments, state, context):
+            replace_call(update, as_stopped(update.state["calls"][0], judgement, update))
+            return []
         yield from try_shadow_rules(update, context, first["name"], first["args"], arguments)
     batch.append(Allowed(state["calls"][0], arguments))
     for call in rest if _is_parallel(first, context) else ():
@@ -54,12 +60,17 @@ def _allowed_beside(
     is_marked = "stopped" in call or call["approval"] or unanswered(call)
     if is_marked or not _is_parallel(call, context):
         return None
+    # A child counts its parent's calls once they are on record, so none may run beside it.
+    tools = [context.agent.toolbox.tools[one["name"]] for one in (call, *(b.call for b in batch))]
+    limited = [one for one in tools if one.name in context.agents[0].limited and not one.child]
+    if limited and any(tool.child for tool in tools):
+        return None
     if _has_begun(call, state, context):
         return _as_recorded(call, context)
-    has_rules = name in context.agent.guards or name in context.agent.shadow_guards
+    has_rules = any(any(guards_for(name, context.agents, shadow=one)) for one in (False, True))
     records = [Record()]  # nothing reads it, and a copy of the real one takes time
     if has_rules:
-        records = [_supposing(batch, outcome, state, context) for outcome in MAY_HAVE_SUCCEEDED]
+        records = [_supposing(batch, outcome, state, context) for outcome in _MAY_HAVE_ACTED]
     for supposed in records:
         try:
             arguments, judgement = yield from judge_call(call, state, context, supposed)
@@ -67,6 +78,8 @@ def _allowed_beside(
             return None
         if judgement:
             return None
+    if claim(call, arguments, state, context):
+        return None
     yield from try_shadow_rules(update, context, name, call["args"], arguments, records[0])
     return arguments
 

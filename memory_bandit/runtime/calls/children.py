@@ -1,20 +1,27 @@
 """A call of another agent, which works in a thread of its own and at its parent's expense."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Protocol, cast
 
 from memory_bandit.definition.agent import Definition
-from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.context import Context, Member
+from memory_bandit.runtime.journal import step_key
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Call, Delegation, Json, Relayed, Usage, added_usage, no_usage
+from memory_bandit.state import Call, Delegation, Json, Relayed, State, Usage, added_usage, no_usage
 from memory_bandit.storage.children import children_of, register_child
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import read_events
-from memory_bandit.storage.threads import thread_id
+from memory_bandit.storage.threads import latest_state, thread_id, thread_record
+from memory_bandit.storage.unsaved_events import read_unsaved
 from memory_bandit.tool_names import declared_name
 from memory_bandit.tools.tool import ToolContext, ToolResult
 from memory_bandit.waiting import Waiting
+
+_OF_A_DELEGATED_CALL = (
+    *("args", "validated", "digests", "erased_args", "outcome", "may_have_acted", "kind"),
+)
 
 
 class Child(Protocol):
@@ -23,7 +30,7 @@ class Child(Protocol):
     @property
     def agent(self) -> Definition: ...
 
-    def on_its_own_model(self, parent: Context) -> Context | None:
+    def on_its_own_model(self, parent: Member) -> Context | None:
         """Give the child's context, if it does not use its parent's model."""
 
     def run(self, call: Call, ctx: ToolContext, context: Context) -> Waiting[ToolResult]: ...
@@ -57,9 +64,32 @@ def charge_child(update: StateUpdate, context: Context, call: Call) -> Json:
     return {"thread": child["thread"], "usage": spent}
 
 
+def delegated_calls(call: Call, context: Context) -> list[Json]:
+    """List what the call's child, and those below it, may have done that the parent must count."""
+    limited = context.agents[0].limited
+    names = context.agents[0].names_in(context.agent)
+    return [
+        {key: one[key] for key in _OF_A_DELEGATED_CALL if key in one}
+        | {"name": names.get(one["name"], one["name"]), "thread": thread}
+        for thread, one in _calls_below(context.db, call["child"]["thread"])
+        if one.get("kind", "read_only") != "read_only" or one["name"] in limited
+        if one["outcome"] in ("ok", "unknown") or one.get("may_have_acted")
+    ]
+
+
+def _calls_below(db: Database, name: str) -> Iterator[tuple[str, Json]]:
+    """A child that was cut short has calls, and children, that its ledger does not name yet."""
+    thread, state = thread_id(name), cast(State, latest_state(db, thread_id(name)))
+    unsaved = read_unsaved(db, thread).get(step_key(state), {}).values()
+    events = (*read_events(db, thread, state.get("ledger")), *unsaved)
+    yield from ((name, one) for one in events if one["type"] == "tool")
+    records = (thread_record(db, one) for one in children_of(db, thread))
+    for child in sorted(one.name for one in records if one):
+        yield from _calls_below(db, child)
+
+
 def events_of(db: Database, thread: str) -> list[Json]:
-    latest = db.checkpointer().get_tuple({"configurable": {"thread_id": thread}})
-    return read_events(db, thread, latest and latest.checkpoint["channel_values"].get("ledger"))
+    return read_events(db, thread, latest_state(db, thread).get("ledger"))
 
 
 def _spent_by(db: Database, thread: str) -> Usage:

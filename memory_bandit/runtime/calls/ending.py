@@ -8,7 +8,9 @@ from memory_bandit.history.items import result_item, with_result
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.attachments import stored, with_attachments
 from memory_bandit.runtime.calls.attempts import attempt_event
+from memory_bandit.runtime.calls.children import delegated_calls
 from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.doubts import call_id_of, note_outcome
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, HistoryItem, Json, Receipt, State
 from memory_bandit.tools.offer import is_on_offer
@@ -37,7 +39,12 @@ def ended_event(
     if isinstance(result, ExternalResult):
         outcome, returned = result.outcome or outcome, result.returned
         attachments = stored(result.media, context)
+    if outcome == "unknown" and context.kind_of(call["name"]) == "action" and "child" not in call:
+        text = f"{text}\n{wording(state)('harness.not_again')}"
     event = attempt_event(call, outcome, text, state, context, arguments)
+    acted = "perhaps_started" in call or getattr(result, "may_have_acted", False)
+    if acted and outcome in ("failed", "stopped"):
+        event["may_have_acted"] = True
     if outcome in ("ok", "failed") and returned != text:
         event["returned"] = returned
     if overlapped:
@@ -54,6 +61,17 @@ def for_the_ledger(event: Json) -> Json:
     return {key: value for key, value in event.items() if not key.startswith("_")}
 
 
+def record_attempt(update: StateUpdate, context: Context, call: Call, event: Json) -> None:
+    """Add a call's event, with what its child has done, and keep what it leaves in doubt."""
+    if "child" in call:
+        event = event | {"delegated": delegated_calls(call, context)}
+    update.apply({"events": [for_the_ledger(event)]})
+    may_be_in_doubt = event["outcome"] == "unknown" or update.state["doubts"]
+    note_outcome(
+        update, event, call_id_of(call, update.state, context) if may_be_in_doubt else None
+    )
+
+
 def end_call(
     update: StateUpdate, context: Context, call: Call, event: Json, result: ToolResult | None = None
 ) -> None:
@@ -62,7 +80,7 @@ def end_call(
     if _WORLD in event and not _change_world(update, *event[_WORLD]):
         event = {key: value for key, value in event.items() if key != "returned"}
         event |= {"ok": False, "outcome": "unknown", "result": wording(state)("mounts.clash")}
-    update.apply({"events": [for_the_ledger(event)]})
+    record_attempt(update, context, call, event)
     builtin = result if isinstance(result, BuiltinResult) else BuiltinResult("")
     if event["ok"] and builtin.changes:
         update.apply(builtin.changes)
@@ -104,6 +122,8 @@ def _receipt(
         receipt["idle"] = True
     if refused and not call.get("remark"):
         receipt["vetoed"] = True
+    if "repeats" in call or (event["outcome"], event.get("kind")) == ("unknown", "action"):
+        receipt["doubted"] = True
     if "missing" in call:
         receipt["missing"] = call["missing"]
     return receipt

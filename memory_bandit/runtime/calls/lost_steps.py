@@ -2,8 +2,10 @@
 
 from memory_bandit.runtime.calls.attempts import replace_call, slot_of
 from memory_bandit.runtime.calls.children import charge_child
-from memory_bandit.runtime.calls.ending import end_call, for_the_ledger
-from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.calls.ending import end_call, for_the_ledger, record_attempt
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.doubts import note_outcome
+from memory_bandit.runtime.family import asks_a_person
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, State
 
@@ -50,8 +52,20 @@ def _take_up_call(
     elif "child" in call:  # its own thread knows how far it got
         replace_call(update, call)
     elif not (runs_calls and _is_kept(call, event, update.state, context)):
-        _record(update, event)
+        _take_up_unfinished(update, context, call, event)
+
+
+def _take_up_unfinished(update: StateUpdate, context: Context, call: Call, event: Json) -> None:
+    if context.kind_of(call["name"]) in ("read_only", "idempotent"):
+        replace_call(update, {**call, "perhaps_started": True})
+        return
+    event = {"kind": "action", **event}
+    if asks_a_person(call["name"], context):  # who is warned, and decides
+        record_attempt(update, context, call, event)
         replace_call(update, {**call, "interruptions": call.get("interruptions", 0) + 1})
+    else:
+        told = f"{event['result']}\n{wording(update.state)('harness.not_again')}"
+        end_call(update, context, call, event | {"result": told})
 
 
 def _is_kept(call: Call, event: Json, state: State, context: Context) -> bool:
@@ -73,3 +87,5 @@ def _urgency(call: Call, state: State, context: Context) -> tuple[bool, bool]:
 def _record(update: StateUpdate, event: Json) -> None:
     turn = update.state["turn"]["number"] if "turn" in update.state else 0
     update.changes.setdefault("events", []).append({"turn": turn} | for_the_ledger(event))
+    if event["type"] == "tool" and "thread" not in event:
+        note_outcome(update, event)

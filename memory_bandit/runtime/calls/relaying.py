@@ -30,10 +30,10 @@ def with_answer(call: Call, answer: Any) -> Call:
     return {**call, "child": {**call["child"], "asks": asks}, "approval": None}
 
 
-def asker_of(call: Call, agent: Definition) -> Definition:
-    """Give the agent whose call waits, or the nearest that is left of those that lead to it."""
-    asks = unanswered(call)
+def line_to_asker(call: Call, agent: Definition) -> list[Definition]:
+    """List the agents from this one to the one whose call waits, as far as they still exist."""
+    asks, line = unanswered(call), [agent]
     for name in asks["path"] if asks else ():
-        if (tool := agent.toolbox.tools.get(name)) and tool.child:
-            agent = tool.child.agent
-    return agent
+        if (tool := line[-1].toolbox.tools.get(name)) and tool.child:
+            line.append(tool.child.agent)
+    return line

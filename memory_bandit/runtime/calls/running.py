@@ -1,21 +1,31 @@
 """Runs the calls of one step. What is not ours is saved as it begins, and again as it ends."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import Any
 
 from langgraph.errors import GraphInterrupt
 
+from memory_bandit.memory.met import NotesMet
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.asking.aside import ask_aside
-from memory_bandit.runtime.calls.attempts import attempt_event, call_id_of, replace_call, slot_of
+from memory_bandit.runtime.calls.attempts import (
+    attempt_event,
+    replace_call,
+    slot_of,
+    tool_call_id_of,
+)
 from memory_bandit.runtime.calls.batches import Allowed
 from memory_bandit.runtime.calls.children import Unfinished, charge_child, with_child
+from memory_bandit.runtime.calls.claiming import release
 from memory_bandit.runtime.calls.ending import end_call, ended_event
 from memory_bandit.runtime.calls.lost_steps import as_begun, as_ended, key_of
 from memory_bandit.runtime.calls.relaying import with_request
 from memory_bandit.runtime.calls.side_by_side import side_by_side
 from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.runtime.doubts import call_id_of
 from memory_bandit.runtime.observing.spans import Configured, in_span
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json
@@ -68,12 +78,18 @@ def _run(one: _Running, update: StateUpdate, context: Context, is_alone: bool) -
     if tool.external:
         told = wording(state)("harness.may_have_run")
         attempt = attempt_event(call, "unknown", told, state, context, one.arguments)
-        journal.write_ahead(as_begun(attempt, call), key_of(call))
-    work = partial(_work, one, update, context)
+        is_action = tool.kind == "action" and journal.resumable
+        with context.db.durably() if is_action else nullcontext():
+            journal.write_ahead(as_begun(attempt, call), key_of(call))
+    # Tools of the author's may run side by side, so each has its own.
+    met = context.notes_met
+    met = NotesMet(state["settings"]["bank"], met.in_this_run) if tool.external else met
+    work = partial(_work, one, update, context, met)
     try:
         result = yield from in_span(call, work, context.caller, traced=not tool.traces_itself)
     except GraphInterrupt:  # the tool asks a question, and will start again with the answer
         journal.take_back(key_of(call))
+        release(call, state, context)
         slot.settle()
         if is_alone:
             raise
@@ -84,18 +100,27 @@ def _run(one: _Running, update: StateUpdate, context: Context, is_alone: bool) -
         return
     one.result = result
     one.event = ended_event(call, result, state, context, one.arguments, one.overlapped)
+    one.event |= met.take()
     if tool.external:
         journal.write_ahead(as_ended(one.event, call), key_of(call))
         slot.settle()
+    if one.event["outcome"] in ("failed", "stopped") and "may_have_acted" not in one.event:
+        release(call, state, context)
 
 
 def _work(
-    one: _Running, update: StateUpdate, context: Context, config: Configured
+    one: _Running, update: StateUpdate, context: Context, met: NotesMet, config: Configured
 ) -> Waiting[ToolResult]:
     state, agent = update.state, context.agent
     tool, memory = agent.toolbox.tools[one.call["name"]], cache(lambda: context.memory(state))
+
+    @contextmanager
+    def around_the_tool() -> Iterator[Any]:
+        with met.listening(), config() as entered:
+            yield entered
+
     ctx = ToolContext(
-        **vars(view_of(state, context)),
+        **vars(replace(view_of(state, context), call_id=call_id_of(one.call, state, context))),
         state=state,
         toolbox=agent.toolbox_of(state),
         thread_id=context.thread_id,
@@ -106,11 +131,11 @@ def _work(
         ask=partial(ask_aside, update, context),
         scheduled=one.call["id"] is None,
         dated=agent.dated,
-        call_id=call_id_of(one.call, state),
+        tool_call_id=tool_call_id_of(one.call, state),
         by_author=one.call.get("by_author", False),
         validated=one.arguments.values,
         slot=slot_of(one.call, state, context),
-        config=config,
+        config=around_the_tool,
     )
     if tool.child:
         return (yield from tool.child.run(one.call, ctx, context))

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -116,6 +116,9 @@ class PostgresDatabase:
         self.execute(
             f"VACUUM (FULL, SKIP_LOCKED) checkpoints, {self._saver.writes_table}, snapshots"
         )
+
+    def durably(self) -> AbstractContextManager[None]:
+        return nullcontext()  # every commit is
 
     def wipe_free_space(self) -> None:
         """Dead rows go. The server's own log and backups are beyond a client's reach."""

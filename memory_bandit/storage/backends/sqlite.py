@@ -180,6 +180,15 @@ class SqliteDatabase:
                 raise
 
     @contextmanager
+    def durably(self) -> Iterator[None]:
+        with self._turn:
+            self.execute("PRAGMA synchronous = FULL")
+            try:
+                yield
+            finally:
+                self.execute("PRAGMA synchronous = NORMAL")
+
+    @contextmanager
     def lock_thread(self, thread_id: str) -> Iterator[None]:
         if self.read_only:  # nothing can be written, so nothing needs guarding
             yield

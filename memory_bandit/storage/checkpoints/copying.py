@@ -7,7 +7,6 @@ from langgraph.checkpoint.base import CheckpointMetadata, CheckpointTuple
 
 from memory_bandit.storage.checkpoints import lineage
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.erasures import name_the_copy_too
 from memory_bandit.storage.note_tables import copy_thread_notes
 from memory_bandit.storage.threads import register_thread, thread_record
 
@@ -34,7 +33,6 @@ def duplicate_thread(saver: "Saver", source: str, target: str) -> None:
     with saver.db.transaction(serialize_on=source):
         copy_steps(saver, source, saver, target)
         copy_thread_notes(saver.db, source, target)
-        name_the_copy_too(saver.db, source, target)
         if record := thread_record(saver.db, source):
             register_thread(saver.db, target, target, record.agent, record.source)
 

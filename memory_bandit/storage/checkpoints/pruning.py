@@ -11,6 +11,7 @@ from memory_bandit.storage.checkpoints.lineage import id_of, namespace_of
 from memory_bandit.storage.checkpoints.packing import needed_snapshots, thread_of
 from memory_bandit.storage.checkpoints.snapshots import keep_snapshots
 from memory_bandit.storage.children import children_of, parents_of
+from memory_bandit.storage.claims import orphan_claims
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.note_tables import delete_thread_notes
 
@@ -70,6 +71,7 @@ def delete_thread(saver: "Saver", thread_id: str) -> None:
         for table in ("checkpoints", saver.writes_table, *own, "unsaved_events", "conversations"):
             saver.db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
         delete_thread_notes(saver.db, thread_id)
+        orphan_claims(saver.db, thread_id)
 
 
 def _keep_only(

@@ -16,7 +16,7 @@ from memory_bandit.background import Job
 from memory_bandit.errors import InputError
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.injected import Filler, fillers_for, refuse_commands
-from memory_bandit.tools.adapters.langchain_tools import LangChainTool
+from memory_bandit.tools.adapters.langchain_tools import LangChainTool, hinted_kind
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT, Limits
 from memory_bandit.tools.signatures import aliases_in, arguments_model, by_given_names
 from memory_bandit.tools.tool import Tool, ToolContext, ToolResult
@@ -56,6 +56,8 @@ def user_tool(
         parameters=adapted.parameters,
         run=run,
         validate=adapted.validate,
+        kind=hinted_kind(source.metadata if isinstance(source, BaseTool) else None),
+        source=source,
         traces_itself=isinstance(source, BaseTool),
         external=True,
         aliases=adapted.aliases,

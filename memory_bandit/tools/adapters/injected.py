@@ -45,7 +45,7 @@ def _filler(hint: Any) -> Filler | None:
         return _config
     for mark in marks:
         if _is(mark, InjectedToolCallId):
-            return lambda ctx: ctx.call_id
+            return lambda ctx: ctx.tool_call_id
         if _is(mark, InjectedStore):
             return lambda ctx: get_runtime().store
         if _is(mark, InjectedState) and (key := getattr(mark, "field", None)) in (None, *_STATE):
@@ -96,6 +96,6 @@ def _tool_runtime(ctx: ToolContext) -> ToolRuntime[Any, Any]:
         context=ctx.context,
         config=ensure_config(),
         stream_writer=runtime.stream_writer,
-        tool_call_id=ctx.call_id,
+        tool_call_id=ctx.tool_call_id,
         store=runtime.store,
     )

@@ -1,5 +1,6 @@
 """Describes, checks and calls a LangChain tool."""
 
+from collections.abc import Mapping
 from inspect import signature
 from typing import Any, cast, get_type_hints
 
@@ -13,6 +14,7 @@ from referencing import Registry
 
 from memory_bandit.background import Job
 from memory_bandit.errors import InputError
+from memory_bandit.events import ToolKind
 from memory_bandit.history.media import block_text, has_media
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.foreign_schemas import in_todays_draft
@@ -56,7 +58,7 @@ class LangChainTool:
 
         def call() -> ToolCall:
             filled = {name: fill(ctx) for name, fill in self._fillers.items()}
-            return tool_call(self._tool, args | filled, ctx.call_id)
+            return tool_call(self._tool, args | filled, ctx.tool_call_id)
 
         async def ainvoke() -> Any:
             return answer_of(await self._tool.ainvoke(call()))
@@ -73,6 +75,14 @@ class LangChainTool:
             return ainvoke()
 
         return Job(invoke, ainvoke if tool_is_async(self._tool) else None)
+
+
+def hinted_kind(hints: Mapping[str, Any] | None) -> ToolKind:
+    """Read MCP's annotations, which a LangChain tool may have as its `metadata`."""
+    hints = hints or {}
+    if hints.get("readOnlyHint") is True and hints.get("destructiveHint") is not True:
+        return "read_only"
+    return "idempotent" if hints.get("idempotentHint") is True else "action"
 
 
 def _fillers_of(tool: BaseTool, parameters: Json) -> dict[str, Filler]:

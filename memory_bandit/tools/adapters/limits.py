@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from langchain_core.tools import ToolException
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Command
 from pydantic_core import to_json
@@ -60,9 +61,10 @@ class Limits:
                 raise raised.error from None
             log.debug("A tool raised:", exc_info=raised.error)
             cause = described(raised.error)
-            result = ExternalResult(say("mounts.raised", error=cause), ok=False, returned=cause)
-            if may_have_acted(raised.error):
-                result = unknown_result(result.text)
+            text, acted = say("mounts.raised", error=cause), may_have_acted(raised.error)
+            result = ExternalResult(text, ok=False, returned=cause, may_have_acted=acted)
+            if answer_was_lost(raised.error):
+                result = unknown_result(text)
         return self.cut(result, say)
 
     def cut(self, result: ExternalResult, say: Wording) -> ExternalResult:
@@ -77,6 +79,11 @@ class Limits:
 
 
 def may_have_acted(error: BaseException) -> bool:
+    """A `ToolException` says that nothing was done. Any other error may have come halfway."""
+    return not isinstance(error, ToolException) or answer_was_lost(error)
+
+
+def answer_was_lost(error: BaseException) -> bool:
     """Tell whether an error, or one behind it, says that an answer was lost and not refused.
 
     Clients have timeouts of their own that are no `TimeoutError`, so those go by their names.

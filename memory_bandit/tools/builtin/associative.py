@@ -35,7 +35,7 @@ def _listed(given: object) -> object:
 _Evidence = Annotated[list[str], Field(max_length=MAX_EVIDENCE), BeforeValidator(_listed)]
 
 
-@builtin("/associative/show_places", "associative.tools.show_places")
+@builtin("/associative/show_places", "associative.tools.show_places", kind="read_only")
 def show_places(ctx: ToolContext, address: str = "") -> BuiltinResult:
     perception = ctx.state["perception"]
     places = perception["places"] if perception else []

@@ -36,5 +36,5 @@ def _as_langchain_tool(tool: Tool, memory: Callable[[], Memory], say: Wording) -
         args_schema=portable(tool.parameters),
         func=run,
         handle_tool_error=True,
-        metadata={"writes": tool.writes},
+        metadata={"readOnlyHint": tool.kind == "read_only"},
     )

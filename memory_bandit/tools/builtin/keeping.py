@@ -62,6 +62,7 @@ def consolidate(ctx: ToolContext) -> Waiting[BuiltinResult]:
         choices = None
     if choices is None:
         return BuiltinResult(ctx.say("memory.not_consolidated"), ok=False, quiet=True)
-    lines = [line for key in write_choices(memory, batch, choices) if (line := memory.get(key))]
+    pinned = map(memory.written, write_choices(memory, batch, choices))
+    lines = [memory.shown(line) for key in pinned if (line := memory.get(key))]
     text = ctx.say("memory.consolidated", count=len(batch.messages), lines=lines)
     return BuiltinResult(text, quiet=True)

@@ -26,7 +26,7 @@ _RECALLED_BYTES = 1000  # of a clear match
 
 
 def heading(ctx: NoteContext, note: Note) -> str:
-    return heading_of(note, ctx.memory(), ctx.say, ctx.dated)
+    return heading_of(ctx.memory().shown(note), ctx.memory(), ctx.say, ctx.dated)
 
 
 def heading_of(note: Note, memory: Memory, say: Wording, dated: bool) -> str:

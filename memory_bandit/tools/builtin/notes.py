@@ -44,7 +44,7 @@ Ids = Annotated[
 ]
 
 
-@builtin("memory_read", "memory.tools.read")
+@builtin("memory_read", "memory.tools.read", kind="read_only")
 def memory_read(ctx: NoteContext, memory_id: str) -> BuiltinResult:
     memory, say = ctx.memory(), ctx.say
     weight = SCHEDULED_READ_WEIGHT if ctx.scheduled else READ_WEIGHT
@@ -63,7 +63,7 @@ def memory_read(ctx: NoteContext, memory_id: str) -> BuiltinResult:
     )
 
 
-@builtin("memory_list_recent", "memory.tools.list_recent")
+@builtin("memory_list_recent", "memory.tools.list_recent", kind="read_only")
 def memory_list_recent(ctx: NoteContext, top_n: TopN = 10) -> BuiltinResult:
     memory = ctx.memory()
     notes = memory.recent(min(top_n, MAX_LISTED))
@@ -72,13 +72,13 @@ def memory_list_recent(ctx: NoteContext, top_n: TopN = 10) -> BuiltinResult:
     return listing(ctx, notes)
 
 
-@builtin("memory_list_random", "memory.tools.list_random")
+@builtin("memory_list_random", "memory.tools.list_random", kind="read_only")
 def memory_list_random(ctx: NoteContext, top_n: TopN = 10) -> BuiltinResult:
     notes = ctx.memory().sample(min(top_n, MAX_LISTED), ctx.random())
     return listing(ctx, notes) if notes else BuiltinResult(ctx.say("memory.none_written", ids=[]))
 
 
-@builtin("memory_words_search", "memory.tools.words_search")
+@builtin("memory_words_search", "memory.tools.words_search", kind="read_only")
 def memory_words_search(
     ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
 ) -> BuiltinResult:
@@ -90,7 +90,7 @@ def memory_words_search(
     return _hits(ctx, hits[:HITS_SHOWN], more)
 
 
-@builtin("memory_semantic_search", "memory.tools.semantic_search")
+@builtin("memory_semantic_search", "memory.tools.semantic_search", kind="read_only")
 def memory_semantic_search(
     ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
 ) -> BuiltinResult:
@@ -104,9 +104,9 @@ def memory_semantic_search(
     return _hits(ctx, hits, "" if by_meaning else ctx.say(remark))
 
 
-@builtin("imagine_keywords", "memory.tools.imagine_keywords")
+@builtin("imagine_keywords", "memory.tools.imagine_keywords", kind="read_only")
 def imagine_keywords(ctx: NoteContext, thought: str) -> BuiltinResult:
-    scored = ctx.memory().search.keywords(thought)
+    scored = ctx.memory().search.keywords(thought, on_source=ctx.memory().shown)
     if not scored:
         return BuiltinResult(ctx.say("memory.no_keywords"))
     text = ", ".join(f"{word} ({score:.2f})" for word, score in scored)

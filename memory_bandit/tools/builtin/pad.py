@@ -23,15 +23,15 @@ def _shower(name: str, part: Part) -> Tool:
         text = ctx.state["pad"][part] or ctx.say("tools.empty")
         return BuiltinResult(text, short=ctx.say("tools.shown_earlier", path=part))
 
-    return builtin(name, f"tools.show_{part}")(show)
+    return builtin(name, f"tools.show_{part}", kind="read_only")(show)
 
 
-@builtin("express_thought", "tools.express_thought", inert=True)
+@builtin("express_thought", "tools.express_thought", kind="read_only", inert=True)
 def express_thought(ctx: ToolContext, thought: str) -> str:
     return ctx.say("tools.noted")
 
 
-@builtin("subwork_done", "tools.subwork_done", inert=True)
+@builtin("subwork_done", "tools.subwork_done", kind="read_only", inert=True)
 def subwork_done(ctx: ToolContext) -> str:
     return ctx.say("tools.noted")
 

@@ -117,7 +117,7 @@ def bandit_schedule_workflow(
     return _schedule(ctx, spec, times, prob, workflow_id, pinned=True)
 
 
-@builtin("/sys/bandit_list", "tools.bandit_list")
+@builtin("/sys/bandit_list", "tools.bandit_list", kind="read_only")
 def bandit_list(ctx: ToolContext, workflow_id: str = CURRENT) -> BuiltinResult:
     workflow = named_workflow(ctx, workflow_id)
     bandits = ctx.state["schedule"]["workflows"][workflow]["bandits"]
@@ -125,7 +125,7 @@ def bandit_list(ctx: ToolContext, workflow_id: str = CURRENT) -> BuiltinResult:
     return BuiltinResult(text, short=ctx.say("tools.shown_earlier", path=workflow))
 
 
-@builtin("/sys/bandit_statistics", "tools.bandit_statistics")
+@builtin("/sys/bandit_statistics", "tools.bandit_statistics", kind="read_only")
 def bandit_statistics(ctx: ToolContext) -> str:
     figures = {**ctx.memory().statistics(), **ctx.figures(), **learning_statistics(ctx.state)}
     return ctx.say("tools.statistics", figures=json.dumps(figures, ensure_ascii=False))

@@ -13,7 +13,7 @@ from memory_bandit.tools.tool import BuiltinResult, ToolContext
 MAX_PART = 20_000  # bytes
 
 
-@builtin("/sys/read_part", "tools.read_part")
+@builtin("/sys/read_part", "tools.read_part", kind="read_only")
 def read_part(
     ctx: ToolContext, text_id: int, offset: Annotated[int, Field(ge=0)] = 0
 ) -> BuiltinResult:

@@ -19,7 +19,7 @@ MANUALS_PER_PAGE = 30
 ON_DEMAND = {t.name for t in (*NOTE_TOOLS, *PAD_TOOLS, workflow_do) if not is_subtool(t.name)}
 
 
-@builtin("subtool_show", "tools.subtool_show")
+@builtin("subtool_show", "tools.subtool_show", kind="read_only")
 def subtool_show(ctx: ToolContext, subtool_name: str) -> BuiltinResult:
     path = ctx.toolbox.page_path(subtool_name)
     if path in ctx.toolbox.directories:

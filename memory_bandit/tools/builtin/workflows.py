@@ -67,12 +67,12 @@ def workflow_delete(ctx: ToolContext, workflow_id: str) -> BuiltinResult:
     return BuiltinResult(text, changes={"schedule": schedule, "events": [deleted]})
 
 
-@builtin("/sys/workflow_list", "tools.workflow_list")
+@builtin("/sys/workflow_list", "tools.workflow_list", kind="read_only")
 def workflow_list(ctx: ToolContext) -> str:
     return ctx.say("tools.workflows", workflows=ctx.state["schedule"]["workflows"])
 
 
-@builtin("/sys/workflow_show_current", "tools.workflow_show_current")
+@builtin("/sys/workflow_show_current", "tools.workflow_show_current", kind="read_only")
 def workflow_show_current(ctx: ToolContext) -> str:
     frame, obligation = ctx.state["stack"][-1], ctx.state["obligation"]
     instructions = [e["text"] for e in ctx.state["history"] if e["kind"] == "instruction"]

@@ -16,10 +16,11 @@ from langchain_core.tools import BaseTool
 
 from memory_bandit.background import BackgroundLoop, Job, described
 from memory_bandit.errors import InputError
+from memory_bandit.events import ToolKind
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.functions import LEGAL_NAME, NAME_RULE
-from memory_bandit.tools.adapters.langchain_tools import LangChainTool
+from memory_bandit.tools.adapters.langchain_tools import LangChainTool, hinted_kind
 from memory_bandit.tools.adapters.limits import (
     MAX_RESULT,
     TIMEOUT,
@@ -69,7 +70,7 @@ def mount_mcp(
         raise InputError(f"MCP server {name} ({target}) {problem}: {cause}") from None
     segments = legal_segments(offer.tools, _LONGEST_DECLARED_NAME - len(f"{name}__"))
     tools = [
-        replace(mount.subtool(segments[own], tool), parallel=own in offer.read_only)
+        mount.subtool(segments[own], tool, hinted_kind(offer.hints.get(own)))
         for own, tool in offer.tools.items()
     ]
     shown = list(segments.values())[:_NAMES_SHOWN]
@@ -107,7 +108,7 @@ class _Mount:
     secrets: Secrets
     limits: Limits
 
-    def subtool(self, segment: str, remote: BaseTool) -> Tool:
+    def subtool(self, segment: str, remote: BaseTool, kind: ToolKind) -> Tool:
         adapted = LangChainTool(remote)
 
         def run(args: Json, ctx: ToolContext) -> Waiting[ToolResult]:
@@ -121,12 +122,17 @@ class _Mount:
             parameters=self.secrets.hide_within(adapted.parameters),
             run=run,
             validate=adapted.validate,
+            kind=kind,
+            source=(self.server, remote.name),
             external=True,
+            parallel=kind == "read_only",
         )
 
     async def _call(self, tool: str, args: Json, say: Wording) -> ToolResult:
         try:
             answer = await asyncio.wrap_future(_LOOP.submit(self.server.call(tool, args)))
+            # A server gives the same error result for a refusal as for a crash halfway.
+            answer = replace(as_result(answer, say), may_have_acted=True)
         except Refused as error:
             answer = ToolResult(say("mounts.server_refused", name=self.name, cause=error), ok=False)
         except Exception as error:

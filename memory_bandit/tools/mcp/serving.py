@@ -29,7 +29,7 @@ def serve(name: str, version: str, instructions: str, tools: Sequence[BaseTool])
     """Until the client hangs up."""
     server = FastMCP(name, instructions=instructions, version=version)
     for tool in tools:
-        reads = not (tool.metadata or {}).get("writes", True)
+        reads = (tool.metadata or {}).get("readOnlyHint", False)
         server.add_tool(
             _Served(
                 name=tool.name,

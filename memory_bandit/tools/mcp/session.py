@@ -44,7 +44,7 @@ class Unreachable(Exception):
 class Offer:
     tools: dict[str, BaseTool]
     instructions: str
-    read_only: set[str]
+    hints: dict[str, dict[str, Any]]  # each tool's annotations
 
 
 class _Session:
@@ -110,9 +110,10 @@ class _Session:
                 client.session.validate_tool_result = _accept
                 listed = await client.list_tools()
                 tools = {tool.name: await as_langchain_tool(tool, client) for tool in listed}
-                reading = {t.name for t in listed if t.annotations and t.annotations.read_only_hint}
+                annotated = ((one.name, one.annotations) for one in listed)
+                hints = {name: own.model_dump(by_alias=True) for name, own in annotated if own}
                 limit.reschedule(None)
-                self._offer.set_result(Offer(tools, client.instructions or "", reading))
+                self._offer.set_result(Offer(tools, client.instructions or "", hints))
                 await asyncio.Event().wait()
         finally:
             await transport.close()  # type: ignore[no-untyped-call]

@@ -111,7 +111,7 @@ def _mount(manifest: Path) -> Directory:
 
 
 def _reader(name: str, root: Path) -> Tool:
-    @builtin(name, "mounts.read")
+    @builtin(name, "mounts.read", kind="read_only")
     def read(ctx: ToolContext, path: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
         # The path only ever picks from this list, so no spelling of it leads anywhere else.
         files = dict(islice(visible_files(root), MAX_FILES))

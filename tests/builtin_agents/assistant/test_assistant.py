@@ -1,5 +1,6 @@
 """The assistant in the whole harness. The models are scripts, and say nothing of real ones."""
 
+import asyncio
 import re
 from datetime import date
 
@@ -150,3 +151,15 @@ def test_a_bank_that_was_left_without_an_embedder_is_warned_of_once(caplog, choi
     for _ in range(2):
         load_agent("assistant").run("Hi", model=ScriptedModel("Hello."), seed=1, **choices)
     assert caplog.text.count("There is no embedder") == warnings
+
+
+@pytest.mark.parametrize("has_root", [False, True])
+def test_behind_a_server_a_caller_cannot_name_any_folder(tmp_path, monkeypatch, has_root):
+    (tmp_path / "private.md").write_text("The vault opens with 4417.")
+    if has_root:
+        monkeypatch.setenv("MBW_DOCS_ROOT", str(tmp_path))
+    model = ScriptedModel(call("search", query="vault"), "Hm.")
+    graph = load_agent("assistant").graph(model=model, embeddings="none")
+    given = {"messages": ["What opens it?"], "options": {"docs": str(tmp_path)}}
+    asyncio.run(graph.ainvoke(given, {"configurable": {"graph_id": "assistant"}}))
+    assert ("4417" in model.seen[1].text) == has_root

@@ -52,7 +52,9 @@ FIND, REFUND = step("find_order", customer="Ann"), step("refund", order="A-17", 
 
 
 def shop(main=("refund", "reply"), tools=(find_order, get_policy, refund, cancel), **more):
-    return Agent(tools=list(tools), workflows={"main": list(main)}, **more)
+    tools = list(tools)
+    readers = [tool for tool in tools if tool in (find_order, get_policy)]
+    return Agent(tools=tools, read_only=readers, workflows={"main": list(main)}, **more)
 
 
 def run(agent, *replies, message="Refund Ann.", **choices):

@@ -116,6 +116,8 @@ class Conversation:
             self.speaker.end()
         if result.score is not None:
             tell(f"Score: {score_text(result.score)}")
+        if result.notice and result.notice not in (result.reply or ""):
+            tell(result.notice)
         if result.reason:
             tell(with_flags(result.reason) + " /resume goes on." * (result.status == "stopped"))
         return result

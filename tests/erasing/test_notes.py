@@ -90,7 +90,7 @@ def test_a_deleted_note_is_kept_until_erased_and_its_quoters_are_named(bank, loc
     say(location, "deleter", call("memory_delete", memory_id="100001"))
     say(location, "stranger", call("memory_read", memory_id="100001"), bank="another")
     named = bank.erase("100001")
-    assert named == ["deleter", "reader", "sharer", "teller"] == bank.erase("100001")
+    assert named == ["reader", "sharer", "teller"] == bank.erase("100001")
     for thread in named:
         TALKER.delete(thread, db=location)
     assert bank.erase("100001") == [] and traces(location) == set()
@@ -183,14 +183,12 @@ def test_dropping_a_mistyped_bank_warns_and_dropping_twice_does_not(tmp_path, ca
     assert bank.drop() == bank.drop() == [] and not caplog.text
 
 
-def test_a_short_text_is_not_taken_for_a_key_or_part_of_a_word():
+def test_a_thread_that_has_a_short_text_of_its_own_has_not_met_the_note():
     bank = Bank("me", embeddings="none")
     key = bank.add("", "ok")
-    for thread, message in (("other", "I took a look."), ("quoting", "It was\nok then.")):
-        Agent(workflows={"main": ["reply"]}).run(
-            message, thread=thread, bank="me", model=ScriptedModel("Hi."), embeddings="none"
-        )
-    assert bank.erase(key) == ["quoting"]
+    say(None, "other", message="It was ok then.")
+    say(None, "reader", call("memory_read", memory_id=key))
+    assert bank.erase(key) == ["reader"]
 
 
 def test_a_copy_clears_the_destinations_search_files_too(tmp_path):
@@ -232,3 +230,11 @@ def test_a_process_that_has_the_index_open_gives_it_up_at_its_next_search(tmp_pa
     assert bank.search("tea")
     with bank._memory.position.logs() as [log]:
         assert not len(log.catalog._index.with_phrase(SECRETS[0]))
+
+
+def test_dropping_names_the_threads_that_read_it_as_a_shared_bank(caplog):
+    (bank := Bank("me", embeddings="none")).add("Tea", "Likes tea.")
+    sharer = Agent(workflows={"main": ["reply"]}, shared_banks=["me"])
+    say(None, "reader", call("memory_read", memory_id="me:100000"), bank="own", agent=sharer)
+    say(None, "idle", bank="own", agent=sharer)
+    assert bank.drop(threads=True) == [] and caplog.text.endswith("quote it: reader\n")

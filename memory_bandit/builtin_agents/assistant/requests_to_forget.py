@@ -1,11 +1,10 @@
-"""Chooses the notes to erase: those that a request names, and those that repeat them."""
+"""Finds the notes that a request to forget names. The user confirms them."""
 
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
-from memory_bandit.memory.note import ASSISTANT, USER, Note, number_of
-from memory_bandit.memory.quotations import pattern_of, values_in
+from memory_bandit.memory.note import ASSISTANT, USER, Note
 from memory_bandit.memory.search.tokens import STOP_WORDS, terms
 
 # How a request to forget is worded, which says nothing of its subject.
@@ -16,7 +15,6 @@ _ASKING = STOP_WORDS | frozenset(
 _ASKING_JA = re.compile(r"(?:忘れて|消して|削除して|消去して).*|のこと|について|記憶|[私僕俺]の?")
 _CLAUSE = re.compile(r"\b(?:forget|erase)\s(.+?)(?:[,;.!?]\s|$)", re.IGNORECASE | re.DOTALL)
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my)\b|[私僕俺]", re.IGNORECASE)
-_CODE = re.compile(r"(?!(?:19|20)\d\d$)(?=.*\d).{4}")
 _KANA = re.compile("[\u3041-\u309f]+|.[\u3041-\u309f]|[\u3041-\u309f].|[\u30a0-\u30ff]")
 _ROOT = 6  # letters
 
@@ -54,36 +52,3 @@ def named_by(subject: set[str], notes: Sequence[Note]) -> list[Note]:
     most = max((count for count, one in counts if one.speaker != ASSISTANT), default=0)
     enough = max(most, math.ceil(len(subject) * 2 / 3), 1)
     return [one for count, one in counts if count >= enough]
-
-
-def sharing_a_code(chosen: Sequence[Note], notes: Sequence[Note]) -> list[Note]:
-    """Give the notes that hold a long number of these, other than a year."""
-    values = (value for one in chosen if one.speaker != ASSISTANT for value in values_in(one.text))
-    codes = re.compile("|".join(map(pattern_of, filter(_CODE.match, values))) or "(?!)", re.I)
-    return [one for one in notes if codes.search(one.text)]
-
-
-def lines_quoting(chosen: Collection[Note], notes: Sequence[Note]) -> list[Note]:
-    """Give the profile's lines that were taken from these messages."""
-    ids = {one.id for one in chosen if one.kind == "chat"}
-    return [one for one in notes if one.is_a_chosen_line and ids.intersection(one.evidence)]
-
-
-def echoes_of(chosen: Sequence[Note], notes: Sequence[Note]) -> list[Note]:
-    """Give the answers to these notes, and the later answers with a word that only these gave."""
-    ids = {one.id for one in chosen}
-    said, kept = [one for one in chosen if one.speaker != ASSISTANT], []
-    own = {term for one in said for term in terms(one.text, STOP_WORDS) if len(term) > 1}
-    for one in (one for one in notes if one.id not in ids):
-        if one.speaker == ASSISTANT:
-            kept.append(one)
-        elif own:
-            own -= terms(one.text).keys()
-    first = min((number_of(one.id) for one in said), default=math.inf)
-
-    def repeats(answer: Note) -> bool:
-        shared = own & terms(answer.text).keys() if number_of(answer.id) > first else set()
-        # Two kana are as likely to be grammar as part of a word.
-        return len(shared) >= 3 or not all(map(_KANA.fullmatch, shared))
-
-    return [one for one in kept if ids.intersection(one.evidence) or repeats(one)]

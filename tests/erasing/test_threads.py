@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import subprocess
 import sys
 
@@ -14,11 +15,11 @@ from memory_bandit import Agent, Bank
 from memory_bandit.builtin_agents.assistant.forget import asks_to_forget
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
-from memory_bandit.storage.threads import find_thread, thread_id
+from memory_bandit.storage.threads import find_thread, latest_state, thread_id
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.tools.tool import View
 from tests.support.postgres import slow_on_postgres
-from tests.support.processes import mbw, mbw_process
+from tests.support.processes import mbw, mbw_json, mbw_process
 from tests.support.traces import KILLED, traces
 
 CODE = "ZQ4417"
@@ -133,14 +134,15 @@ def test_a_later_answer_that_repeats_a_plain_word_goes_too(
 
 
 @slow_on_postgres
-def test_another_message_with_the_code_goes_and_other_facts_stay_in_the_profile(chat, location):
+def test_another_message_loses_the_code_and_keeps_its_other_facts(chat, location):
     chat(f"I am allergic to peanuts. Is {CODE} easy to guess?")
-    assert "This stays in your profile: I am allergic" in chat("Forget my locker code").reply
+    assert "easy to guess" in chat("Forget my locker code").reply
     chat("No, erase them")
     assert traces(location, [CODE])
     chat("Forget my locker code")
     chat("yes")
     assert "peanuts" in str(bank_at(location).profile())
+    assert "peanuts. Is [erased] easy to guess?" in str(bank_at(location).export())
     assert_forgotten(chat, location)
 
 
@@ -213,7 +215,7 @@ def test_a_thread_that_is_running_is_named_and_is_rewritten_when_it_next_runs(ch
     ["rewrite_checkpoints"]
     + [
         pytest.param(step, marks=pytest.mark.slow)
-        for step in ("strike_out", "queue", "purge", "take_due", "wipe_free_space", "mark_done")
+        for step in ("strike_out", "queue", "purge", "_rewrite", "wipe_free_space", "mark_done")
     ],
 )
 def test_the_same_command_finishes_a_killed_one(chat, location, step):
@@ -232,14 +234,9 @@ def shop(**rules):
     return Agent("shop", tools=[refund], workflows={"main": ["reply"]}, **rules)
 
 
-def test_a_limit_still_counts_a_call_whose_argument_was_erased():
-    heard = []
-
-    def check(args, view):
-        heard.append(str([*view.messages]))
-
-    agent = shop(requires={"refund": [{"at_most": 1, "per": "order"}, {"check": check}]})
-    note = Bank("me", embeddings="none").add("", f"The order is {CODE}.")
+def test_a_call_whose_argument_was_erased_counts_for_every_value():
+    agent = shop(requires={"refund": {"at_most": 2, "per": "order"}})
+    note = Bank("me", embeddings="none").add("", f"The order is {CODE}.", pinned=True)
 
     def run(order):
         model = ScriptedModel(call("refund", order=order), "Done.")
@@ -248,13 +245,12 @@ def test_a_limit_still_counts_a_call_whose_argument_was_erased():
 
     assert run(CODE) == "ok"
     assert Bank("me", embeddings="none").erase(note, threads=True) == []
-    assert run("A1") == "ok" and CODE not in heard[-1]
-    assert run(CODE) == "stopped"
+    assert [run(order) for order in ("A1", "A1", CODE, CODE)] == ["ok", "stopped"] * 2
 
 
 def test_a_waiting_call_whose_argument_was_erased_does_not_run(location):
     agent, where = shop(approve=["refund"]), {"thread": "t", "db": location}
-    note = bank_at(location).add("", f"The order is {CODE}.")
+    note = bank_at(location).add("", f"The order is {CODE}.", pinned=True)
     model = ScriptedModel(call("refund", order=CODE), "It did not run.")
     assert agent.run("Refund it.", bank="me", embeddings="none", model=model, **where).approval
     bank_at(location).erase(note, threads=True)
@@ -296,7 +292,7 @@ def own_notes(agent, thread, location):
     return [note["text"] for note in notes if not note["read_only"]]
 
 
-@pytest.mark.parametrize("killed_at", [None, pytest.param("purge_own", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("killed_at", [None, pytest.param("purge_erased", marks=pytest.mark.slow)])
 def test_what_a_child_noted_of_it_goes_too(location, killed_at):
     clerk = Agent(
         "clerk", workflows={"main": ["memory_new", "memory_words_search", *KEEPS["main"]]}
@@ -340,3 +336,84 @@ def test_without_a_bank_a_fork_forgets_too_and_a_stranger_does_not(location):
     assert "I keep bees." in own_notes(ASSISTANT, "fork", location)
     assert "I am allergic to quinoa." in own_notes(ASSISTANT, "stranger", location)
     assert "erased" not in str(ASSISTANT.ledger("stranger", db=location))
+
+
+def reads(thread, note, *replies, agent=None, **choices):
+    model = ScriptedModel(call("memory_read", memory_id=note), *replies)
+    where = {"thread": thread, "bank": "me", "embeddings": "none"}
+    return (agent or shop()).run("Go.", model=model, **where, **choices)
+
+
+def answer_in(thread):
+    return next(one["text"] for one in shop().ledger(thread) if one["type"] == "reply")
+
+
+def test_a_dry_run_says_what_would_change_and_chosen_words_narrow_it():
+    note = Bank("me", embeddings="none").add("", "My therapist is Miriam.")
+    reads("t", note, "Ask Miriam, or any therapist.")
+    command = ["memory", "erase", note, "--bank", "me", "--threads"]
+    planned = mbw_json(*command, "--dry-run")["rewritten"]
+    assert planned["t"]["words"] == ["miriam", "therapist"] and "Miriam" in answer_in("t")
+    assert "'t'" in mbw(*command, "--word", "Miriam").stdout
+    assert answer_in("t") == "Ask [erased], or any therapist."
+
+
+def test_a_thread_that_has_the_code_without_the_note_keeps_it_and_is_mentioned():
+    note = Bank("me", embeddings="none").add("", f"The order is {CODE}.")
+    shop().run("Hi.", thread="t", bank="me", embeddings="none", model=ScriptedModel(CODE))
+    found = mbw_json("memory", "erase", note, "--bank", "me", "--threads")
+    assert (found["threads"], found["alike_threads"], answer_in("t")) == ([], ["t"], CODE)
+
+
+def test_events_name_the_notes_that_were_shown_and_written():
+    note = Bank("me", embeddings="none").add("", "Likes tea.")
+    reads("t", note, call("memory_new", title="", text="Buy some."), "Done.")
+    read, written = [one for one in shop().ledger("t") if one["type"] == "tool"]
+    assert (read["notes_shown"], written["notes_written"]) == ([note], ["memory:100001"])
+
+
+def test_no_digest_of_an_erased_value_is_kept():
+    def login(password: str) -> str:
+        return "In."
+
+    def digests():
+        rows = shared_database().rows("SELECT id FROM bank_revisions")
+        rows += [[latest_state(shared_database(), thread_id("t"))["ledger"]]]
+        return {
+            *(key for (key,) in rows),
+            *re.findall(r"\b[0-9a-f]{12,}\b", str(agent.ledger("t"))),
+        }
+
+    agent = Agent(tools=[login], requires={"login": {"at_most": 3}}, workflows={"main": ["reply"]})
+    note = (bank := Bank("me", embeddings="none")).add("", "The PIN is 4417.")
+    reads("t", note, call("login", password="4417"), "Done.", agent=agent)
+    before = digests()
+    bank.erase(note, threads=True)
+    assert before and not before & digests()
+
+
+def test_a_note_that_is_erased_during_a_request_does_not_come_back_with_the_answer():
+    def erase_and_answer(seen):
+        bank.erase(note, threads=True)
+        return f"It is {CODE}."
+
+    note = (bank := Bank("me", embeddings="none")).add("", f"My locker code is {CODE}.")
+    model = ScriptedModel(erase_and_answer, otherwise="{}")
+    ASSISTANT.run("What is my locker code?", bank="me", embeddings="none", model=model)
+    assert traces(None, [CODE]) == set()
+
+
+@pytest.mark.parametrize("going_on", [{"decision": "allow"}, {"message": "Well?"}, {}])
+def test_a_childs_waiting_call_is_dropped_and_the_thread_goes_on(going_on):
+    def never(order: str) -> str:
+        pytest.fail("It ran.")
+
+    clerk = Agent("clerk", tools=[never], approve=["never"], workflows={"main": ["reply"]})
+    desk = Agent(tools=[clerk], workflows={"main": ["reply"]})
+    note = (bank := Bank("me", embeddings="none")).add("", f"The order is {CODE}.")
+    assert reads(
+        "t", note, call("clerk", task=CODE), call("never", order=CODE), agent=desk
+    ).approval
+    assert bank.erase(note, threads=True) == [] and traces(None, [CODE]) == set()
+    assert desk.result("t").approval is None
+    assert desk.run(thread="t", model=ScriptedModel(otherwise="No."), **going_on).reply == "No."

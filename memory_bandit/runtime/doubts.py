@@ -1,0 +1,106 @@
+"""Actions that may have taken effect: they are not made again, and the user is told of them."""
+
+import json
+from uuid import NAMESPACE_OID, uuid5
+
+from memory_bandit.narration.lines import call_text
+from memory_bandit.narration.text import one_line
+from memory_bandit.rules.arguments import Arguments, loosely
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import Call, Doubt, Json, State
+from memory_bandit.storable import ERASED
+from memory_bandit.tools.calling import recorded_arguments
+
+_LONGEST_SHOWN = 200
+
+
+def call_id_of(call: Call, state: State, context: Context) -> str:
+    """Give `View.call_id`. A repeat of a call whose outcome is unknown is another try of that."""
+    for doubt in doubts_about(call, None, state, context):
+        if "call_id" in doubt:
+            return doubt["call_id"]
+    place = f"{context.journal.visit}/{state['turn']['round']}/{call['id']}"
+    return str(uuid5(NAMESPACE_OID, f"{context.thread_id} {call.get('key', place)}"))
+
+
+def claim_id_of(call: Call, state: State, context: Context) -> str:
+    """Name one try of an action. The tries of a call that is safe to resume count as one."""
+    return f"{call_id_of(call, state, context)} {call['id']} {call.get('interruptions', 0)}"
+
+
+def doubts_about(
+    call: Call, arguments: Arguments | None, state: State, context: Context
+) -> list[Doubt]:
+    """List the open doubts, of this thread and those above it, that this call would repeat."""
+    states = [*(member.state for member in context.ancestors), state]
+    if not (doubts := [d for one in states for d in one["doubts"] if d["stage"] == "open"]):
+        return []
+    arguments = arguments or recorded_arguments(context.agent.toolbox, call["name"], call["args"])
+    names = context.agents[0].same_tools(call["name"])
+    # A default may differ each time, so the arguments count as written too.
+    return [
+        doubt
+        for doubt in doubts
+        if doubt["name"] in names
+        and (
+            loosely(doubt["args"]) == loosely(call["args"])
+            or loosely(doubt["shown"]) == loosely(arguments.shown)
+            or ERASED in json.dumps(doubt["args"])
+        )
+    ]
+
+
+def is_a_repeat(call: Call, arguments: Arguments, state: State, context: Context) -> bool:
+    """Tell whether running the call could make something happen twice."""
+    if (kind := context.kind_of(call["name"])) in (None, "read_only"):
+        return False
+    doubts = doubts_about(call, arguments, state, context)
+    return any(kind == "action" or "call_id" not in doubt for doubt in doubts)
+
+
+def note_outcome(update: StateUpdate, event: Json, call_id: str | None = None) -> None:
+    """Keep what a `tool` event leaves in doubt. A later try of an idempotent call settles it."""
+    before = doubts = update.state.get("doubts", [])
+    for one in event.get("delegated", [event]):
+        is_idempotent = one.get("kind") == "idempotent"
+        if is_idempotent and one["outcome"] in ("ok", "unknown"):
+            doubts = [doubt for doubt in doubts if not _is_tried_again(doubt, one, call_id)]
+        if one["outcome"] == "unknown" and one.get("kind", "read_only") != "read_only":
+            shown = Arguments.in_event(one).shown
+            doubt = Doubt(name=one["name"], args=one["args"], shown=shown, stage="open")
+            doubts = [*doubts, {**doubt, "call_id": call_id} if call_id and one is event else doubt]
+    if doubts != before:
+        update.set(doubts=doubts)
+
+
+def _is_tried_again(doubt: Doubt, event: Json, call_id: str | None) -> bool:
+    if "call_id" in doubt:
+        return doubt["call_id"] == call_id
+    return (doubt["name"], doubt["args"]) == (event["name"], event["args"])
+
+
+def notice_of(state: State, *, only_open: bool = False) -> str | None:
+    """Word the doubts for the user."""
+    calls = [
+        one_line(call_text(doubt["name"], doubt["shown"]), _LONGEST_SHOWN)
+        for doubt in state.get("doubts", ())
+        if doubt["stage"] == "open" or not only_open
+    ]
+    return wording(state)("harness.notice", calls=[*dict.fromkeys(calls)]) if calls else None
+
+
+def doubts_at_turn_end(state: State) -> list[Doubt]:
+    """A run that ends has told them. In one that goes on, only a missed turn is tried again."""
+    if state["status"] != "running":
+        return [{**doubt, "stage": "told"} for doubt in state["doubts"]]
+    if state["turn"]["missed"]:
+        return state["doubts"]
+    return [{**doubt, "stage": "past"} for doubt in state["doubts"]]
+
+
+def doubts_at_turn_start(state: State, *, retry: bool) -> list[Doubt]:
+    """Those of a turn that was cut short stay open, since the user has not heard of them."""
+    if retry:
+        return [{**doubt, "stage": "open"} for doubt in state["doubts"]]
+    return [doubt for doubt in state["doubts"] if doubt["stage"] != "told"]

@@ -1,0 +1,121 @@
+"""A thread with those that delegate to it: whose guards hold for a call, and what they read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from memory_bandit.definition.agent import Definition
+from memory_bandit.rules.arguments import Arguments
+from memory_bandit.rules.guard import Action, Guard, Judgement, Stage, Verdicts, first_objections
+from memory_bandit.rules.kinds.confirm import OwnQuestion
+from memory_bandit.rules.record import Attempt, Record
+from memory_bandit.runtime.context import Context, Member, instructions_of, view_of, wording
+from memory_bandit.state import State
+from memory_bandit.storage.claims import Claim, bank_scope, read_claims
+from memory_bandit.storage.threads import thread_id
+from memory_bandit.tool_names import REPLY
+from memory_bandit.waiting import Waiting
+
+
+class Held(NamedTuple):
+    guard: Guard
+    place: int  # of its agent, in the line of those that delegate
+    name: str  # that agent's for the tool
+
+
+def guards_for(name: str, agents: Sequence[Definition], *, shadow: bool = False) -> Iterator[Held]:
+    """List the guards of the last agent's tool, among them those of the agents that lead to it."""
+    for place, agent in enumerate(agents):
+        own_name = agents[0].names_in(agent).get(name, name)
+        for guard in (agent.shadow_guards if shadow else agent.guards).get(own_name, ()):
+            is_handed_down = guard.stage > Stage.FORM and not isinstance(guard, OwnQuestion)
+            if place == len(agents) - 1 or (is_handed_down and name != REPLY):
+                yield Held(guard, place, own_name)
+
+
+def asks_a_person(name: str, context: Context) -> bool:
+    stages = {one.guard.stage for one in guards_for(name, context.agents)}
+    return bool(stages & {Stage.CONFIRMATION, Stage.PERSON})
+
+
+@dataclass
+class Family:
+    """The thread's line from the one that the user talks to, for judging one call or answer."""
+
+    state: State
+    context: Context
+    supposed: Record | None = None  # in place of the thread's own record
+    own_claim: str | None = None  # an earlier try of this very call, which does not count
+
+    @cached_property
+    def members(self) -> list[Member]:
+        return [*self.context.ancestors, Member(self.state, self.context)]
+
+    @cached_property
+    def records(self) -> list[Record]:
+        found = [context.record(state["ledger"]) for state, context in self.members[:-1]]
+        return [*found, self.supposed or self.context.record(self.state["ledger"])]
+
+    @property
+    def turn_scope(self) -> str:
+        state, context = self.members[0]
+        return f"turn:{context.thread_id}/{context.journal.visit}/{state['turn']['round']}"
+
+    def bank_of(self, place: int) -> str | None:
+        """Give a member's bank, or else that of the nearest thread above it that has one."""
+        banks = (state["settings"]["bank"] for state, _ in self.members[place::-1])
+        return next(filter(None, banks), None)
+
+    def judge(
+        self, action: Action, *, shadow: bool = False, only_limits: bool = False
+    ) -> Waiting[Judgement | None]:
+        return first_objections(
+            (one.guard, partial(self._verdicts, one, action))
+            for one in guards_for(action.name, self.context.agents, shadow=shadow)
+            if one.guard.limit_span or not only_limits
+        )
+
+    def _verdicts(self, one: Held, action: Action) -> Verdicts | Waiting[Verdicts]:
+        """Judge as the guard's own agent would, on all that has happened since it delegated."""
+        guard, (state, context), record = one.guard, self.members[one.place], self.records[-1]
+        is_inherited = context is not self.context and guard.stage < Stage.CONFIRMATION
+        if len(self.members) > 1 and (is_inherited or guard.limit_span):
+            record = self._conversation(context.agent)
+        instructions = instructions_of(state, context)
+        if is_inherited:
+            instructions += f"\n\n{instructions_of(self.state, self.context)}"
+        action = replace(
+            action,
+            name=one.name if is_inherited else action.name,
+            instructions=instructions,
+            say=wording(self.state),
+            view=partial(view_of, state, context, record),
+            in_bank=partial(self._bank_record, one),
+        )
+        return guard.judge(action, record)
+
+    def _conversation(self, reader: Definition) -> Record:
+        """Join the members' records, and the calls of the children that run beside them."""
+        record = self.records[0].copy()
+        for later in self.records[1:]:
+            record.continue_with(later)
+        names = {one.thread for one in record.attempts if one.thread}
+        known = {*map(thread_id, names), *(context.thread_id for _, context in self.members)}
+        claims = read_claims(self.context.db, self.turn_scope, self.context.agents[0].limited)
+        return self._with(record, [one for one in claims if one.thread_id not in known], reader)
+
+    def _bank_record(self, one: Held) -> Record:
+        root, bank = self.context.agents[0], self.bank_of(one.place)
+        tools = {name for own in one.guard.watched or () for name in root.same_tools(own)}
+        claims = read_claims(self.context.db, bank_scope(bank), tools) if bank else []
+        others = [claim for claim in claims if claim.id != self.own_claim]
+        return self._with(Record(), others, self.context.agents[one.place])
+
+    def _with(self, record: Record, claims: list[Claim], reader: Definition) -> Record:
+        for claim in claims:
+            arguments = Arguments.in_event(claim.call)
+            attempt = Attempt(claim.tool, arguments.shown, "", 0, "unknown", thread=claim.thread_id)
+            record.add(attempt, arguments)
+        record.rename(self.context.agents[0].names_in(reader))
+        return record

@@ -1,0 +1,1 @@
+from tests.support.postgres import location  # noqa: F401
