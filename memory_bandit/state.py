@@ -182,8 +182,9 @@ class Doubt(TypedDict):
     name: str
     args: Any  # as they were written
     shown: Json  # validated, with secrets masked
-    # While it is `open`, the call is not made again. Once `told`, the next turn drops it.
-    stage: Literal["open", "past", "told"]
+    # While it is `open`, the call is not made again. Once `told`, the next turn drops it, but for
+    # an idempotent call's, which is `lapsing` in that turn so that a retry has the same `call_id`.
+    stage: Literal["open", "past", "told", "lapsing"]
     call_id: NotRequired[str]  # unless it was a child's
 
 

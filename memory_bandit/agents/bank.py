@@ -119,14 +119,14 @@ class Bank:
         With `threads`, its text and its `words` are taken out of the threads that said, wrote or
         were shown it, and they go on. By default those are all its words but stop words.
         """
-        from memory_bandit.erasing.erase import erasing_of, remarks_on_the_alike
+        from memory_bandit.erasing.erase import erasing_of, warnings_about
         from memory_bandit.erasing.threads import finish_erasing
 
         erasing = erasing_of(self._memory, id, [words] if isinstance(words, str) else words)
         facts = erasing.summary(threads=threads, with_words=False)
         erasing.commit(threads=threads)
         finish_erasing(self._db)
-        for remark in remarks_on_the_alike(facts):
+        for remark in warnings_about(facts):
             log.warning("%s", remark)
         return erasing.still_holding()
 

@@ -42,6 +42,7 @@ class Erasing:
     keys: list[str]
     words: Words
     plan: Plan
+    chosen: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -60,7 +61,7 @@ class Erasing:
         stays = {squeezed(note.text) for note in spared}
         words = replace(words, sentences=words.sentences - stays, ids=ids, erased_ids=ids)
         erased = [(one, key) for key in keys for one in _logs_holding(db, log, key)]
-        erasing = cls(db, log, keys, words, Plan(Ledgers(db), erased))
+        erasing = cls(db, log, keys, words, Plan(Ledgers(db), erased), chosen or ())
         start = [*erasing._meeting(), *erasing._named_before(has_text=bool(versions))]
         erasing.plan.follow([*start, *([(asker[0], asker[1] | words)] if asker else [])])
         return erasing
@@ -139,6 +140,13 @@ class Erasing:
         ids = (self.log.erasure_id(self.db, key) for key in self.keys)
         return self.names([t for one in ids for t in thread_erasures.still_holding(self.db, one)])
 
+    def _chosen_in_vain(self) -> Iterator[str]:
+        found = {word for own in self.plan.threads.values() for word in own.found}
+        for word in self.chosen if self.words.texts else ():
+            letters = squeezed(word)
+            if letters not in found and not any(letters in text for text in self.words.texts):
+                yield word
+
     def summary(self, *, threads: bool, with_words: bool) -> dict[str, Any]:
         """Say what `commit` changes, as `mbw memory erase` prints it."""
         names, planned = self._names, self.plan.threads.items()
@@ -168,15 +176,27 @@ class Erasing:
             "edited": shown(self.plan.edits),
             "alike": shown(self.plan.alike),
             "alike_threads": self.names([*self.plan.ledgers.alike - self.plan.threads.keys()]),
+            "calls": sum(own.calls for _, own in planned) * threads,
+            "not_found": sorted(self._chosen_in_vain()),
             "threads": self.names(left),
         }
 
 
-def remarks_on_the_alike(summary: dict[str, Any]) -> Iterator[str]:
+def warnings_about(summary: dict[str, Any]) -> Iterator[str]:
+    if words := ", ".join(summary["not_found"]):
+        yield f"Neither the note nor its threads have these words; check their spelling: {words}"
+    if calls := summary["calls"]:
+        yield (
+            f"Calls of tools that lose an argument: {calls}. A rule that reads such an argument "
+            "stops later calls. Choosing fewer words may spare them."
+        )
     if notes := ", ".join(summary["alike"]):
-        yield f"These notes have a word of it in a person's own text, and keep it: {notes}"
+        yield f"These notes share a word with it, and keep that. Erase any that should go: {notes}"
     if threads := ", ".join(summary["alike_threads"]):
-        yield f"These threads never met it, and keep a code or a chosen word of it: {threads}"
+        yield (
+            "These threads did not use the note, but have one of its codes or your chosen words. "
+            f"They are left as they are. Delete any that should go: {threads}"
+        )
 
 
 def erasing_of(memory: Memory, any_id: object, chosen: Sequence[str] | None = None) -> Erasing:
@@ -184,7 +204,7 @@ def erasing_of(memory: Memory, any_id: object, chosen: Sequence[str] | None = No
     db, key = memory.position.db, note_id(any_id) or ""
     log = memory.position.log_of(key)
     if chosen is not None and not all(isinstance(one, str) and one.strip() for one in chosen):
-        raise InputError("Each of `words` must be a text that is not blank.")
+        raise InputError("A word to erase must be a text that is not blank.")
     if not written_at(db, log, key):
         raise memory.no_such_note(any_id)
     notes = (one for one in memory.notes() if memory.position.log_of(one.id) == log)

@@ -21,6 +21,7 @@ class ThreadPlan:
     words: Words
     found: set[str]  # those of them that it holds
     events: int  # how many change
+    calls: int  # how many calls of the author's tools lose an argument
     changes: bool
     leaves_some: bool  # in its world, its schedule or the author's texts
 
@@ -54,11 +55,12 @@ class Plan:
             return False
         past = self.ledgers.past(thread)
         scrubber = past.scrubber(words)
-        events = sum(scrubber.event(one) != one for one in past.events)
+        changed = [new for one in past.events if (new := scrubber.event(one)) != one]
+        events, calls = len(changed), sum({"kind", "erased_args"} <= one.keys() for one in changed)
         scrubber.field("state", past.waiting | {"world": past.state.get("world")})
         changes = bool(events or scrubber.found)
         self.threads[thread] = ThreadPlan(
-            words, scrubber.found, events, changes, scrubber.leaves_some
+            words, scrubber.found, events, calls, changes, scrubber.leaves_some
         )
         return True
 

@@ -10,13 +10,16 @@ from itertools import accumulate
 from typing import Self
 
 from memory_bandit.memory.note import ASSISTANT, USER, Note
-from memory_bandit.memory.search.tokens import LETTER, STOP_WORDS, UNSPACED, fold
+from memory_bandit.memory.search.tokens import LETTER, STOP_WORDS, UNSPACED
+from memory_bandit.memory.search.tokens import fold as fold_case
 from memory_bandit.memory.sentences import sentences_in
 from memory_bandit.storable import ERASED
 
 # Letters and digits. A shorter text is too common to show that a thread has said a note.
 TELLING = 8
 _STEM = 5  # letters that two forms of a word must share
+_SHORT_STEM = 3
+_NAME = re.compile(r"(?<=[\w,:] )[A-Z][a-z]+")  # as Will and May are, though they are stop words
 _ENDING = 3  # letters by which they may differ
 _TOKEN = re.compile(rf"\d+|(?:(?!\d){LETTER})+|[{UNSPACED}]")
 _WORD = re.compile(rf"{LETTER}+")
@@ -159,6 +162,10 @@ class Words:
 
     def _word_like(self, token: str) -> str | None:
         """Find the word that a token is another form of, or runs together with others."""
+        if not token.isascii():  # such a language often replaces a short name's last letter
+            bare = (token[:-cut] for cut in (1, 2) if len(token) - cut >= _SHORT_STEM)
+            if word := next(filter(None, map(self._short_stems.get, bare)), None):
+                return word
         if len(token) < _STEM:
             return None
         stems = (token[: len(token) - cut] for cut in range(_ENDING + 1))
@@ -189,14 +196,23 @@ class Words:
         }
 
     @cached_property
+    def _short_stems(self) -> dict[str, str]:
+        words = (one for one in self._single_words if one.isalpha() and not one.isascii())
+        return {one[:-1]: one for one in words if _SHORT_STEM < len(one) <= _STEM}
+
+    @cached_property
     def _starts(self) -> Texts:
-        return frozenset(one[:_STEM] for one in self._words)
+        return frozenset([*(one[:_STEM] for one in self._words), *self._short_stems])
 
     @cached_property
     def _lines(self) -> re.Pattern[str]:
         """Match the line on which a list or a search has shown a part of an erased note."""
         ids = "|".join(map(re.escape, self.erased_ids))
         return re.compile(rf"^(\[(?:{ids})\]).*?(?=(?:</profile>)?$)", re.MULTILINE)
+
+
+def fold(text: str) -> str:
+    return fold_case(text).replace("ё", "е")  # Russian mostly drops the dots
 
 
 def squeezed(text: str) -> str:
@@ -222,9 +238,10 @@ def _other_fields(note: Note) -> Iterable[str]:
 def _words_in(text: str) -> Iterator[str]:
     """Give all but stop words. Of a script with no spaces, give every short run of characters."""
     folded = re.sub(r"memory:\d+|^keywords?:", " ", fold(text), flags=re.MULTILINE)
+    stop_words = STOP_WORDS - {name.lower() for name in _NAME.findall(text)}
     for chunk in re.split(rf"[\s{UNSPACED}]+", folded):
         parts = _WORD.findall(chunk)
-        own = [one for one in parts if one not in STOP_WORDS and (len(one) > 1 or one.isdigit())]
+        own = [one for one in parts if one not in stop_words and (len(one) > 1 or one.isdigit())]
         yield from [*own, "".join(parts)] if own else ()
     for run in _SCRIPT_RUN.findall(_JAPANESE_STOP_WORDS.sub(" ", folded)):
         is_kana = unicodedata.name(run[0], "").startswith(("HIRAGANA", "KATAKANA"))

@@ -96,6 +96,7 @@ class Matches:
     latest: int = NEVER
     total: Decimal = Decimal(0)  # their number, or the sum of an argument
     is_incomplete: bool = False  # an amount in that sum has been erased
+    is_assumed: bool = False  # one of them agrees only because its argument has been erased
 
 
 @dataclass
@@ -227,6 +228,7 @@ class Record:
             max((one.latest for one in found), default=NEVER),
             sum((one.total for one in found), Decimal(0)),
             any(one.is_incomplete for one in found),
+            any(one.is_assumed for one in found),
         )
 
     def _enter(
@@ -238,6 +240,7 @@ class Record:
         known = tuple(name for name in names if name not in arguments.erased)
         keys = tuple(map(arguments.loose_key if counted == "acted" else arguments.key, known))
         matches = index.matches.setdefault(known, {}).setdefault(keys, Matches())
+        matches.is_assumed = len(known) < len(names)
         # A negative amount counts as 0, so that it makes no room.
         matches.total += max(as_number(attempt.args.get(of)) or 0, 0) if of else 1
         matches.latest = place

@@ -1,6 +1,7 @@
 """Actions that may have taken effect: they are not made again, and the user is told of them."""
 
 import json
+from collections.abc import Collection
 from uuid import NAMESPACE_OID, uuid5
 
 from memory_bandit.narration.lines import call_text
@@ -17,7 +18,8 @@ _LONGEST_SHOWN = 200
 
 def call_id_of(call: Call, state: State, context: Context) -> str:
     """Give `View.call_id`. A repeat of a call whose outcome is unknown is another try of that."""
-    for doubt in doubts_about(call, None, state, context):
+    later = ["past", "lapsing"] * (context.kind_of(call["name"]) == "idempotent")
+    for doubt in doubts_about(call, None, state, context, ["open", *later]):
         if "call_id" in doubt:
             return doubt["call_id"]
     place = f"{context.journal.visit}/{state['turn']['round']}/{call['id']}"
@@ -30,11 +32,15 @@ def claim_id_of(call: Call, state: State, context: Context) -> str:
 
 
 def doubts_about(
-    call: Call, arguments: Arguments | None, state: State, context: Context
+    call: Call,
+    arguments: Arguments | None,
+    state: State,
+    context: Context,
+    stages: Collection[str] = ("open",),
 ) -> list[Doubt]:
     """List the open doubts, of this thread and those above it, that this call would repeat."""
     states = [*(member.state for member in context.ancestors), state]
-    if not (doubts := [d for one in states for d in one["doubts"] if d["stage"] == "open"]):
+    if not (doubts := [d for one in states for d in one["doubts"] if d["stage"] in stages]):
         return []
     arguments = arguments or recorded_arguments(context.agent.toolbox, call["name"], call["args"])
     names = context.agents[0].same_tools(call["name"])
@@ -85,22 +91,25 @@ def notice_of(state: State, *, only_open: bool = False) -> str | None:
     calls = [
         one_line(call_text(doubt["name"], doubt["shown"]), _LONGEST_SHOWN)
         for doubt in state.get("doubts", ())
-        if doubt["stage"] == "open" or not only_open
+        if doubt["stage"] == "open" or not (only_open or doubt["stage"] == "lapsing")
     ]
     return wording(state)("harness.notice", calls=[*dict.fromkeys(calls)]) if calls else None
 
 
 def doubts_at_turn_end(state: State) -> list[Doubt]:
     """A run that ends has told them. In one that goes on, only a missed turn is tried again."""
+    doubts = [doubt for doubt in state["doubts"] if doubt["stage"] != "lapsing"]
     if state["status"] != "running":
-        return [{**doubt, "stage": "told"} for doubt in state["doubts"]]
-    if state["turn"]["missed"]:
-        return state["doubts"]
-    return [{**doubt, "stage": "past"} for doubt in state["doubts"]]
+        return [{**doubt, "stage": "told"} for doubt in doubts]
+    return doubts if state["turn"]["missed"] else [{**doubt, "stage": "past"} for doubt in doubts]
 
 
 def doubts_at_turn_start(state: State, *, retry: bool) -> list[Doubt]:
     """Those of a turn that was cut short stay open, since the user has not heard of them."""
     if retry:
         return [{**doubt, "stage": "open"} for doubt in state["doubts"]]
-    return [doubt for doubt in state["doubts"] if doubt["stage"] != "told"]
+    return [
+        {**doubt, "stage": "lapsing"} if doubt["stage"] == "told" else doubt
+        for doubt in state["doubts"]
+        if doubt["stage"] != "told" or "call_id" in doubt
+    ]

@@ -417,3 +417,25 @@ def test_a_childs_waiting_call_is_dropped_and_the_thread_goes_on(going_on):
     assert bank.erase(note, threads=True) == [] and traces(None, [CODE]) == set()
     assert desk.result("t").approval is None
     assert desk.run(thread="t", model=ScriptedModel(otherwise="No."), **going_on).reply == "No."
+
+
+@pytest.mark.parametrize(
+    ("text", "said", "left"),
+    [
+        ("Врач Ольга Петрова", "Позвони Ольге и Олегу.", "Позвони [erased] и Олегу."),
+        ("Пароль ёжик", "Это ежик.", "Это [erased]."),
+        ("My son is called Will", "Say hi to Will.", "Say hi to [erased]."),
+    ],
+)
+def test_a_name_goes_in_its_other_forms_too(text, said, left):
+    note = (bank := Bank("me", embeddings="none")).add("", text)
+    reads("t", note, said)
+    assert bank.erase(note, threads=True) == [] and answer_in("t") == left
+
+
+def test_a_mistyped_word_and_calls_that_lose_an_argument_are_warned_of():
+    note = Bank("me", embeddings="none").add("", "Lives at 12 Elm Street.")
+    reads("t", note, call("refund", order="12"), "Done.")
+    command = ["memory", "erase", note, "--bank", "me", "--threads", "--dry-run"]
+    assert mbw_json(*command)["calls"] == 1
+    assert mbw_json(*command, "--word", "Elm", "--word", "Stret")["not_found"] == ["Stret"]

@@ -3,6 +3,7 @@
 import asyncio
 from itertools import pairwise
 
+import httpx
 import pytest
 from langchain_core.tools import StructuredTool
 
@@ -152,3 +153,26 @@ def test_an_action_is_on_the_disk_before_it_starts(kinds, syncs):
     Till().agent(**kinds).run("Pay.", model=ScriptedModel(PAY, "Done."))
     synced = [after for sql, after in pairwise(statements) if sql == "PRAGMA synchronous = FULL"]
     assert [sql.split()[2] for sql in synced] == ["unsaved_events"] * syncs
+
+
+def test_an_idempotent_call_keeps_its_id_when_the_user_says_to_try_again(run):
+    agent = (till := Till()).agent(idempotent=["pay"])
+    run(agent, "Pay.", model=ScriptedModel(PAY, "Hm."))
+    for message in ("Try again.", "And once more."):
+        assert run(agent, message, model=ScriptedModel(PAY, "Done.")).reply == "Done."
+    assert till.paid[0] == till.paid[1] != till.paid[2]
+
+
+@pytest.mark.parametrize(
+    ("status", "outcome"), [(504, "unknown"), (502, "unknown"), (402, "failed")]
+)
+def test_a_gateways_failure_leaves_the_outcome_unknown(status, outcome):
+    def pay(to: str) -> None:
+        httpx.Response(
+            status, request=httpx.Request("POST", "http://bank.invalid")
+        ).raise_for_status()
+
+    (agent := Agent(tools=[pay], workflows=REPLY)).run(
+        "Pay.", thread="t", model=ScriptedModel(PAY, "Hm.")
+    )
+    assert outcomes(agent) == [outcome]

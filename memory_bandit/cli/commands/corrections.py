@@ -131,7 +131,7 @@ def erase(
 
 
 def _erasing_lines(facts: dict[str, Any], threads: bool, dry_run: bool) -> Iterator[str]:
-    from memory_bandit.erasing.erase import remarks_on_the_alike
+    from memory_bandit.erasing.erase import warnings_about
 
     erased, took, hold = ("Erased", "Took", "still hold")
     if dry_run:
@@ -140,11 +140,12 @@ def _erasing_lines(facts: dict[str, Any], threads: bool, dry_run: bool) -> Itera
     yield f"{erased} {facts['erased']}{lines}."
     for name, change in facts["rewritten"].items():
         events = counted(change["events"], "event")
-        shown = f": {one_line(', '.join(change['words']), 300)}" if dry_run else "."
+        words = one_line(", ".join(change.get("words", ())), 300)
+        shown = f": {words}" if words else "."
         yield f"{took} words out of the thread {name!r} ({events}){shown}"
     if facts["edited"]:
         yield f"{took} words out of these notes: {', '.join(facts['edited'])}"
-    yield from remarks_on_the_alike(facts)
+    yield from warnings_about(facts)
     if facts["threads"]:
         yield f"These threads {hold} it: {', '.join(facts['threads'])}"
         yield _OUT_OF_REACH if threads else "To finish, run this again with --threads."

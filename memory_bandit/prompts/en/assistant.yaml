@@ -22,6 +22,7 @@ erase_these: |
   {% for line in spared %}
   This stays in your profile: {{ line.text }}
   {% endfor %}
+  Each of their words would go from the conversations that saw them.
   {{ "There may be more; ask again afterwards. " if full }}Shall I erase them? Please answer yes or no.
 asked_to_forget: The user has asked you to forget something.
 forgotten: "It is erased now (notes: {{ count }}). Tell them so in one sentence."

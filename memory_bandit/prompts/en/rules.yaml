@@ -35,7 +35,7 @@ over_limit: "{{ rule }} So far: {{ used }}."
 no_number: "{{ name }} must be a number."
 not_after: |
   Never {{ "call " ~ tool if tool else "answer" }} after {{ others | join(" or ") }}{{ " with the same " ~ same | join(" and ") if same else "" }}{{ {"turn": " in the same turn", "bank": ", in any of the user's conversations"}.get(within, "") }}.
-erased: a rule needs something that has been erased from this conversation.
+erased: a rule needs something that has been erased, so it cannot tell whether this call is allowed.
 too_late: "it is not allowed after {{ tool }}{{ ' with ' ~ args | join(', ') if args else '' }}."
 confirm: "{{ tool }} runs only after the user's yes. The question is put to them automatically, so just make the call."
 unconfirmed: "The user has not said yes to: {{ question }}"

@@ -36,7 +36,7 @@ over_limit: "{{ rule }}これまでの合計は {{ used }} です。"
 no_number: "{{ name }} は数値で指定してください。"
 not_after: |
   {{ {"turn": "同じターンで ", "bank": "どの会話でも "}.get(within, "") }}{{ "同じ " ~ same | join("、") ~ " で " if same else "" }}{{ others | join(" か ") }} を使った後は、{{ tool ~ " を呼べません" if tool else "答えられません" }}。
-erased: ルールの確認に必要な内容が、この会話から消去されています。
+erased: ルールの確認に必要な内容が消去されているため、この呼び出しを許可できるか判断できません。
 too_late: "{{ tool }}{{ '（' ~ args | join('、') ~ '）' if args else ' ' }}の後には行えません。"
 confirm: "{{ tool }} はユーザーの同意があったときだけ実行されます。確認は自動で行われるので、そのまま呼んでください。"
 unconfirmed: "ユーザーは次の内容にまだ同意していません: {{ question }}"

@@ -50,6 +50,7 @@ class AtMost(RuleKind):
         if own is None:
             return [Stop(action.say("rules.no_number", name=self.of))]
         keys, used = [*map(action.arguments.loose_key, self._per[action.name])], Decimal(0)
+        is_assumed = False
         for one in action.records_within(self.within, record):
             found = [
                 one.matching(
@@ -63,9 +64,12 @@ class AtMost(RuleKind):
             ]
             if any(matches.is_incomplete for matches in found):
                 return [Stop(action.say("rules.erased"))]
+            is_assumed = is_assumed or any(matches.is_assumed for matches in found)
             used = max(used, sum((matches.total for matches in found), Decimal(0)))
         if used + max(own, Decimal(0)) <= self.at_most:
             return []
+        if is_assumed:
+            return [Stop(action.say("rules.erased"))]
         rule = self.describe(None, action.say)
         reason = action.say("rules.over_limit", rule=rule, used=f"{used:f}" if used else 0)
         return [Stop(reason, restates_rule=True)]

@@ -38,7 +38,10 @@ class NotAfter(RuleKind):
     def judge(self, action: Action, record: Record) -> Verdicts:
         for one, tool in product(action.records_within(self.within, record), self.not_after):
             agreeing = self._pairing.agreeing(tool, action, loose=True)
-            if one.matching(tool, "acted", agreeing, span=self.within).latest != NEVER:
+            matches = one.matching(tool, "acted", agreeing, span=self.within)
+            if matches.is_assumed:
+                return [Stop(action.say("rules.erased"))]
+            if matches.latest != NEVER:
                 args = self._pairing.values(action)
                 reason = action.say("rules.too_late", tool=declared_name(tool), args=args)
                 return [Stop(reason, restates_rule=True)]

@@ -28,6 +28,7 @@ from memory_bandit.waiting import Waiting
 TIMEOUT = 60.0
 MAX_RESULT = 20_000
 _MOST_CAUSES = 10
+_GATEWAY_FAILURES = (502, 504)  # the service behind the gateway may have done the work
 _LOST = re.compile("Timeout|Disconnected|RemoteProtocolError|IncompleteRead")
 
 log = logging.getLogger(__name__)
@@ -93,12 +94,20 @@ def answer_was_lost(error: BaseException) -> bool:
     for _ in range(_MOST_CAUSES):
         if not isinstance(cause, BaseException):
             break
+        if _status_of(cause) in _GATEWAY_FAILURES:
+            return True
         if isinstance(cause, lost) or any(
             _LOST.search(kind.__name__) for kind in type(cause).__mro__
         ):
             return True
         cause = cause.__cause__ or cause.__context__ or getattr(cause, "reason", None)
     return False
+
+
+def _status_of(error: BaseException) -> object:
+    """Return the HTTP status, wherever the usual clients keep it."""
+    holders, names = (error, getattr(error, "response", None)), ("status_code", "status")
+    return next(filter(None, (getattr(one, name, None) for one in holders for name in names)), None)
 
 
 def unknown_result(text: str) -> ExternalResult:
