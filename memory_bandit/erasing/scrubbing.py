@@ -50,7 +50,6 @@ class Scrubber:
         fixed = (v for one in draws for v in values_in([one.get("args"), one["arg"]]))
         self._fixed = _longest_first(part for one in fixed for part in str(one).split(MESSAGE))
         self._messages = {" ".join(one["message"].split()) for one in events if one.get("message")}
-        self._items: dict[tuple[int, str], tuple[Json, Json]] = {}  # as they were and are
         self.text = cache(lambda text: words.take_out(text, self.found, self._kept))
 
     def event(self, event: Json) -> Json:
@@ -128,10 +127,8 @@ class Scrubber:
 
     def _within(self, value: Any) -> Any:
         match value:
-            case {"kind": str(), "round": round_, "text": text}:  # many checkpoints hold each
-                if (known := self._items.get((round_, text))) is None or known[0] != value:
-                    known = self._items[round_, text] = value, self._history_item(value)
-                return known[1]
+            case {"kind": str(), "round": _, "text": _}:
+                return self._history_item(value)
             case dict():
                 return self._fields(value)
             case list() | tuple():

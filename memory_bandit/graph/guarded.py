@@ -6,7 +6,7 @@ LangGraph does neither. Doing it here covers the terminal, the server and a user
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, closing, nullcontext
-from copy import copy
+from copy import copy, deepcopy
 from functools import cache
 from typing import Any
 
@@ -64,9 +64,16 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         return self if pending <= self.nodes.keys() else self._whole()
 
     def get_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
-        return super(GuardedGraph, self._whole()).get_state(config, **options)
+        return _with_own_history(self.read_state(config, **options))
 
     async def aget_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
+        return _with_own_history(await self._aread_state(config, **options))
+
+    def read_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
+        """Like `get_state`, but the history's items are the checkpointer's. Do not change them."""
+        return super(GuardedGraph, self._whole()).get_state(config, **options)
+
+    async def _aread_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
         return await super(GuardedGraph, self._whole()).aget_state(config, **options)
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
@@ -91,7 +98,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
     def stream(self, input: Any, config: Any = None, **options: Any) -> Iterator[Any]:
         run = Run(self, config, options.pop("context", None), options.get("stream_mode"))
         with thread_lock(run.context) if run.resumable else nullcontext():
-            snapshot = self.get_state(config) if run.resumable else None
+            snapshot = self.read_state(config) if run.resumable else None
             admitted, graph = run.admit(input, snapshot), self._able_to_continue(snapshot)
             if _answers_again(input, config, snapshot):
                 config = _moved(config, super(GuardedGraph, graph).bulk_update_state(config, _FORK))
@@ -117,7 +124,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         run = Run(self, config, options.pop("context", None), options.get("stream_mode"))
         run.context.loop = asyncio.get_running_loop()
         async with async_thread_lock(run.context) if run.resumable else nullcontext():
-            snapshot = await self.aget_state(config) if run.resumable else None
+            snapshot = await self._aread_state(config) if run.resumable else None
             admitted = await off_loop(run.admit, input, snapshot)
             graph = self._able_to_continue(snapshot)
             if _answers_again(input, config, snapshot):
@@ -151,6 +158,14 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             graph = self._able_to_continue(snapshot)
             edits = await off_loop(Editor(snapshot, graph.shape, run.context).admit, supersteps)
             return await super(GuardedGraph, graph).abulk_update_state(config, edits)
+
+
+def _with_own_history(snapshot: StateSnapshot) -> StateSnapshot:
+    if "history" not in snapshot.values:
+        return snapshot
+    return snapshot._replace(
+        values=snapshot.values | {"history": deepcopy(snapshot.values["history"])}
+    )
 
 
 def _answers_again(given: Any, config: Any, snapshot: StateSnapshot | None) -> bool:

@@ -18,6 +18,7 @@ from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Update
 from memory_bandit.state_migrations import migration_of
 from memory_bandit.storable import storable
+from memory_bandit.storage.history import shared_length
 from memory_bandit.upstream import untraced
 from memory_bandit.waiting import Waiting, as_waiting, run_async, run_sync
 
@@ -89,4 +90,5 @@ def _take_up_unsaved(node: Node, state: State, changes: Update, context: Context
 
 
 def _as_change(old: list[Any], new: list[Any]) -> Any:
-    return {"after": len(old), "added": new[len(old) :]} if new[: len(old)] == old else new
+    kept = shared_length(old, new)
+    return {"after": kept, "added": new[kept:]} if kept or not old else new

@@ -6,7 +6,6 @@ from typing import Any, Generic, Literal
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import copy_checkpoint
 from langgraph.checkpoint.base.id import uuid6
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import StateSnapshot
 from pydantic import BaseModel
 from typing_extensions import TypeVar
@@ -14,7 +13,7 @@ from typing_extensions import TypeVar
 from memory_bandit.definition.forms import Approval
 from memory_bandit.displays.threads import thread_html
 from memory_bandit.errors import InputError
-from memory_bandit.graph.guarded import compiled
+from memory_bandit.graph.guarded import GuardedGraph, compiled
 from memory_bandit.graph.input_checks import state_in
 from memory_bandit.graph.machine import Shape
 from memory_bandit.narration.phrasing import failure_text
@@ -100,10 +99,10 @@ def thread_config(thread_id: str) -> RunnableConfig:
 
 
 def snapshot_of(db: Database, thread_id: str) -> StateSnapshot:
-    return _reader_on(db).get_state(thread_config(thread_id))
+    return _reader_on(db).read_state(thread_config(thread_id))
 
 
-def _reader_on(db: Database) -> CompiledStateGraph[Any, Any, Any, Any]:
+def _reader_on(db: Database) -> GuardedGraph:
     return compiled(Shape()).copy({"checkpointer": db.checkpointer()})
 
 
@@ -114,7 +113,7 @@ def has_begun(db: Database, thread_id: str) -> bool:
 def thread_state(db: Database, record: ThreadRecord) -> State:
     """Give the latest checkpoint's state, without what an unfinished step had written."""
     latest = db.checkpointer().get_tuple(thread_config(record.id))
-    state = state_in(_reader_on(db).get_state(latest.config) if latest else None)
+    state = state_in(_reader_on(db).read_state(latest.config) if latest else None)
     if "format" not in state:
         raise InputError(f"The thread {record.name!r} has not taken its first step.")
     return state

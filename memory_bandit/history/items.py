@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import chain, count, takewhile
 
 from langchain_core.messages import AIMessage
 
 from memory_bandit.history.media import estimated_tokens
+from memory_bandit.history.prefixes import PrefixCache, settled_length
 from memory_bandit.state import Call, HistoryItem, Json
 from memory_bandit.storable import storable
 
@@ -16,12 +17,13 @@ _ORIGIN = ("model_provider", "model_name", "output_version")
 _REDUNDANT = ("function_call", "tool_calls", "parsed")
 # The content blocks that repeat a call, and where they hold its id.
 _CALL_BLOCKS = {"tool_use": "id", "tool_call": "id", "function_call": "call_id"}
+_sizes = PrefixCache[int]()
+_call_ids = PrefixCache[frozenset[str]]()
 
 
 def model_item(reply: AIMessage, round_: int, earlier: Sequence[HistoryItem]) -> HistoryItem:
     """Keep a reply whole, signatures included, and give every call an id of its own."""
-    taken = {call["id"] for item in earlier for call in calls_of(item)}
-    calls = []
+    taken, calls = _ids_of_calls(earlier) if reply.tool_calls else set(), []
     for call in reply.tool_calls:
         candidates = chain([call["id"]], (f"call_{round_}_{n}" for n in count(len(taken))))
         call_id = next(found for found in candidates if found and found not in taken)
@@ -43,6 +45,13 @@ def model_item(reply: AIMessage, round_: int, earlier: Sequence[HistoryItem]) ->
         kept = storable({"tool_calls": calls})
     _use_new_ids(kept, [call["id"] for call in reply.tool_calls])
     return HistoryItem(kind="model", round=round_, text=storable(reply.text), message=kept)
+
+
+def _ids_of_calls(history: Sequence[HistoryItem]) -> set[str]:
+    known, ids = _call_ids.get(history, None, frozenset())
+    ids |= {call["id"] for item in history[known:] for call in calls_of(item)}
+    _call_ids.put(history, len(history), None, ids)
+    return set(ids)
 
 
 def _use_new_ids(message: Json, old_ids: Sequence[str | None]) -> None:
@@ -107,9 +116,18 @@ def transcript(history: Sequence[HistoryItem]) -> str:
 
 def tokens(history: Sequence[HistoryItem]) -> int:
     """Estimate tokens with no tokenizer: four bytes each, and a little for each message."""
-    parts = [item["text"] for item in history]
-    parts += [str(calls) for calls in map(calls_of, history) if calls]
-    return len("".join(parts).encode()) // 4 + 12 * len(history) + media_tokens(history)
+    known, size = _sizes.get(history, None, 0)
+    if (settled := settled_length(history)) > known:
+        known, size = settled, size + _size(history[known:settled])
+        _sizes.put(history, known, None, size)
+    return (size + _size(history[known:])) // 4
+
+
+def _size(items: Sequence[HistoryItem]) -> int:
+    """Return the estimate in bytes."""
+    parts = [item["text"] for item in items]
+    parts += [str(calls) for calls in map(calls_of, items) if calls]
+    return len("".join(parts).encode()) + 4 * (12 * len(items) + media_tokens(items))
 
 
 def media_tokens(history: Sequence[HistoryItem]) -> int:
@@ -117,9 +135,14 @@ def media_tokens(history: Sequence[HistoryItem]) -> int:
     return sum(estimated_tokens(one) for attachments in holders for one in attachments)
 
 
+def items_of_round(history: Sequence[HistoryItem], round_: int) -> list[HistoryItem]:
+    """List the items of the latest round, which stand at the end."""
+    return [*takewhile(lambda item: item["round"] == round_, reversed(history))][::-1]
+
+
 def outcomes_of(history: Sequence[HistoryItem], round_: int) -> list[tuple[Json, bool]]:
     """List a round's calls, each with whether it succeeded."""
-    items = [item for item in history if item["round"] == round_]
+    items = items_of_round(history, round_)
     results = (item["message"] for item in items if item["kind"] == "result")
     succeeded = {result["tool_call_id"] for result in results if result["status"] == "success"}
     return [(call, call["id"] in succeeded) for item in items for call in calls_of(item)]

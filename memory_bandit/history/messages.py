@@ -7,9 +7,12 @@ from hashlib import sha256
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from memory_bandit.history.items import calls_of
+from memory_bandit.history.prefixes import PrefixCache, settled_length
 from memory_bandit.models.request import as_tool_output, from_user
 from memory_bandit.state import Attachment, HistoryItem, Json
 from memory_bandit.storable import legal_name
+
+_converted = PrefixCache[tuple[BaseMessage, ...]]()  # each ends with a reply
 
 
 def to_messages(
@@ -24,10 +27,12 @@ def to_messages(
     Reasoning and signatures go back only to the model `origin`, and only from the index
     `whole_from` on. Of any other reply, the text and the calls are sent.
     """
-    messages: list[BaseMessage] = []
+    key = filler, origin, whole_from
+    known, converted = _converted.get(history, key, ())
+    messages, settled, last_settled = [*converted], settled_length(history), (known, len(converted))
     said: list[str] = []  # all that comes between two other messages is one of the user's
     media: list[Json] = []  # most providers take none in a result, so they follow the last one
-    calls_were_text = False
+    calls_were_text = known > 0 and "written" in history[known - 1]
 
     def end_users_part() -> None:
         if said or media or not messages or isinstance(messages[-1], AIMessage):
@@ -35,12 +40,14 @@ def to_messages(
         said.clear()
         media.clear()
 
-    for index, item in enumerate(history):
+    for index, item in enumerate(history[known:], known):
         if item["kind"] == "model":
             end_users_part()
             whole = index >= whole_from and origin is not None and item.get("origin") == origin
             messages.append(_reply(item, whole))
             calls_were_text = "written" in item
+            if index < settled:
+                last_settled = index + 1, len(messages)
         elif item.get("from_tool") or (item["kind"] == "result" and calls_were_text):
             said.append(as_tool_output(item["text"]))
         elif item["kind"] != "result":
@@ -50,8 +57,11 @@ def to_messages(
             messages.append(ToolMessage(item["text"], **fields))
         if block_of and "attachments" in item:
             media += map(block_of, item["attachments"])
+            settled = 0  # files are too large to keep in memory
     if said or media:
         end_users_part()
+    if block_of:
+        _converted.put(history, last_settled[0], key, tuple(messages[: last_settled[1]]))
     return messages
 
 

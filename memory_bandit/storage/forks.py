@@ -11,6 +11,7 @@ from memory_bandit.storage.checkpoints.copying import ATTACHMENTS, ERASURES, cop
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader, copy_snapshots
 from memory_bandit.storage.children import children_of, link_child
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.history import copy_history
 from memory_bandit.storage.ledger import copy_events, read_events
 from memory_bandit.storage.note_tables import copy_thread_notes
 from memory_bandit.storage.threads import ThreadRecord, register_thread, thread_id, thread_record
@@ -31,6 +32,7 @@ def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> Thr
             copy_stub(saver, stub, target, parent)
             parent = lineage.id_of(stub)
         copy_snapshots(db, source.id, target, map(packing.snapshot_id, turn_ends))
+        copy_history(db, source.id, target, filter(None, map(packing.history_head, turn_ends)))
 
         moment = packing.unpack(saver.serde, turn_ends[-1], SnapshotReader(db))
         state = moment.checkpoint["channel_values"]

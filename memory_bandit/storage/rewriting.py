@@ -6,12 +6,11 @@ from itertools import groupby
 from secrets import token_hex
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig
-
 from memory_bandit.storage.checkpoints import lineage, packing
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader
 from memory_bandit.storage.compression import compress
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.history import rewrite_history
 from memory_bandit.storage.ledger import StoredEvent, all_links, append_events, encoded
 from memory_bandit.storage.note_tables import ADD_REVISION
 
@@ -62,16 +61,18 @@ def owns_checkpoints(db: Database, thread_id: str) -> bool:
 def rewrite_checkpoints(db: Database, thread_id: str, rewritten: Callable[[str, Any], Any]) -> None:
     """Pass each channel's values through `rewritten`. Call it in a transaction, under the lock."""
     saver, reader, draft = db.checkpointer(), SnapshotReader(db), f"{thread_id} (draft)"
+    heads = rewrite_history(db, thread_id, draft, lambda item: rewritten("history", [item])[0])
     for stub in lineage.thread_stubs(saver, thread_id):
         whole = packing.unpack(saver.serde, stub, reader)
         checkpoint, values = whole.checkpoint, whole.checkpoint["channel_values"]
         checkpoint["channel_values"] = {name: rewritten(name, values[name]) for name in values}
         place = {"thread_id": draft, "checkpoint_ns": "", "checkpoint_id": lineage.parent_of(stub)}
-        saved: RunnableConfig = saver.put({"configurable": place}, checkpoint, stub.metadata, {})
+        head = (old := packing.history_head(stub)) and heads[old]
+        saved = saver.put({"configurable": place}, checkpoint, stub.metadata, {}, head)
         by_task = sorted(whole.pending_writes or (), key=lambda write: write[0])
         for task, writes in groupby(by_task, key=lambda write: write[0]):
             saver.put_writes(saved, [(name, rewritten(name, one)) for _, name, one in writes], task)
-    for table in ("checkpoints", saver.writes_table, "snapshots"):
+    for table in ("checkpoints", saver.writes_table, "snapshots", "history"):
         db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
         db.execute(f"UPDATE {table} SET thread_id = ? WHERE thread_id = ?", (thread_id, draft))
     saver.forget_tips()

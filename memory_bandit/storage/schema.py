@@ -12,6 +12,7 @@ from memory_bandit.storage.claims import CLAIMS_TABLE
 from memory_bandit.storage.conversations import CONVERSATIONS_TABLE
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import ERASURES_TABLE
+from memory_bandit.storage.history import HISTORY_TABLE
 from memory_bandit.storage.lessons import LESSONS_TABLE
 from memory_bandit.storage.thread_erasures import THREAD_ERASURES_TABLE
 from memory_bandit.storage.unsaved_events import UNSAVED_EVENTS_TABLE
@@ -41,7 +42,7 @@ MIGRATIONS: list[Sequence[str]] = [
     [UNSAVED_EVENTS_TABLE, CONVERSATIONS_TABLE],
     [THREAD_ERASURES_TABLE],
     [CHILDREN_TABLE, "CREATE INDEX children_by_child ON children (child)"],
-    CLAIMS_TABLE,
+    [*CLAIMS_TABLE, HISTORY_TABLE],
 ]
 TABLE_NAMES = frozenset(
     {"mbw_format", "threads", "ledger", "snapshots", "lessons", *note_tables.TABLE_NAMES}
@@ -54,6 +55,7 @@ TABLE_NAMES = frozenset(
         "thread_erasures",
         "children",
         "claims",
+        "history",
     }
 )
 

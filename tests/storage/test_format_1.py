@@ -28,6 +28,7 @@ ADDED_LATER = (
     "thread_erasures",
     "children",
     "claims",
+    "history",
 )
 
 

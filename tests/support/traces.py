@@ -29,6 +29,7 @@ def traces(location, secrets):
     for thread, stage in db.rows("SELECT thread_id, stage FROM thread_erasures"):
         if stage in ("named", "due"):
             found.append(json.dumps(words_of(db, thread, stage), ensure_ascii=False).encode())
+    found += [decompress(data) for (data,) in db.rows("SELECT item FROM history")]
     snapshots = db.rows("SELECT thread_id, id FROM snapshots")
     found += [SnapshotReader(db).read(*key).data for key in snapshots]
     found += [repr(one.pending_writes).encode() for one in db.checkpointer().list(None)]

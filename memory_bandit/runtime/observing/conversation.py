@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from memory_bandit.history.items import calls_of
+from memory_bandit.history.items import calls_of, items_of_round
 from memory_bandit.narration.phrasing import score_text
 from memory_bandit.runtime.new_messages import FROM_TASK
 from memory_bandit.state import Call, HistoryItem, Json, State
@@ -47,7 +47,7 @@ def as_messages(
 
 def _briefing(state: State) -> str:
     """Give the briefing in its short form, since a game has many."""
-    this_round = (item for item in state["history"] if item["round"] == state["turn"]["round"])
+    this_round = items_of_round(state["history"], state["turn"]["round"])
     item: HistoryItem | None = next((one for one in this_round if one["kind"] == "briefing"), None)
     return item.get("short") or item["text"] if item else ""
 

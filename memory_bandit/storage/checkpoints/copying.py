@@ -23,6 +23,7 @@ _SNAPSHOTS = Table("snapshots", ("id", "base", "data"))
 _LEDGER = Table("ledger", ("id", "parent", "events"))
 _UNSAVED_EVENTS = Table("unsaved_events", ("conversation", "step", "number", "event"))
 _CONVERSATIONS = Table("conversations", ("agent", "id", "head"))
+_HISTORY = Table("history", ("id", "parent", "item"))
 _CHILDREN = Table("children", ("child",))
 ERASURES = Table("thread_erasures", ("erasure", "stage", "patterns"))
 ATTACHMENTS = Table("attachments", ("id", "data"))
@@ -44,7 +45,7 @@ def copy_steps(origin: "Saver", source: str, destination: "Saver", target: str) 
         copy_stub(destination, stub, target, lineage.parent_of(stub))
     copy_rows(origin.db, source, destination.db, target, _writes(origin), _writes(destination))
     own = (_SNAPSHOTS, _LEDGER, _UNSAVED_EVENTS, _CONVERSATIONS, _CHILDREN, ATTACHMENTS, ERASURES)
-    for table in own:
+    for table in (*own, _HISTORY):
         copy_rows(origin.db, source, destination.db, target, table)
 
 

@@ -1,7 +1,7 @@
 """How a checkpoint and a task's writes become bytes, and what LangGraph's tables keep of them.
 
-Those tables hold stubs. A stub checkpoint names its snapshot. A stub's writes are bundles: all
-that one task wrote, compressed against a snapshot from just before it.
+Those tables hold stubs. A stub checkpoint names its snapshot and the head of its history. A stub's
+writes are bundles: all that one task wrote, compressed against a snapshot from just before it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,9 +40,23 @@ def pack_checkpoint(checkpoint: Checkpoint, channels: Mapping[str, Serialized]) 
     return ormsgpack.packb({**checkpoint, "channel_values": values})
 
 
-def stub_checkpoint(checkpoint: Checkpoint, snapshot: str) -> Checkpoint:
+def split_history(checkpoint: Checkpoint) -> tuple[Checkpoint, list[Any] | None]:
+    """Separate an agent's history from the rest. A user's own graph keeps any key of that name."""
+    values = dict(checkpoint["channel_values"])
+    if not values.keys() >= {"history", "format", "schedule"}:
+        return checkpoint, None
+    history = values.pop("history")
+    return {**checkpoint, "channel_values": values}, history
+
+
+def stub_checkpoint(checkpoint: Checkpoint, snapshot: str, history: str | None) -> Checkpoint:
     stub = {"v": checkpoint["v"], "id": checkpoint["id"], "channel_values": {}}
-    return cast("Checkpoint", {**stub, "snapshot": snapshot})
+    return cast("Checkpoint", {**stub, "snapshot": snapshot, "history": history})
+
+
+def history_head(stub: CheckpointTuple) -> str | None:
+    """Return `None` if the snapshot itself holds the history, as before database format 6."""
+    return cast("dict[str, str]", stub.checkpoint).get("history")
 
 
 def bundle_writes(serde: SerializerProtocol, writes: Sequence[Write], base: Base | None) -> Write:
@@ -64,7 +78,7 @@ def needed_snapshots(stub: CheckpointTuple) -> list[str]:
 def unpack(
     serde: SerializerProtocol, stub: CheckpointTuple, reader: SnapshotReader
 ) -> CheckpointTuple:
-    """The whole checkpoint and pending writes that a stub stands for."""
+    """Return the checkpoint and pending writes that a stub stands for, without the history."""
     checkpoint = ormsgpack.unpackb(reader.read(thread_of(stub), snapshot_id(stub)).data)
     checkpoint["channel_values"] = {
         name: serde.loads_typed(typed) for name, typed in checkpoint["channel_values"].items()

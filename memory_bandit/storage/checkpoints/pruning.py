@@ -68,7 +68,8 @@ def delete_thread(saver: "Saver", thread_id: str) -> None:
             if not parents_of(saver.db, child):
                 delete_thread(saver, child)
         own = ("snapshots", "ledger", "attachments", "threads", "bank_users", "thread_erasures")
-        for table in ("checkpoints", saver.writes_table, *own, "unsaved_events", "conversations"):
+        more = ("history", "unsaved_events", "conversations")
+        for table in ("checkpoints", saver.writes_table, *own, *more):
             saver.db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
         delete_thread_notes(saver.db, thread_id)
         orphan_claims(saver.db, thread_id)

@@ -1,7 +1,7 @@
 """The checkpointer of the terminal and the server, layered on LangGraph's SQLite or PostgreSQL one.
 
 LangGraph's saver keeps the order, parents, metadata and pending writes of checkpoints. This layer
-moves their contents to compressed snapshots, and adds copying and pruning.
+moves their contents to compressed snapshots and the history's chain, and adds copying and pruning.
 """
 
 import builtins
@@ -31,6 +31,7 @@ from memory_bandit.storage.checkpoints.snapshots import (
     write_snapshot,
 )
 from memory_bandit.storage.database import Database
+from memory_bandit.storage.history import Chain, read_history, write_history
 from memory_bandit.upstream import NULL_TASK_ID
 
 THREADS_REMEMBERED = 128
@@ -42,6 +43,7 @@ class Tip(NamedTuple):
     checkpoint_id: str
     base: Base
     channels: dict[str, packing.Serialized]
+    history: Chain
 
 
 class Saver(ThreadedSaver):
@@ -69,8 +71,21 @@ class Saver(ThreadedSaver):
             return None
         reader, thread_id = SnapshotReader(self.db), packing.thread_of(stub)
         snapshot = reader.read(thread_id, packing.snapshot_id(stub))
-        self._remember(thread_id, Tip(stub.checkpoint["id"], as_base(snapshot), {}))
-        return packing.unpack(self.serde, stub, reader)
+        with self._tips_lock:
+            tip = self._tips.get(thread_id)
+        whole, history = self._whole(stub, reader, tip.history if tip else Chain())
+        self._remember(thread_id, Tip(stub.checkpoint["id"], as_base(snapshot), {}, history))
+        return whole
+
+    def _whole(
+        self, stub: CheckpointTuple, reader: SnapshotReader, known: Chain
+    ) -> tuple[CheckpointTuple, Chain]:
+        whole = packing.unpack(self.serde, stub, reader)
+        if (head := packing.history_head(stub)) is None:
+            return whole, Chain()
+        history = read_history(self.db, packing.thread_of(stub), head, known)
+        whole.checkpoint["channel_values"]["history"] = [*history.items]
+        return whole, history
 
     def list(
         self,
@@ -80,9 +95,10 @@ class Saver(ThreadedSaver):
         before: RunnableConfig | None = None,
         limit: int | None = None,
     ) -> Iterator[CheckpointTuple]:
-        reader = SnapshotReader(self.db)
+        reader, history = SnapshotReader(self.db), Chain()
         for stub in self.stubs(config, filter=filter, before=before, limit=limit):
-            yield packing.unpack(self.serde, stub, reader)
+            whole, history = self._whole(stub, reader, history)
+            yield whole
 
     def put(
         self,
@@ -90,9 +106,13 @@ class Saver(ThreadedSaver):
         checkpoint: Checkpoint,
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
+        history_head: str | None = None,
     ) -> RunnableConfig:
+        """Save a checkpoint. `history_head` stands in for a history that is stored already."""
         thread_id = str(config["configurable"]["thread_id"])
         tip = self._tip(thread_id, config)
+        checkpoint, items = packing.split_history(checkpoint)
+        history = tip.history if tip else Chain()
         known = tip.channels if tip else {}
         unchanged = {name: known[name] for name in known.keys() - new_versions.keys()}
         channels = packing.serialize_channels(self.serde, checkpoint, unchanged)
@@ -102,8 +122,13 @@ class Saver(ThreadedSaver):
             metadata = cast("CheckpointMetadata", {**metadata, "turn_end": turn})
         with self.writing(thread_id):
             snapshot, base = write_snapshot(self.db, thread_id, data, tip.base if tip else None)
-            saved = self.put_stub(config, packing.stub_checkpoint(checkpoint, snapshot), metadata)
-        self._remember(thread_id, Tip(checkpoint["id"], base, channels))
+            if items is not None and items is not history.items:
+                history = write_history(self.db, thread_id, items, history)
+            head = history_head if items is None else history.head
+            saved = self.put_stub(
+                config, packing.stub_checkpoint(checkpoint, snapshot, head), metadata
+            )
+        self._remember(thread_id, Tip(checkpoint["id"], base, channels, history))
         return saved
 
     def put_writes(
