@@ -7,7 +7,6 @@ serve_smollm.sh, or name a `--model`.
 import argparse
 import json
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from langchain_core.messages import BaseMessage
 from benchmarks.assistant import MAX_CALLS, SCAFFOLDING, says, words
 from benchmarks.companion_sets import SETS
 from memory_bandit import Agent, Bank
-from memory_bandit.builtin_agents.assistant.agent import assistant_definition
+from memory_bandit.builtin_agents.assistant import ENTRIES, assistant
 
 
 class FirstRequest(BaseCallbackHandler):
@@ -28,13 +27,11 @@ class FirstRequest(BaseCallbackHandler):
 
 
 def assistant_with(prob: float | None) -> Agent[Any]:
-    definition = assistant_definition()
-    main = definition.workflows["main"]
     entries = [
         one | {"prob": prob} if one["tool_name"] == "/sys/consolidate" and prob is not None else one
-        for one in main["bandits"]
+        for one in ENTRIES
     ]
-    return Agent._of(replace(definition, workflows={"main": main | {"bandits": entries}}))
+    return assistant.replace(workflows={"main": entries})
 
 
 def main() -> None:

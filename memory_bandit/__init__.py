@@ -1,6 +1,7 @@
 """An agent harness where tool use is a schedule with receipts.
 
-The names in `__all__` are the Python API. Every submodule is internal and may change.
+The names in `__all__` are the Python API. So are `memory_bandit.testing` and
+`memory_bandit.toolkit`. Every other submodule is internal and may change.
 """
 
 from importlib import import_module
@@ -13,11 +14,14 @@ if TYPE_CHECKING:
     from memory_bandit.agents.policy import Policy
     from memory_bandit.agents.thread import Thread
     from memory_bandit.definition.forms import Decision, Entry, Rule
+    from memory_bandit.definition.nodes import Node, NodeResult
     from memory_bandit.definition.task import Briefing, Progress, Task
     from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
     from memory_bandit.events import LedgerEvent
     from memory_bandit.graph.stored_threads import Result
     from memory_bandit.memory.associative.spatial import Event, Tile, tiles_by_address
+    from memory_bandit.prompts import Wording
+    from memory_bandit.tools.signatures import inline_tool
     from memory_bandit.tools.tool import ToolResult, View
 
 __version__ = "0.7.0"
@@ -32,6 +36,8 @@ __all__ = [
     "InputError",
     "LedgerEvent",
     "MemoryBanditError",
+    "Node",
+    "NodeResult",
     "Policy",
     "Progress",
     "Result",
@@ -42,6 +48,8 @@ __all__ = [
     "Tile",
     "ToolResult",
     "View",
+    "Wording",
+    "inline_tool",
     "load_agent",
     "tiles_by_address",
 ]
@@ -57,6 +65,8 @@ _HOMES = {
     "InputError": "errors",
     "LedgerEvent": "events",
     "MemoryBanditError": "errors",
+    "Node": "definition.nodes",
+    "NodeResult": "definition.nodes",
     "Policy": "agents.policy",
     "Progress": "definition.task",
     "Result": "graph.stored_threads",
@@ -67,6 +77,8 @@ _HOMES = {
     "Tile": "memory.associative.spatial",
     "ToolResult": "tools.tool",
     "View": "tools.tool",
+    "Wording": "prompts",
+    "inline_tool": "tools.signatures",
     "load_agent": "agents.loading",
     "tiles_by_address": "memory.associative.spatial",
 }

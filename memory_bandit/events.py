@@ -22,6 +22,8 @@ EventType = Literal[
     "summary",
     "set_aside",
     "turn_end",
+    "custom",
+    "tell",
 ]
 
 # A call is `stopped` before it starts, and `unknown` after a timeout, a cancel or a kill.
@@ -75,6 +77,8 @@ class LedgerEvent(TypedDict, total=False):
     - `summary`: `ok`, `tokens_before`, `tokens_after`. Setting old results aside is one too.
     - `set_aside`: `id`, `text`.
     - `turn_end`: `counts`, `missed`, `status`, `score`, `reward`, `picture`.
+    - `custom`: the `name` of a node of yours, and its `data`.
+    - `tell`: the `name` of a node of yours, and its `text` for the model.
     """
 
     type: Required[EventType]
@@ -166,6 +170,8 @@ class LedgerEvent(TypedDict, total=False):
     count: int
     forced: bool
     for_rule: bool
+
+    data: Any  # of a `custom` event
 
     # Associative memory
     noticed: list[str]

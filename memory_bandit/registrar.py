@@ -6,14 +6,16 @@ The server keeps its own list of threads, and answers 404 for one made in a term
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from langgraph_sdk import get_client
 from langgraph_sdk.client import LangGraphClient
+from langgraph_sdk.errors import NotFoundError
 from starlette.applications import Starlette
 
 from memory_bandit.storage.connect import shared_database
-from memory_bandit.storage.threads import list_threads
+from memory_bandit.storage.threads import latest_checkpoint_ids, list_threads
+from memory_bandit.upstream import set_listed_state
 
 POLL_SECONDS = 1
 
@@ -38,11 +40,28 @@ async def register_new_threads(client: LangGraphClient, seen: set[str]) -> None:
             )
 
 
+async def refresh_changed_threads(client: LangGraphClient, heads: dict[str, str]) -> None:
+    """Update the server's own copy of a thread's status and values, after a run elsewhere."""
+    latest = await asyncio.to_thread(lambda: latest_checkpoint_ids(shared_database()))
+    for thread in [one for one, head in latest.items() if heads.get(one) != head]:
+        with suppress(NotFoundError):  # it belongs to no graph of this server
+            listed = await client.threads.get(thread)
+            if listed["status"] == "busy":
+                continue
+            if listed["values"] or listed["status"] != "idle":
+                state = await client.threads.get_state(thread)
+                if not (state["metadata"] or {}).get("run_id"):
+                    await set_listed_state(thread, state)
+        heads[thread] = latest[thread]
+
+
 async def _keep_registering() -> None:
     client, seen, complaint = get_client(), set[str](), ""
+    heads: dict[str, str] = {}
     while True:
         try:
             await register_new_threads(client, seen)
+            await refresh_changed_threads(client, heads)
         except Exception as error:  # the database may come back
             if str(error) != complaint:
                 complaint = str(error)

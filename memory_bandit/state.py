@@ -11,6 +11,11 @@ from typing_extensions import TypedDict
 from memory_bandit.settings import kept_settings_type
 
 MESSAGES_KEPT = 20
+# The built-in nodes. Stored threads are paused at these names, so none may change.
+NODE_NAMES = (
+    *("begin_turn", "push_workflow", "sample_bandit", "instruct", "summarize", "call_model"),
+    *("check_rules", "confirm", "approve", "run_tool", "enforce", "pop_workflow", "end_turn"),
+)
 
 Json = dict[str, Any]
 Status = Literal["running", "waiting", "done", "stopped"]
@@ -368,6 +373,7 @@ class Step(TypedDict):
 
     text: str
     workflow: str | None
+    stack: NotRequired[list[str]]  # the open workflows, innermost last
     owed: list[str]
     picture: str | None
 
@@ -414,6 +420,7 @@ class State(Output, total=False):
     entering: Annotated[str | None, _about("The workflow to push next.")]
     obligation: Annotated[Obligation | None, _about("What the model owes now.")]
     calls: Annotated[list[Call], _about("The calls that have yet to run.")]
+    allowed: Annotated[str | None, _about("The call, or `reply`, that the guards just allowed.")]
     undecided: Annotated[
         bool, _about("A call was dropped while it waited for approval, and none was decided since.")
     ]
@@ -421,6 +428,10 @@ class State(Output, total=False):
     receipts: Annotated[list[Receipt], _about("The results that `enforce` has yet to count.")]
     counters: Annotated[Counters, _about("Counts of what was drawn and called.")]
     learning: Annotated[Learning | None, _about("What was learned; none until such an entry runs.")]
+
+    user_nodes: Annotated[list[list[str]], _about("Your nodes, in order around the built-in ones.")]
+    to_tell: Annotated[list[str], _about("What your nodes have for the model's next request.")]
+    stop: Annotated[str | None, _about("Why a node of yours has just stopped the run.")]
 
     history: Annotated[list[HistoryItem], _about("What the model is shown."), updated_history]
     pad: Annotated[Pad, _about("The core context, plan and scratchpad, which outlive summaries.")]

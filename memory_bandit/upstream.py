@@ -7,6 +7,7 @@ fails loudly. Nothing else in the package may use a private name of theirs.
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
+from importlib import import_module
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ def constructor_arguments(compiled_graph: object) -> dict[str, Any]:
 def with_nodes_of(graph: T, other: Any) -> T:
     """Copy a compiled graph, with its checkpointer and config, but with another's nodes."""
     copied = copy(graph)
-    for name in ("builder", "nodes", "channels", "trigger_to_nodes"):
+    for name in ("builder", "nodes", "channels", "trigger_to_nodes", "shape"):
         setattr(copied, name, getattr(other, name))
     return copied
 
@@ -118,6 +119,13 @@ def tool_is_async(tool: Any) -> bool:
 def code_of_tool(tool: Any) -> Any:
     """The function whose parameters a LangChain tool's arguments fill."""
     return getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+
+
+async def set_listed_state(thread_id: str, state: Any) -> None:
+    """Set the status and values with which the server lists a thread. Its API takes a run."""
+    database, ops = (import_module(f"langgraph_runtime.{name}") for name in ("database", "ops"))
+    async with database.connect() as connection:
+        await ops.Threads.set_status(connection, thread_id, state, None)
 
 
 class PropertiesAlso(dict[str, Any]):

@@ -16,12 +16,11 @@ from memory_bandit.cli.main import app
 from memory_bandit.cli.options import setting_help
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.note import Note
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.rules.record import Attempt
 from memory_bandit.settings import SETTINGS, Setting, allowed_words
 from memory_bandit.tools.builtin.standard import HARNESS_TOOLS
 from memory_bandit.tools.mcp.connection import Connection
-from memory_bandit.tools.tool import localized
 
 _FIRST = ["Agent", "Thread", "Result", "Entry", "Rule", "Bank"]
 _CHOICES = (running.GraphChoices, running.ChildChoices, running.ThreadChoices, running.RunChoices)

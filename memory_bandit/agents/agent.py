@@ -25,19 +25,23 @@ from memory_bandit.agents.stored_thread import StoredThread
 from memory_bandit.agents.thread import Thread
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Entry, Rule, Sources, TitledWorkflow
+from memory_bandit.definition.nodes import Node
 from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
-from memory_bandit.errors import InputError
+from memory_bandit.errors import DefinitionError, InputError, closest
 from memory_bandit.events import LedgerEvent
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.graph.stored_threads import OutputT, Result
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.log.position import check_bank_name
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, checked_text
+from memory_bandit.settings import IN_AGENT_FILE, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
+from memory_bandit.tools.tool import Tool
 from memory_bandit.validation import validated
 from memory_bandit.waiting import off_loop
 from memory_bandit.workflows.parsing import check_main_is_meant
@@ -54,7 +58,8 @@ class Agent(Delegate, Generic[OutputT]):
     Args:
         name: Its name, which is also the graph's id in Studio. An agent file defaults to its own
             name.
-        instructions: The start of the system prompt.
+        instructions: The start of the system prompt, or such a text by language: `{"en": ...,
+            "ja": ...}`.
         tools: Functions, LangChain tools and other agents. Each is declared in every request. An
             agent file may name another agent file.
         subtools: Tools that the model finds on demand. It maps a directory's path to its tools, or
@@ -73,7 +78,7 @@ class Agent(Delegate, Generic[OutputT]):
         tool_timeout: The seconds that a call or a check may take.
         max_result: The characters of a result that the model is shown.
         builtin_tools: The built-in tools to declare: names, `all` or `none`. Default: those that
-            the agent needs.
+            the agent needs, but for any that is listed as `-name`.
         grounded: Tools whose arguments must not be made up, and where each may come from.
         requires: The rules, by tool, by `A OR B` or by `reply`: one, or a list of up to 50.
         output: A pydantic model that answers must fit.
@@ -86,14 +91,20 @@ class Agent(Delegate, Generic[OutputT]):
             says the same. Any other is an action.
         idempotent: Actions that are safe to make twice, such as those that only return a `world`. A
             tool's `idempotentHint` says the same.
+        nodes: Your own `Node`s, which join the graph.
+        defaults: The settings that its new threads start with, such as `model`. In an agent file
+            each is a key of its own.
+
+    Raises:
+        InputError: If an argument is wrong. The message names its place.
     """
 
     def __init__(
         self,
         name: str = "agent",
         *,
-        instructions: str = "",
-        tools: "Sequence[Callable[..., Any] | BaseTool | Agent[Any]]" = (),
+        instructions: str | Mapping[str, str] = "",
+        tools: "Sequence[AnyTool]" = (),
         subtools: Mapping[str, Any] | None = None,
         skills: Sequence[str | Path] = (),
         mcp: Mapping[str, Mapping[str, Any]] | None = None,
@@ -102,7 +113,7 @@ class Agent(Delegate, Generic[OutputT]):
         approve: Sequence[str] = (),
         privileged: Sequence[str] = (),
         task: Task | None = None,
-        associative: bool | Mapping[str, int | None] = False,
+        associative: bool | Mapping[str, int | str | None] = False,
         tool_timeout: float = TIMEOUT,
         max_result: int = MAX_RESULT,
         builtin_tools: str | Sequence[str] | None = None,
@@ -111,46 +122,76 @@ class Agent(Delegate, Generic[OutputT]):
         output: type[OutputT] | None = None,
         update_threads: bool = False,
         shared_banks: Sequence[str] = (),
-        parallel: "Sequence[str | Callable[..., Any] | BaseTool | Agent[Any]]" = (),
-        read_only: "Sequence[str | Callable[..., Any] | BaseTool | Agent[Any]]" = (),
-        idempotent: "Sequence[str | Callable[..., Any] | BaseTool | Agent[Any]]" = (),
+        parallel: "Sequence[str | AnyTool]" = (),
+        read_only: "Sequence[str | AnyTool]" = (),
+        idempotent: "Sequence[str | AnyTool]" = (),
+        nodes: Sequence[Node] = (),
+        defaults: Mapping[str, Any] | None = None,
     ) -> None:
+        arguments = {
+            key: value for key, value in locals().items() if key not in ("self", "__class__")
+        }
+        task = task or Task()
+        declared, undeclared = _builtin_tools(builtin_tools)
         given = {"parallel": parallel, "read_only": read_only, "idempotent": idempotent}
         listed = {k: [*v] if isinstance(v, list | tuple | set) else [v] for k, v in given.items()}
         assembler = Assembler(tool_timeout, max_result, _names(privileged, "privileged"), listed)
         self._definition = definition = Definition(
             name=name,
-            instructions=instructions,
-            tools=assembler.tools(tools, ("tools",)),
+            instructions=checked_text(instructions or "", ("instructions",)),
+            tools=[
+                *assembler.tools(task.tools, ("task", "tools")),
+                *assembler.tools(tools, ("tools",)),
+            ],
             directories=[
+                *assembler.subtools(task.subtools),
                 *assembler.subtools(subtools or {}),
                 *assembler.skills([skills] if isinstance(skills, str | Path) else skills),
                 *assembler.servers(mcp or {}),
             ],
             notes=starting_notes(notes),
-            workflows=workflows or {},
+            workflows={**task.workflows, **workflows}
+            if task.workflows and workflows
+            else workflows or task.workflows,
+            nodes=[nodes] if isinstance(nodes, Node) else [*nodes],
             approve=_names(approve, "approve"),
-            task=task or Task(),
+            task=task,
             associative=_associative(associative),
-            builtin_tools=None if builtin_tools is None else _names(builtin_tools, "builtin_tools"),
+            builtin_tools=declared,
+            undeclared=undeclared,
             grounded=grounded,
             requires={} if requires is None else requires,
             output=None if output is None else OutputType.of(output),
             update_threads=validated(bool, update_threads, ("update_threads",)),
             shared_banks=_banks(shared_banks),
             check_timeout=tool_timeout,
+            defaults=_defaults(defaults or {}),
+            arguments=arguments,
         )
         assembler.check_listed(definition.toolbox.tools)
         schedule = definition.schedule(Wording("en"))
         if definition.task.brief is Task().brief:
             check_main_is_meant(definition.workflows, schedule)
-        _ = definition.guards  # which names their mistakes
+        _ = definition.guards, definition.chains  # which name their mistakes
 
     @classmethod
     def _of(cls, definition: Definition) -> Self:
         agent = cls.__new__(cls)
         agent._definition = definition
         return agent
+
+    def replace(self, **arguments: Any) -> "Agent[Any]":
+        """Return a copy of the agent with these arguments of `Agent` changed.
+
+        What its task brings stays, such as the maze's tools and the assistant's `forget`.
+
+        Raises:
+            InputError: If an argument is unknown or wrong.
+        """
+        own = self._definition.arguments
+        for name in arguments.keys() - own.keys():
+            raise InputError(f"Agent takes no {name!r}; the nearest is {closest(name, own)!r}.")
+        return Agent(**{**own, **arguments})
 
     def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
         """Start a thread, or go on with the one named `thread`, until it ends or has to wait.
@@ -214,6 +255,26 @@ class Agent(Delegate, Generic[OutputT]):
     ) -> CompiledStateGraph[Any, Any, Any, Any]:
         """Give the compiled graph, for a `langgraph.json` or a parent graph. It opens nothing."""
         return compile_graph(make_context(self._definition, choices), checkpointer)
+
+
+AnyTool = Callable[..., Any] | BaseTool | Tool | Agent[Any]
+
+
+def _builtin_tools(given: object) -> tuple[list[str] | None, frozenset[str]]:
+    """Return those to declare, or `None` for the needed ones; and those that are left out."""
+    names = [] if given is None else _names(given, "builtin_tools")
+    left_out = frozenset(name[1:] for name in names if name.startswith("-"))
+    if left_out and (len(left_out) < len(set(names)) or not left_out <= BUILT_IN_NAMES):
+        raise DefinitionError(
+            ("builtin_tools",), "with one `-name`, each must be a built-in tool's"
+        )
+    return None if given is None or left_out else names, left_out
+
+
+def _defaults(given: Mapping[str, Any]) -> Json:
+    for name in given.keys() - set(IN_AGENT_FILE):
+        raise DefinitionError(("defaults", name), f"must be one of {', '.join(IN_AGENT_FILE)}")
+    return checked_settings(given)
 
 
 def _names(given: object, *place: str) -> list[str]:

@@ -1,7 +1,9 @@
 """The agent file: YAML with `Agent`'s arguments, and paths relative to the file."""
 
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +14,7 @@ from memory_bandit.agents.assembly import at
 from memory_bandit.agents.references import resolve
 from memory_bandit.agents.yaml_lines import read_yaml
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.nodes import Node
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, InputError, KeyPath
 from memory_bandit.rules.rule_kind import listed
@@ -28,12 +31,27 @@ _being_read = ContextVar[tuple[Path, ...]]("being_read", default=())
 Names = Annotated[list[str], BeforeValidator(listed, str | list[str])]
 
 
+Load = Callable[[str], Definition]  # gives a built-in agent, or that of a file
+
+
+class NodeSpec(BaseModel):
+    """A node of your own. `function` is written `file.py:name`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    function: str
+    before: str | None = None
+    after: str | None = None
+    name: str = ""
+
+
 class AgentFile(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     format: int = Field(FILE_FORMAT, ge=1)
     name: str = Field("", max_length=200)
-    instructions: str = ""
+    extends: str | None = None
+    instructions: Any = ""
     tools: Names = []
     subtools: Json = {}
     skills: Names = []
@@ -55,6 +73,7 @@ class AgentFile(BaseModel):
     parallel: Names = []
     read_only: Names = []
     idempotent: Names = []
+    nodes: list[Any] = []
 
 
 # The settings are checked apart, as they are for a run.
@@ -62,14 +81,14 @@ _SETTINGS: Any = dict.fromkeys(IN_AGENT_FILE, (Any, None))
 _WholeFile = create_model("AgentFile", __base__=AgentFile, **_SETTINGS)
 
 
-def read_agent_file(path: Path) -> Definition:
+def read_agent_file(path: Path, load: Load) -> Definition:
     """Read an agent, or raise `InputError` with the file, the line and the nearest valid name."""
     if path.resolve() in _being_read.get():
-        raise InputError(f"{path} would delegate to itself")
+        raise InputError(f"{path} would extend, or delegate to, itself")
     document = read_yaml(path)
     token = _being_read.set((*_being_read.get(), path.resolve()))
     try:
-        return _definition(document.data, path.resolve())
+        return _definition(document.data, path.resolve(), load)
     except DefinitionError as error:
         raise InputError(f"{path}:{document.line(error.place)}: {error}") from error
     except InputError as error:
@@ -78,7 +97,7 @@ def read_agent_file(path: Path) -> Definition:
         _being_read.reset(token)
 
 
-def _definition(data: Any, path: Path) -> Definition:
+def _definition(data: Any, path: Path, load: Load) -> Definition:
     if isinstance(data, dict):
         data = {key: value for key, value in _lowered(data).items() if value is not None}
         if isinstance(newer := data.get("format"), int) and newer > FILE_FORMAT:
@@ -88,35 +107,61 @@ def _definition(data: Any, path: Path) -> Definition:
             raise DefinitionError((key,), "this is chosen for each run, and not in an agent file")
     spec, folder = validated(_WholeFile, data), path.parent
     defaults = checked_settings(spec.model_dump(include=set(IN_AGENT_FILE), exclude_none=True))
-    agent = Agent(
-        spec.name or path.stem,
-        instructions=spec.instructions,
-        tools=_objects(spec.tools, ("tools",), folder),
-        subtools={name: _subtools(name, given, folder) for name, given in spec.subtools.items()},
-        skills=[folder / skill for skill in spec.skills],
-        mcp={
-            name: _from_folder(connection, folder)
-            for name, connection in servers_in(spec.mcp).items()
+    given = _arguments(spec, folder, load)
+    given |= {"name": spec.name or path.stem, "defaults": defaults}
+    if spec.extends is not None:
+        with at("extends"):
+            is_file = spec.extends.lower().endswith((".yaml", ".yml")) or ".py:" in spec.extends
+            base = load(str(folder / spec.extends.replace("\\", "/")) if is_file else spec.extends)
+        given = _extended(base.arguments, given)
+    return replace(definition_of(Agent(**given)), source=str(path))
+
+
+def _extended(base: Mapping[str, Any], own: Json) -> Json:
+    added = {key: [*base[key], *own.get(key, ())] for key in ("tools", "nodes")}
+    return {**base, **own, **added, "defaults": {**(base["defaults"] or {}), **own["defaults"]}}
+
+
+def _arguments(spec: AgentFile, folder: Path, load: Load) -> Json:
+    """Turn the keys that the file has into `Agent`'s arguments."""
+    readers: dict[str, Callable[[Any], Any]] = {
+        "instructions": lambda text: text if isinstance(text, dict | list) else str(text),
+        "tools": lambda names: _objects(names, ("tools",), folder, load),
+        "subtools": lambda all: {k: _subtools(k, one, folder, load) for k, one in all.items()},
+        "skills": lambda names: [folder / name for name in names],
+        "mcp": lambda all: {k: _from_folder(one, folder) for k, one in servers_in(all).items()},
+        "notes": lambda notes: _notes(notes, folder),
+        "workflows": lambda all: _with_functions(all, ["when"], "workflows", folder),
+        "task": lambda reference: _task(reference, folder),
+        "associative": _all_lowered,
+        "requires": lambda all: _with_functions(all, ["check", "accept"], "requires", folder),
+        "output": lambda reference: _object(reference, ("output",), folder) if reference else None,
+        "nodes": lambda nodes: [_node(one, index, folder) for index, one in enumerate(nodes)],
+        **{
+            key: partial(_listed_tools, key, folder)
+            for key in ("parallel", "read_only", "idempotent")
         },
-        notes=_notes(spec.notes, folder),
-        workflows=_with_functions(spec.workflows, ["when"], "workflows", folder),
-        approve=spec.approve,
-        privileged=spec.privileged,
-        task=_task(spec.task, folder),
-        associative=_all_lowered(spec.associative),
-        tool_timeout=spec.tool_timeout,
-        max_result=spec.max_result,
-        builtin_tools=spec.builtin_tools,
-        grounded=spec.grounded,
-        requires=_with_functions(spec.requires, ["check", "accept"], "requires", folder),
-        output=_object(spec.output, ("output",), folder) if spec.output else None,
-        update_threads=spec.update_threads,
-        shared_banks=spec.shared_banks,
-        parallel=_listed_tools(spec.parallel, "parallel", folder),
-        read_only=_listed_tools(spec.read_only, "read_only", folder),
-        idempotent=_listed_tools(spec.idempotent, "idempotent", folder),
-    )
-    return replace(definition_of(agent), defaults=defaults, source=str(path))
+    }
+    keys = [key for key in AgentFile.model_fields if key in spec.model_fields_set]
+    return {
+        key: readers.get(key, lambda value: value)(getattr(spec, key))
+        for key in keys
+        if key not in ("format", "extends")
+    }
+
+
+def _node(given: Any, index: int, folder: Path) -> Node:
+    """A reference alone names a `Node` that is made in Python."""
+    place = ("nodes", index)
+    if isinstance(given, str):
+        node: Node = _object(given, place, folder)
+        return node
+    spec = validated(NodeSpec, _all_lowered(given), place)
+    function = _object(spec.function, (*place, "function"), folder)
+    try:
+        return Node(function, before=spec.before, after=spec.after, name=spec.name)
+    except InputError as error:
+        raise DefinitionError(place, str(error)) from None
 
 
 def _lowered(mapping: Json) -> Json:
@@ -153,31 +198,31 @@ def _object(reference: str, place: KeyPath, folder: Path) -> Any:
         return resolve(reference, folder)
 
 
-def _objects(references: Any, place: KeyPath, folder: Path) -> list[Any]:
+def _objects(references: Any, place: KeyPath, folder: Path, load: Load) -> list[Any]:
     numbered = enumerate(validated(list[str], references, place))
-    return [_tool(reference, (*place, index), folder) for index, reference in numbered]
+    return [_tool(reference, (*place, index), folder, load) for index, reference in numbered]
 
 
-def _tool(reference: str, place: KeyPath, folder: Path) -> Any:
+def _tool(reference: str, place: KeyPath, folder: Path, load: Load) -> Any:
     """Another agent file is a child."""
     if not reference.lower().endswith((".yaml", ".yml")):
         return _object(reference, place, folder)
     with at(*place):
-        return Agent._of(read_agent_file(folder / reference.replace("\\", "/")))
+        return Agent._of(read_agent_file(folder / reference.replace("\\", "/"), load))
 
 
-def _listed_tools(names: list[str], key: str, folder: Path) -> list[Any]:
+def _listed_tools(key: str, folder: Path, names: list[str]) -> list[Any]:
     """Each is a tool's name, or is written as under `tools`."""
     numbered = enumerate(names)
     return [_object(one, (key, index), folder) if ":" in one else one for index, one in numbered]
 
 
-def _subtools(name: str, given: Any, folder: Path) -> Any:
+def _subtools(name: str, given: Any, folder: Path, load: Load) -> Any:
     if not isinstance(given, dict):
-        return _objects(given, ("subtools", name), folder)
+        return _objects(given, ("subtools", name), folder, load)
     fields = _lowered(given)
     return fields | {
-        "tools": _objects(fields.get("tools", []), ("subtools", name, "tools"), folder)
+        "tools": _objects(fields.get("tools", []), ("subtools", name, "tools"), folder, load)
     }
 
 

@@ -14,11 +14,11 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError
 from memory_bandit.graph.input_checks import MAX_MESSAGE_LENGTH
 from memory_bandit.graph.stored_threads import Result, thread_state
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.tools.adapters.limits import Limits
-from memory_bandit.tools.tool import Tool, localized
+from memory_bandit.tools.tool import Tool
 from memory_bandit.waiting import off_loop
 
 MAX_DEPTH = 4

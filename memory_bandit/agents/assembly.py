@@ -38,8 +38,8 @@ def _is_uncalled_as_tool(source: Any) -> bool:
 class SubtoolsSpec(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    description: str = ""
-    guidance: str = ""
+    description: str | dict[str, str] = ""
+    guidance: str | dict[str, str] = ""
     tools: list[Any]
 
 
@@ -75,6 +75,10 @@ class Assembler:
     ) -> list[Tool]:
         tools = []
         for index, source in enumerate(sources):
+            if isinstance(source, Tool):  # from `inline_tool` or the toolkit
+                name = f"{directory}/{source.name}" if directory else source.name
+                tools.append(self._ranked(replace(source, name=name), source))
+                continue
             with at(*place, index):
                 # `agent.as_tool` without its parentheses can only mean the same.
                 agent = source.__self__ if _is_uncalled_as_tool(source) else source
@@ -137,7 +141,7 @@ class Assembler:
 
     def _ranked(self, tool: Tool, source: object = None) -> Tool:
         self._made.append((source or tool, tool.name))
-        privileged = tool.name in self.privileged
+        privileged = tool.privileged or tool.name in self.privileged
         under = {
             key
             for key, listed in self.listed.items()
@@ -148,7 +152,7 @@ class Assembler:
             tool,
             kind=next((kind for kind in kinds if kind in under), tool.kind),
             privileged=privileged,
-            parallel=(tool.parallel or "parallel" in under) and not privileged,
+            parallel=(tool.parallel or "parallel" in under) and tool.external and not privileged,
         )
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from memory_bandit.agents.agent import Agent
-from memory_bandit.agents.agent_file import AgentFile
+from memory_bandit.agents.agent_file import AgentFile, NodeSpec
 from memory_bandit.agents.assembly import NoteSpec, SubtoolsSpec
 from memory_bandit.definition.forms import Entry, Rule
 from memory_bandit.memory.associative.attention import Associative
@@ -20,6 +20,10 @@ from memory_bandit.tools.mcp.connection import OF_OTHER_CLIENTS, Connection
 from memory_bandit.workflows.entries import AuthoredEntrySpec
 from memory_bandit.workflows.parsing import WorkflowSpec
 
+_EXTENDS = (
+    "`maze`, `assistant` or another agent file. This file's keys replace that agent's, but `tools` "
+    "and `nodes` are added to them."
+)
 _FORMAT = "The version of this file's format: 1, which is also what a file without it means."
 
 
@@ -35,7 +39,9 @@ class _ForFiles(GenerateJsonSchema):
 
 
 def agent_file_schema() -> Json:
-    entry = _form("Entry", Entry, [AuthoredEntrySpec], ["tool_name"])
+    entry = _form(
+        "Entry", Entry, [AuthoredEntrySpec], ["tool_name"], aux_prompt=str | dict[str, str]
+    )
     entries: Any = list[str | entry]  # type: ignore[valid-type]
     workflow: Any = _form("Workflow", WorkflowSpec, [WorkflowSpec], ["bandits"], bandits=entries)
     rule: Any = _form("Rule", Rule, [CommonKeys, *RuleKind.kinds.values()])
@@ -45,6 +51,9 @@ def agent_file_schema() -> Json:
     settings = {name: _setting(name) for name in IN_AGENT_FILE}
     precise: Json = {
         "format": Annotated[Literal[1], Field(description=_FORMAT)],
+        "extends": Annotated[str, Field(description=_EXTENDS)],
+        "instructions": str | dict[str, str],
+        "nodes": list[str | NodeSpec],
         "subtools": dict[str, list[str] | directory],
         "mcp": dict[str, server | dict[str, server]],
         "notes": str | list[NoteSpec],

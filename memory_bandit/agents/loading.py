@@ -1,6 +1,7 @@
 """Finds an agent by the name that the command line takes."""
 
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from memory_bandit.agents.agent import Agent, definition_of
@@ -8,23 +9,27 @@ from memory_bandit.agents.references import resolve
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
 
-BUILT_IN = ("maze", "assistant")
+BUILT_IN = {
+    "maze": "memory_bandit.builtin_agents.maze.agent",
+    "assistant": "memory_bandit.builtin_agents.assistant",
+}
 
 
 def load_agent(name: str | Path) -> Agent:
-    """`maze`, `assistant`, an agent file, or an `Agent` in a Python file as `file.py:name`."""
+    """Load an agent.
+
+    Args:
+        name: `maze`, `assistant`, an agent file, or an `Agent` in a Python file as `file.py:name`.
+
+    Raises:
+        InputError: If there is no such agent, or its file has a mistake.
+    """
     return Agent._of(load_definition(str(name)))
 
 
 def load_definition(name: str) -> Definition:
-    if name == "maze":
-        from memory_bandit.builtin_agents.maze.agent import maze_definition
-
-        return maze_definition()
-    if name == "assistant":
-        from memory_bandit.builtin_agents.assistant.agent import assistant_definition
-
-        return assistant_definition()
+    if name in BUILT_IN:
+        return replace(definition_of(_built_in(name)), source=name)
     if ".py:" in name:
         return _from_python(name)
     path = Path(name).expanduser()
@@ -36,7 +41,13 @@ def load_definition(name: str) -> Definition:
         raise InputError(f"There is no agent or agent file {name!r}; the nearest is {nearest!r}.")
     from memory_bandit.agents.agent_file import read_agent_file
 
-    return read_agent_file(path)
+    return read_agent_file(path, load_definition)
+
+
+def _built_in(name: str) -> Agent:
+    """Import it by name, as it is a user of this package like any other."""
+    agent: Agent = getattr(import_module(BUILT_IN[name]), name)
+    return agent
 
 
 def _from_python(reference: str) -> Definition:

@@ -108,7 +108,7 @@ class Thread(StoredThread, Generic[OutputT]):
         return f"<Thread {self.name!r} of {self._agent.name!r}>"
 
     def _repr_html_(self) -> str:
-        return thread_html(self.result.summary(), cast(Any, self.ledger), self._agent.players)
+        return thread_html(self.result.summary(), cast(Any, self.ledger), self._agent.task.players)
 
     def _with(self, choices: RunChoices) -> RunChoices:
         for key in choices.keys() & {"thread", "db"}:

@@ -21,6 +21,7 @@ from memory_bandit.state import Json
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.threads import ThreadRecord, find_thread
+from memory_bandit.textfiles import read_text
 
 # A task's flag, and the option and value that it stands for.
 _FLAGS = {
@@ -43,6 +44,14 @@ def run_choices(given: Mapping[str, Any]) -> RunChoices:
     return cast(RunChoices, chosen | {"db": given["db"]})
 
 
+def read_map(path: Path | str) -> str:
+    """Return a map file's checked text in the ASCII symbols. An error names the line and column."""
+    from memory_bandit.builtin_agents.maze.maps.mapfile import MAX_BYTES, parse_map
+
+    # Symbols are in no language, so nothing else would tell Shift_JIS from other encodings.
+    return "\n".join(parse_map(read_text(Path(path), MAX_BYTES, legacy=["cp932"]), str(path)))
+
+
 def task_options(given: Mapping[str, Any], agent: Definition) -> Json:
     flagged = {name: (name, given[name]) for name in _VALUED if given.get(name) is not None}
     flagged |= {name: option for name, option in _FLAGS.items() if given.get(name)}
@@ -53,9 +62,7 @@ def task_options(given: Mapping[str, Any], agent: Definition) -> Json:
                 f"--{flag.replace('_', '-')} is no option of the agent {agent.name!r}."
             )
     options = dict(flagged.values())
-    if "map" in options and agent.source == "maze":
-        from memory_bandit.builtin_agents.maze.maps.mapfile import read_map
-
+    if "map" in options and agent.task.options and agent.task.options.__name__ == "MazeOptions":
         options["map"] = read_map(Path(options["map"]))
     return options | dict(map(_key_and_value, given.get("option") or ()))
 

@@ -7,16 +7,15 @@ from datetime import date
 from functools import cache, cached_property
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
-
 from memory_bandit.definition.grounding import parsed_grounded
+from memory_bandit.definition.nodes import Chains, Node, chains_of
 from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.dates import Zone, today
 from memory_bandit.memory.note import StartingNote
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Text, Wording
 from memory_bandit.rules.guard import Guard, Guards, in_mode, in_words
 from memory_bandit.rules.kinds.approval import Approval
 from memory_bandit.rules.kinds.confirm import OwnQuestion
@@ -34,7 +33,7 @@ from memory_bandit.tools.builtin.standard import (
     SYS,
     TOP_LEVEL_NAMES,
 )
-from memory_bandit.tools.tool import Directory, Text, Tool
+from memory_bandit.tools.tool import Directory, Tool
 from memory_bandit.tools.toolbox import Toolbox
 from memory_bandit.workflows.parsing import Conditions, parsed_workflows
 from memory_bandit.workflows.reflection import reflection_workflows
@@ -42,17 +41,15 @@ from memory_bandit.workflows.reflection import reflection_workflows
 
 @dataclass(frozen=True, kw_only=True)
 class Definition:
-    """`workflows` has the agent file's form: a name to a list of entries, or to `title`, `pin`
-    and `bandits`. In built-in workflows, `say:<key>` as a title or guidance names a wording.
-    """
+    """The checked form of `Agent`'s arguments. Whatever follows from them is computed once."""
 
     name: str
     instructions: Text = ""
     tools: Sequence[Tool] = ()
     directories: Sequence[Directory] = ()
     notes: Sequence[StartingNote] = ()
-    keywords: Callable[[Wording], Sequence[str]] = lambda say: ()
     workflows: Mapping[str, Any] = field(default_factory=dict)
+    nodes: Sequence[Node] = ()
     approve: Sequence[str] = ()
     grounded: Any = ()  # as the author wrote it
     requires: Mapping[str, Any] = field(default_factory=dict)
@@ -60,18 +57,13 @@ class Definition:
     update_threads: bool = False
     check_timeout: float = TIMEOUT
     shared_banks: Sequence[str] = ()
-    dated: bool = True  # False keeps the calendar from the model, so that a seed repeats a game
     clock: Callable[[Zone], date] = today
     task: Task = field(default_factory=Task)
     associative: Associative | None = None
-    associative_switch: str | None = None  # a task option, without which a thread goes without
     builtin_tools: Sequence[str] | None = None  # names or `all`; None: those called for
     undeclared: frozenset[str] = frozenset()  # though they are called for
-    summary_threshold: int | None = None  # None follows the model's window
-    # Chat models of the agent's own, by spec. The first is the default when there is no key.
-    players: Mapping[str, Callable[[], BaseChatModel]] = field(default_factory=dict)
-    # The agent's own defaults for a thread's settings.
-    defaults: Mapping[str, Any] = field(default_factory=dict)
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # for a thread's settings
+    arguments: Mapping[str, Any] = field(default_factory=dict)  # `Agent`'s, as they were given
     source: str | None = None  # how `mbw resume` finds the agent again: a name or a path
 
     @cached_property
@@ -89,6 +81,10 @@ class Definition:
     def toolbox_of(self, state: State) -> Toolbox:
         """Give a thread's tools. One without associative memory sees no trace of that."""
         return self.toolbox if state["perception"] else self._plain_toolbox
+
+    @cached_property
+    def chains(self) -> Chains:
+        return chains_of(self.nodes)
 
     @cached_property
     def with_children(self) -> list["Definition"]:
@@ -223,8 +219,8 @@ class Definition:
 
     def is_associative(self, options: Json) -> bool:
         """Tell whether a thread that starts with these task options has associative memory."""
-        switch = self.associative_switch
-        return self.associative is not None and (switch is None or bool(options.get(switch)))
+        own = self.associative
+        return own is not None and (own.option is None or bool(options.get(own.option)))
 
     def schedule(self, say: Wording, options: Json | None = None) -> Schedule:
         """Give a new thread's schedule. It is shared, so it must not be changed in place."""

@@ -90,7 +90,7 @@ class Entry(TypedDict, total=False):
             place in the list.
         exec_mode: `persistent`, the default, or `once`: each obligation met lowers `times`, and an
             unpinned entry goes at 0.
-        aux_prompt: Guidance that is shown with the instruction.
+        aux_prompt: Guidance that is shown with the instruction, or such a text by language.
         arg: A fixed target for `memory_read`, `workflow_do` or `subtool_show`. The harness makes
             the call, with no model call and no approval. If the target is gone, the draw is
             skipped, or, if the entry is mandatory, given up.
@@ -115,7 +115,7 @@ class Entry(TypedDict, total=False):
     times: int
     every: int | None
     exec_mode: Literal["persistent", "once"]
-    aux_prompt: str
+    aux_prompt: str | Mapping[str, str]
     arg: str | None
     args: Mapping[str, Any] | None
     when: Callable[[View], object] | None
@@ -127,7 +127,7 @@ class Entry(TypedDict, total=False):
 
 class TitledWorkflow(TypedDict):
     bandits: Sequence[str | Entry]
-    title: NotRequired[str]
+    title: NotRequired[str | Mapping[str, str]]
     pin: NotRequired[str]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from langgraph.errors import GraphBubbleUp
 from pydantic import BaseModel
@@ -15,6 +15,9 @@ from memory_bandit.memory.associative.spatial import MAX_EVENT_TEXT, Event, Tile
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.redaction import redact
 from memory_bandit.tools.tool import View
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 World = dict[str, Any]
 T = TypeVar("T")
@@ -78,6 +81,7 @@ class Task:
     Attributes:
         start: `start(view, options)` gives a new thread's world.
         notes: `notes(view)` gives a new thread's starting notes, each a `title` and a `text`.
+            One may have a `number` from 9000 to 9999 for its id, and `read_only` set to `False`.
         brief: `brief(view)` gives the `Briefing` as a turn begins.
         perceive: `perceive(view)` gives the tiles and events in view, for associative memory.
             Default: the user's message.
@@ -86,10 +90,17 @@ class Task:
         progress: `progress(world)` gives the `Progress`, whenever that is needed.
         options: A pydantic model that checks what `start` is given, and gives Studio a form for it.
         world_type: A `TypedDict` that edits of the world made in Studio must fit.
+        tools: Tools that any agent with this task has, beside its own.
+        subtools: The same for subtools.
+        workflows: Those that its briefings name. An agent's own of the same name replace them.
+        keywords: Words that `imagine_keywords` may suggest from the start, by language.
+        players: Rule-based chat models by name, each made by a function. With no key, the first is
+            the default model.
+        dated: `False` keeps dates from the model, so that a seed repeats a game on any day.
     """
 
     start: Callable[[View, dict[str, Any]], World] = lambda view, options: {}
-    notes: Callable[[View], Sequence[StartingNote | Mapping[str, str]]] = lambda view: ()
+    notes: Callable[[View], Sequence[StartingNote | Mapping[str, Any]]] = lambda view: ()
     brief: Callable[[View], Briefing] = lambda view: Briefing()
     perceive: Callable[[View], Sequence[Tile | Event]] = _the_message
     take_reply: Callable[[View, str], World] = lambda view, text: view.world
@@ -97,6 +108,12 @@ class Task:
     progress: Callable[[World], Progress] = lambda world: Progress()
     options: type[BaseModel] | None = None
     world_type: Any = None
+    tools: Sequence[Any] = field(default=(), hash=False)
+    subtools: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    workflows: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    keywords: Mapping[str, Sequence[str]] = field(default_factory=dict, hash=False)
+    players: Mapping[str, Callable[[], "BaseChatModel"]] = field(default_factory=dict, hash=False)
+    dated: bool = True
 
     def __post_init__(self) -> None:
         kinds = {"start": dict, "take_reply": dict, "end_turn": dict, "brief": Briefing}
@@ -128,9 +145,12 @@ def authors_code(what: str) -> Iterator[None]:
     except (MemoryBanditError, GraphBubbleUp):
         raise
     except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        said = f"{type(error).__name__}: {error}"
-        where = f"{Path(frame.filename).name}, line {frame.lineno}"
-        raise MemoryBanditError(
-            f"{what} raised {redact(said)[:2000]} ({where}). Correct it, and resume the thread."
-        ) from (error if redact(said) == said else None)
+        holds_a_key = redact(str(error)) != str(error)
+        raise error_of_authors_code(what, error) from (None if holds_a_key else error)
+
+
+def error_of_authors_code(what: str, error: BaseException) -> MemoryBanditError:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    said = redact(f"{type(error).__name__}: {error}")[:2000]
+    where = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return MemoryBanditError(f"{what} raised {said} ({where}). Correct it, and resume the thread.")

@@ -22,7 +22,7 @@ _SAID = frozenset(
     """text short written message result returned reply reason reasons question remark stopped
     problem detail missed failed notice answer answer_prefix text_with_calls said beside pad content
     artifact args arguments validated asked shown description help rule_check __error__
-    __interrupt__ __resume__""".split()  # noqa: SIM905
+    data to_tell stop __interrupt__ __resume__""".split()  # noqa: SIM905
 )
 _WITH_FIXED_KEYS = ("args", "arguments", "validated", "asked", "shown", "pad")
 # Changing these would change what the thread does. If they hold the words, the thread is named.
@@ -107,7 +107,7 @@ class Scrubber:
                 return self._fields(value) | {"shown": self._approval(value["shown"])}
             case "__interrupt__" | "__resume__", list() | tuple():
                 return type(value)(self.field(key, one) for one in value)
-            case "__interrupt__", Interrupt(value={"type": "approval" | "budget"}):
+            case "__interrupt__", Interrupt(value={"type": "approval" | "budget" | "stop"}):
                 return replace(value, value=self._approval(value.value))
             case "__resume__" | "answer", {"decision": _}:
                 return self._fields(value) | {"id": None}

@@ -9,7 +9,7 @@ from typing import Any
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import Refusal
 from memory_bandit.graph.stored_threads import snapshot_of
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Guard, Stage, judged
 from memory_bandit.rules.older_events import in_todays_form
@@ -22,7 +22,7 @@ from memory_bandit.storage.ledger import read_events
 from memory_bandit.storage.threads import ThreadRecord
 from memory_bandit.tool_names import REPLY
 from memory_bandit.tools.calling import recorded_arguments, validated_arguments
-from memory_bandit.tools.tool import View, localized
+from memory_bandit.tools.tool import View
 from memory_bandit.waiting import run_sync
 
 # The other guards ask what was owed, or wait for a person.

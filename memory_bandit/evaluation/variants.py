@@ -14,7 +14,7 @@ from memory_bandit.agents.running import make_context
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.input_checks import admit
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.settings import IN_EVAL, Language
 from memory_bandit.state import Json, Workflow
 from memory_bandit.workflows.learning.thompson import is_optional
@@ -133,7 +133,7 @@ def _variant(
         no_rules=no_rules,
         settings=settings,
         options=admitted["options"],
-        rule_based=settings["model"] in agent.players,
+        rule_based=settings["model"] in agent.task.players,
     )
 
 
@@ -172,6 +172,7 @@ def _fingerprint(agent: Definition, lang: Language) -> list[Any]:
         source,
         sha256(file.read_bytes()).hexdigest() if file.is_absolute() else None,
         agent.schedule(say),
+        [localized(agent.instructions, say), agent.chains],  # which `extends` may take elsewhere
         agent.builtin_tools,
         [*agent.rules_in_words(say), grounded],
         [toolbox.declaration(tool, say) for tool in toolbox.tools.values()],

@@ -11,13 +11,15 @@ from memory_bandit.graph.schedule_edits import check_schedule, completed, runnin
 from memory_bandit.history.items import calls_of
 from memory_bandit.history.messages import to_messages
 from memory_bandit.runtime.context import Context
-from memory_bandit.state import Json, State, updated_history
+from memory_bandit.state import NODE_NAMES, Json, State, updated_history
 from memory_bandit.state_migrations import current_format, migration_of, without_retired_keys
 from memory_bandit.storable import storable
 from memory_bandit.storage.ledger import has_head
 from memory_bandit.validation import validated
 
-_REQUIRED_KEYS = State.__annotations__.keys() - {"messages", "options", "step", "turn_end"}
+_REQUIRED_KEYS = State.__annotations__.keys() - {
+    *("messages", "options", "step", "turn_end", "allowed", "user_nodes", "to_tell", "stop")
+}
 
 
 def with_edit(state: Mapping[str, Any], edit: Json) -> State:
@@ -50,6 +52,8 @@ def checked_edit(values: Any, stored: Json, context: Context) -> Json:
 def _checked(values: Json, state: State, context: Context) -> Json:
     if "schedule" in values:
         values = values | {"schedule": completed(values["schedule"], context)}
+    if isinstance(values.get("pad"), dict):  # one of its texts may be given alone
+        values = values | {"pad": state.get("pad", {}) | values["pad"]}
     edited = with_edit(state, values)
     fields = {key: cast(Json, edited)[key] for key in values.keys() - {"messages"}}
     validated(State, fields, ("state",), strict=True)
@@ -69,11 +73,13 @@ def _checked(values: Json, state: State, context: Context) -> Json:
         messages = values.get("messages", [])
         convert_to_messages(messages if isinstance(messages, list) else [messages])
         to_messages(edited["history"], "")
-        context.agent.task.progress(storable(edited["world"]))
+        picture = context.agent.task.progress(storable(edited["world"])).picture
         if "notes" in values:
             context.memory(edited).get("memory:9998")
     except (MemoryBanditError, ValueError, TypeError, LookupError, NotImplementedError) as error:
         raise InputError(f"The thread could not go on from this edit: {error!r:.300}") from None
+    if "world" in values and "step" in edited:
+        values = values | {"step": edited["step"] | {"picture": picture}}
     if "schedule" in values and edited["stack"] and edited["stack"] == state.get("stack"):
         return values | {"stack": running_under(edited["schedule"], state)}
     return values
@@ -97,7 +103,7 @@ def check_can_run(node: str, state: State) -> None:
     }
     if in_history - answered != {call["id"] for call in calls if call["id"]}:
         raise InputError("`calls` must be just those calls of the history that have no result")
-    if node in ("begin_turn", "__end__"):
+    if node in ("begin_turn", "__end__") or node not in NODE_NAMES:
         return
     needs = {
         "a turn under way": state["turn"]["open"] and not state["turn"].get("question"),

@@ -11,7 +11,7 @@ from langgraph.types import StateSnapshot, StateUpdate
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.edit_checks import check_can_run, checked_edit, with_edit
 from memory_bandit.graph.input_checks import admit, checked_start, state_in
-from memory_bandit.graph.machine import Shape, edges, next_node
+from memory_bandit.graph.machine import Shape, edges, next_built_in, next_node
 from memory_bandit.runtime.context import Context
 from memory_bandit.state import Admitted, Json, State
 from memory_bandit.upstream import COPY_NODE, INPUT_NODE
@@ -50,7 +50,7 @@ class Editor:
         before = state_in(self.snapshot)
         if "format" not in before and "format" not in values:
             edit = checked_start(values, before, as_node, self.context)
-            self._move_to(with_edit(before, edit), "begin_turn")
+            self._move_to(with_edit(before, edit), next_node(self.shape, START, before))
             return [StateUpdate(edit, START, task_id)]
         edit = checked_edit(values, self.snapshot.values, self.context)
         after = with_edit(before, edit)
@@ -68,7 +68,7 @@ class Editor:
     def _next_after(self, node: str, state: State) -> str:
         try:
             pending = next_node(self.shape, node, state)
-            check_can_run(pending, state)
+            check_can_run(next_built_in(self.shape, pending, state), state)
         except (InputError, LookupError) as error:
             cause = error if isinstance(error, InputError) else "no workflow is running"
             raise InputError(f"The thread could not go on after {node}: {cause}.") from None

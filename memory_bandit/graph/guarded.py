@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, closing, nullcontext
 from copy import copy, deepcopy
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -24,6 +24,7 @@ from memory_bandit.graph.outputs import for_parent, lighter
 from memory_bandit.graph.own_task import in_own_task
 from memory_bandit.graph.run import Run, is_nested, setting_like
 from memory_bandit.runtime.context import Context
+from memory_bandit.state import NODE_NAMES
 from memory_bandit.upstream import COPY_NODE, PropertiesAlso, constructor_arguments, with_nodes_of
 from memory_bandit.waiting import off_loop, run_async, run_sync
 
@@ -34,34 +35,38 @@ def compile_graph(
     context: Context, checkpointer: BaseCheckpointSaver[Any] | None = None
 ) -> "GuardedGraph":
     """Give the agent's graph. Each invocation runs on a copy of `context`, with its settings."""
-    graph = copy(compiled(Shape.of(context.agents[0])))
+    graph = copy(compiled(Shape.of(context.agent, context.agents[0])))
     graph.template, graph.checkpointer, graph.name = context, checkpointer, context.agent.name
     return graph
 
 
-@cache
+@lru_cache(maxsize=128)
 def compiled(shape: Shape) -> "GuardedGraph":
-    return GuardedGraph(**constructor_arguments(state_machine(shape).compile()))
+    return GuardedGraph(shape=shape, **constructor_arguments(state_machine(shape).compile()))
 
 
 class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
-    def __init__(self, *, template: Any = None, **parts: Any) -> None:
+    def __init__(self, *, shape: Shape, template: Any = None, **parts: Any) -> None:
         super().__init__(**parts)
+        self.shape = shape
         self.template: Context = template
 
-    @property
-    def shape(self) -> Shape:
-        return Shape(*(node in self.nodes for node in Shape._fields))
-
-    def _whole(self) -> "GuardedGraph":
-        """Give this graph with every node. A thread may stand at one that its agent has lost."""
-        return with_nodes_of(self, compiled(Shape()))
+    def _whole(self, snapshot: StateSnapshot | None = None) -> "GuardedGraph":
+        """Return this graph with every node. A thread may stand at one that its agent has lost."""
+        shape = self.shape.with_every_node(
+            snapshot.values.get("user_nodes", ()) if snapshot else ()
+        )
+        return with_nodes_of(self, compiled(shape))
 
     def _able_to_continue(self, snapshot: StateSnapshot | None) -> "GuardedGraph":
         pending = {task.name for task in snapshot.tasks} if snapshot else set()
         if snapshot and snapshot.values.get("turn", {}).get("question"):
             pending.add("confirm")
-        return self if pending <= self.nodes.keys() else self._whole()
+        return self if pending <= self.nodes.keys() else self._whole(snapshot)
+
+    def _lacks_nodes_of(self, snapshot: StateSnapshot) -> bool:
+        names = {name for chain in snapshot.values.get("user_nodes", ()) for name in chain}
+        return not names <= {*NODE_NAMES, *self.nodes}
 
     def get_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
         return _with_own_history(self.read_state(config, **options))
@@ -71,10 +76,16 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     def read_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
         """Like `get_state`, but the history's items are the checkpointer's. Do not change them."""
-        return super(GuardedGraph, self._whole()).get_state(config, **options)
+        snapshot = super(GuardedGraph, self._whole()).get_state(config, **options)
+        if not self._lacks_nodes_of(snapshot):
+            return snapshot
+        return super(GuardedGraph, self._whole(snapshot)).get_state(config, **options)
 
     async def _aread_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
-        return await super(GuardedGraph, self._whole()).aget_state(config, **options)
+        snapshot = await super(GuardedGraph, self._whole()).aget_state(config, **options)
+        if not self._lacks_nodes_of(snapshot):
+            return snapshot
+        return await super(GuardedGraph, self._whole(snapshot)).aget_state(config, **options)
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
         return input_form(self.template.agent.task.options)

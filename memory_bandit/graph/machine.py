@@ -1,14 +1,18 @@
 """The state machine: every node, and every edge with its reason."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 from langgraph.graph import END, START, StateGraph
 
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.nodes import Chains
 from memory_bandit.graph import routers
 from memory_bandit.graph.step import as_step
+from memory_bandit.graph.user_nodes import run_user_node
 from memory_bandit.nodes.approve import approve
 from memory_bandit.nodes.begin_turn import begin_turn
 from memory_bandit.nodes.call_model import call_model
@@ -24,7 +28,7 @@ from memory_bandit.nodes.sample_bandit import sample_bandit
 from memory_bandit.nodes.summarize import summarize
 from memory_bandit.rules.guard import Stage
 from memory_bandit.settings import settings_form
-from memory_bandit.state import Admitted, Output, State
+from memory_bandit.state import NODE_NAMES, Admitted, Output, State
 from memory_bandit.upstream import untraced
 
 NODES = (
@@ -47,20 +51,43 @@ Graph = StateGraph[Any, Any, Any, Any]
 
 
 class Shape(NamedTuple):
-    """Which of the optional nodes a graph has."""
+    """Which of the optional nodes a graph has, and where the users' own stand."""
 
     check_rules: bool = True
     approve: bool = True
     confirm: bool = True
+    chains: Chains = ()
 
     @classmethod
-    def of(cls, agent: Definition) -> Self:
-        """A child's requests go through its parent's nodes."""
-        guards = (own for one in agent.with_children for own in one.guards.values())
+    def of(cls, agent: Definition, family: Definition) -> Self:
+        """A child's requests go through the nodes of `family`, the agent that the user talks to."""
+        guards = (own for one in family.with_children for own in one.guards.values())
         stages = {guard.stage for own in guards for guard in own}
-        return cls(
-            bool(stages - {Stage.OFFER}), Stage.PERSON in stages, Stage.CONFIRMATION in stages
-        )
+        named = {name for chain in agent.chains for name in chain}
+        approve = Stage.PERSON in stages or "approve" in named
+        confirm = Stage.CONFIRMATION in stages or "confirm" in named
+        check_rules = bool(stages - {Stage.OFFER}) or approve or confirm or "check_rules" in named
+        return cls(check_rules, approve, confirm, agent.chains)
+
+    @property
+    def user_nodes(self) -> list[str]:
+        return [name for chain in self.chains for name in chain if name not in NODE_NAMES]
+
+    def with_every_node(self, stored_chains: Sequence[Sequence[str]] = ()) -> "Shape":
+        """Add the nodes that a thread may be paused at, though its agent has lost them."""
+        chains, own = {_built_in(chain): chain for chain in self.chains}, self.user_nodes
+        for stored in stored_chains:
+            name = _built_in(stored)
+            lost = [one for one in stored if one not in own]
+            before, after = lost[: lost.index(name)], lost[lost.index(name) + 1 :]
+            chain = chains.get(name, (name,))
+            at = chain.index(name) + 1
+            chains[name] = (*before, *chain[:at], *after, *chain[at:])
+        return Shape(chains=tuple(chains.values()))
+
+
+def _built_in(chain: Sequence[str]) -> str:
+    return next(name for name in chain if name in NODE_NAMES)
 
 
 class Branch(NamedTuple):
@@ -117,7 +144,23 @@ def edges(shape: Shape) -> dict[str, str | Branch]:
         found["begin_turn"] = _branch(
             routers.after_begin_turn, push_workflow="a new turn", check_rules="the user said yes"
         )
-    return found
+    return _with_user_nodes(found, shape.chains)
+
+
+def _with_user_nodes(table: dict[str, str | Branch], chains: Chains) -> dict[str, str | Branch]:
+    """Lead the edges into a node to its chain's first, and those out of it from the last."""
+    first = {_built_in(chain): chain[0] for chain in chains}
+
+    def redirected(edge: str | Branch) -> str | Branch:
+        if isinstance(edge, str):
+            return first.get(edge, edge)
+        targets = {key: (first.get(to, to), why) for key, (to, why) in edge.targets.items()}
+        return Branch(edge.router, targets)
+
+    table = {node: redirected(edge) for node, edge in table.items()}
+    for chain in chains:
+        table |= {chain[-1]: table[_built_in(chain)], **dict(pairwise(chain))}
+    return table
 
 
 def _branch(router: Callable[[State], str], **reasons: str | tuple[str, str]) -> Branch:
@@ -130,6 +173,13 @@ def next_node(shape: Shape, node: str, state: State) -> str:
     return edge if isinstance(edge, str) else edge.targets[edge.router(state)][0]
 
 
+def next_built_in(shape: Shape, pending: str, state: State) -> str:
+    """Follow the edges past any nodes of the user's."""
+    while pending in shape.user_nodes:
+        pending = next_node(shape, pending, state)
+    return pending
+
+
 def state_machine(shape: Shape) -> Graph:
     graph: Graph = StateGraph(State, settings_form(), input_schema=Admitted, output_schema=Output)
     table = edges(shape)
@@ -137,7 +187,9 @@ def state_machine(shape: Shape) -> Graph:
         if node.__name__ in table:
             module = inspect.getmodule(node)
             described = {"description": ((module and module.__doc__) or "").partition("\n")[0]}
-            graph.add_node(node.__name__, as_step(node), metadata=described)
+            graph.add_node(node.__name__, as_step(node, node.__name__), metadata=described)
+    for name in shape.user_nodes:
+        graph.add_node(name, as_step(partial(run_user_node, name), name))
     for source, edge in table.items():
         if isinstance(edge, str):
             graph.add_edge(source, edge)

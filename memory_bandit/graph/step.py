@@ -5,10 +5,10 @@ from typing import Any, cast
 
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
+from langgraph.types import interrupt
 
 from memory_bandit.errors import ModelError
 from memory_bandit.events import event
-from memory_bandit.nodes.run_tool import run_tool
 from memory_bandit.redaction import redact
 from memory_bandit.runtime.calls.lost_steps import take_up_lost_step
 from memory_bandit.runtime.context import Context
@@ -25,26 +25,28 @@ from memory_bandit.waiting import Waiting, as_waiting, run_async, run_sync
 Node = Callable[[State, Context], Update | Waiting[Update]]
 
 
-def as_step(node: Node) -> Any:
+def as_step(node: Node, name: str) -> Any:
     def step(state: State) -> Update:
-        return run_sync(_step(node, state))
+        return run_sync(_step(node, name, state))
 
     async def astep(state: State) -> Update:
-        return await run_async(_step(node, state))
+        return await run_async(_step(node, name, state))
 
-    return untraced(step, astep, node.__name__)
+    return untraced(step, astep, name)
 
 
-def _step(node: Node, stored: State) -> Waiting[Update]:
+def _step(node: Node, name: str, stored: State) -> Waiting[Update]:
     """Run a node on the current format and this run's settings, and write its events."""
     runtime = get_runtime(Context)
     context = runtime.context
     if context.concurrency_is_ours:  # it must not slow a user's tool that runs a batch
         get_config().pop("max_concurrency", None)
+    if stored.get("stop") and context.journal.has_begun_a_step:  # a later run goes on from here
+        interrupt({"type": "stop", "reason": stored["stop"]})
     opening = _opening(stored, context)
     found = cast(State, {**stored, **opening})
     context.budget.note_start(found)
-    earlier = _take_up_unsaved(node, found, opening, context)
+    earlier = _take_up_unsaved(name, found, opening, context)
     state = cast(State, {**stored, **opening})
     try:
         update: Update = opening | (yield from as_waiting(node(state, context)))
@@ -55,8 +57,13 @@ def _step(node: Node, stored: State) -> Waiting[Update]:
     if context.after_step:
         yield from context.after_step()
     events, after = update.pop("events", []), cast(State, {**state, **update})
-    update["step"] = step_of(node.__name__, state, after, events, context)
-    if context.watched and (shown := list(as_messages(found, after, earlier, events))):
+    if "format" in after:  # which a user's node before the first `begin_turn` lacks
+        update["step"] = step_of(name, state, after, events, context)
+    if (
+        "format" in after
+        and context.watched
+        and (shown := list(as_messages(found, after, earlier, events)))
+    ):
         update["messages"] = [*update.get("messages", ()), *shown]
     if "history" in update:
         update["history"] = _as_change(stored.get("history", []), update["history"])
@@ -77,12 +84,16 @@ def _opening(stored: State, context: Context) -> Update:
         changes["settings"] = settings
     if (head := context.journal.head(stored)) != stored.get("ledger"):
         changes["ledger"] = head
+    if (chains := [*map(list, context.agent.chains)]) != stored.get("user_nodes", []):
+        changes["user_nodes"] = chains
+    if stored.get("stop"):
+        changes |= {"stop": None, "reason": None}
     return changes
 
 
-def _take_up_unsaved(node: Node, state: State, changes: Update, context: Context) -> list[Json]:
+def _take_up_unsaved(node: str, state: State, changes: Update, context: Context) -> list[Json]:
     update = StateUpdate(state)
-    take_up_lost_step(update, context, runs_calls=node is run_tool)
+    take_up_lost_step(update, context, runs_calls=node == "run_tool")
     if unsaved := update.changes.pop("events", []):
         changes["ledger"] = context.journal.append(state, unsaved)
     changes |= update.changes

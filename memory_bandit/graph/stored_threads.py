@@ -131,7 +131,7 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
     snapshot = snapshot_of(db, record.id)
     state = state_in(snapshot)
     status, reason, approval = _standing(snapshot, state)
-    asking = [one for task in snapshot.tasks if task.name == "run_tool" for one in task.interrupts]
+    asking = [one for task in snapshot.tasks if task.name != "approve" for one in task.interrupts]
     return Result(
         thread=record.name,
         status=status,
@@ -163,7 +163,7 @@ def _standing(
             return "waiting", None, waiting_call(state)
         if task.interrupts and task.result is None:
             match task.interrupts[0].value:
-                case {"type": "budget", "reason": str(reason)}:
+                case {"type": "budget" | "stop", "reason": str(reason)}:
                     return "stopped", reason, None
             return "waiting", None, None
     status = state.get("status", "running")

@@ -106,7 +106,7 @@ class Dialect:
         return None if block.get("mime_type") in _HEIF else block
 
     def _with_readable_files(self, message: BaseMessage, request: Request) -> BaseMessage:
-        if not (files := media_in(message)):
+        if isinstance(message.content, str) or not (files := media_in(message)):
             return message
         taken = [block for one in files if (block := self.file_block(one))]
         names = (one.get("url") or one["mime_type"] for one in files if not self.file_block(one))

@@ -38,6 +38,9 @@ class _Chunks(BaseCallbackHandler):
     def __init__(self) -> None:
         self.seen: list[AIMessageChunk] = []
 
+    def on_chat_model_start(self, *_: Any, **__: Any) -> None:
+        """Without this, LangChain would turn every message into text for `on_llm_start`."""
+
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: Any) -> None:
         if isinstance(message := getattr(chunk, "message", None), AIMessageChunk):
             self.seen.append(message)

@@ -155,6 +155,8 @@ _WORDING: dict[str, Any] = {
     "reply": lambda e: f"reply: {e['text']}",
     "withheld": lambda e: "the message is kept from the model, as no check let it through",
     "stopped_answer": lambda e: f"the answer was stopped after: {e['text']}",
+    "custom": lambda e: f"{e['name']}: {json.dumps(e['data'], ensure_ascii=False)}",
+    "tell": lambda e: f"{e['name']} tells the model: {e['text']}",
     "summary": _summary,
     "set_aside": lambda e: f"set aside text {e['id']} ({len(e['text']):,} characters)",
     "turn_end": lambda e: f"turn missed: {e['missed']}" if e["missed"] else f"end, {e['status']}",

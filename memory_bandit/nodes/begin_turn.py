@@ -36,6 +36,7 @@ def begin_turn(state: State, context: Context) -> Update:
         update.set(**initial_state(context.agent, state["settings"], options, context.caller))
         # A parent graph's visits share their ledger, and an earlier one may have been cut short.
         update.set(ledger=state.get("ledger"), doubts=state.get("doubts", []))
+        update.set(world=state.get("world", update.state["world"]))  # a user's node may be first
         warn_of_weak_recall(update.state, context)
         update.set(notes=write_starting_notes(update.state, context))
     if update.state["turn"]["open"]:
@@ -72,7 +73,7 @@ def begin_turn(state: State, context: Context) -> Update:
         update.add(HistoryItem(kind="user", round=last["round"] + 1, text=said) | attached)
     remarks = {
         "retry": bool(message and not new.text),
-        "new_visit": "format" not in state and bool(state.get("ledger")),
+        "new_visit": "format" not in state and bool(state.get("ledger") and context.journal.visit),
         "handed_over": new.handed_over,
         "policy": _policy_if_new(state, context),
     }
@@ -107,7 +108,9 @@ def _known_workflow(name: str, state: State) -> str:
 
 def _with_date(briefing: Briefing, state: State, context: Context) -> Briefing:
     """Add today's date, without which the dates of notes mean little."""
-    if not (state["turn"]["message"] and context.agent.dated and uses_notes(context.agent, state)):
+    if not (
+        state["turn"]["message"] and context.agent.task.dated and uses_notes(context.agent, state)
+    ):
         return briefing
     say, day = wording(state), context.agent.clock(zone_named(state["settings"].get("timezone")))
     today = say("harness.today", date=day, weekday=say.data("harness.weekdays")[day.weekday()])

@@ -18,7 +18,7 @@ from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.guarding import may_stream
 from memory_bandit.runtime.schedule_sync import replace_lost_entry
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Obligation, State, Update
+from memory_bandit.state import HistoryItem, Obligation, State, Update
 from memory_bandit.storable import storable
 from memory_bandit.waiting import Waiting
 
@@ -28,6 +28,7 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     if replace_lost_entry(update, context):
         return update.changes
     context.budget.pause_if_used_up()
+    _pass_on_what_nodes_said(update)
     dialect, refusals = prepare(update, context), Refusals(update)
     while True:  # a request that the server refuses is made again without the likely cause
         state, protocol = update.state, protocol_of(update.state, context)
@@ -66,6 +67,15 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     elif answer.reading.message:
         take_reply(update, context, answer, request)
     return update.changes
+
+
+def _pass_on_what_nodes_said(update: StateUpdate) -> None:
+    """Add the texts of users' nodes to the history, ahead of an instruction that ends it."""
+    history, round_ = update.state["history"], update.state["turn"]["round"]
+    if texts := update.state.get("to_tell"):
+        at = len(history) - (history[-1]["kind"] == "instruction" if history else 0)
+        notices = [HistoryItem(kind="notice", round=round_, text=one, short="") for one in texts]
+        update.set(history=[*history[:at], *notices, *history[at:]], to_tell=[])
 
 
 def _after_asking(obligation: Obligation, answer: Answer, protocol: Protocol) -> Obligation:

@@ -4,13 +4,17 @@ from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.guarding import guard_answer, guard_call
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import State, Update
+from memory_bandit.tool_names import REPLY
 from memory_bandit.waiting import Waiting
 
 
 def check_rules(state: State, context: Context) -> Waiting[Update]:
     update = StateUpdate(state)
     if state["calls"]:
-        yield from guard_call(update, context)
+        is_allowed = (yield from guard_call(update, context)) is not None
+        allowed = state["calls"][0]["name"] if is_allowed else None
     else:
-        yield from guard_answer(update, context)
+        allowed = REPLY if (yield from guard_answer(update, context)) else None
+    if allowed != state.get("allowed"):
+        update.set(allowed=allowed)
     return update.changes

@@ -9,7 +9,7 @@ from memory_bandit.history.items import outcomes_of
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.doubts import notice_of
-from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules
+from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules, use_up_permission
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first
 from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
@@ -44,7 +44,7 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
         return {}
     update = StateUpdate(state)
     yield from guard_answer(update, context)
-    context.permission = None  # it is good for one answer
+    use_up_permission(update, context)
     owed, given = update.state["obligation"], update.state["receipts"]
     assert owed is not None
     update.set(receipts=[])

@@ -26,7 +26,7 @@ from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_mod
 from memory_bandit.models.reranking import load_reranker
 from memory_bandit.models.wrapped import AnyRunnable
 from memory_bandit.narration.listening import Listeners
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.budget import Budget
@@ -39,7 +39,7 @@ from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.locations import resolve_location
 from memory_bandit.storage.thread_erasures import Stage, rewrites_of
-from memory_bandit.tools.tool import View, localized
+from memory_bandit.tools.tool import View
 from memory_bandit.waiting import Waiting
 
 # Stored in place of a spec when a Python object was given.
@@ -75,7 +75,9 @@ class Context:
     earlier_visit: Json | None = None  # in a parent graph, a state that waits for a yes
     ancestors: Sequence[Member] = ()  # the runs that delegate to this one, outermost first
     one_turn: bool = False
-    permission: tuple[object, Arguments | None] | None = None  # what the guards allowed last
+    # What `state["allowed"]` stands for, with the validated values, which the state cannot hold.
+    # A new run lacks it, and so asks the guards again.
+    last_allowed: tuple[object, Arguments | None] | None = None
 
     @cached_property
     def db(self) -> Database:
@@ -123,23 +125,23 @@ class Context:
     def new_thread_settings(self) -> ThreadSettings:
         """Give the settings that a thread fixes at its start. `chosen` reads the rest."""
         return ThreadSettings(
-            model=GEMINI if has_gemini_key() else next(iter(self.agent.players), ""),
+            model=GEMINI if has_gemini_key() else next(iter(self.agent.task.players), ""),
             embeddings=default_embeddings(),
             protocol=chosen({}, "protocol"),
             lang=chosen({}, "lang"),
             seed=secrets.randbelow(2**31),
             bank=None,
-            summary_threshold=self.agent.summary_threshold,
+            summary_threshold=None,
         )
 
     def model(self, settings: ThreadSettings) -> AnyRunnable:
         spec = settings["model"]
         if self.chat_model is not None:
             return self.chat_model
-        if spec in self.agent.players:
+        if spec in self.agent.task.players:
             if settings["protocol"] != "native":
                 raise InputError(f"`{spec}` is rule-based, and speaks only `protocol=native`.")
-            return self.agent.players[spec]()
+            return self.agent.task.players[spec]()
         if spec == CUSTOM:
             raise InputError("This thread ran on a model made in Python; give it a `model`.")
         if spec in ("", "baseline"):
@@ -147,7 +149,7 @@ class Context:
                 f"The agent {self.agent.name!r} needs a language model. Set GOOGLE_API_KEY to "
                 "use Gemini, or name another `model`."
             )
-        if player := closest(spec, self.agent.players, cutoff=0.8):
+        if player := closest(spec, self.agent.task.players, cutoff=0.8):
             raise InputError(f"There is no model {spec!r}; did you mean {player!r}?")
         return load_chat_model(spec, self.loop)
 

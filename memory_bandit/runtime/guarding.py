@@ -1,8 +1,8 @@
 """Puts the next call, or the answer, before the guards, and marks the state with the result.
 
-A stop is kept in the state. A permission is not: it holds only within the run that gave it, since
-the agent, the state or the world may change while a thread stands still. So the node that acts asks
-here too, which costs nothing straight after `check_rules`.
+A stop and a permission are both in the state. A permission holds only within the run that gave it,
+since the agent may change while a thread stands still. So the node that acts asks here too, which
+costs nothing straight after `check_rules`.
 """
 
 import json
@@ -38,8 +38,8 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
     if "child" in call:
         return _going_on(call, update, context)
     key = state["ledger"], call["name"], call["args"]
-    if context.permission and context.permission[0] == key:
-        return context.permission[1]
+    if state.get("allowed") and context.last_allowed and context.last_allowed[0] == key:
+        return context.last_allowed[1]
     marked, allowed = call.copy(), None
     marked["approval"] = None
     try:
@@ -51,7 +51,7 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
             marked["repeats"] = True
         if judgement is None:
             allowed = arguments
-            context.permission = key, allowed
+            context.last_allowed = key, allowed
         elif judgement.stage == Stage.CONFIRMATION:
             marked["approval"] = "unconfirmed"
         elif judgement.stage == Stage.PERSON:
@@ -182,26 +182,34 @@ def as_stopped(call: Call, judgement: Judgement, update: StateUpdate) -> Call:
     return {**call, "stopped": text, "missing": missing} if missing else {**call, "stopped": text}
 
 
-def guard_answer(update: StateUpdate, context: Context) -> Waiting[None]:
-    """Turn the receipt of an answer that may not be delivered into a failed one."""
+def guard_answer(update: StateUpdate, context: Context) -> Waiting[bool]:
+    """Return whether guards have allowed an answer. A stopped one's receipt is marked as failed."""
     state, output = update.state, context.agent.output
     obligation = state["obligation"]
     if not (obligation and REPLY in context.agent.guards):
-        return
+        return False
     if not (text := answer_in(obligation, state["receipts"])):
-        return
+        return False
     key = state["ledger"], REPLY, text
-    if context.permission and context.permission[0] == key:
-        return
+    if state.get("allowed") and context.last_allowed and context.last_allowed[0] == key:
+        return True
     text = output.as_json(text) if output else text
     calls = [receipt for receipt in state["receipts"] if "text" not in receipt]
     answer = Action(name=REPLY, arguments=Arguments.of({"text": text}))
     if judgement := (yield from Family(state, context).judge(answer)):
         _stop_answer(text, calls, judgement, update)
-        return
+        return False
     if output and not calls:
         update.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=text)])
-    context.permission = (state["ledger"], REPLY, text), None
+    context.last_allowed = (state["ledger"], REPLY, text), None
+    return True
+
+
+def use_up_permission(update: StateUpdate, context: Context) -> None:
+    """A permission is good for one attempt, or one answer."""
+    context.last_allowed = None
+    if update.state.get("allowed"):
+        update.set(allowed=None)
 
 
 def _stop_answer(

@@ -41,6 +41,10 @@ class Journal:
     _open_steps: set[str] = field(default_factory=set)  # those whose events the running step has
     _ended_steps: set[str] = field(default_factory=set)
 
+    @property
+    def has_begun_a_step(self) -> bool:
+        return self._step is not None
+
     def begin_step(self, state: State) -> list[Json]:
         """Give what earlier runs left of other steps. Only a run's first step finds anything."""
         is_first = self._step is None

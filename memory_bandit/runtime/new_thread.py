@@ -1,6 +1,7 @@
 """The state of a new thread."""
 
 import logging
+from collections.abc import Mapping
 from copy import deepcopy
 from functools import cache
 from typing import Any
@@ -106,8 +107,16 @@ def write_starting_notes(state: State, context: Context) -> str | None:
     agent, say = context.agent, wording(state)
     memory = context.memory(state)
     of_task = [
-        note if isinstance(note, StartingNote) else StartingNote(note["title"], note["text"])
+        note if isinstance(note, StartingNote) else _starting_note(note)
         for note in agent.task.notes(view_of(state, context))
     ]
-    memory.seed([*harness_notes(say), *of_task, *agent.notes], agent.keywords(say))
+    memory.seed(
+        [*harness_notes(say), *of_task, *agent.notes], agent.task.keywords.get(say.lang, ())
+    )
     return memory.head
+
+
+def _starting_note(note: Mapping[str, Any]) -> StartingNote:
+    return StartingNote(
+        note["title"], note["text"], note.get("number"), note.get("read_only", True)
+    )

@@ -28,7 +28,7 @@ def _profile(state: State, context: Context) -> tuple[str, list[Note]]:
     memory, say = context.memory(state), wording(state)
     shown, left_out = profile_of(memory)
     lines = [
-        f"{heading_of(note, memory, say, context.agent.dated)}: {quoted(note, note.text, say)}"
+        f"{heading_of(note, memory, say, context.agent.task.dated)}: {quoted(note, note.text, say)}"
         for note in shown
     ]
     text = say("memory.profile", lines=lines, left_out=len(left_out)) if shown or left_out else ""

@@ -102,6 +102,12 @@ def bank_users(db: Database, bank: str) -> list[str]:
     return sorted(users)
 
 
+def latest_checkpoint_ids(db: Database) -> dict[str, str]:
+    query = """SELECT thread_id, (SELECT max(checkpoint_id) FROM checkpoints c
+        WHERE c.thread_id = t.thread_id AND checkpoint_ns = '') FROM threads t"""
+    return {thread: head for thread, head in db.rows(query) if head}
+
+
 def latest_state(db: Database, id: str) -> dict[str, Any]:
     """Give the values of the thread's last checkpoint, as they are stored."""
     latest = db.checkpointer().get_tuple({"configurable": {"thread_id": id}})

@@ -1,7 +1,7 @@
 """Runs one node on a state."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
@@ -14,6 +14,7 @@ from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.graph.machine import NODES
 from memory_bandit.graph.stored_threads import thread_config
+from memory_bandit.graph.user_nodes import run_user_node
 from memory_bandit.state import Json, State
 from memory_bandit.testing.models import ObedientModel
 from memory_bandit.waiting import as_waiting, run_sync
@@ -41,7 +42,7 @@ def state_before(
     run.caller = context
     graph, config = compile_graph(run, InMemorySaver()), thread_config(_THREAD)
     given = {"messages": [message] if message else [], "options": dict(options or {})}
-    graph.invoke(given, config, interrupt_before=[_known(node)])
+    graph.invoke(given, config, interrupt_before=[_known(node, agent)])
     snapshot = graph.get_state(config)
     if snapshot.next != (node,):
         raise InputError(f"The run never reached {node}.")
@@ -50,15 +51,18 @@ def state_before(
 
 def run_node(agent: Agent, node: str, state: Json, *, context: Any = None, **choices: Any) -> Json:
     """Give the keys that the node changes, and under `events` what it would add to the ledger."""
-    run = make_context(definition_of(agent), _with_defaults(choices))
+    own = {"seed": state["settings"]["seed"]} if "settings" in state else {}
+    run = make_context(definition_of(agent), _with_defaults(own | choices))
     run.thread_id, run.caller = _THREAD, context
     given = cast(State, {**state, "settings": run.thread_settings(state.get("settings"))})
-    return {"events": [], **run_sync(as_waiting(_NODES[_known(node)](given, run)))}
+    function = _NODES.get(_known(node, agent), partial(run_user_node, node))
+    return {"events": [], **run_sync(as_waiting(function(given, run)))}
 
 
-def _known(node: str) -> str:
-    if node not in _NODES:
-        raise InputError(f"There is no node {node!r}; the nearest is {closest(node, _NODES)!r}.")
+def _known(node: str, agent: Agent) -> str:
+    names = [*_NODES, *(one.name for one in definition_of(agent).nodes)]
+    if node not in names:
+        raise InputError(f"There is no node {node!r}; the nearest is {closest(node, names)!r}.")
     return node
 
 

@@ -11,7 +11,7 @@ from langchain_core.messages.tool import ToolOutputMixin
 
 from memory_bandit.errors import ModelError
 from memory_bandit.events import Outcome, ToolKind
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Text, Wording
 from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.record import Attempt, Message
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
@@ -30,12 +30,8 @@ if TYPE_CHECKING:
     from memory_bandit.tools.toolbox import Toolbox
     from memory_bandit.waiting import Waiting
 
-# Fixed text, or text that depends on the thread's language.
-Text = str | Callable[[Wording], str]
-
-
-def localized(text: Text, say: Wording) -> str:
-    return text if isinstance(text, str) else text(say)
+# The built-in tools look theirs up only when it is needed.
+Description = Text | Callable[[Wording], str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,7 +154,7 @@ class Tool:
     """
 
     name: str
-    description: Text
+    description: Description
     parameters: Json  # a JSON schema of type object
     run: Callable[[Json, ToolContext], ToolResult | Waiting[ToolResult]]
     validate: Callable[[Json], Json]  # the arguments as `run` would take them, with the defaults
@@ -214,6 +210,6 @@ class Directory:
     """A SKILL.md-style page. Its subtools and child directories are found by their paths."""
 
     path: str
-    description: Text
-    guidance: Text = ""
+    description: Description
+    guidance: Description = ""
     tools: Sequence[Tool] = ()

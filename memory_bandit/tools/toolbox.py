@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from posixpath import dirname
 
 from memory_bandit.errors import InputError, Refusal, closest
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.state import Json
 from memory_bandit.tool_names import REPLY, declared_name
 from memory_bandit.tools.schemas import portable
-from memory_bandit.tools.tool import Directory, Tool, localized
+from memory_bandit.tools.tool import Directory, Tool
 
 ROOT = "/"
 

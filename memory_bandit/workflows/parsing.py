@@ -14,7 +14,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
 from memory_bandit.errors import DefinitionError, KeyPath, Refusal, closest
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, checked_text, localized
 from memory_bandit.state import Bandit, Json, Schedule, Workflow
 from memory_bandit.storable import storable
 from memory_bandit.tool_names import REPLY, KnownTools, alternatives, known_tool
@@ -91,7 +91,8 @@ class _Parser:
         if not isinstance(given, list | tuple | Mapping):
             raise DefinitionError(place, "must be a list of entries")
         listed = not isinstance(given, Mapping)
-        spec = validated(WorkflowSpec, {"bandits": given} if listed else given, place)
+        fields = {"bandits": given} if listed else self._in_one_language(given, "title", place)
+        spec = validated(WorkflowSpec, fields, place)
         bandits = [
             self.bandit(entry, (*place, index) if listed else (*place, "bandits", index))
             for index, entry in enumerate(spec.bandits)
@@ -105,7 +106,9 @@ class _Parser:
             problem = "name the tool in quotes, and list the function under tools"
             raise DefinitionError(place, problem)
         toolbox, fields = self.toolbox, {"tool_name": entry} if isinstance(entry, str) else entry
-        spec = validated(AuthoredEntrySpec, fields, place)
+        spec = validated(
+            AuthoredEntrySpec, self._in_one_language(fields, "aux_prompt", place), place
+        )
         names = [
             known_tool(name, toolbox, (*place, "tool_name"))
             for name in alternatives(spec.tool_name)
@@ -128,6 +131,11 @@ class _Parser:
             raise DefinitionError((*place, "every"), problem)
         when = self._name_of(spec.when, bandit, place) if spec.when else None
         return {**bandit, "aux_prompt": _worded(bandit["aux_prompt"], self.say), "when": when}
+
+    def _in_one_language(self, fields: Any, key: str, place: KeyPath) -> Any:
+        if not (isinstance(fields, Mapping) and isinstance(fields.get(key), Mapping)):
+            return fields
+        return {**fields, key: localized(checked_text(fields[key], (*place, key)), self.say)}
 
     def _checked_args(self, spec: AuthoredEntrySpec, names: list[str], place: KeyPath) -> Json:
         if len(names) > 1 or names == [REPLY] or spec.arg:

@@ -12,11 +12,11 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from benchmarks.companion import assistant_with
 from memory_bandit import Agent, Bank
-from memory_bandit.builtin_agents.assistant.forget import asks_to_forget
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, latest_state, thread_id
 from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.toolkit.forgetting import asks_to_forget
 from memory_bandit.tools.tool import View
 from tests.support.postgres import slow_on_postgres
 from tests.support.processes import mbw, mbw_json, mbw_process

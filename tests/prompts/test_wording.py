@@ -15,9 +15,13 @@ def variables(value, key=""):
     return {key: meta.find_undeclared_variables(Environment().parse(str(value)))}
 
 
-@pytest.mark.parametrize("topic", sorted(path.name for path in (FOLDER / "en").iterdir()))
-def test_both_languages_have_the_same_keys_and_variables(topic):
-    en, ja = (yaml.safe_load((FOLDER / lang / topic).read_bytes()) for lang in prompts.LANGUAGES)
+@pytest.mark.parametrize(
+    "file", sorted(FOLDER.parent.glob("**/en/*.yaml")), ids=lambda file: file.name
+)
+def test_both_languages_have_the_same_keys_and_variables(file):
+    en, ja = (
+        yaml.safe_load(one.read_bytes()) for one in (file, file.parent.parent / "ja" / file.name)
+    )
     assert variables(en) == variables(ja)
 
 

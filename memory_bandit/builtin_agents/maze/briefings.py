@@ -1,9 +1,8 @@
 """What the model is told as each round begins."""
 
+from memory_bandit import Briefing, Wording
 from memory_bandit.builtin_agents.maze import narration, world
 from memory_bandit.builtin_agents.maze.world import Maze, Question
-from memory_bandit.definition.task import Briefing
-from memory_bandit.prompts import Wording
 
 
 def briefing(maze: Maze, say: Wording) -> Briefing:

@@ -1,10 +1,10 @@
 """Puts the game into words for the model."""
 
+from memory_bandit import Wording
 from memory_bandit.builtin_agents.maze import scoring, world
 from memory_bandit.builtin_agents.maze.maps import grid
 from memory_bandit.builtin_agents.maze.maps.grid import BEAR, SWORD
 from memory_bandit.builtin_agents.maze.world import Maze, Question
-from memory_bandit.prompts import Wording
 
 
 def surroundings(maze: Maze, say: Wording) -> str:

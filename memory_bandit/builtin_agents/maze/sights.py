@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from memory_bandit import Event, Tile, Wording
 from memory_bandit.builtin_agents.maze import world
 from memory_bandit.builtin_agents.maze.maps import grid
 from memory_bandit.builtin_agents.maze.maps.grid import (
@@ -16,8 +17,6 @@ from memory_bandit.builtin_agents.maze.maps.grid import (
     Rows,
 )
 from memory_bandit.builtin_agents.maze.world import Maze, Result
-from memory_bandit.memory.associative.spatial import Event, Tile
-from memory_bandit.prompts import Wording
 
 ARENA_SIDE = 3
 

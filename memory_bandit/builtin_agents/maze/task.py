@@ -2,12 +2,15 @@
 
 from typing import Any, cast
 
+from memory_bandit import Briefing, Progress, Task, View
 from memory_bandit.builtin_agents.maze import narration, rules, scoring
+from memory_bandit.builtin_agents.maze.baseline.model import BaselinePlayer
 from memory_bandit.builtin_agents.maze.briefings import briefing, interlude, is_interruption
 from memory_bandit.builtin_agents.maze.maps import grid
 from memory_bandit.builtin_agents.maze.options import MazeOptions
 from memory_bandit.builtin_agents.maze.sights import tiles_in_view
-from memory_bandit.builtin_agents.maze.tools import command, maze_of
+from memory_bandit.builtin_agents.maze.texts import LANGUAGES, by_language, wording
+from memory_bandit.builtin_agents.maze.tools import MAZE_GAME, maze_of
 from memory_bandit.builtin_agents.maze.world import (
     CheckedMaze,
     Maze,
@@ -15,11 +18,8 @@ from memory_bandit.builtin_agents.maze.world import (
     new_maze,
     rows_with_player,
 )
-from memory_bandit.definition.task import Briefing, Progress, Task, World
-from memory_bandit.memory.note import StartingNote
-from memory_bandit.prompts import Wording
-from memory_bandit.tools.tool import View
 
+World = dict[str, Any]
 _AFTER_EXCHANGE: dict[Phase, Phase] = {
     "rules": "goal",
     "goal": "hidden",
@@ -33,16 +33,16 @@ def _start(view: View, options: dict[str, Any]) -> World:
     return dict(new_maze(chosen.rows(view.seed), quiz=chosen.quiz))
 
 
-def _notes(view: View) -> list[StartingNote]:
-    say = Wording(view.lang)
+def _notes(view: View) -> list[dict[str, Any]]:
+    say = wording(view.lang)
     full_map = narration.full_map(maze_of(view), say)
     return [
-        StartingNote(
-            title=say(f"maze.notes.{name}.title"),
-            text=say(f"maze.notes.{name}.text", full_map=full_map),
-            number=note["number"],
-            read_only=note["read_only"],
-        )
+        {
+            "title": say(f"maze.notes.{name}.title"),
+            "text": say(f"maze.notes.{name}.text", full_map=full_map),
+            "number": note["number"],
+            "read_only": note["read_only"],
+        }
         for name, note in say.data("maze.notes").items()
     ]
 
@@ -50,7 +50,7 @@ def _notes(view: View) -> list[StartingNote]:
 def _brief(view: View) -> Briefing:
     maze = maze_of(view)
     return (interlude if is_interruption(maze, view.message) else briefing)(
-        maze, Wording(view.lang)
+        maze, wording(view.lang)
     )
 
 
@@ -67,7 +67,7 @@ def _take_reply(view: View, text: str) -> World:
 def _end_turn(view: View) -> World:
     """A move or a reply has already changed the world. A round with neither still passes."""
     maze = maze_of(view)
-    if not view.missed or {command.name, "reply"} & set(view.met):
+    if not view.missed or {"/maze_game/command", "reply"} & set(view.met):
         return view.world
     if is_interruption(maze, view.message):
         return view.world
@@ -94,10 +94,21 @@ MAZE_TASK = Task(
     start=_start,
     notes=_notes,
     brief=_brief,
-    perceive=lambda view: tiles_in_view(maze_of(view), Wording(view.lang)),
+    perceive=lambda view: tiles_in_view(maze_of(view), wording(view.lang)),
     take_reply=_take_reply,
     end_turn=_end_turn,
     progress=_progress,
     options=MazeOptions,
     world_type=CheckedMaze,
+    subtools={"/maze_game": MAZE_GAME},
+    workflows={
+        name: {"title": by_language(f"maze.workflows.{name}"), "pin": "wde", "bandits": [entry]}
+        for name, entry in [
+            ("exchange", {"tool_name": "reply", "tools_name": "null_tools"}),
+            ("talk", {"tool_name": "reply"}),
+        ]
+    },
+    keywords={lang: wording(lang).data("maze.keywords") for lang in LANGUAGES},
+    players={"baseline": BaselinePlayer},
+    dated=False,
 )

@@ -17,7 +17,8 @@ from memory_bandit.builtin_agents.maze.maps.grid import (
     Point,
 )
 from memory_bandit.builtin_agents.maze.maps.mapfile import parse_map
-from memory_bandit.state import Count
+
+Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 Action = Literal["up", "down", "left", "right", "fight", "take", "wait"]
 Question = Literal["goal", "hidden"]

@@ -75,7 +75,7 @@ def show(
 def fork(
     thread: opt.Thread,
     turn: Annotated[int, Option(metavar="N", help="The last turn that the fork keeps.")],
-    name: Annotated[str, Option("--as", metavar="NAME", help="The new thread's name.")],
+    name: Annotated[str, Option("--as", "--thread", metavar="NAME", help="The new thread's name.")],
     db: opt.Db = None,
     as_json: opt.Json = False,
 ) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.task import Task
 from memory_bandit.narration.lines import entry_text, odds_text
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import in_words
@@ -19,6 +20,7 @@ def outline(agent: Definition) -> Json:
     workflows = agent.schedule(Wording("en"))["workflows"]
     mounted = [tool for directory in agent.directories for tool in directory.tools]
     replies = any(owes(b, REPLY) for workflow in workflows.values() for b in workflow["bandits"])
+    is_a_game = agent.task.progress is not Task().progress  # which need not answer
     grounded, own = agent.grounded_arguments, [tool.name for tool in [*agent.tools, *mounted]]
     return {
         "name": agent.name,
@@ -42,7 +44,10 @@ def outline(agent: Definition) -> Json:
         "unguarded": [name for name in own if name not in agent.guards],
         "workflows": workflows,
         "built_in_workflows": sorted(workflows.keys() - map(workflow_id, agent.workflows)),
-        "warnings": [] if replies else ["No workflow owes `reply`, so the agent never answers."],
+        "nodes": {node.name: {"before": node.before, "after": node.after} for node in agent.nodes},
+        "warnings": []
+        if replies or is_a_game
+        else ["No workflow owes `reply`, so the agent never answers."],
     }
 
 
@@ -68,6 +73,8 @@ def outline_lines(found: Json) -> Iterator[str]:
     yield from (f"shadow rule, not enforced: {rule}" for rule in found["shadow_rules"])
     if found["unguarded"]:
         yield f"no rule guards: {', '.join(found['unguarded'])}"
+    for name, places in found["nodes"].items():
+        yield from (f"node: {name}, {side} {at}" for side, at in places.items() if at)
     entries = {name: workflow["bandits"] for name, workflow in found["workflows"].items()}
     yield from workflow_lines(entries, found["built_in_workflows"])
     yield from (f"warning: {warning}" for warning in found["warnings"])

@@ -45,7 +45,7 @@ _RULE_BASED = (
 def drive(agent: Definition, message: Message, choices: RunChoices, as_json: bool) -> None:
     """Run until the thread ends or waits, and exit with its status."""
     model = planned_settings(agent, choices)[1]["model"]
-    rule_based = model in agent.players
+    rule_based = model in agent.task.players
     notices = [_RULE_BASED.format(model)] if rule_based else []
     stream = sys.stderr if as_json else sys.stdout
     title = f"{choices['thread']} · {model}" + " (rule-based)" * rule_based

@@ -29,6 +29,8 @@ class Associative(BaseModel):
         retrieval_size: The most characters of retrieved notes in a briefing.
         expiry: For how many turns after its own an event or a thought is found. `None` is for ever.
         reflection_threshold: The sum of poignancy that starts a reflection. `None` is never.
+        option: The name of a task's option. If given, only threads that start with it true have
+            associative memory.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -38,6 +40,7 @@ class Associative(BaseModel):
     retrieval_size: int = Field(default=1000, ge=0, le=100_000)
     expiry: int | None = Field(default=None, ge=0, le=10**9)
     reflection_threshold: int | None = Field(default=30, ge=1, le=10**9)
+    option: str | None = None
 
     def last_turn(self, turn: int) -> int | None:
         """The expiry of an event or a thought that is noted in this turn."""

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.protocols.echoes import sentences_of
 from memory_bandit.models.request import Request
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, is_harness_wording
 from memory_bandit.state import FORCING, Draft, Json, Rung
 
 # Gives the thread as a request that declares these tools, and asks for nothing special.
@@ -98,6 +98,7 @@ class Protocol(ABC):
     def own_sentences(self) -> list[str]:
         """What a small model may copy from the instruction, and is certainly no answer."""
         need = self.need
-        guidance = need.guidance if need.say.owns(need.guidance) else ""  # an author's may dictate
+        # An author's guidance may dictate the answer.
+        guidance = need.guidance if is_harness_wording(need.guidance, need.say.lang) else ""
         text = replace(self, need=replace(need, guidance=guidance)).instruction()
         return sentences_of(text, quoted=need.message)

@@ -107,6 +107,8 @@ const LINES = {
     children.has(e.thread) && childLine(children.get(e.thread)),
   ],
   stopped_answer: (e) => textLine("reply", e.text, [tag("cut off", "warn")]),
+  custom: (e) => line("node", [code(e.name)], e.data),
+  tell: (e) => textLine("node", e.text, [code(e.name)]),
   schedule: (e) => line("schedule", scheduleChange(e), e.bandit),
   // What was met shows in the heading of its obligation, unless a rule made it owed.
   verdict: (e) => {

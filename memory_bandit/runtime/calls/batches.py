@@ -12,7 +12,13 @@ from memory_bandit.runtime.calls.claiming import claim
 from memory_bandit.runtime.calls.relaying import unanswered
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.family import guards_for
-from memory_bandit.runtime.guarding import as_stopped, guard_call, judge_call, try_shadow_rules
+from memory_bandit.runtime.guarding import (
+    as_stopped,
+    guard_call,
+    judge_call,
+    try_shadow_rules,
+    use_up_permission,
+)
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, State
 from memory_bandit.tools.calling import recorded_arguments
@@ -36,7 +42,7 @@ def next_batch(update: StateUpdate, context: Context) -> Waiting[list[Allowed]]:
         arguments: Arguments | None = _as_recorded(first, context)
     else:
         arguments = yield from guard_call(update, context)
-    context.permission = None  # it is good for one attempt
+    use_up_permission(update, context)
     if arguments is None:
         return []
     if not has_begun:

@@ -130,7 +130,7 @@ def _work(
         events=lambda: read_events(context.db, context.thread_id, state["ledger"]),
         ask=partial(ask_aside, update, context),
         scheduled=one.call["id"] is None,
-        dated=agent.dated,
+        dated=agent.task.dated,
         tool_call_id=tool_call_id_of(one.call, state),
         by_author=one.call.get("by_author", False),
         validated=one.arguments.values,

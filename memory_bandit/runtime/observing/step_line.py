@@ -4,7 +4,7 @@ from memory_bandit.history.items import calls_of
 from memory_bandit.narration.lines import call_text, describe
 from memory_bandit.narration.text import counted, one_line
 from memory_bandit.runtime.context import Context
-from memory_bandit.state import Json, State, Step
+from memory_bandit.state import NODE_NAMES, Json, State, Step
 from memory_bandit.storable import storable
 from memory_bandit.workflows.enforcement import owed_list
 
@@ -24,9 +24,13 @@ def step_of(node: str, before: State, after: State, events: list[Json], context:
     else:
         picture = context.agent.task.progress(storable(after["world"])).picture
     told = " · ".join(_told(event, after) for event in events) or _without_events(node, after)
+    path = [frame["workflow_id"] for frame in stack]
+    if node in ("push_workflow", "pop_workflow"):
+        told += f" · stack: {' > '.join(path) or 'empty'}"
     return Step(
         text=told if len(told) <= _LONGEST_LINE else f"…{told[1 - _LONGEST_LINE :]}",
         workflow=stack[-1]["workflow_id"] if stack else after["entering"],
+        stack=path,
         owed=owed_list(obligation) if obligation else [],
         picture=picture,
     )
@@ -49,6 +53,8 @@ def _told(event: Json, after: State) -> str:
 
 def _without_events(node: str, after: State) -> str:
     obligation = after["obligation"]
+    if node not in NODE_NAMES:
+        return f"stops the run: {after['stop']}" if after.get("stop") else f"{node} has run"
     if after["pressure"]["overflow"]:
         return "the request is too long for the model"
     if node in ("check_rules", "run_tool"):

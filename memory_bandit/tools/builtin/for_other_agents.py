@@ -9,11 +9,11 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from memory_bandit.errors import Refusal
 from memory_bandit.memory.store import Memory
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.calling import mistakes_refused
 from memory_bandit.tools.schemas import portable, resolved, unpacked
-from memory_bandit.tools.tool import NoteContext, Tool, ToolContext, ToolResult, localized
+from memory_bandit.tools.tool import NoteContext, Tool, ToolContext, ToolResult
 
 
 def note_tools(memory: Callable[[], Memory], lang: str) -> list[BaseTool]:

@@ -3,6 +3,7 @@
 import json
 from posixpath import basename
 
+from memory_bandit.prompts import localized
 from memory_bandit.tool_names import SUBTOOL_DO
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.builtin.pad import PAD_TOOLS
@@ -10,7 +11,7 @@ from memory_bandit.tools.builtin.workflows import workflow_do
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import BuiltinResult, Directory, ToolContext, localized
+from memory_bandit.tools.tool import BuiltinResult, Directory, ToolContext
 from memory_bandit.tools.toolbox import ROOT, is_subtool
 
 # Past this, a page lists its subtools by name and leaves the manuals to be asked for.

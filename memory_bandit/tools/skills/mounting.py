@@ -11,13 +11,13 @@ from typing import Annotated
 from pydantic import Field
 
 from memory_bandit.errors import InputError, Refusal, closest
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.textfiles import read_text
 from memory_bandit.tools.adapters.limits import MAX_RESULT
 from memory_bandit.tools.folders import visible_files
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.skills.skill_files import read_skill
-from memory_bandit.tools.tool import Directory, Tool, ToolContext, localized
+from memory_bandit.tools.tool import Directory, Tool, ToolContext
 
 MAX_FILES = 5_000
 MAX_FILE_BYTES = 5_000_000

@@ -2,14 +2,16 @@
 
 import asyncio
 import re
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from memory_bandit import Agent, Bank, InputError, load_agent
-from memory_bandit.builtin_agents.assistant.agent import assistant_definition
+from memory_bandit.agents.loading import load_definition
 from memory_bandit.runtime.new_thread import _warn_of_no_embedder
 from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.toolkit.tools import today_by
 
 NO_PROFILE = 1  # a seed whose first turn does not draw `/sys/consolidate`
 CANDLES = {
@@ -62,7 +64,10 @@ def test_the_candle_question_gives_9700_through_the_three_tools(tmp_path, lang, 
     words, events = CANDLES[lang], []
     (tmp_path / "mickey.md").write_text(words["document"], encoding="utf-8")
     (tmp_path / "other.md").write_text("The shop opened on 2001-04-01.")
-    result = Agent._of(assistant_definition(clock=lambda zone: date(2024, 12, 18))).run(
+    own = load_definition("assistant")
+    then = today_by(clock := lambda zone: date(2024, 12, 18))
+    tools = [then if tool.name == "today" else tool for tool in own.tools]
+    result = Agent._of(replace(own, clock=clock, tools=tools)).run(
         words["question"],
         model=candle_script(words, protocol),
         protocol=protocol,

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_bandit.builtin_agents.assistant.calculator import calculate
 from memory_bandit.errors import Refusal
 from memory_bandit.prompts import LANGUAGES, Wording
+from memory_bandit.toolkit.arithmetic import calculate
 from tests.support.strategies import any_text
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_bandit.builtin_agents.assistant import documents
-from memory_bandit.builtin_agents.assistant.agent import AssistantOptions
-from memory_bandit.builtin_agents.assistant.tools import search
+from memory_bandit.builtin_agents.assistant import AssistantOptions
 from memory_bandit.errors import Refusal
+from memory_bandit.toolkit import documents
+from memory_bandit.toolkit.tools import search
 from tests.support.strategies import any_text
 from tests.tools.bench import call
 

@@ -4,6 +4,7 @@ import json
 
 from memory_bandit.builtin_agents.maze.task import MAZE_TASK
 from memory_bandit.builtin_agents.maze.tools import MAZE_GAME
+from memory_bandit.memory.note import StartingNote
 from memory_bandit.tools.tool import ToolContext, View
 
 SHORTEST = (
@@ -45,10 +46,10 @@ class Game:
 
     @property
     def notes(self):
-        return {note.number: note for note in MAZE_TASK.notes(self.view())}
+        return {note["number"]: StartingNote(**note) for note in MAZE_TASK.notes(self.view())}
 
     def call(self, name, **args):
-        [tool] = [tool for tool in MAZE_GAME.tools if tool.name == f"/maze_game/{name}"]
+        [tool] = [tool for tool in MAZE_GAME["tools"] if tool.name == name]
         unused = dict.fromkeys(["state", "toolbox", "memory", "random"])
         result = tool.run(args, ToolContext(world=self.view().world, lang=self.lang, **unused))
         self.world = result.world or self.world

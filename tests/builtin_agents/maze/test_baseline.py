@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 
 from memory_bandit.builtin_agents.maze.baseline.model import BaselinePlayer
 from memory_bandit.builtin_agents.maze.maps import grid, paths
-from memory_bandit.prompts import Wording
+from memory_bandit.builtin_agents.maze.texts import wording
 from tests.builtin_agents.maze.game import SHORTEST, Game, random_map
 
 MOVE_TOOLS = ["memory_read", "update_scratchpad", "maze_game__command"]
@@ -15,7 +15,7 @@ MOVE_TOOLS = ["memory_read", "update_scratchpad", "maze_game__command"]
 
 def request(game, owed, scratchpad=""):
     pad = f"<scratchpad>{scratchpad}</scratchpad>" if scratchpad else ""
-    system = SystemMessage(Wording(game.lang)("maze.instructions"))
+    system = SystemMessage(wording(game.lang)("maze.instructions"))
     return [system, HumanMessage(f"{game.briefing.text}\n{pad}\n\n[owed] {owed}")]
 
 
@@ -115,7 +115,7 @@ def test_it_answers_the_quiz_from_the_question(lang, options):
 
 
 def test_it_summarizes_in_the_language_of_the_request_and_estimates_its_usage():
-    reply = BaselinePlayer().invoke(Wording("ja")("harness.summary_request", words=50))
+    reply = BaselinePlayer().invoke(wording("ja")("harness.summary_request", words=50))
     assert "迷路" in reply.text
     assert reply.usage_metadata["input_tokens"] > 0 < reply.usage_metadata["output_tokens"]
 

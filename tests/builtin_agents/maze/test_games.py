@@ -1,13 +1,10 @@
 """Whole games through the engine, played by the rule-based `baseline`."""
 
-from dataclasses import replace
 from random import Random
 
 import pytest
 
-from memory_bandit.agents.agent import Agent
 from memory_bandit.agents.loading import load_agent
-from memory_bandit.builtin_agents.maze.agent import maze_definition
 from memory_bandit.testing import ScriptedModel
 from memory_bandit.tools.builtin.standard import HARNESS_TOOLS
 
@@ -87,9 +84,8 @@ def test_a_model_that_only_talks_loses_moves_and_the_game_can_be_finished():
 
 
 def scheduled(*entries):
-    definition = maze_definition()
     main = {"pin": "de", "bandits": [*entries, {"tool_name": "/maze_game/command"}]}
-    return Agent._of(replace(definition, workflows={**definition.workflows, "main": main}))
+    return load_agent("maze").replace(workflows={"main": main})
 
 
 def test_keyword_upkeep_adds_keywords_to_the_notes_without_any():

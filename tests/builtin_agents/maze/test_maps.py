@@ -7,8 +7,9 @@ from pydantic import ValidationError
 
 from memory_bandit.builtin_agents.maze.maps import grid, paths
 from memory_bandit.builtin_agents.maze.maps.generator import generate
-from memory_bandit.builtin_agents.maze.maps.mapfile import CLASSIC, MAX_BYTES, parse_map, read_map
+from memory_bandit.builtin_agents.maze.maps.mapfile import CLASSIC, MAX_BYTES, parse_map
 from memory_bandit.builtin_agents.maze.options import MazeOptions
+from memory_bandit.cli.choices import read_map
 from memory_bandit.errors import InputError
 from tests.builtin_agents.maze.game import BAD_MAPS, random_map
 

@@ -7,9 +7,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from memory_bandit.builtin_agents.maze.actions import parse_action
 from memory_bandit.builtin_agents.maze.task import MAZE_TASK
+from memory_bandit.builtin_agents.maze.texts import wording
 from memory_bandit.builtin_agents.maze.world import Action
 from memory_bandit.errors import Refusal
-from memory_bandit.prompts import Wording
 from tests.builtin_agents.maze.game import PERFECT_QUIZ, SHORTEST, Game
 
 TO_THE_BEAR = ["up", "left", "left", "left", "up"]
@@ -155,7 +155,7 @@ def test_an_unknown_action_is_refused_and_costs_no_move(lang, action):
     game = Game(lang, quiz=False)
     with pytest.raises(Refusal) as refused:
         game.call("command", action=action)
-    text = Wording(lang)(refused.value.key, **refused.value.values)
+    text = wording(lang)(refused.value.key, **refused.value.values)
     assert all(name in text for name in get_args(Action))
     assert len(text) < 300
     assert game.world["moves"] == 0

@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from memory_bandit import Agent, load_agent
-from memory_bandit.builtin_agents.maze.agent import maze_definition
+from memory_bandit.agents.loading import load_definition
 from memory_bandit.builtin_agents.maze.task import MAZE_TASK
 from memory_bandit.memory.associative.spatial import extended
 from memory_bandit.testing import ScriptedModel, call, together
@@ -101,7 +101,7 @@ def test_without_the_flag_even_a_prying_model_sees_no_trace():
         run = Run(Agent._of(definition), model=model, thread=thread, max_turns=2, options=options)
         return [(seen.text, seen.tools) for seen in model.seen], run.ledger
 
-    maze = maze_definition()
+    maze = load_definition("maze")
     classic = requests(replace(maze, associative=None), "never had it")
     assert requests(maze, "off") == classic
     assert requests(maze, "on", associative=True) != classic

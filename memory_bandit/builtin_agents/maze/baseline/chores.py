@@ -4,14 +4,14 @@ import re
 from itertools import takewhile
 
 from memory_bandit.builtin_agents.maze.baseline import senses
-from memory_bandit.builtin_agents.maze.baseline.conversation import Call, Conversation
+from memory_bandit.builtin_agents.maze.baseline.conversation import Call, Conversation, Json
 from memory_bandit.builtin_agents.maze.baseline.navigation import MAP_NOTE
 from memory_bandit.builtin_agents.maze.maps import grid
 from memory_bandit.builtin_agents.maze.maps.grid import BEAR, SWORD
-from memory_bandit.memory.markup import keywords_in
-from memory_bandit.memory.note import RESERVED_NUMBERS, number_of
-from memory_bandit.state import Json
-from memory_bandit.tools.builtin.associative import WRITE_REFLECTION
+
+WRITE_REFLECTION = "/associative/write_reflection"
+_KEYWORD_LINE = re.compile(r"^(?:keywords?|キーワード)[:：]", re.MULTILINE | re.IGNORECASE)
+_STARTING_NOTE = re.compile(r"memory:9\d{3}")
 
 _WORTH_READING = [f"memory:{number}" for number in (1000, 1001, 9996, 1002, 9998, 9997, 9995)]
 _NOTE_ID = re.compile(r"memory:\d+")
@@ -50,10 +50,13 @@ def _keyword_upkeep(talk: Conversation) -> list[Call]:
     """List, read, then append. The last results alone tell the stage, as a summary spares them."""
     done = Call("subwork_done", {})
     if notes := talk.fresh_results("memory_read"):
-        return [*(_add_keywords(talk, note) for note in notes if not keywords_in(note)), done]
+        return [
+            *(_add_keywords(talk, note) for note in notes if not _KEYWORD_LINE.search(note)),
+            done,
+        ]
     if listings := talk.fresh_results("memory_list_random"):
         listed = _LISTED_ID.findall(listings[0])
-        writable = [note for note in listed if number_of(note) not in RESERVED_NUMBERS]
+        writable = [note for note in listed if not _STARTING_NOTE.fullmatch(note)]
         return [Call("memory_read", {"memory_id": note}) for note in writable] or [done]
     if talk.offers("memory_list_random") and talk.offers("memory_append_string"):
         return [Call("memory_list_random", {"top_n": _UPKEEP_NOTES})]

@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
 
-from memory_bandit.prompts import Wording
-from memory_bandit.state import Json
+from memory_bandit import Wording
+from memory_bandit.builtin_agents.maze.texts import wording
+
+Json = dict[str, Any]
 
 _OWED = re.compile(r"^\[owed\] (.+)$", re.MULTILINE)
 _KANA = re.compile("[ぁ-ん]")
@@ -27,7 +29,7 @@ class Conversation:
 
     @cached_property
     def say(self) -> Wording:
-        return Wording("ja" if _KANA.search(self.messages[0].text) else "en")
+        return wording("ja" if _KANA.search(self.messages[0].text) else "en")
 
     @cached_property
     def told(self) -> str:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise
 
+from memory_bandit import Wording
 from memory_bandit.builtin_agents.maze.baseline.senses import pattern
 from memory_bandit.builtin_agents.maze.maps import grid
 from memory_bandit.builtin_agents.maze.maps.grid import STEPS, Point
-from memory_bandit.prompts import Wording
 
 _ARROWS = dict(zip(STEPS, "↑↓←→", strict=True))
 _DIRECTIONS = {arrow: direction for direction, arrow in _ARROWS.items()}

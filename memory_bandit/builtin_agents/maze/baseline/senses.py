@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from memory_bandit import Wording
 from memory_bandit.builtin_agents.maze.baseline.conversation import Conversation
 from memory_bandit.builtin_agents.maze.maps import grid
 from memory_bandit.builtin_agents.maze.maps.grid import SIGHT, WIDE_SYMBOLS, Point
-from memory_bandit.prompts import LANGUAGES, Wording
+from memory_bandit.builtin_agents.maze.texts import LANGUAGES, wording
 
 _ROWS = f"[{WIDE_SYMBOLS}]+(?:\n[{WIDE_SYMBOLS}]+)*"
 _PAIR = r"\(\d+, \d+\)"
@@ -38,7 +39,7 @@ def pattern(template: str, **fields: str) -> re.Pattern[str]:
 
 def look(talk: Conversation) -> Sight | None:
     """None outside a move. Any language will do, since a thread may be resumed in another."""
-    languages = map(Wording, LANGUAGES)
+    languages = map(wording, LANGUAGES)
     found = [(one, say) for say in languages for one in _briefing(say).finditer(talk.told)]
     return _sight(*max(found, key=lambda pair: pair[0].start())) if found else None
 
@@ -46,7 +47,7 @@ def look(talk: Conversation) -> Sight | None:
 def full_map(talk: Conversation) -> list[str] | None:
     """The map of the map note or of a question, if the messages still hold all of it."""
     for message in reversed(talk.messages):
-        for say in map(Wording, LANGUAGES):
+        for say in map(wording, LANGUAGES):
             if found := _full_map(say).search(message.text):
                 return grid.to_ascii(found["map"]).splitlines()
     return None

@@ -3,12 +3,10 @@
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
+from memory_bandit import InputError
 from memory_bandit.builtin_agents.maze.maps import grid, paths
 from memory_bandit.builtin_agents.maze.maps.grid import BEAR, FLOOR, GOAL, START, SWORD, WALL, Point
-from memory_bandit.errors import InputError
-from memory_bandit.textfiles import read_text
 
 MAX_SIDE = 201
 MAX_BYTES = 1_000_000
@@ -41,13 +39,6 @@ class _Line:
     def error(self, x: int, cause: str) -> InputError:
         place = f"{self.source}, line {self.number}, column {self.indent + x + 1}"
         return InputError(f"{place}: {cause}")
-
-
-def read_map(path: Path | str) -> str:
-    """A map file's checked text, in the ASCII symbols. An error names file, line and column."""
-    # Symbols are in no language, so nothing else would tell Shift_JIS from other encodings.
-    text = read_text(Path(path), MAX_BYTES, legacy=["cp932"])
-    return "\n".join(parse_map(text, str(path)))
 
 
 def parse_map(text: str, source: str = "the map") -> list[str]:

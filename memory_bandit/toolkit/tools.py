@@ -1,19 +1,21 @@
-"""The assistant's own tools: search, today's date and the calculator."""
+"""The tools `search`, `today` and `calculator`."""
 
 import os
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from langchain_core.runnables import ensure_config
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from memory_bandit.background import Job
-from memory_bandit.builtin_agents.assistant.calculator import calculate
-from memory_bandit.builtin_agents.assistant.documents import Passage, index_of
-from memory_bandit.builtin_agents.assistant.web import search_web
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.dates import Zone, zone_named
+from memory_bandit.memory.dates import today as local_date
 from memory_bandit.prompts import Wording
+from memory_bandit.toolkit.arithmetic import calculate
+from memory_bandit.toolkit.documents import Passage, documents_in, index_of, search_web, web_client
 from memory_bandit.tools.adapters.limits import Limits
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, Tool, ToolContext, ToolResult
@@ -22,6 +24,33 @@ from memory_bandit.waiting import run_sync
 PASSAGES_SHOWN = 4
 MAX_QUERY = 500
 _WEB_LIMITS = Limits(timeout=30)
+
+
+class SearchOptions(BaseModel):
+    """The options of a task whose world `search` reads. Nothing is searched unless named here."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    docs: str | None = Field(None, description="A folder of Markdown and text files to search.")
+    web: bool = Field(False, description="Search the web too. Needs the `web` extra.")
+
+    @field_validator("docs", mode="before")
+    @classmethod
+    def _searchable(cls, docs: Any) -> Any:
+        """Absolute, so that the thread can be resumed from another directory."""
+        if not docs or not isinstance(docs, str | Path):
+            return docs or None
+        folder = Path(docs).expanduser().resolve()
+        if not documents_in(folder):
+            raise ValueError(f"{folder} holds no Markdown or text file")
+        return str(folder)
+
+    @field_validator("web")
+    @classmethod
+    def _installed(cls, web: bool) -> bool:
+        if web:
+            web_client()
+        return web
 
 
 @builtin(
@@ -79,6 +108,9 @@ def today_by(clock: Callable[[Zone], date]) -> Tool:
         return f"{day:%Y-%m-%d} ({ctx.say.data('harness.weekdays')[day.weekday()]})"
 
     return today
+
+
+today = today_by(local_date)
 
 
 @builtin("calculator", "assistant.calculator", kind="read_only")

@@ -3,8 +3,10 @@
 import sqlite3
 import threading
 from functools import lru_cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from memory_bandit.errors import InputError
@@ -84,3 +86,28 @@ def index_of(folder: Path) -> Index:
 
 
 _index = lru_cache(maxsize=4)(Index)
+
+
+_SECONDS = 10
+_EXCERPT = 600
+_REGIONS = {"en": "us-en", "ja": "jp-jp"}
+
+
+def web_client() -> ModuleType:
+    try:
+        return import_module("ddgs")
+    except ImportError as error:
+        raise InputError(
+            "web search needs the `web` extra: pip install '.[web]' in a clone"
+        ) from error
+
+
+def search_web(query: str, lang: str, top: int) -> list[Passage]:
+    client = web_client().DDGS(timeout=_SECONDS)
+    try:
+        pages = client.text(query, region=_REGIONS[lang], max_results=top)
+    except Exception as error:
+        if "No results" in str(error):  # ddgs raises for an empty list, too
+            return []
+        raise
+    return [Passage(page["href"], f"{page['title']}: {page['body']}"[:_EXCERPT]) for page in pages]

@@ -1,0 +1,98 @@
+"""`Node` and `NodeResult`: a user's own step in the graph."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from memory_bandit.errors import DefinitionError, InputError, closest
+from memory_bandit.state import NODE_NAMES, State
+from memory_bandit.tools.tool import View
+from memory_bandit.validation import check_parameters
+
+MAX_NODES = 50
+_NAME = re.compile(r"(?!__)\w[\w-]{0,63}")
+
+# Each chain is one built-in node with the users' nodes around it, in the order in which they run.
+Chains = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeResult:
+    """What a node of yours changes. It cannot make a receipt, or pass a guard.
+
+    Attributes:
+        world: The task's new world.
+        tell: A text for the model, which gets it with its next request.
+        event: JSON values for the ledger, as the `data` of an event of the type `custom`.
+        stop: A reason to stop the run once this step is saved. A resume goes on after the node.
+    """
+
+    world: dict[str, Any] | None = None
+    tell: str | None = None
+    event: Any = None
+    stop: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, kind in {"world": dict, "tell": str, "stop": str}.items():
+            if not isinstance(value := getattr(self, name), kind | None):
+                given = type(value).__name__
+                raise TypeError(f"NodeResult's {name} must be a {kind.__name__}, not {given}")
+
+
+@dataclass(frozen=True)
+class Node:
+    """A function of yours as a node of the graph, each time before or after another node.
+
+    Attributes:
+        function: `function(view)` returns a `NodeResult`, or `None` to change nothing. It may be
+            async, and has `tool_timeout` seconds. It runs again if its step is lost in a crash.
+        before: The node that it runs before: a built-in one, or an earlier one of yours.
+        after: The node that it runs after. Give either this or `before`.
+        name: Its name in the graph. Default: the function's.
+
+    Raises:
+        InputError: If the function, the place or the name is unusable.
+    """
+
+    function: Callable[[View], NodeResult | Awaitable[NodeResult | None] | None]
+    _: KW_ONLY
+    before: str | None = None
+    after: str | None = None
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise InputError(f"A node takes a function, not {type(self.function).__name__}.")
+        check_parameters(self.function, ("view",), ("function",))
+        object.__setattr__(self, "name", self.name or getattr(self.function, "__name__", ""))
+        if not _NAME.fullmatch(self.name):
+            raise InputError(
+                f"Give the node {self.name!r} a `name` of up to 64 letters, digits, _ and -."
+            )
+        if (self.before is None) == (self.after is None):
+            raise InputError(f"Give the node {self.name!r} either `before` or `after`.")
+
+
+def chains_of(nodes: Sequence[Node]) -> Chains:
+    """Put the nodes in their places, or raise `DefinitionError`."""
+    if len(nodes) > MAX_NODES:
+        raise DefinitionError(("nodes",), f"more than {MAX_NODES} nodes")
+    chain_by_name = {name: [name] for name in NODE_NAMES}
+    for index, node in enumerate(nodes):
+        anchor = _checked_anchor(node, chain_by_name, ("nodes", index))
+        chain = chain_by_name[node.name] = chain_by_name[anchor]
+        is_last = node.after in NODE_NAMES  # so that those after one node keep their order
+        chain.insert(len(chain) if is_last else chain.index(anchor) + bool(node.after), node.name)
+    return tuple(tuple(chain) for name in NODE_NAMES if len(chain := chain_by_name[name]) > 1)
+
+
+def _checked_anchor(node: object, known: Mapping[str, object], place: tuple[str, int]) -> str:
+    if not isinstance(node, Node):
+        raise DefinitionError(place, "must be a Node, such as Node(function, before='call_model')")
+    if node.name in known or node.name in State.__annotations__:
+        raise DefinitionError(place, f"the name {node.name!r} is taken; give the node a `name`")
+    if (anchor := str(node.before or node.after)) not in known:
+        problem = f"there is no node {anchor!r}; the nearest is {closest(anchor, known)!r}"
+        raise DefinitionError((*place, "before" if node.before else "after"), problem)
+    return anchor

@@ -1,0 +1,79 @@
+"""Runs a user's `Node`. It gets a `View`, and only the fields of a `NodeResult` reach the state."""
+
+from dataclasses import replace
+from functools import partial
+
+from langgraph.errors import GraphBubbleUp
+
+from memory_bandit.background import Job, Overdue, Raised, value_within
+from memory_bandit.definition.nodes import Node, NodeResult
+from memory_bandit.definition.task import authors_code, error_of_authors_code
+from memory_bandit.errors import MemoryBanditError
+from memory_bandit.redaction import redact
+from memory_bandit.runtime.context import Context, view_of
+from memory_bandit.runtime.new_thread import initial_state
+from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.state import State, Update
+from memory_bandit.storable import storable
+from memory_bandit.tools.tool import View
+from memory_bandit.validation import validated
+from memory_bandit.waiting import Waiting
+
+
+def run_user_node(name: str, state: State, context: Context) -> Waiting[Update]:
+    """Run the agent's node of that name. One that the agent no longer has does nothing."""
+    if (node := next((one for one in context.agent.nodes if one.name == name), None)) is None:
+        return {}
+    if "format" not in state:  # `begin_turn` has yet to start the thread
+        fresh = initial_state(context.agent, state["settings"], state["options"], context.caller)
+        state = fresh | state
+    result, update = (
+        (yield from _result_of(node, _view(state, context), context)),
+        StateUpdate(state),
+    )
+    with authors_code(f"The node {name}"):
+        if result.world is not None and (world := storable(result.world)) != state["world"]:
+            validated(context.agent.task.world_type or dict, world, (name, "world"), strict=True)
+            update.set(world=world, allowed=None)  # the guards judged the old world
+        if result.event is not None:
+            update.record("custom", name=name, data=_redacted(storable(result.event)))
+        if result.tell:
+            update.set(to_tell=[*state.get("to_tell", ()), text := storable(redact(result.tell))])
+            update.record("tell", name=name, text=text)
+        if result.stop:
+            update.set(stop=(reason := storable(redact(result.stop))), reason=reason)
+    return update.changes
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _redacted(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [*map(_redacted, value)]
+    return redact(value) if isinstance(value, str) else value
+
+
+def _view(state: State, context: Context) -> View:
+    """Before `begin_turn`, the message is still among the input."""
+    view, last = view_of(state, context), state.get("messages", [])[-1:]
+    new = [one.text for one in last if one.type == "human" and one.id != state["heard"]]
+    return replace(view, message=new[0]) if new else view
+
+
+def _result_of(node: Node, view: View, context: Context) -> Waiting[NodeResult]:
+    seconds = context.agent.check_timeout
+    try:
+        result = yield from value_within(seconds, Job.of(partial(node.function, view)))
+    except Overdue:
+        raise MemoryBanditError(
+            f"The node {node.name} took more than {seconds:g} s (`tool_timeout`)."
+        ) from None
+    except Raised as raised:
+        if isinstance(raised.error, GraphBubbleUp):
+            raise raised.error from None
+        raise error_of_authors_code(f"The node {node.name}", raised.error) from None
+    if not isinstance(result, NodeResult | None):
+        raise MemoryBanditError(
+            f"The node {node.name} must return a NodeResult or None, not {type(result).__name__}."
+        )
+    return result or NodeResult()
