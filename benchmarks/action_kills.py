@@ -26,7 +26,7 @@ from typing import Any
 
 from benchmarks.stops import WAYS
 from memory_bandit import Agent, Result, View
-from memory_bandit.graph.stored_threads import has_begun
+from memory_bandit.hosting.stored_threads import has_begun
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 from memory_bandit.testing import ScriptedModel, call, together

@@ -16,7 +16,7 @@ from langchain_core.messages import BaseMessage
 from benchmarks.assistant import MAX_CALLS, SCAFFOLDING, says, words
 from benchmarks.companion_sets import SETS
 from memory_bandit import Agent, Bank
-from memory_bandit.builtin_agents.assistant import ENTRIES, assistant
+from memory_bandit.builtin.assistant import ENTRIES, assistant
 
 
 class FirstRequest(BaseCallbackHandler):

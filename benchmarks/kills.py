@@ -20,7 +20,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from memory_bandit import load_agent
-from memory_bandit.graph.stored_threads import thread_state
+from memory_bandit.hosting.stored_threads import thread_state
 from memory_bandit.memory.store import Memory
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread

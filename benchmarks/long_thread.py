@@ -16,7 +16,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
 from memory_bandit import Agent, load_agent
-from memory_bandit.graph.stored_threads import thread_config
+from memory_bandit.hosting.stored_threads import thread_config
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 

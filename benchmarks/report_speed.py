@@ -19,14 +19,13 @@ from statistics import median, quantiles
 from playwright.sync_api import Browser, sync_playwright
 
 from memory_bandit import load_agent
-from memory_bandit.graph.stored_threads import thread_events
-from memory_bandit.report.contents import ledger_contents, thread_contents
-from memory_bandit.report.output import write_page
-from memory_bandit.report.page import render_page
-from memory_bandit.report.rounds import split_rounds
+from memory_bandit.hosting.report_contents import ledger_contents, thread_contents
+from memory_bandit.hosting.stored_threads import thread_events
 from memory_bandit.state import Json
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.threads import find_thread
+from memory_bandit.views.report.page import render_page, write_page
+from memory_bandit.views.report.rounds import split_rounds
 
 REAL_TURNS = 40
 LOADS = 5

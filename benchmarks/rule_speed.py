@@ -17,12 +17,12 @@ from langchain_core.outputs import ChatResult
 from benchmarks.airline import Recording
 from memory_bandit import Agent, Rule
 from memory_bandit.agents.agent import definition_of
-from memory_bandit.graph.stored_threads import thread_state
+from memory_bandit.common.waiting import run_sync
+from memory_bandit.hosting.stored_threads import thread_state
 from memory_bandit.nodes.check_rules import check_rules
 from memory_bandit.runtime.context import Context
 from memory_bandit.state import Call
 from memory_bandit.storage.threads import find_thread
-from memory_bandit.waiting import run_sync
 
 TURNS = (100, 1000)
 SAMPLED = 30  # turns before each

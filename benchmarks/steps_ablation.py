@@ -34,7 +34,7 @@ PARTS: dict[str, AbstractContextManager[Any]] = {
     "look-ups-first": patch.object(StepsProtocol, "_may_prepare", False),
     "repeats": changing("_is_repeat", lambda _: False),
     "sources": changing("_doubts", lambda _: []),
-    "second-try": patch("memory_bandit.models.protocols.steps.repeats._TRIES", 1),
+    "second-try": patch("memory_bandit.models.protocols.steps.protocol._TRIES", 1),
     "reminder": unsaid(r"The request: .*\n|Not used yet: .*?\. "),
     "schema": changing("request", lambda request: replace(request, schema=None)),
 }

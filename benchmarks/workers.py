@@ -24,9 +24,9 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
 from memory_bandit import Agent, Bank, load_agent
-from memory_bandit.builtin_agents.maze.baseline.model import BaselinePlayer
+from memory_bandit.builtin.maze.baseline.model import BaselinePlayer
 from memory_bandit.errors import StorageError, ThreadBusyError
-from memory_bandit.graph.stored_threads import has_begun, thread_result
+from memory_bandit.hosting.stored_threads import has_begun, thread_result
 from memory_bandit.storage.connect import open_database, shared_database
 from memory_bandit.storage.threads import list_threads, thread_id
 

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from memory_bandit.definition.task import Briefing, Progress, Task
     from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
     from memory_bandit.events import LedgerEvent
-    from memory_bandit.graph.stored_threads import Result
+    from memory_bandit.hosting.stored_threads import Result
     from memory_bandit.memory.associative.spatial import Event, Tile, tiles_by_address
     from memory_bandit.prompts import Wording
     from memory_bandit.tools.signatures import inline_tool
-    from memory_bandit.tools.tool import ToolResult, View
+    from memory_bandit.tools.view import ToolResult, View
 
 __version__ = "0.7.0"
 
@@ -69,14 +69,14 @@ _HOMES = {
     "NodeResult": "definition.nodes",
     "Policy": "agents.policy",
     "Progress": "definition.task",
-    "Result": "graph.stored_threads",
+    "Result": "hosting.stored_threads",
     "Rule": "definition.forms",
     "Task": "definition.task",
     "Thread": "agents.thread",
     "ThreadBusyError": "errors",
     "Tile": "memory.associative.spatial",
-    "ToolResult": "tools.tool",
-    "View": "tools.tool",
+    "ToolResult": "tools.view",
+    "View": "tools.view",
     "Wording": "prompts",
     "inline_tool": "tools.signatures",
     "load_agent": "agents.loading",

@@ -13,9 +13,9 @@ from langgraph_sdk.client import LangGraphClient
 from langgraph_sdk.errors import NotFoundError
 from starlette.applications import Starlette
 
+from memory_bandit.common.upstream import set_listed_state
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import latest_checkpoint_ids, list_threads
-from memory_bandit.upstream import set_listed_state
 
 POLL_SECONDS = 1
 

@@ -202,7 +202,7 @@ def allowed_words(name: str) -> tuple[str, ...]:
 
 def checked_settings(given: Any, place: tuple[str, ...] = ()) -> dict[str, Any]:
     """The settings that are given, in their own types. Raises `DefinitionError`."""
-    from memory_bandit.validation import validated
+    from memory_bandit.common.validation import validated
 
     if isinstance(given, Mapping):
         given = {name: _as_meant(name, value) for name, value in given.items()}

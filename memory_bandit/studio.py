@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from memory_bandit.agents.loading import load_agent
-from memory_bandit.storage.checkpoints.saver import Saver
 from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.database import Checkpointer
 
 maze = load_agent("maze").graph()
 assistant = load_agent("assistant").graph()
 
 
 @asynccontextmanager
-async def checkpointer() -> AsyncIterator[Saver]:
+async def checkpointer() -> AsyncIterator[Checkpointer]:
     """The command line's own: the database that MBW_DB names, or the default one."""
     yield await asyncio.to_thread(lambda: shared_database().checkpointer())

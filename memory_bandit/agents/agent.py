@@ -23,6 +23,8 @@ from memory_bandit.agents.running import (
 )
 from memory_bandit.agents.stored_thread import StoredThread
 from memory_bandit.agents.thread import Thread
+from memory_bandit.common.validation import validated
+from memory_bandit.common.waiting import off_loop
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Entry, Rule, Sources, TitledWorkflow
 from memory_bandit.definition.nodes import Node
@@ -30,8 +32,8 @@ from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, InputError, closest
 from memory_bandit.events import LedgerEvent
-from memory_bandit.graph.guarded import compile_graph
-from memory_bandit.graph.stored_threads import OutputT, Result
+from memory_bandit.hosting.guarded_graph import compile_graph
+from memory_bandit.hosting.stored_threads import OutputT, Result
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.log.position import check_bank_name
 from memory_bandit.prompts import Wording, checked_text
@@ -42,8 +44,6 @@ from memory_bandit.storage.threads import find_thread
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.tool import Tool
-from memory_bandit.validation import validated
-from memory_bandit.waiting import off_loop
 from memory_bandit.workflows.parsing import check_main_is_meant
 
 MAX_SHARED_BANKS = 20

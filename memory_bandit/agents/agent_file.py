@@ -13,6 +13,7 @@ from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.agents.assembly import at
 from memory_bandit.agents.references import resolve
 from memory_bandit.agents.yaml_lines import read_yaml
+from memory_bandit.common.validation import validated
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.nodes import Node
 from memory_bandit.definition.task import Task
@@ -22,7 +23,6 @@ from memory_bandit.settings import IN_AGENT_FILE, SETTINGS, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.tools.mcp.connection import servers_in
-from memory_bandit.validation import validated
 
 FILE_FORMAT = 1
 _AUTHORS_KEYS = ("args", "same")  # under these stand the names of a tool's arguments

@@ -10,16 +10,16 @@ from pydantic import BaseModel, Field, SkipValidation, StringConstraints
 
 from memory_bandit.agents.children import ChildAgent
 from memory_bandit.agents.running import Invocation, make_context
+from memory_bandit.common.waiting import off_loop
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError
-from memory_bandit.graph.input_checks import MAX_MESSAGE_LENGTH
-from memory_bandit.graph.stored_threads import Result, thread_state
+from memory_bandit.hosting.input_checks import MAX_MESSAGE_LENGTH
+from memory_bandit.hosting.stored_threads import Result, thread_state
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.tools.adapters.limits import Limits
 from memory_bandit.tools.tool import Tool
-from memory_bandit.waiting import off_loop
 
 MAX_DEPTH = 4
 _LONGEST_DESCRIPTION = 300

@@ -12,16 +12,16 @@ from langchain_core.tools import BaseTool
 from pydantic import BaseModel, ConfigDict
 
 from memory_bandit.agents.as_tool import AgentTool
+from memory_bandit.common.tool_names import declared_name
+from memory_bandit.common.validation import validated
 from memory_bandit.errors import DefinitionError, InputError, closest
 from memory_bandit.events import ToolKind
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import notes_from_path
-from memory_bandit.tool_names import declared_name
 from memory_bandit.tools.adapters.functions import user_tool
 from memory_bandit.tools.mcp.connection import servers_in
 from memory_bandit.tools.skills.mounting import mount_skills
 from memory_bandit.tools.tool import Directory, Tool
-from memory_bandit.validation import validated
 
 
 class Delegate(ABC):

@@ -205,7 +205,10 @@ class Bank:
         return note_tools(lambda: self._memory, checked_settings({"lang": lang})["lang"])
 
     def _repr_html_(self) -> str:
-        from memory_bandit.displays.values import NOTES_SHOWN, notes_html  # it loads LangGraph
+        from memory_bandit.views.notebook.values import (  # it loads LangGraph
+            NOTES_SHOWN,
+            notes_html,
+        )
 
         notes = self._memory.notes()
         latest = sorted(notes, key=lambda note: note.updated_at)[-NOTES_SHOWN:]

@@ -9,6 +9,8 @@ from langchain_core.tools import BaseTool
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_json
 
+from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.forms import Rule
 from memory_bandit.errors import Refusal
 from memory_bandit.events import Outcome
@@ -18,12 +20,10 @@ from memory_bandit.rules.guard import Action, Guards, Judgement, in_mode, judged
 from memory_bandit.rules.parsing import parsed_rules
 from memory_bandit.rules.record import Attempt, Record
 from memory_bandit.runtime.record_cache import view_on
-from memory_bandit.tool_names import REPLY
 from memory_bandit.tools.adapters.functions import user_tool
 from memory_bandit.tools.adapters.limits import TIMEOUT
 from memory_bandit.tools.calling import validated_arguments
-from memory_bandit.tools.toolbox import Toolbox
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.tool import Toolbox
 
 Requires = Mapping[str, Rule | Sequence[Rule]]
 Tools = Sequence[Callable[..., Any] | BaseTool]

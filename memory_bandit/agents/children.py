@@ -9,24 +9,25 @@ from hashlib import sha256
 from typing import Any, cast
 
 from memory_bandit.agents.running import Invocation, RunChoices, make_context
-from memory_bandit.background import described
+from memory_bandit.common.background import described
+from memory_bandit.common.event_lines import call_text
+from memory_bandit.common.text import one_line
+from memory_bandit.common.waiting import Waiting, wait
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, ModelError, StorageError, ThreadBusyError
-from memory_bandit.graph.input_checks import state_in
-from memory_bandit.graph.stored_threads import Result, snapshot_of, thread_result
+from memory_bandit.hosting.input_checks import state_in
+from memory_bandit.hosting.stored_threads import Result, snapshot_of, thread_result
 from memory_bandit.models.failures import FatalModelError, ProviderError
-from memory_bandit.narration.lines import call_text
-from memory_bandit.narration.text import one_line
 from memory_bandit.runtime.calls.children import Unfinished, delegated_calls, events_of
 from memory_bandit.runtime.calls.relaying import unanswered
 from memory_bandit.runtime.context import Context, Member
-from memory_bandit.runtime.observing.spans import Configured, for_a_child
+from memory_bandit.runtime.tracing import Configured, for_a_child
 from memory_bandit.state import Call, Json, Relayed, State
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.threads import register_thread, thread_id
 from memory_bandit.tools.adapters.limits import Limits, as_result
-from memory_bandit.tools.tool import ExternalResult, ToolContext, ToolResult
-from memory_bandit.waiting import Waiting, wait
+from memory_bandit.tools.tool import ExternalResult, ToolContext
+from memory_bandit.tools.view import ToolResult
 
 _LONGEST_CALL = 200
 _OF_THE_MODEL = ("model", "protocol", "prices", "context_window")

@@ -10,8 +10,8 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
 
 BUILT_IN = {
-    "maze": "memory_bandit.builtin_agents.maze.agent",
-    "assistant": "memory_bandit.builtin_agents.assistant",
+    "maze": "memory_bandit.builtin.maze.agent",
+    "assistant": "memory_bandit.builtin.assistant",
 }
 
 

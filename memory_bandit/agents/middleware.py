@@ -17,16 +17,16 @@ from langgraph.types import Command
 
 from memory_bandit.agents.bound_rules import BoundRules, CallSpec
 from memory_bandit.agents.middleware_journal import StartedCalls
-from memory_bandit.background import described
+from memory_bandit.common.background import described
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.waiting import Waiting, run_async, run_sync, wait
 from memory_bandit.errors import DefinitionError, Refusal
 from memory_bandit.events import Outcome
-from memory_bandit.redaction import redact
 from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.guard import Stage, judged
 from memory_bandit.rules.record import MAX_RECORDED_RESULT, Message, Record
-from memory_bandit.tool_names import REPLY
 from memory_bandit.tools.adapters.limits import answer_was_lost, may_have_acted
-from memory_bandit.waiting import Waiting, run_async, run_sync, wait
 
 # On a result: the outcome, where its status does not tell it.
 _OUTCOME = "policy_outcome"

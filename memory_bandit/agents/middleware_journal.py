@@ -11,9 +11,9 @@ from cachetools import LRUCache
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import empty_checkpoint
 
+from memory_bandit.common.upstream import INJECTED_CHECKPOINTER
+from memory_bandit.common.waiting import Waiting, wait
 from memory_bandit.rules.arguments import Json
-from memory_bandit.upstream import INJECTED_CHECKPOINTER
-from memory_bandit.waiting import Waiting, wait
 
 _KEY = "policy_started"
 _by_run: LRUCache[str, str] = LRUCache(10_000)

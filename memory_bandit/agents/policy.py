@@ -6,15 +6,15 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from memory_bandit.agents.bound_rules import BoundRules, CallSpec, Requires, Tools
+from memory_bandit.common.tool_names import REPLY, known_tool
+from memory_bandit.common.validation import validated
+from memory_bandit.common.waiting import run_sync
 from memory_bandit.definition.forms import PastCall
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.rules.guard import Stage
 from memory_bandit.rules.record import Attempt
-from memory_bandit.tool_names import REPLY, known_tool
 from memory_bandit.tools.calling import unknown_tool
-from memory_bandit.validation import validated
-from memory_bandit.waiting import run_sync
 
 if TYPE_CHECKING:
     from langchain.agents.middleware import AgentMiddleware

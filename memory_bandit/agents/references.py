@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from memory_bandit.common.redaction import redact
 from memory_bandit.errors import InputError, closest
-from memory_bandit.redaction import redact
 
 _lent_folders: list[Path] = []
 _loaded: dict[Path, ModuleType] = {}

@@ -14,12 +14,14 @@ from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
+from memory_bandit.common.upstream import own_configurable
+from memory_bandit.common.waiting import off_loop
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Decision, Review
 from memory_bandit.errors import InputError, closest
 from memory_bandit.events import LedgerEvent
-from memory_bandit.graph.guarded import compile_graph
-from memory_bandit.graph.stored_threads import (
+from memory_bandit.hosting.guarded_graph import compile_graph
+from memory_bandit.hosting.stored_threads import (
     CALL_DROPPED,
     Result,
     snapshot_of,
@@ -27,15 +29,13 @@ from memory_bandit.graph.stored_threads import (
     thread_state,
 )
 from memory_bandit.models.wrapped import models_in
-from memory_bandit.narration.listening import Listeners
 from memory_bandit.runtime.context import Context, Member
 from memory_bandit.runtime.decisions import read_decision
+from memory_bandit.runtime.listeners import Listeners
 from memory_bandit.settings import Choices, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.threads import ThreadRecord, find_thread, thread_id, thread_record
-from memory_bandit.upstream import own_configurable
-from memory_bandit.waiting import off_loop
 
 
 class GraphChoices(Choices, total=False):

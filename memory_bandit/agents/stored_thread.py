@@ -3,19 +3,18 @@
 from pathlib import Path
 from typing import Any, cast
 
-from memory_bandit.displays.values import Notes, Page, Schedule
 from memory_bandit.events import LedgerEvent
-from memory_bandit.graph.input_checks import state_in
-from memory_bandit.graph.stored_threads import Result, snapshot_of, thread_events, thread_result
+from memory_bandit.hosting.input_checks import state_in
+from memory_bandit.hosting.report_contents import thread_contents
+from memory_bandit.hosting.stored_threads import Result, snapshot_of, thread_events, thread_result
 from memory_bandit.memory.files.import_export import exported
 from memory_bandit.memory.store import Memory
-from memory_bandit.report.contents import thread_contents
-from memory_bandit.report.output import write_page
-from memory_bandit.report.page import render_page
 from memory_bandit.state import State
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import ThreadRecord
+from memory_bandit.views.notebook.values import Notes, Page, Schedule
+from memory_bandit.views.report.page import render_page, write_page
 
 
 class StoredThread:

@@ -15,16 +15,15 @@ from memory_bandit.agents.running import (
     typed,
 )
 from memory_bandit.agents.stored_thread import StoredThread
+from memory_bandit.common.waiting import off_loop
 from memory_bandit.definition.agent import Definition
-from memory_bandit.displays.progress import showing_progress
-from memory_bandit.displays.threads import thread_html
-from memory_bandit.displays.values import Schedule
 from memory_bandit.errors import InputError
-from memory_bandit.graph.authors_calls import begin_without_a_turn, call_as_author
-from memory_bandit.graph.stored_threads import OutputT, Result, has_begun
+from memory_bandit.hosting.calls_between_turns import begin_without_a_turn, call_as_author
+from memory_bandit.hosting.stored_threads import OutputT, Result, has_begun
 from memory_bandit.prompts import Wording
 from memory_bandit.storage.threads import ThreadRecord, register_thread, thread_id
-from memory_bandit.waiting import off_loop
+from memory_bandit.views.notebook.threads import showing_progress, thread_html
+from memory_bandit.views.notebook.values import Schedule
 
 
 class Thread(StoredThread, Generic[OutputT]):

@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
+from memory_bandit.common.files import read_text
 from memory_bandit.errors import InputError, KeyPath
-from memory_bandit.textfiles import read_text
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32

@@ -12,16 +12,16 @@ from memory_bandit.agents.loading import load_definition
 from memory_bandit.agents.running import Message, RunChoices
 from memory_bandit.agents.stored_thread import StoredThread
 from memory_bandit.agents.thread import Thread
+from memory_bandit.common.files import read_text
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import DefinitionError, InputError
-from memory_bandit.graph.stored_threads import has_begun
 from memory_bandit.history.media import MAX_BYTES, as_block, media_of
+from memory_bandit.hosting.stored_threads import has_begun
 from memory_bandit.settings import SETTINGS, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.threads import ThreadRecord, find_thread
-from memory_bandit.textfiles import read_text
 
 # A task's flag, and the option and value that it stands for.
 _FLAGS = {
@@ -46,7 +46,7 @@ def run_choices(given: Mapping[str, Any]) -> RunChoices:
 
 def read_map(path: Path | str) -> str:
     """Return a map file's checked text in the ASCII symbols. An error names the line and column."""
-    from memory_bandit.builtin_agents.maze.maps.mapfile import MAX_BYTES, parse_map
+    from memory_bandit.builtin.maze.maps.mapfile import MAX_BYTES, parse_map
 
     # Symbols are in no language, so nothing else would tell Shift_JIS from other encodings.
     return "\n".join(parse_map(read_text(Path(path), MAX_BYTES, legacy=["cp932"]), str(path)))

@@ -12,19 +12,11 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 import memory_bandit
-from memory_bandit.cli.commands import (
-    evaluate,
-    memory,
-    report,
-    rules,
-    running,
-    studio,
-    threads,
-    upkeep,
-)
+from memory_bandit.cli.commands import evaluate, memory, rules, running, studio, threads, upkeep
+from memory_bandit.cli.commands import threads as report
 from memory_bandit.cli.ui.terminal import explain, tell, with_flags
+from memory_bandit.common.files import read_text
 from memory_bandit.errors import InputError
-from memory_bandit.textfiles import read_text
 
 MAX_ENV_BYTES = 1_000_000
 
@@ -78,7 +70,7 @@ def _before_any_command(
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from memory_bandit.redaction import redact
+        from memory_bandit.common.redaction import redact
 
         tell(with_flags(redact(self.format(record))))
 

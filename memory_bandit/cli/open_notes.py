@@ -50,7 +50,7 @@ def opened_memory(
             yield memory, lambda: None
             return
 
-        from memory_bandit.graph.stored_threads import set_values, thread_state
+        from memory_bandit.hosting.stored_threads import set_values, thread_state
 
         record = find_thread(db, thread)
         if writing:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
+from memory_bandit.common.tool_names import alternatives
 from memory_bandit.definition.agent import Definition
 from memory_bandit.state import Bandit, State
-from memory_bandit.tool_names import alternatives
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES, TOP_LEVEL_NAMES
 from memory_bandit.tools.offer import is_on_offer
-from memory_bandit.tools.tool import Tool
-from memory_bandit.tools.toolbox import is_subtool
+from memory_bandit.tools.tool import Tool, is_subtool
 from memory_bandit.workflows.entries import is_fixed
 from memory_bandit.workflows.ids import FIRST_NUMBER, MAIN, workflow_id
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NotRequired, Required, TypedDict
 
 from memory_bandit.events import Outcome
 from memory_bandit.state import ToolSet
-from memory_bandit.tools.tool import View
+from memory_bandit.tools.view import View
 
 
 class Rule(TypedDict, total=False):

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from memory_bandit.common.validation import check_parameters
 from memory_bandit.errors import DefinitionError, InputError, closest
 from memory_bandit.state import NODE_NAMES, State
-from memory_bandit.tools.tool import View
-from memory_bandit.validation import check_parameters
+from memory_bandit.tools.view import View
 
 MAX_NODES = 50
 _NAME = re.compile(r"(?!__)\w[\w-]{0,63}")

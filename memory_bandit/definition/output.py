@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, PydanticUserError, RootModel, ValidationError
 
+from memory_bandit.common.redaction import redact
 from memory_bandit.errors import DefinitionError
-from memory_bandit.redaction import redact
 from memory_bandit.state import Json
 from memory_bandit.tools.schemas import portable, resolved, unpacked
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from langgraph.errors import GraphBubbleUp
 from pydantic import BaseModel
 
+from memory_bandit.common.redaction import redact
 from memory_bandit.errors import InputError, MemoryBanditError
 from memory_bandit.memory.associative.spatial import MAX_EVENT_TEXT, Event, Tile
 from memory_bandit.memory.note import StartingNote
-from memory_bandit.redaction import redact
-from memory_bandit.tools.tool import View
+from memory_bandit.tools.view import View
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from memory_bandit.common.storable import ERASED
 from memory_bandit.erasing.words import Words, squeezed
 from memory_bandit.memory.note import Note
 from memory_bandit.memory.note_set import edited, with_speaker
-from memory_bandit.storable import ERASED
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import EDITS, NoteLog, read_revisions, write_revisions
 

@@ -1,12 +1,19 @@
 """Gets an evaluation's trials finished, in order and within one budget."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from heapq import heappop, heappush
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
 from typing import Literal, NamedTuple
 
-from memory_bandit.evaluation.trials import Cost, Standing, Trial
-from memory_bandit.evaluation.workers import Start, workers
+from memory_bandit.evaluation.trials import Cost, Standing, Trial, advance
+
+Start = Callable[[Trial, Cost], Future[str | None]]
 
 
 class Ending(NamedTuple):
@@ -91,3 +98,40 @@ class Campaign:
             if place not in untouched and not self.standings[trial.thread].finished:
                 self._look_again(trial)
         return ending
+
+
+@contextmanager
+def workers(count: int) -> Iterator[Start]:
+    """Gives the function that starts a trial. A single worker is this process itself."""
+    if count <= 1:
+        yield _run_here
+        return
+    processes = get_context("spawn")
+    lifeline, held = processes.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(count, processes, _end_with_parent, (lifeline,))
+
+    def start(trial: Trial, allowance: Cost) -> Future[str | None]:
+        # A new worker inherits this, so that Ctrl-C is the parent's alone to handle.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            return pool.submit(advance, trial, allowance)
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    with pool, lifeline, held:
+        yield start
+
+
+def _run_here(trial: Trial, allowance: Cost) -> Future[str | None]:
+    done: Future[str | None] = Future()
+    done.set_result(advance(trial, allowance))
+    return done
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(0)  # every step is saved, so a thread resumes from this as from any kill
+
+    threading.Thread(target=watch, daemon=True).start()

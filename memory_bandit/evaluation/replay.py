@@ -6,13 +6,15 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.waiting import run_sync
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import Refusal
-from memory_bandit.graph.stored_threads import snapshot_of
+from memory_bandit.hosting.stored_threads import snapshot_of
+from memory_bandit.migrations.events import in_todays_form
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Guard, Stage, judged
-from memory_bandit.rules.older_events import in_todays_form
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.record_cache import reader_for, view_on
 from memory_bandit.state import Json
@@ -20,10 +22,8 @@ from memory_bandit.storage.conversations import conversation_heads
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.storage.threads import ThreadRecord
-from memory_bandit.tool_names import REPLY
 from memory_bandit.tools.calling import recorded_arguments, validated_arguments
-from memory_bandit.tools.tool import View
-from memory_bandit.waiting import run_sync
+from memory_bandit.tools.view import View
 
 # The other guards ask what was owed, or wait for a person.
 _REPLAYED = (Stage.RECORD, Stage.AUTHOR, Stage.SOURCES, Stage.CONFIRMATION)

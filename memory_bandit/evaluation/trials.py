@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from memory_bandit.agents.running import Invocation
+from memory_bandit.common.redaction import redact
 from memory_bandit.errors import MemoryBanditError
 from memory_bandit.evaluation.cases import Case
 from memory_bandit.evaluation.variants import Variant, agent_of, digest
-from memory_bandit.graph.stored_threads import Result, snapshot_of, thread_events, thread_result
-from memory_bandit.redaction import redact
+from memory_bandit.hosting.stored_threads import Result, snapshot_of, thread_events, thread_result
 from memory_bandit.state import Json
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread, thread_id, thread_record

@@ -13,7 +13,7 @@ from memory_bandit.agents.loading import load_definition
 from memory_bandit.agents.running import make_context
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
-from memory_bandit.graph.input_checks import admit
+from memory_bandit.hosting.input_checks import admit
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.settings import IN_EVAL, Language
 from memory_bandit.state import Json, Workflow

@@ -1,1 +1,1 @@
-"""The state machine: its edges, its routers and the guard around a run."""
+"""The state machine: its nodes' places, its edges and routers, and users' own nodes."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from langgraph.graph import END, START, StateGraph
 
+from memory_bandit.common.upstream import untraced
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.nodes import Chains
 from memory_bandit.graph import routers
@@ -29,7 +30,6 @@ from memory_bandit.nodes.summarize import summarize
 from memory_bandit.rules.guard import Stage
 from memory_bandit.settings import settings_form
 from memory_bandit.state import NODE_NAMES, Admitted, Output, State
-from memory_bandit.upstream import untraced
 
 NODES = (
     begin_turn,

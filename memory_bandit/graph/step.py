@@ -7,20 +7,20 @@ from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 from langgraph.types import interrupt
 
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.storable import storable
+from memory_bandit.common.upstream import untraced
+from memory_bandit.common.waiting import Waiting, as_waiting, run_async, run_sync
 from memory_bandit.errors import ModelError
 from memory_bandit.events import event
-from memory_bandit.redaction import redact
+from memory_bandit.graph.step_line import step_of
+from memory_bandit.graph.streamed_messages import as_messages
+from memory_bandit.migrations.state import migration_of
 from memory_bandit.runtime.calls.lost_steps import take_up_lost_step
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.observing.conversation import as_messages
-from memory_bandit.runtime.observing.step_line import step_of
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Update
-from memory_bandit.state_migrations import migration_of
-from memory_bandit.storable import storable
 from memory_bandit.storage.history import shared_length
-from memory_bandit.upstream import untraced
-from memory_bandit.waiting import Waiting, as_waiting, run_async, run_sync
 
 Node = Callable[[State, Context], Update | Waiting[Update]]
 

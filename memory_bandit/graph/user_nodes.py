@@ -5,19 +5,19 @@ from functools import partial
 
 from langgraph.errors import GraphBubbleUp
 
-from memory_bandit.background import Job, Overdue, Raised, value_within
+from memory_bandit.common.background import Job, Overdue, Raised, value_within
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.storable import storable
+from memory_bandit.common.validation import validated
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.nodes import Node, NodeResult
 from memory_bandit.definition.task import authors_code, error_of_authors_code
 from memory_bandit.errors import MemoryBanditError
-from memory_bandit.redaction import redact
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import State, Update
-from memory_bandit.storable import storable
-from memory_bandit.tools.tool import View
-from memory_bandit.validation import validated
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.view import View
 
 
 def run_user_node(name: str, state: State, context: Context) -> Waiting[Update]:

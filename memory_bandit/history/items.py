@@ -6,10 +6,10 @@ from itertools import chain, count, takewhile
 
 from langchain_core.messages import AIMessage
 
+from memory_bandit.common.storable import storable
 from memory_bandit.history.media import estimated_tokens
 from memory_bandit.history.prefixes import PrefixCache, settled_length
 from memory_bandit.state import Call, HistoryItem, Json
-from memory_bandit.storable import storable
 
 # What a provider needs in order to recognise its own reply.
 _ORIGIN = ("model_provider", "model_name", "output_version")

@@ -6,11 +6,11 @@ from hashlib import sha256
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
+from memory_bandit.common.storable import legal_name
 from memory_bandit.history.items import calls_of
 from memory_bandit.history.prefixes import PrefixCache, settled_length
 from memory_bandit.models.request import as_tool_output, from_user
 from memory_bandit.state import Attachment, HistoryItem, Json
-from memory_bandit.storable import legal_name
 
 _converted = PrefixCache[tuple[BaseMessage, ...]]()  # each ends with a reply
 

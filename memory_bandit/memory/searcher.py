@@ -1,24 +1,26 @@
 """Everything that is asked of notes without changing them: searches, keywords and figures."""
 
 import logging
+import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from heapq import nsmallest
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from memory_bandit.errors import ModelError
+from memory_bandit.memory import searcher as related_keywords
 from memory_bandit.memory.dates import EVER, Span, Zone
 from memory_bandit.memory.log.position import LogPosition
 from memory_bandit.memory.markup import as_keywords, keywords_of
 from memory_bandit.memory.note import KINDS, Kind, Note, well_formed
 from memory_bandit.memory.progress import OnProgress, no_progress
-from memory_bandit.memory.search import related_keywords
 from memory_bandit.memory.search.corpus import Corpus
 from memory_bandit.memory.search.hits import COPIES_NAMED, Hit, by_relevance, by_words
 from memory_bandit.memory.search.query import MAX_QUERY
-from memory_bandit.memory.search.tokens import terms
+from memory_bandit.memory.search.tokens import telling_terms, terms
 from memory_bandit.memory.search.vectors import StaleVectorsError, VectorCache, vector_cache
 from memory_bandit.models.embeddings import Embedder, Matrix
 from memory_bandit.models.failures import FatalModelError
@@ -191,3 +193,48 @@ class Searcher:
 
 def _query_vector(cache: VectorCache, query: str) -> Matrix:
     return cache.query_vector(well_formed(query.strip()[:MAX_QUERY]))
+
+
+STRONGEST_CONSIDERED = 100
+SIMILARITY, CO_OCCURRENCE, STRENGTH = 0.55, 0.35, 0.1
+
+
+def candidates(hits: Iterable[Hit], strength: Counter[str], starting: Iterable[str]) -> list[str]:
+    """The keywords worth weighing: a bounded number, however many there are."""
+    nearby = (word for hit in hits for word in keywords_of(hit.note))
+    strongest = nsmallest(STRONGEST_CONSIDERED, strength, key=lambda word: (-strength[word], word))
+    return sorted({*nearby, *strongest, *starting})
+
+
+def associate(
+    thought: str, hits: Sequence[Hit], strength: Counter[str], cosines: Mapping[str, float]
+) -> list[tuple[str, float]]:
+    """Each keyword of `cosines` with its score from 0 to 1, best first."""
+    said = set(telling_terms(thought))
+    similarity = {word: max(_share_said(word, said), cosine) for word, cosine in cosines.items()}
+    together = _co_occurrence(hits, similarity)
+    strongest = math.log1p(max(strength.values(), default=1))
+
+    def score(word: str) -> float:
+        weight = math.log1p(strength[word]) / strongest
+        return SIMILARITY * similarity[word] + CO_OCCURRENCE * together[word] + STRENGTH * weight
+
+    scored = ((word, round(score(word), 2)) for word in cosines)
+    return sorted(scored, key=lambda pair: -pair[1])
+
+
+def _share_said(keyword: str, said: set[str]) -> float:
+    terms = telling_terms(keyword)
+    return len(said.intersection(terms)) / max(len(terms), 1)
+
+
+def _co_occurrence(hits: Sequence[Hit], similarity: Mapping[str, float]) -> dict[str, float]:
+    """A keyword gains from each note it is on that is like the thought, or has a like keyword."""
+    gained = dict.fromkeys(similarity, 0.0)
+    for hit in hits:
+        words = keywords_of(hit.note)
+        likeness = max([hit.score, *(similarity[word] for word in words)])
+        for word in words:
+            gained[word] += likeness**2
+    most = max([1.0, *gained.values()])
+    return {word: gain / most for word, gain in gained.items()}

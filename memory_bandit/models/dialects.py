@@ -17,13 +17,17 @@ from urllib.parse import urlsplit
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, UsageMetadata
 
-from memory_bandit.models.prices import at_given_prices, at_list_prices
+from memory_bandit.common.upstream import returning_reasoning
 from memory_bandit.models.request import SCHEMA_NAME, Request, from_user, media_in
-from memory_bandit.models.windows import ollama_window, served_window
+from memory_bandit.models.specs import (
+    at_given_prices,
+    at_list_prices,
+    ollama_window,
+    served_window,
+)
 from memory_bandit.models.wrapped import AnyRunnable, models_in
 from memory_bandit.settings import Prices
 from memory_bandit.state import Json
-from memory_bandit.upstream import returning_reasoning
 
 _HEIF = ("image/heic", "image/heif")
 _MISTRAL_NAME = re.compile(r"(?:mi[sx]|minis|magis|devs|codes|pix)tral", re.IGNORECASE)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from langchain_core import exceptions as langchain
 
+from memory_bandit.common.redaction import redact
 from memory_bandit.errors import ModelError
-from memory_bandit.redaction import redact
 
 _TRANSIENT_NAME = re.compile("Timeout|Connect|Transport|Protocol|IncompleteStream|JSONDecode")
 _SERVER_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from memory_bandit.common.redaction import redact
 from memory_bandit.errors import InputError
 from memory_bandit.models.failures import FatalModelError
 from memory_bandit.models.local.running import Runner
-from memory_bandit.redaction import redact
 
 LOCAL_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 

@@ -9,10 +9,10 @@ from functools import partial
 from time import sleep
 from typing import TypeVar
 
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.waiting import Waiting, wait
 from memory_bandit.errors import InputError, MemoryBanditError, ModelError
 from memory_bandit.models.failures import causes, lasting_failure, server_delay, what_it_said
-from memory_bandit.redaction import redact
-from memory_bandit.waiting import Waiting, wait
 
 T = TypeVar("T")
 

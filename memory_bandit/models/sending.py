@@ -22,9 +22,9 @@ from langchain_core.runnables.config import ensure_config, merge_configs
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import ValidationError
 
+from memory_bandit.common.waiting import ended, on_own_thread
 from memory_bandit.models.replies import finishes
 from memory_bandit.models.wrapped import AnyRunnable
-from memory_bandit.waiting import ended, on_own_thread
 
 # Gets the answer's text so far. A retry starts it again from nothing.
 OnText = Callable[[str], None]

@@ -8,9 +8,9 @@ from functools import partial
 from math import inf
 from typing import TypeVar
 
+from memory_bandit.common.waiting import Waiting, ended, wait, wait_for_all
 from memory_bandit.errors import ModelError
 from memory_bandit.state import Usage
-from memory_bandit.waiting import Waiting, ended, wait, wait_for_all
 
 T = TypeVar("T")
 _lock = threading.Lock()  # children spend side by side

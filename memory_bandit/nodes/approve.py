@@ -13,9 +13,9 @@ from memory_bandit.runtime.decisions import (
     edited_arguments,
     is_dropped,
     read_decision,
+    review_card,
     waiting_call,
 )
-from memory_bandit.runtime.review_cards import review_card
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, State, Update
 from memory_bandit.tools.calling import recorded_arguments

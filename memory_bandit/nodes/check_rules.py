@@ -1,11 +1,11 @@
 """Puts the next call, or else the answer, before the agent's guards."""
 
+from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.guarding import guard_answer, guard_call
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import State, Update
-from memory_bandit.tool_names import REPLY
-from memory_bandit.waiting import Waiting
 
 
 def check_rules(state: State, context: Context) -> Waiting[Update]:

@@ -2,6 +2,8 @@
 
 from langchain_core.messages import AIMessage
 
+from memory_bandit.common.storable import storable
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.runtime.calls.relaying import unanswered
 from memory_bandit.runtime.confirming import (
@@ -13,8 +15,6 @@ from memory_bandit.runtime.confirming import (
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Update
-from memory_bandit.storable import storable
-from memory_bandit.waiting import Waiting
 
 
 def confirm(state: State, context: Context) -> Waiting[Update]:

@@ -5,6 +5,9 @@ from collections import Counter
 
 from langchain_core.messages import AIMessage
 
+from memory_bandit.common.storable import storable
+from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.history.items import outcomes_of
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context, view_of
@@ -13,9 +16,6 @@ from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules, use_u
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first
 from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
-from memory_bandit.storable import storable
-from memory_bandit.tool_names import REPLY
-from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.answering import answer_in, with_text_beside_calls
 from memory_bandit.workflows.effort import real_calls
 from memory_bandit.workflows.enforcement import (

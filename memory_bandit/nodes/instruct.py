@@ -1,8 +1,8 @@
 """Tells the model what it owes, unless the last instruction still does."""
 
 from memory_bandit.history.trimming import without_failed_tries
-from memory_bandit.runtime.asking.needs import protocol_of
 from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.needs import protocol_of
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, State, Update
 from memory_bandit.workflows.enforcement import owed_list

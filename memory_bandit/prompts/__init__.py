@@ -9,8 +9,8 @@ from typing import Any, Literal, cast
 import yaml
 from jinja2 import Environment, StrictUndefined, Template
 
+from memory_bandit.common.validation import validated
 from memory_bandit.errors import KeyPath
-from memory_bandit.validation import validated
 
 LANGUAGES = ("en", "ja")
 

@@ -10,9 +10,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from memory_bandit.redaction import redact
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.storable import ERASED, storable
 from memory_bandit.rules.values import spelling_free
-from memory_bandit.storable import ERASED, storable
 
 Json = dict[str, Any]
 

@@ -9,11 +9,11 @@ from functools import partial
 from itertools import groupby
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from memory_bandit.common.tool_names import REPLY, alternatives, declared_name
+from memory_bandit.common.waiting import Waiting, as_waiting
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments, Json
 from memory_bandit.rules.record import Record, Span
-from memory_bandit.tool_names import REPLY, alternatives, declared_name
-from memory_bandit.waiting import Waiting, as_waiting
 
 
 @dataclass(frozen=True, kw_only=True)

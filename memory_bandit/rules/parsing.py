@@ -10,12 +10,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from memory_bandit.common.tool_names import REPLY, KnownTools, alternatives
+from memory_bandit.common.validation import validated
 from memory_bandit.errors import DefinitionError, KeyPath, closest
 from memory_bandit.rules import kinds
 from memory_bandit.rules.guard import Label
 from memory_bandit.rules.rule_kind import RuleKind, Site
-from memory_bandit.tool_names import REPLY, KnownTools, alternatives
-from memory_bandit.validation import validated
 
 MAX_RULES = 50  # under one key of `requires`
 # Earlier releases took these keys with no value.

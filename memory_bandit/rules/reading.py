@@ -3,11 +3,11 @@
 from collections.abc import Callable, Container
 from typing import Any
 
+from memory_bandit.common.storable import ERASED
+from memory_bandit.migrations.events import in_todays_form
 from memory_bandit.rules.arguments import Arguments, Json
-from memory_bandit.rules.older_events import in_todays_form
 from memory_bandit.rules.record import Attempt, Message, Record, Text
 from memory_bandit.rules.values import written_out
-from memory_bandit.storable import ERASED
 
 # Takes a tool's name and the arguments as given. Older ledgers hold no others.
 Validate = Callable[[str, Any], Arguments]

@@ -6,10 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from memory_bandit.errors import DefinitionError, KeyPath, closest
-from memory_bandit.rules.guard import Guard, Label
-from memory_bandit.rules.record import Span
-from memory_bandit.tool_names import (
+from memory_bandit.common.tool_names import (
     REPLY,
     SUBTOOL_DO,
     KnownTools,
@@ -17,6 +14,9 @@ from memory_bandit.tool_names import (
     known_argument,
     known_tool,
 )
+from memory_bandit.errors import DefinitionError, KeyPath, closest
+from memory_bandit.rules.guard import Guard, Label
+from memory_bandit.rules.record import Span
 
 
 def listed(value: Any) -> Any:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from memory_bandit.storable import ERASED
+from memory_bandit.common.storable import ERASED
 
 Value = str | int | float
 

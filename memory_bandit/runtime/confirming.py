@@ -7,6 +7,8 @@ from typing import NamedTuple, cast
 
 from langchain_core.messages import AnyMessage
 
+from memory_bandit.common.storable import storable
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import authors_code
 from memory_bandit.errors import Refusal
@@ -16,7 +18,7 @@ from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.guard import Question, Stage
 from memory_bandit.rules.kinds.confirm import Confirm, OwnQuestion, plain_question
 from memory_bandit.rules.record import Attempt
-from memory_bandit.runtime.calls.attempts import replace_call
+from memory_bandit.runtime.calls.recording import replace_call
 from memory_bandit.runtime.calls.relaying import line_to_asker, unanswered, with_answer
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.doubts import is_a_repeat
@@ -25,9 +27,7 @@ from memory_bandit.runtime.guarding import judge_call, with_defaults_fixed
 from memory_bandit.runtime.new_messages import FROM_TASK
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, State
-from memory_bandit.storable import storable
 from memory_bandit.tools.calling import recorded_arguments
-from memory_bandit.waiting import Waiting
 
 log = logging.getLogger(__name__)
 

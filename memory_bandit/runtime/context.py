@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from langchain_core.embeddings import Embeddings
 
+from memory_bandit.common.storable import storable
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Briefing
 from memory_bandit.erasing.erase import erased_since_shown
@@ -25,22 +27,20 @@ from memory_bandit.models.embeddings import Embedder, default_embeddings, load_e
 from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
 from memory_bandit.models.reranking import load_reranker
 from memory_bandit.models.wrapped import AnyRunnable
-from memory_bandit.narration.listening import Listeners
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.budget import Budget
 from memory_bandit.runtime.journal import Journal
+from memory_bandit.runtime.listeners import Listeners
 from memory_bandit.runtime.record_cache import record_at, view_on
 from memory_bandit.settings import KEPT, chosen
 from memory_bandit.state import Json, State, ThreadSettings
-from memory_bandit.storable import storable
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.locations import resolve_location
 from memory_bandit.storage.thread_erasures import Stage, rewrites_of
-from memory_bandit.tools.tool import View
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.view import View
 
 # Stored in place of a spec when a Python object was given.
 CUSTOM = "custom"

@@ -4,13 +4,13 @@ import json
 from collections.abc import Collection
 from uuid import NAMESPACE_OID, uuid5
 
-from memory_bandit.narration.lines import call_text
-from memory_bandit.narration.text import one_line
+from memory_bandit.common.event_lines import call_text
+from memory_bandit.common.storable import ERASED
+from memory_bandit.common.text import one_line
 from memory_bandit.rules.arguments import Arguments, loosely
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Doubt, Json, State
-from memory_bandit.storable import ERASED
 from memory_bandit.tools.calling import recorded_arguments
 
 _LONGEST_SHOWN = 200

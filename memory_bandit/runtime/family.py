@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Guard, Judgement, Stage, Verdicts, first_objections
@@ -14,8 +16,6 @@ from memory_bandit.runtime.context import Context, Member, instructions_of, view
 from memory_bandit.state import State
 from memory_bandit.storage.claims import Claim, bank_scope, read_claims
 from memory_bandit.storage.threads import thread_id
-from memory_bandit.tool_names import REPLY
-from memory_bandit.waiting import Waiting
 
 
 class Held(NamedTuple):

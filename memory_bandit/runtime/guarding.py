@@ -9,6 +9,9 @@ import json
 from functools import partial
 from typing import Literal
 
+from memory_bandit.common.storable import ERASED
+from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import Refusal
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Judgement, Stage, Stop
@@ -18,12 +21,9 @@ from memory_bandit.runtime.doubts import claim_id_of, is_a_repeat
 from memory_bandit.runtime.family import Family
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Json, Receipt, State
-from memory_bandit.storable import ERASED
-from memory_bandit.tool_names import REPLY
 from memory_bandit.tools.calling import recorded_arguments, unknown_tool, validated_arguments
 from memory_bandit.tools.offer import is_in_tool_set
 from memory_bandit.tools.tool import Tool
-from memory_bandit.waiting import Waiting
 from memory_bandit.workflows.answering import answer_in
 from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.entries import owes

@@ -2,12 +2,12 @@
 
 import logging
 
+from memory_bandit.common.storable import storable
 from memory_bandit.definition.task import Progress
 from memory_bandit.errors import InputError
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Bandit, Json, Learning, State
-from memory_bandit.storable import storable
 from memory_bandit.storage.lessons import Pupil, add_lesson, read_lessons
 from memory_bandit.workflows.learning.thompson import (
     after_draw,

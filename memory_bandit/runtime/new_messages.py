@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
+from memory_bandit.common.storable import storable
 from memory_bandit.history.items import calls_of, model_item, result_item
 from memory_bandit.history.media import named
 from memory_bandit.memory.note import MAX_SPEAKER
@@ -14,7 +15,6 @@ from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Attachment, Call, HistoryItem, Json, Spoken
-from memory_bandit.storable import storable
 
 FROM_TASK = "from_task"  # marks the messages in which the task speaks, which are not the user's
 

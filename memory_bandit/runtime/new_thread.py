@@ -6,16 +6,16 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
+from memory_bandit.common.storable import storable
 from memory_bandit.definition.agent import Definition
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import harness_notes
+from memory_bandit.migrations.state import current_format
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.state import Json, Perception, State, ThreadSettings, Turn, no_usage
-from memory_bandit.state_migrations import current_format
-from memory_bandit.storable import storable
 from memory_bandit.storage.note_tables import warn_if_mistyped, why_no_notes
-from memory_bandit.tools.tool import View
+from memory_bandit.tools.view import View
 from memory_bandit.workflows.entries import is_fixed
 
 log = logging.getLogger(__name__)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from memory_bandit.common.validation import validated
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError
 from memory_bandit.memory.associative.attention import (
@@ -20,7 +21,6 @@ from memory_bandit.prompts import Wording
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, Perception
-from memory_bandit.validation import validated
 from memory_bandit.workflows.ids import workflow_id
 from memory_bandit.workflows.reflection import reflecting_first, without_trigger
 

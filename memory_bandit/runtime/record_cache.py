@@ -15,8 +15,8 @@ from memory_bandit.rules.record import Record
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import events_after
 from memory_bandit.tools.calling import recorded_arguments
-from memory_bandit.tools.tool import View
-from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.tools.tool import Toolbox
+from memory_bandit.tools.view import View
 
 T = TypeVar("T")
 

@@ -4,6 +4,7 @@ import json
 import logging
 from hashlib import sha256
 
+from memory_bandit.common.tool_names import REPLY, alternatives
 from memory_bandit.errors import InputError
 from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.runtime.context import Context, wording
@@ -11,8 +12,7 @@ from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import write_off
 from memory_bandit.state import Bandit, Schedule, State, Workflow
 from memory_bandit.storage.ledger import read_events
-from memory_bandit.tool_names import REPLY, alternatives
-from memory_bandit.tools.builtin.schedule_checks import closes_turn
+from memory_bandit.tools.builtin.scheduling import closes_turn
 from memory_bandit.tools.offer import is_lost
 from memory_bandit.workflows.entries import identity, is_mandatory, owes
 from memory_bandit.workflows.merging import AUTHOR, differences, edits_in, merged

@@ -1,9 +1,9 @@
 """Keeps a message from the model when the author's mandatory checks have not let it through."""
 
+from memory_bandit.common.tool_names import REPLY
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import State
-from memory_bandit.tool_names import REPLY
 from memory_bandit.workflows.entries import is_a_check, is_fixed
 
 

@@ -3,9 +3,6 @@
 from memory_bandit.storage.compression import content_id
 from memory_bandit.storage.database import Database
 
-ATTACHMENTS_TABLE = """CREATE TABLE attachments (
-    thread_id TEXT NOT NULL, id TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (thread_id, id))"""
-
 
 def store_attachment(db: Database, thread_id: str, data: bytes) -> str:
     key = content_id(data)

@@ -12,9 +12,6 @@ from memory_bandit.storage.threads import (
     thread_record,
 )
 
-CHILDREN_TABLE = """CREATE TABLE children (
-    thread_id TEXT NOT NULL, child TEXT NOT NULL, PRIMARY KEY (thread_id, child))"""
-
 
 def register_child(db: Database, parent: str, stem: str, agent: str, source: str | None) -> str:
     """Make a thread whose name begins with its parent's, and give that name."""

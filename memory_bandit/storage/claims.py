@@ -10,13 +10,6 @@ from typing import Any, NamedTuple
 
 from memory_bandit.storage.database import Database
 
-# `kept` is what stays of `call` when its thread is deleted: the arguments that a limit reads.
-CLAIMS_TABLE = [
-    """CREATE TABLE claims (
-    scope TEXT NOT NULL, tool TEXT NOT NULL, id TEXT NOT NULL, thread_id TEXT NOT NULL,
-    call TEXT NOT NULL, kept TEXT, PRIMARY KEY (scope, tool, id))""",
-    "CREATE INDEX claims_by_thread ON claims (thread_id, id)",
-]
 _INSERT = "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
 Json = dict[str, Any]
 

@@ -2,11 +2,6 @@
 
 from memory_bandit.storage.database import Database
 
-# `id` is the checkpoint namespace of the first visit.
-CONVERSATIONS_TABLE = """CREATE TABLE conversations (
-    thread_id TEXT NOT NULL, agent TEXT NOT NULL, id TEXT NOT NULL, head TEXT NOT NULL,
-    PRIMARY KEY (thread_id, agent, id))"""
-
 
 def conversation_heads(db: Database, thread_id: str, agent: str) -> dict[str, str]:
     """Give the heads by id. There are several if parents have used one thread id."""

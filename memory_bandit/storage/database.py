@@ -3,12 +3,49 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
 if TYPE_CHECKING:
-    from memory_bandit.storage.checkpoints.saver import Saver
+    from langchain_core.runnables import RunnableConfig
+    from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata, CheckpointTuple
 
 Row = tuple[Any, ...]
+
+
+class Checkpointer(Protocol):
+    """What storage and hosting use of the database's LangGraph checkpointer."""
+
+    writes_table: ClassVar[str]
+    writes_value_column: ClassVar[str]
+    serde: Any
+
+    @property
+    def db(self) -> "Database": ...
+
+    def get_tuple(self, config: "RunnableConfig") -> "CheckpointTuple | None": ...
+
+    def put(
+        self,
+        config: "RunnableConfig",
+        checkpoint: "Checkpoint",
+        metadata: "CheckpointMetadata",
+        new_versions: Any,
+        history_head: str | None = None,
+    ) -> "RunnableConfig": ...
+
+    def put_writes(self, config: "RunnableConfig", writes: Any, task_id: str) -> None: ...
+
+    def get_next_version(self, current: Any, channel: None) -> Any: ...
+
+    def delete_thread(self, thread_id: str) -> None: ...
+
+    def stubs(self, config: "RunnableConfig | None", **search: Any) -> "list[CheckpointTuple]": ...
+
+    def put_stub(
+        self, config: "RunnableConfig", stub: "Checkpoint", metadata: "CheckpointMetadata"
+    ) -> "RunnableConfig": ...
+
+    def forget_tips(self) -> None: ...
 
 
 class Database(Protocol):
@@ -40,7 +77,7 @@ class Database(Protocol):
         It may be left on another OS thread than it was entered on, and ends with the process.
         """
 
-    def checkpointer(self) -> "Saver": ...
+    def checkpointer(self) -> Checkpointer: ...
 
     def table_names(self) -> set[str]: ...
 

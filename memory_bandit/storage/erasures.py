@@ -14,8 +14,6 @@ from typing import Any, Literal, NamedTuple
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.note_tables import bank_index_path, thread_index_path
 
-ERASURES_TABLE = "CREATE TABLE erasures (id TEXT PRIMARY KEY, record TEXT NOT NULL)"
-
 EDITS = ("replace", "append", "update")
 _ID = re.compile(r'"(memory:\d+)"')
 

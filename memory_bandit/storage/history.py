@@ -14,9 +14,6 @@ from memory_bandit.errors import StorageError
 from memory_bandit.storage.compression import compress, content_id, decompress
 from memory_bandit.storage.database import Database
 
-HISTORY_TABLE = """CREATE TABLE history (
-    thread_id TEXT NOT NULL, id TEXT NOT NULL, parent TEXT NOT NULL, item BLOB NOT NULL,
-    PRIMARY KEY (thread_id, id))"""
 EMPTY = ""  # the head of a history with no items
 
 _INSERT = "INSERT INTO history VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"

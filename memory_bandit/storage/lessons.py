@@ -15,10 +15,6 @@ if TYPE_CHECKING:  # the state imports LangGraph's graph, which opening a databa
     from memory_bandit.state import Evidence
 
 LESSON_FORMAT = 1
-LESSONS_TABLE = """CREATE TABLE lessons (
-    bank TEXT NOT NULL, agent TEXT NOT NULL, thread_id TEXT NOT NULL,
-    turns BIGINT NOT NULL, last_step TEXT NOT NULL, evidence TEXT NOT NULL,
-    PRIMARY KEY (bank, agent, thread_id))"""
 
 _WRITE = """
     INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (bank, agent, thread_id) DO UPDATE

@@ -16,26 +16,6 @@ _DIGITS = re.compile(r"\d+")
 
 log = logging.getLogger(__name__)
 
-# A `change` is JSON, which escapes the NUL that PostgreSQL's TEXT refuses.
-NOTE_TABLES = [
-    """CREATE TABLE IF NOT EXISTS note_revisions (
-        thread_id TEXT NOT NULL,
-        id TEXT NOT NULL,
-        parent TEXT,
-        made_at TEXT NOT NULL,
-        change TEXT NOT NULL,
-        PRIMARY KEY (thread_id, id)
-    )""",
-    """CREATE TABLE IF NOT EXISTS bank_revisions (
-        bank TEXT NOT NULL,
-        seq BIGINT NOT NULL,
-        id TEXT NOT NULL,
-        made_at TEXT NOT NULL,
-        change TEXT NOT NULL,
-        PRIMARY KEY (bank, seq)
-    )""",
-]
-TABLE_NAMES = ("note_revisions", "bank_revisions")
 
 _CHAIN = """
     WITH RECURSIVE chain (id, parent, made_at, change, back) AS (

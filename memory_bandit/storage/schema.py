@@ -1,63 +1,11 @@
-"""The tables, their format version, and the steps from each version to the next."""
+"""Check a database's format, and migrate an older one."""
 
 import re
-from collections.abc import Sequence
 from uuid import uuid4
 
 from memory_bandit.errors import StorageError
-from memory_bandit.storage import note_tables
-from memory_bandit.storage.attachments import ATTACHMENTS_TABLE
-from memory_bandit.storage.children import CHILDREN_TABLE
-from memory_bandit.storage.claims import CLAIMS_TABLE
-from memory_bandit.storage.conversations import CONVERSATIONS_TABLE
+from memory_bandit.migrations.tables import MIGRATIONS, TABLE_NAMES
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.erasures import ERASURES_TABLE
-from memory_bandit.storage.history import HISTORY_TABLE
-from memory_bandit.storage.lessons import LESSONS_TABLE
-from memory_bandit.storage.thread_erasures import THREAD_ERASURES_TABLE
-from memory_bandit.storage.unsaved_events import UNSAVED_EVENTS_TABLE
-
-# Entry N takes a database from format N to N + 1. Released entries never change.
-MIGRATIONS: list[Sequence[str]] = [
-    [
-        "CREATE TABLE mbw_format (version INTEGER NOT NULL, identity TEXT NOT NULL)",
-        """CREATE TABLE threads (
-            thread_id TEXT PRIMARY KEY, name TEXT NOT NULL, agent TEXT NOT NULL,
-            source TEXT, created TEXT NOT NULL)""",
-        """CREATE TABLE ledger (
-            thread_id TEXT NOT NULL, id TEXT NOT NULL, parent TEXT, events BLOB NOT NULL,
-            PRIMARY KEY (thread_id, id))""",
-        """CREATE TABLE snapshots (
-            thread_id TEXT NOT NULL, id TEXT NOT NULL, base TEXT, data BLOB NOT NULL,
-            PRIMARY KEY (thread_id, id))""",
-        *note_tables.NOTE_TABLES,
-        LESSONS_TABLE,
-    ],
-    [
-        ERASURES_TABLE,
-        ATTACHMENTS_TABLE,
-        """CREATE TABLE bank_users (
-            thread_id TEXT NOT NULL, bank TEXT NOT NULL, PRIMARY KEY (thread_id, bank))""",
-    ],
-    [UNSAVED_EVENTS_TABLE, CONVERSATIONS_TABLE],
-    [THREAD_ERASURES_TABLE],
-    [CHILDREN_TABLE, "CREATE INDEX children_by_child ON children (child)"],
-    [*CLAIMS_TABLE, HISTORY_TABLE],
-]
-TABLE_NAMES = frozenset(
-    {"mbw_format", "threads", "ledger", "snapshots", "lessons", *note_tables.TABLE_NAMES}
-    | {
-        "erasures",
-        "attachments",
-        "bank_users",
-        "unsaved_events",
-        "conversations",
-        "thread_erasures",
-        "children",
-        "claims",
-        "history",
-    }
-)
 
 
 def stored_format(db: Database) -> int:

@@ -14,9 +14,6 @@ from typing import Any, Literal
 from memory_bandit.storage.compression import compress, decompress
 from memory_bandit.storage.database import Database
 
-THREAD_ERASURES_TABLE = """CREATE TABLE thread_erasures (
-    thread_id TEXT NOT NULL, erasure TEXT NOT NULL, stage TEXT NOT NULL, patterns TEXT NOT NULL,
-    PRIMARY KEY (thread_id, erasure))"""
 Stage = Literal["named", "due", "rewritten", "done"]
 # In place of the words, once the thread is rewritten.
 _GONE, _OUT_OF_REACH = "[]", "out of reach"

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from memory_bandit.common.storable import ERASED
 from memory_bandit.errors import InputError
-from memory_bandit.storable import ERASED
 from memory_bandit.storage import schema
 from memory_bandit.storage.checkpoints.copying import Table, copy_rows, copy_steps
 from memory_bandit.storage.claims import copy_claims

@@ -5,11 +5,6 @@ from typing import Any
 
 from memory_bandit.storage.database import Database
 
-UNSAVED_EVENTS_TABLE = """CREATE TABLE unsaved_events (
-    thread_id TEXT NOT NULL, conversation TEXT NOT NULL, step TEXT NOT NULL,
-    number INTEGER NOT NULL, event TEXT NOT NULL,
-    PRIMARY KEY (thread_id, conversation, step, number))"""
-
 _OF_CONVERSATION = "FROM unsaved_events WHERE thread_id = ? AND conversation = ?"
 
 

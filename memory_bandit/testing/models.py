@@ -11,12 +11,12 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
+from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.errors import ModelError
 from memory_bandit.models.protocols.steps.form import READY, Step, choices_in
 from memory_bandit.models.request import SCHEMA_NAME
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.state import Json
-from memory_bandit.tool_names import REPLY, declared_name
 
 _SUMMARY_ENDINGS = tuple(Wording(lang).data("harness.summary_request")[-12:] for lang in LANGUAGES)
 _BUILT_IN_ARGUMENTS: dict[str, Json] = {

@@ -10,14 +10,14 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.agents.running import make_context
+from memory_bandit.common.waiting import as_waiting, run_sync
 from memory_bandit.errors import InputError, closest
-from memory_bandit.graph.guarded import compile_graph
 from memory_bandit.graph.machine import NODES
-from memory_bandit.graph.stored_threads import thread_config
 from memory_bandit.graph.user_nodes import run_user_node
+from memory_bandit.hosting.guarded_graph import compile_graph
+from memory_bandit.hosting.stored_threads import thread_config
 from memory_bandit.state import Json, State
 from memory_bandit.testing.models import ObedientModel
-from memory_bandit.waiting import as_waiting, run_sync
 
 _THREAD = "test"
 _NODES: dict[str, Any] = {node.__name__: node for node in NODES}

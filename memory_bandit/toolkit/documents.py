@@ -9,11 +9,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from memory_bandit.common.files import read_text
 from memory_bandit.errors import InputError
 from memory_bandit.memory.note import DOCUMENT_SUFFIXES, Note
 from memory_bandit.memory.search.tokens import telling_terms, terms
 from memory_bandit.memory.search.vectors import pieces
-from memory_bandit.textfiles import read_text
 from memory_bandit.tools.folders import visible_files
 
 MAX_FILES = 20_000

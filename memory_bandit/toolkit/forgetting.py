@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from memory_bandit.common.storable import ERASED
 from memory_bandit.erasing.erase import Erasing
 from memory_bandit.erasing.scrubbing import Scrubber
 from memory_bandit.erasing.threads import finish_erasing_or_warn
@@ -17,10 +18,10 @@ from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.state import Json, State, Update
-from memory_bandit.storable import ERASED
 from memory_bandit.tools.builtin.keeping import kept_this_turn
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import BuiltinResult, ToolContext, View
+from memory_bandit.tools.tool import BuiltinResult, ToolContext
+from memory_bandit.tools.view import View
 
 MOST_AT_ONCE = 30  # notes, so that the question can be read
 

@@ -9,7 +9,8 @@ from typing import Any
 from langchain_core.runnables import ensure_config
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from memory_bandit.background import Job
+from memory_bandit.common.background import Job
+from memory_bandit.common.waiting import run_sync
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.dates import Zone, zone_named
 from memory_bandit.memory.dates import today as local_date
@@ -18,8 +19,8 @@ from memory_bandit.toolkit.arithmetic import calculate
 from memory_bandit.toolkit.documents import Passage, documents_in, index_of, search_web, web_client
 from memory_bandit.tools.adapters.limits import Limits
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import BuiltinResult, Tool, ToolContext, ToolResult
-from memory_bandit.waiting import run_sync
+from memory_bandit.tools.tool import BuiltinResult, Tool, ToolContext
+from memory_bandit.tools.view import ToolResult
 
 PASSAGES_SHOWN = 4
 MAX_QUERY = 500

@@ -11,19 +11,19 @@ from typing import Any
 
 from langgraph.errors import GraphBubbleUp
 
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.storable import storable
+from memory_bandit.common.tool_names import REPLY, SUBTOOL_DO
+from memory_bandit.common.waiting import Waiting, as_waiting, run_sync, wait_on_thread
 from memory_bandit.errors import ModelError, Refusal, StorageError
 from memory_bandit.prompts import Wording
-from memory_bandit.redaction import redact
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.storable import storable
-from memory_bandit.tool_names import REPLY, SUBTOOL_DO
 from memory_bandit.tools.adapters.limits import unknown_result
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
 from memory_bandit.tools.schemas import resolved, unpacked
-from memory_bandit.tools.tool import Tool, ToolContext, ToolResult
-from memory_bandit.tools.toolbox import Toolbox
-from memory_bandit.waiting import Waiting, as_waiting, run_sync, wait_on_thread
+from memory_bandit.tools.tool import Tool, Toolbox, ToolContext
+from memory_bandit.tools.view import ToolResult
 
 log = logging.getLogger(__name__)
 

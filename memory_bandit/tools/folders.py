@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from memory_bandit.storable import storable
+from memory_bandit.common.storable import storable
 
 _NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages"}
 

@@ -6,8 +6,7 @@ from typing import Any
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.state import Json
 from memory_bandit.tools.schemas import main_option, resolved, usable_options
-from memory_bandit.tools.tool import Tool
-from memory_bandit.tools.toolbox import is_subtool
+from memory_bandit.tools.tool import Tool, is_subtool
 
 _SAMPLES = {"string": "…", "integer": 1, "number": 1, "boolean": True}
 

@@ -1,9 +1,8 @@
 """Which tools may be used under the obligation in force."""
 
+from memory_bandit.common.tool_names import REPLY, alternatives
 from memory_bandit.state import Bandit, Obligation, State
-from memory_bandit.tool_names import REPLY, alternatives
-from memory_bandit.tools.tool import Tool
-from memory_bandit.tools.toolbox import Toolbox
+from memory_bandit.tools.tool import Tool, Toolbox
 from memory_bandit.workflows.enforcement import open_alternatives
 from memory_bandit.workflows.entries import owes
 

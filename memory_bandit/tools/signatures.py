@@ -8,11 +8,12 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, create_model
 
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.events import ToolKind
 from memory_bandit.prompts import Text
 from memory_bandit.state import Json
-from memory_bandit.tools.tool import Description, Tool, ToolContext, ToolResult
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.tool import Description, Tool, ToolContext
+from memory_bandit.tools.view import ToolResult
 
 _ARGUMENTS = ConfigDict(
     extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=()

@@ -1,90 +1,39 @@
-"""What a tool is: arguments and a view of the thread in; text, success and changes out."""
+"""What a tool is, what it is given when it runs, and the registry that finds one by name."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from posixpath import dirname
 from typing import TYPE_CHECKING, Any
 
-from langchain_core.messages.tool import ToolOutputMixin
-
-from memory_bandit.errors import ModelError
+from memory_bandit.common.tool_names import REPLY, declared_name
+from memory_bandit.errors import InputError, ModelError, Refusal, closest
 from memory_bandit.events import Outcome, ToolKind
-from memory_bandit.prompts import Text, Wording
+from memory_bandit.prompts import Text, Wording, localized
 from memory_bandit.rules.consent import is_plain_yes
-from memory_bandit.rules.record import Attempt, Message
+from memory_bandit.state import Json
 from memory_bandit.tools.mistakes import argument_errors, argument_problems
 from memory_bandit.tools.schemas import options_of, portable, resolved, usable_options
+from memory_bandit.tools.view import ToolResult, View
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from memory_bandit.common.waiting import Waiting
     from memory_bandit.history.media import Media
     from memory_bandit.memory.store import Memory
     from memory_bandit.models.chat import Answer
     from memory_bandit.models.request import Request
-    from memory_bandit.runtime.calls.children import Child
     from memory_bandit.state import Json, State, Update
-    from memory_bandit.tools.adapters.in_flight import Slot
-    from memory_bandit.tools.toolbox import Toolbox
-    from memory_bandit.waiting import Waiting
+    from memory_bandit.tools.in_flight import Slot
 
 # The built-in tools look theirs up only when it is needed.
 Description = Text | Callable[[Wording], str]
-
-
-@dataclass(frozen=True, kw_only=True)
-class View:
-    """What a task's functions, and your tools, checks and conditions, see of the thread.
-
-    Attributes:
-        world: Your own copy of the task's world. Change it freely, and return it to keep the
-            change.
-        turn: The turn's number. In `brief`, the number that the new turn will have.
-        lang: The thread's language.
-        seed: The thread's seed.
-        message: The user's, if one began this turn. The model is shown it already.
-        met: The tools that have met this turn's obligations, in order. It tells which alternative
-            the model chose.
-        missed: Whether a mandatory entry of this turn was given up.
-        attempts: Every call of the thread, oldest first, the harness's own and its children's
-            actions included. Each is an `Attempt`.
-        calls: The thread's own attempts whose outcome is `ok`.
-        messages: What the user said and was told, each with `role` (`user` or `assistant`), `text`
-            and `turn`. An answer that was withheld is not there.
-        context: What the caller gave the run as `context`.
-        call_id: In a tool, an id of this call and no other. Every try of the call has the same one,
-            so it can serve as an idempotency key. Elsewhere it is `None`.
-    """
-
-    world: dict[str, Any] = field(default_factory=dict)
-    turn: int = 0
-    lang: str = "en"
-    seed: int = 0
-    message: str | None = None
-    met: tuple[str, ...] = ()
-    missed: bool = False
-    attempts: Sequence[Attempt] = field(default=(), repr=False, compare=False)
-    calls: Sequence[Attempt] = field(default=(), repr=False, compare=False)
-    messages: Sequence[Message] = field(default=(), repr=False, compare=False)
-    context: Any = field(default=None, repr=False)
-    call_id: str | None = None
-
-
-@dataclass(frozen=True)
-class ToolResult(ToolOutputMixin):  # which LangChain's tools hand on, and do not turn into text
-    """What a tool returns to fail, or to change the world.
-
-    Attributes:
-        text: What the model is shown.
-        ok: Whether the call succeeded. Only then does it meet an obligation.
-        world: The task's new world.
-    """
-
-    text: str
-    ok: bool = True
-    world: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,7 +115,7 @@ class Tool:
     traces_itself: bool = False  # as a LangChain tool does
     external: bool = False  # the author's or a server's, so a lost step does not undo it
     parallel: bool = False  # it may run beside its neighbours in a reply that are so too
-    child: Child | None = None  # the agent that does its work, in place of `run`
+    child: Any = None  # a `runtime.calls.children.Child`: an agent that works in place of `run`
     is_of_use: Callable[[Json], bool] = lambda world: True  # otherwise it is not declared
     # Words the question that the user must say yes to before a call. Empty asks nothing.
     question: Callable[[Json, State, View, Memory], str] | None = None
@@ -213,3 +162,93 @@ class Directory:
     description: Description
     guidance: Description = ""
     tools: Sequence[Tool] = ()
+
+
+ROOT = "/"
+
+
+def is_subtool(name: str) -> bool:
+    return name.startswith(ROOT)
+
+
+def _letters(name: str) -> str:
+    """Reduce a name to its letters. Models garble case and separators, and add namespaces."""
+    folded = unicodedata.normalize("NFKC", name).casefold().strip()
+    return re.sub(r"^(?:default_api|functions)[.:]|[\W_]", "", folded)
+
+
+class Toolbox:
+    def __init__(self, tools: Iterable[Tool], directories: Iterable[Directory]) -> None:
+        self.tools: dict[str, Tool] = {}
+        self.directories = {ROOT: Directory(path=ROOT, description="")}
+        self._declared: dict[str, Tool] = {}
+        self._spellings: dict[str, list[Tool]] = defaultdict(list)
+        self._declarations: dict[tuple[str, str], Json] = {}
+        for tool in tools:
+            self._add(tool)
+        for directory in directories:
+            if directory.path in self.directories:
+                raise InputError(f"Two directories have the path {directory.path}.")
+            self.directories[directory.path] = directory
+            for tool in directory.tools:
+                self._add(tool)
+        for path in [*self.directories, *filter(is_subtool, self.tools)]:
+            while (path := dirname(path)) not in self.directories:
+                self.directories[path] = Directory(path=path, description="")
+
+    def _add(self, tool: Tool) -> None:
+        if tool.name == REPLY or declared_name(tool.name) in self._declared:
+            raise InputError(f"The tool name {tool.name} is taken; rename the tool.")
+        self.tools[tool.name] = self._declared[declared_name(tool.name)] = tool
+        for spelling in {_letters(tool.name), _letters(tool.name.rpartition("/")[2])}:
+            self._spellings[spelling].append(tool)
+
+    def find(self, name: str) -> Tool | None:
+        """Find the tool that a model means, as long as only one can be meant."""
+        if exact := self._declared.get(declared_name(name)):
+            return exact
+        if len(alike := self._spellings.get(_letters(name), [])) == 1:
+            return alike[0]
+        if dirname(name) == "/sys":  # a declared tool, looked for among the harness's subtools
+            return self.tools.get(name.removeprefix("/sys/"))
+        return None
+
+    def nearest(self, name: str) -> Tool:
+        return self.tools[closest(name, self.tools)]
+
+    def find_directory(self, name: str) -> Directory | None:
+        path = ROOT + name.strip().removesuffix("SKILL.md").strip(ROOT)
+        return self.directories.get(path) or self.directories.get(path.casefold())
+
+    def directory_meant(self, name: str) -> Directory | None:
+        """By its last segment or its declared form, as when a skill is called like a tool."""
+        for path, directory in self.directories.items():
+            if _letters(name) and _letters(name) in map(_letters, (path, path.rpartition("/")[2])):
+                return directory
+        return None
+
+    def page_path(self, name: str) -> str:
+        """Give the full name of the directory or tool that `subtool_show` would show."""
+        if directory := self.find_directory(name):
+            return directory.path
+        if tool := self.find(name):
+            return tool.name
+        if directory := self.directory_meant(name):
+            return directory.path
+        nearest = closest(name, [*self.directories, *self.tools])
+        raise Refusal("errors.unknown_path", name=name[:200], nearest=nearest)
+
+    def children(self, path: str) -> tuple[list[Directory], list[Tool]]:
+        directories = [d for p, d in self.directories.items() if p != ROOT and dirname(p) == path]
+        return directories, [tool for name, tool in self.tools.items() if dirname(name) == path]
+
+    def declaration(self, tool: Tool, say: Wording) -> Json:
+        """Describe the tool as it is sent to a provider."""
+        key = (tool.name, say.lang)
+        if key not in self._declarations:
+            self._declarations[key] = {
+                "name": declared_name(tool.name),
+                "description": localized(tool.description, say),
+                "parameters": portable(tool.parameters),
+            }
+        return self._declarations[key]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from memory_bandit.common.tool_names import REPLY, alternatives
 from memory_bandit.state import FORCING, Bandit, ModelFacts, Obligation, Receipt, Rung
-from memory_bandit.tool_names import REPLY, alternatives
 from memory_bandit.workflows.effort import after_reply, real_calls
 from memory_bandit.workflows.entries import is_fixed, owes
 

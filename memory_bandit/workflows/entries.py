@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from memory_bandit.common.tool_names import alternatives
 from memory_bandit.state import Bandit, Every, Json, Probability, ToolSet
-from memory_bandit.tool_names import alternatives
 
 MESSAGE = "{message}"  # in an entry's `args`, stands for the user's message
 # The tools that take a fixed `arg`, and the argument that it fills.

@@ -13,12 +13,12 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
+from memory_bandit.common.storable import storable
+from memory_bandit.common.tool_names import REPLY, KnownTools, alternatives, known_tool
+from memory_bandit.common.validation import check_parameters, validated
 from memory_bandit.errors import DefinitionError, KeyPath, Refusal, closest
 from memory_bandit.prompts import Wording, checked_text, localized
 from memory_bandit.state import Bandit, Json, Schedule, Workflow
-from memory_bandit.storable import storable
-from memory_bandit.tool_names import REPLY, KnownTools, alternatives, known_tool
-from memory_bandit.validation import check_parameters, validated
 from memory_bandit.workflows.editing import MAX_ENTRIES, MAX_WORKFLOWS
 from memory_bandit.workflows.entries import MESSAGE, AuthoredEntrySpec, owes
 from memory_bandit.workflows.ids import CURRENT, FIRST_NUMBER, MAIN, workflow_id

@@ -1,9 +1,9 @@
 """Checks an entry against the agent's tools, and gives it its canonical form."""
 
+from memory_bandit.common.tool_names import REPLY, SUBTOOL_DO, KnownTools
 from memory_bandit.errors import Refusal
 from memory_bandit.memory.note import note_id
 from memory_bandit.state import Bandit, ToolSet
-from memory_bandit.tool_names import REPLY, SUBTOOL_DO, KnownTools
 from memory_bandit.workflows.entries import FIXED_ARGUMENT, EntrySpec, as_stored
 from memory_bandit.workflows.ids import workflow_id
 

@@ -11,7 +11,7 @@ import pytest
 
 from memory_bandit import Agent
 from memory_bandit.errors import ThreadBusyError
-from memory_bandit.graph.stored_threads import has_begun
+from memory_bandit.hosting.stored_threads import has_begun
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 from memory_bandit.testing import ScriptedModel, call
@@ -119,7 +119,7 @@ def test_leaving_a_stream_early_frees_the_thread_and_repeats_no_call():
 
 
 def test_the_lock_outlasts_a_cancelled_tool_whose_result_is_then_used(monkeypatch):
-    monkeypatch.setattr("memory_bandit.graph.locking.LINGER_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("memory_bandit.hosting.locking.LINGER_WAIT_SECONDS", 0.05)
     started, release, paid = threading.Event(), threading.Event(), []
 
     def pay() -> str:
@@ -135,7 +135,7 @@ def test_the_lock_outlasts_a_cancelled_tool_whose_result_is_then_used(monkeypatc
         await asyncio.wait([task])
         with pytest.raises(ThreadBusyError):
             await agent.arun(thread="t", model=model)
-        monkeypatch.setattr("memory_bandit.graph.locking.LINGER_WAIT_SECONDS", 60)
+        monkeypatch.setattr("memory_bandit.hosting.locking.LINGER_WAIT_SECONDS", 60)
         release.set()
         return await agent.arun(thread="t", model=model)
 

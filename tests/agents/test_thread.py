@@ -197,7 +197,7 @@ def test_in_a_notebook_a_long_run_shows_its_progress_and_then_clears_it(monkeypa
         display=SimpleNamespace(DisplayHandle=lambda: handle),
     )
     monkeypatch.setitem(sys.modules, "IPython", ipython)
-    monkeypatch.setattr("memory_bandit.displays.progress.SECONDS_BEFORE_IT_SHOWS", 0)
+    monkeypatch.setattr("memory_bandit.views.notebook.threads.SECONDS_BEFORE_IT_SHOWS", 0)
     game = MAZE.thread(on_event=heard.append, **SMALL)
     game.step()
     assert "<title>player<" in shown[0] and shown[-1] == "" and heard == game.ledger

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from memory_bandit.graph.stored_threads import thread_events
+from memory_bandit.hosting.stored_threads import thread_events
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from tests.support.delegating import desk_player, write_desk

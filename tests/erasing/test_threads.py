@@ -17,7 +17,7 @@ from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, latest_state, thread_id
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.toolkit.forgetting import asks_to_forget
-from memory_bandit.tools.tool import View
+from memory_bandit.tools.view import View
 from tests.support.postgres import slow_on_postgres
 from tests.support.processes import mbw, mbw_json, mbw_process
 from tests.support.traces import KILLED, traces

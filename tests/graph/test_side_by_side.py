@@ -8,7 +8,7 @@ import pytest
 from langgraph.types import interrupt
 
 from memory_bandit import Agent, InputError, Task, ToolResult, View
-from memory_bandit.runtime.calls.batches import MAX_SIDE_BY_SIDE
+from memory_bandit.runtime.calls.batching import MAX_SIDE_BY_SIDE
 from memory_bandit.testing import ScriptedModel, call, together
 from tests.support.states import of_type
 

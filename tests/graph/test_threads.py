@@ -9,7 +9,12 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
 from memory_bandit import Agent, InputError, load_agent
-from memory_bandit.graph.stored_threads import set_values, snapshot_of, thread_config, thread_state
+from memory_bandit.hosting.stored_threads import (
+    set_values,
+    snapshot_of,
+    thread_config,
+    thread_state,
+)
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread

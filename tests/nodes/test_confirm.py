@@ -1,10 +1,10 @@
 import pytest
 from langchain_core.messages import HumanMessage
 
+from memory_bandit.common.waiting import run_sync
 from memory_bandit.graph.routers import after_begin_turn, after_check_rules
 from memory_bandit.nodes.begin_turn import begin_turn
 from memory_bandit.nodes.confirm import confirm
-from memory_bandit.waiting import run_sync
 from tests.rules.shop import TOOLS
 from tests.support.states import check_rules, context, of_type, owing, pending, state
 

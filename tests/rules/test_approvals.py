@@ -11,7 +11,7 @@ from langgraph.types import Command
 from pydantic import AfterValidator, Field
 
 from memory_bandit import InputError
-from memory_bandit.graph.stored_threads import thread_config
+from memory_bandit.hosting.stored_threads import thread_config
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import thread_id
 from memory_bandit.testing import ScriptedModel, call, together

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import count
 
 from memory_bandit import Briefing, Task, ToolResult
-from memory_bandit.background import value_within
-from memory_bandit.tools.adapters import in_flight
+from memory_bandit.common.background import value_within
+from memory_bandit.tools import in_flight
 
 NAMES = ["a", "b", "c", "/d/e"]
 FAULTS = ["none"] * 12 + ["failure"] * 4 + ["timeout"] * 2

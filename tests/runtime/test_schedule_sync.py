@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from memory_bandit import Agent, InputError
-from memory_bandit.graph.stored_threads import thread_state
+from memory_bandit.hosting.stored_threads import thread_state
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.testing import ScriptedModel, call

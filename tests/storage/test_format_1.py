@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from memory_bandit import Bank, load_agent
-from memory_bandit.graph.stored_threads import thread_result, thread_state
+from memory_bandit.common.validation import validated
+from memory_bandit.hosting.stored_threads import thread_result, thread_state
 from memory_bandit.memory.store import Memory
 from memory_bandit.state import State
 from memory_bandit.storage.connect import open_database
@@ -16,7 +17,6 @@ from memory_bandit.storage.lessons import read_lessons
 from memory_bandit.storage.schema import TABLE_NAMES
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.storage.transfer import transfer
-from memory_bandit.validation import validated
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format_1.db"
 ADDED_LATER = (

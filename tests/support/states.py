@@ -1,6 +1,7 @@
 """States and contexts for testing one node at a time."""
 
 from memory_bandit.agents.agent import Agent, definition_of
+from memory_bandit.common.waiting import run_sync
 from memory_bandit.nodes import call_model as call_model_node
 from memory_bandit.nodes import check_rules as check_rules_node
 from memory_bandit.nodes import enforce as enforce_node
@@ -9,7 +10,6 @@ from memory_bandit.nodes import summarize as summarize_node
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.settings import checked_settings
-from memory_bandit.waiting import run_sync
 from memory_bandit.workflows.effort import fingerprint
 from memory_bandit.workflows.enforcement import new_obligation
 from memory_bandit.workflows.entries import EntrySpec, as_stored

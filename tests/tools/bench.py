@@ -3,8 +3,9 @@
 import sys
 from pathlib import Path
 
-from memory_bandit.tools.tool import ToolContext, ToolResult
-from memory_bandit.waiting import as_waiting, run_sync
+from memory_bandit.common.waiting import as_waiting, run_sync
+from memory_bandit.tools.tool import ToolContext
+from memory_bandit.tools.view import ToolResult
 
 
 def call(tool, args=None, **view):

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from memory_bandit.cli.options import BankName, Db, Encoding, Json, NotesOfThread, OneBank, Timezone
 from memory_bandit.cli.ui.terminal import print_json
+from memory_bandit.common.text import counted, one_line, printable
 from memory_bandit.errors import InputError
-from memory_bandit.narration.text import counted, one_line, printable
 
 NoteId = Annotated[str, Argument(metavar="ID", help="Such as memory:100000.", show_default=False)]
 
@@ -68,8 +68,8 @@ def edit(
     """Change a note. Its earlier text stays stored until the note is erased."""
     from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import print_note
+    from memory_bandit.common.files import read_text
     from memory_bandit.memory.note import MAX_TEXT
-    from memory_bandit.textfiles import read_text
 
     if file and text is not None:
         raise InputError("Give --text or --file, not both.")

@@ -12,8 +12,8 @@ from typer import Context, Exit, Option
 
 from memory_bandit.cli import options as opt
 from memory_bandit.cli.ui.terminal import print_json, tell
+from memory_bandit.common.text import printable
 from memory_bandit.errors import InputError, MemoryBanditError
-from memory_bandit.narration.text import printable
 from memory_bandit.settings import IN_EVAL
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from typer import Argument, Option, Typer
 
 from memory_bandit.cli import options as opt
 from memory_bandit.cli.ui.terminal import print_json, tell
+from memory_bandit.common.event_lines import call_text
+from memory_bandit.common.text import counted, one_line, printable
 from memory_bandit.errors import InputError
-from memory_bandit.narration.lines import call_text
-from memory_bandit.narration.text import counted, one_line, printable
 
 T = TypeVar("T")
 
@@ -107,7 +107,7 @@ def _read_context(text: str | None) -> Any:
 
 
 def _read_time(text: str | None) -> datetime | None:
-    from memory_bandit.rules.expressions.functions import date
+    from memory_bandit.rules.expressions.expression import date
 
     try:
         return None if text is None else date(text)

@@ -8,8 +8,8 @@ from typer import Context, Option
 
 from memory_bandit.cli import options as opt
 from memory_bandit.cli.ui.terminal import print_json, tell
+from memory_bandit.common.text import counted, printable
 from memory_bandit.errors import InputError
-from memory_bandit.narration.text import counted, printable
 
 OtherAgent = Annotated[
     str | None, Option("--agent", metavar="AGENT", help="Where the thread's agent is now.")
@@ -30,7 +30,7 @@ def run(
     from memory_bandit.agents.running import new_thread_name
     from memory_bandit.cli.choices import quietly_loaded, run_choices, task_options, with_files
     from memory_bandit.cli.ui.run_loop import drive
-    from memory_bandit.graph.stored_threads import has_begun
+    from memory_bandit.hosting.stored_threads import has_begun
     from memory_bandit.storage.connect import shared_database
     from memory_bandit.storage.threads import thread_id
 
@@ -79,7 +79,7 @@ def resume(
         with_files,
     )
     from memory_bandit.cli.ui.run_loop import drive, edit_decision, report
-    from memory_bandit.graph.stored_threads import thread_result, update_thread
+    from memory_bandit.hosting.stored_threads import thread_result, update_thread
 
     choices = run_choices(command.params)
     database, record = begun_thread(db, thread)

@@ -11,8 +11,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from memory_bandit.cli import options as opt
+from memory_bandit.common.files import make_private_folder
 from memory_bandit.errors import InputError
-from memory_bandit.private_files import make_private_folder
 
 # Nothing leaves the machine, unless the user's environment asks for it.
 OFFLINE = {

@@ -1,13 +1,14 @@
-"""`mbw threads`, `show` and `fork`."""
+"""`mbw threads`, `show`, `report` and `fork`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from memory_bandit.cli import options as opt
 from memory_bandit.cli.ui.terminal import print_json, tell
+from memory_bandit.common.text import printable
 from memory_bandit.errors import InputError
-from memory_bandit.narration.text import printable
 
 
 def threads(
@@ -21,7 +22,7 @@ def threads(
     from rich.table import Table
     from rich.text import Text
 
-    from memory_bandit.graph.stored_threads import thread_result
+    from memory_bandit.hosting.stored_threads import thread_result
     from memory_bandit.storage.connect import open_database
     from memory_bandit.storage.threads import is_running, list_threads
 
@@ -58,7 +59,7 @@ def show(
     """Print a thread's ledger, one event a line."""
     from memory_bandit.agents.stored_thread import StoredThread
     from memory_bandit.cli.choices import existing_thread
-    from memory_bandit.narration.lines import describe
+    from memory_bandit.common.event_lines import describe
 
     events: list[Any] = StoredThread(*existing_thread(db, thread)).ledger
     chosen = [event for event in events if turn in (None, event["turn"])]
@@ -90,3 +91,19 @@ def fork(
     else:
         print(printable(f"{new.name} is {source.name} at the end of turn {turn}."))
     tell(how_to_resume({"thread": new.name, "db": db}))
+
+
+def report(
+    thread: opt.Thread,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="The page.")],
+    db: opt.Db = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Write a thread as one self-contained HTML page."""
+    from memory_bandit.cli.choices import stored_thread
+
+    (stored := stored_thread(db, thread)).report(output)
+    if as_json:
+        print_json({"thread": stored.name, "file": str(output)})
+    else:
+        print(printable(f"Wrote {output}. Open it in a browser."))

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from memory_bandit.cli.options import Db, Json, Thread
-from memory_bandit.narration.text import counted
+from memory_bandit.common.text import counted
 
 
 def prune(
@@ -93,7 +93,7 @@ def copy(
 
 def _report(as_json: bool, facts: dict[str, object], *lines: str) -> None:
     from memory_bandit.cli.ui.terminal import print_json
-    from memory_bandit.narration.text import printable
+    from memory_bandit.common.text import printable
 
     if as_json:
         print_json(facts)

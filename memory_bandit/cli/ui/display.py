@@ -12,9 +12,8 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from memory_bandit.narration.lines import Json, describe, is_news
-from memory_bandit.narration.phrasing import score_text
-from memory_bandit.narration.text import one_line, printable
+from memory_bandit.common.event_lines import Json, describe, is_news
+from memory_bandit.common.text import one_line, printable, score_text
 
 _CALLS_SHOWN = 12
 # Emoji-free and two cells wide, so that a map stays square in every terminal.

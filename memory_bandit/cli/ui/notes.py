@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator, Sequence
 
 from memory_bandit.cli.ui.terminal import print_json
+from memory_bandit.common.text import one_line, printable
 from memory_bandit.memory.dates import Zone, day_of
 from memory_bandit.memory.files.import_export import exported
 from memory_bandit.memory.note import USER, Note
 from memory_bandit.memory.profile import PROFILE_BYTES, profile_of
 from memory_bandit.memory.search.hits import Hit
 from memory_bandit.memory.store import Memory
-from memory_bandit.narration.text import one_line, printable
 
 
 def note_line(note: Note, text: str, zone: Zone, width: int = 80) -> str:

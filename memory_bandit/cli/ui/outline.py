@@ -3,13 +3,13 @@
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
+from memory_bandit.common.event_lines import entry_text, odds_text
+from memory_bandit.common.tool_names import REPLY
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import Task
-from memory_bandit.narration.lines import entry_text, odds_text
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import in_words
 from memory_bandit.state import Json
-from memory_bandit.tool_names import REPLY
 from memory_bandit.workflows.entries import is_mandatory, owes
 from memory_bandit.workflows.ids import workflow_id
 

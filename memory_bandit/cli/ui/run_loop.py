@@ -17,16 +17,15 @@ from memory_bandit.agents.running import GraphChoices, Message, RunChoices, make
 from memory_bandit.cli.choices import held_thread
 from memory_bandit.cli.ui.display import watching
 from memory_bandit.cli.ui.terminal import explain, print_json, tell, with_flags
+from memory_bandit.common.event_lines import call_text, totals
+from memory_bandit.common.text import printable
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Approval, Decision
 from memory_bandit.errors import InputError, MemoryBanditError, ThreadBusyError
-from memory_bandit.graph.input_checks import state_in
-from memory_bandit.graph.stored_threads import Result, has_begun, snapshot_of, thread_result
-from memory_bandit.narration.lines import call_text, totals
-from memory_bandit.narration.text import printable
+from memory_bandit.hosting.input_checks import state_in
+from memory_bandit.hosting.stored_threads import Result, has_begun, snapshot_of, thread_result
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.decisions import check_edited_arguments
-from memory_bandit.runtime.review_cards import MAY_HAVE_RUN, who_asks
+from memory_bandit.runtime.decisions import MAY_HAVE_RUN, check_edited_arguments, who_asks
 from memory_bandit.state import ThreadSettings
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread, thread_id

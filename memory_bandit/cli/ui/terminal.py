@@ -4,8 +4,8 @@ import json
 import re
 import sys
 
+from memory_bandit.common.text import printable
 from memory_bandit.errors import MemoryBanditError
-from memory_bandit.narration.text import printable
 from memory_bandit.settings import SETTINGS
 
 _OPTIONS = {name: name.replace("_", "-") for name in (*SETTINGS, "db", "encoding")}
@@ -35,7 +35,7 @@ def with_flags(advice: str) -> str:
 
 def explain(error: BaseException) -> str:
     """Our own errors are worded for people; any other is a bug, here or in the user's code."""
-    from memory_bandit.redaction import redact
+    from memory_bandit.common.redaction import redact
 
     if isinstance(error, MemoryBanditError):
         return with_flags(redact(str(error)))

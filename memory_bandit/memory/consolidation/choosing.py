@@ -2,20 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from langchain_core.messages import HumanMessage
 
-from memory_bandit.memory.consolidation.batch import Batch, Choices, Sentence
+from memory_bandit.common.waiting import Waiting, run_sync
+from memory_bandit.errors import ModelError
+from memory_bandit.memory.consolidation.batch import (
+    Batch,
+    Choices,
+    Sentence,
+    next_batch,
+    unseen_count,
+    write_choices,
+)
 from memory_bandit.memory.note import Note
-from memory_bandit.models.chat import Answer
+from memory_bandit.memory.progress import OnProgress
+from memory_bandit.memory.store import Memory
+from memory_bandit.models.chat import ATTEMPTS, Answer, ask
+from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.failures import RejectedRequestError
 from memory_bandit.models.protocols.steps.form import closed_object
 from memory_bandit.models.protocols.written_arguments import first_json_object
 from memory_bandit.models.request import Request
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
-from memory_bandit.waiting import Waiting
 
 Ask = Callable[[Request], Waiting[Answer]]
 
@@ -73,3 +85,26 @@ def _read(found: Json, batch: Batch) -> Choices | None:
             named = (one for one in rivals if _label(one, batch) == verdict.get("replaces"))
             choices[place] = next(named, None)
     return choices
+
+
+class Consolidated(NamedTuple):
+    messages: int
+    pinned: int
+
+
+def consolidate_all(
+    memory: Memory, dialect: Dialect, say: Wording, progress: OnProgress
+) -> Consolidated:
+    """Oldest first. Each batch is saved at once, so a run that stops loses one request."""
+    total, seen, pinned = unseen_count(memory), 0, 0
+    while (batch := next_batch(memory, newest=False)).messages:
+        tries = (run_sync(choices_of(batch, partial(ask, dialect), say)) for _ in range(ATTEMPTS))
+        if (choices := next((one for one in tries if one is not None), None)) is None:
+            raise ModelError(
+                f"The model did not answer with the JSON that was asked for, {ATTEMPTS} times. "
+                "Run this again to go on, perhaps with another `model`."
+            )
+        pinned += len(write_choices(memory, batch, choices))
+        seen += len(batch.messages)
+        progress("Messages read", seen, max(total, seen))
+    return Consolidated(seen, pinned)

@@ -9,11 +9,11 @@ from typing import Any
 
 import yaml
 
+from memory_bandit.common.files import read_text
 from memory_bandit.errors import InputError
 from memory_bandit.memory.dates import day_in
 from memory_bandit.memory.files.incoming import IncomingNote, any_case, in_parts
 from memory_bandit.memory.note import DOCUMENT_SUFFIXES
-from memory_bandit.textfiles import read_text
 
 MAX_DOCUMENT_BYTES = 20 * 2**20
 

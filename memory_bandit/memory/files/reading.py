@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from memory_bandit.common.files import read_text
+from memory_bandit.common.records import Records, is_json, json_records, table_records
 from memory_bandit.errors import InputError
 from memory_bandit.memory.files.chatgpt import from_conversation, is_conversation, texts_in_zip
 from memory_bandit.memory.files.documents import documents_under, from_document
@@ -13,8 +15,6 @@ from memory_bandit.memory.files.generative_agents import from_nodes, is_nodes
 from memory_bandit.memory.files.incoming import IncomingNote, any_case, incoming, unknown_names
 from memory_bandit.memory.note import DOCUMENT_SUFFIXES
 from memory_bandit.memory.progress import OnProgress, no_progress
-from memory_bandit.records import Records, is_json, json_records, table_records
-from memory_bandit.textfiles import read_text
 
 MAX_FILE_BYTES = 500 * 2**20
 

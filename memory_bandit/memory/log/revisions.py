@@ -3,7 +3,8 @@
 import json
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
@@ -14,14 +15,66 @@ from weakref import WeakKeyDictionary
 from cachetools import LRUCache
 
 from memory_bandit.errors import StorageError
-from memory_bandit.memory.log.mentions import Backlinks, Keywords
-from memory_bandit.memory.note import FIRST_BANK_NUMBER, FIRST_NUMBER, stamp, well_formed
-from memory_bandit.memory.note_set import NoteChange, NoteSet, format_of
+from memory_bandit.memory.markup import keywords_of, links_in
+from memory_bandit.memory.note import (
+    FIRST_BANK_NUMBER,
+    FIRST_NUMBER,
+    KINDS,
+    Kind,
+    Note,
+    stamp,
+    well_formed,
+)
+from memory_bandit.memory.note_set import Follower, NoteChange, NoteSet, format_of
 from memory_bandit.memory.search.catalog import Catalog
 from memory_bandit.memory.search.purging import purge_erased
 from memory_bandit.storage import note_tables
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.thread_erasures import rewrites_of
+
+
+class Backlinks(Follower):
+    """Citing a note as evidence counts as linking to it."""
+
+    def __init__(self, note_set: NoteSet) -> None:
+        super().__init__(note_set)
+        self._targets: dict[str, set[str]] = {}
+        self._sources: dict[str, set[str]] = {}
+
+    def to(self, target: str) -> Iterable[str]:
+        for source, note in self.pending().items():
+            for old in self._targets.pop(source, ()):
+                self._sources[old].discard(source)
+            if note and (targets := {*links_in(note.text), *note.evidence} - {source}):
+                self._targets[source] = targets
+                for new in targets:
+                    self._sources.setdefault(new, set()).add(source)
+        self.caught_up()
+        return self._sources.get(target, ())
+
+
+class Keywords(Follower):
+    """A keyword's strength is the number of notes that carry it, counted for each kind."""
+
+    def __init__(self, note_set: NoteSet) -> None:
+        super().__init__(note_set)
+        self._carried: dict[str, tuple[Kind, list[str]]] = {}
+        self._strength: dict[Kind, Counter[str]] = {kind: Counter() for kind in KINDS}
+
+    def strength(self, kind: Kind) -> Counter[str]:
+        for key, note in self.pending().items():
+            self._recount(key, note)
+        self.caught_up()
+        return self._strength[kind]
+
+    def _recount(self, key: str, note: Note | None) -> None:
+        if key in self._carried:
+            kind, words = self._carried.pop(key)
+            self._strength[kind].subtract(words)
+        if note and (words := keywords_of(note)):
+            self._carried[key] = (note.kind, words)
+            self._strength[note.kind].update(words)
+
 
 LOGS_KEPT = 128  # each may hold its index open, which takes three files
 SWEEP_SECONDS = 3600

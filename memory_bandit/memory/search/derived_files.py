@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from memory_bandit.private_files import make_private_file, make_private_folder
+from memory_bandit.common.files import make_private_file, make_private_folder
 from memory_bandit.storage.note_tables import remove_derived_file
 
 WAIT_SECONDS = 60

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+from memory_bandit.common.storable import storable
+from memory_bandit.common.tool_names import declared_name
 from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.expressions.expression import ExpressionError
 from memory_bandit.rules.guard import Action
 from memory_bandit.rules.record import NEVER, Attempt, Record
 from memory_bandit.rules.rule_kind import Site
 from memory_bandit.rules.values import values_in
-from memory_bandit.storable import storable
-from memory_bandit.tool_names import declared_name
 
 # A variable, and the fields that are picked from it. A last name before `(` is a method.
 _PATH = re.compile(r"(?<![\w.])([a-z]+)\b((?:\s*\.\??\s*\w+\b(?!\s*\())*)")

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field
 
+from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
@@ -12,7 +13,6 @@ from memory_bandit.rules.guard import Action, Need, Verdicts
 from memory_bandit.rules.pairing import Pairing, Same
 from memory_bandit.rules.record import Attempt, Counted, Record
 from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
-from memory_bandit.tool_names import REPLY, declared_name
 
 
 class After(RuleKind):

@@ -5,13 +5,13 @@ from decimal import Decimal
 
 from pydantic import Field
 
+from memory_bandit.common.tool_names import declared_name
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import as_number
 from memory_bandit.rules.guard import Action, Stop, Verdicts
 from memory_bandit.rules.record import Record, Span
 from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
-from memory_bandit.tool_names import declared_name
 
 
 class AtMost(RuleKind):

@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from memory_bandit.background import Job, Overdue, Raised, described, value_within
+from memory_bandit.common.background import Job, Overdue, Raised, described, value_within
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.storable import ERASED, storable
+from memory_bandit.common.validation import check_parameters
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import StorageError
 from memory_bandit.prompts import Wording
-from memory_bandit.redaction import redact
 from memory_bandit.rules.guard import Action, Stage, Stop, Verdicts
 from memory_bandit.rules.record import Attempt, Message, Record
 from memory_bandit.rules.rule_kind import RuleKind, Site
-from memory_bandit.storable import ERASED, storable
-from memory_bandit.validation import check_parameters
-from memory_bandit.waiting import Waiting
 
 _LONGEST_REASON = 2000
 

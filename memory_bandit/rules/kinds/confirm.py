@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
+from memory_bandit.common.validation import check_parameters
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Json
@@ -15,7 +16,6 @@ from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.guard import Action, Guard, Question, Stage, Verdicts
 from memory_bandit.rules.record import Record
 from memory_bandit.rules.rule_kind import RuleKind, Site
-from memory_bandit.validation import check_parameters
 
 _LONGEST_QUESTION = 2000
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")

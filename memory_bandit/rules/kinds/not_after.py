@@ -5,12 +5,12 @@ from itertools import product
 
 from pydantic import Field
 
+from memory_bandit.common.tool_names import declared_name
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import Action, Stop, Verdicts
 from memory_bandit.rules.pairing import Pairing, Same
 from memory_bandit.rules.record import NEVER, Record, Span
 from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
-from memory_bandit.tool_names import declared_name
 
 
 class NotAfter(RuleKind):

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.tool_names import declared_name
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
-from memory_bandit.redaction import redact
 from memory_bandit.rules.expressions.expression import MAX_LENGTH, Expression, ExpressionError
 from memory_bandit.rules.expressions.variables import Variables
 from memory_bandit.rules.guard import Action, Need, Stop, Verdicts
 from memory_bandit.rules.kinds.after import After
 from memory_bandit.rules.record import Record
 from memory_bandit.rules.rule_kind import RuleKind, Site
-from memory_bandit.tool_names import declared_name
 
 _LONGEST_CAUSE = 300
 

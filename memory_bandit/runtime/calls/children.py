@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Protocol, cast
 
+from memory_bandit.common.tool_names import declared_name
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
 from memory_bandit.runtime.context import Context, Member
 from memory_bandit.runtime.journal import step_key
@@ -15,9 +17,8 @@ from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.storage.threads import latest_state, thread_id, thread_record
 from memory_bandit.storage.unsaved_events import read_unsaved
-from memory_bandit.tool_names import declared_name
-from memory_bandit.tools.tool import ToolContext, ToolResult
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.tool import ToolContext
+from memory_bandit.tools.view import ToolResult
 
 _OF_A_DELEGATED_CALL = (
     *("args", "validated", "digests", "erased_args", "outcome", "may_have_acted", "kind"),

@@ -1,8 +1,13 @@
 """Takes up what a step had written ahead when it was lost to a kill, a cancel or an error."""
 
-from memory_bandit.runtime.calls.attempts import replace_call, slot_of
 from memory_bandit.runtime.calls.children import charge_child
-from memory_bandit.runtime.calls.ending import end_call, for_the_ledger, record_attempt
+from memory_bandit.runtime.calls.recording import (
+    end_call,
+    for_the_ledger,
+    record_attempt,
+    replace_call,
+    slot_of,
+)
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.doubts import note_outcome
 from memory_bandit.runtime.family import asks_a_person

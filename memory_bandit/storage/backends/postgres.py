@@ -4,17 +4,24 @@ import hashlib
 import os
 import re
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from memory_bandit.errors import InputError, StorageError
+from langgraph.checkpoint.postgres import PostgresSaver
+from psycopg import Cursor
+from psycopg.rows import DictRow, dict_row
+
+from memory_bandit.common.upstream import OwnPostgresCursor
+from memory_bandit.errors import InputError, StorageError, ThreadBusyError
+from memory_bandit.migrations.tables import TABLE_NAMES
 from memory_bandit.storage import schema
 from memory_bandit.storage.backends.postgres_connections import Connection, Connections, has_hung_up
 from memory_bandit.storage.backends.postgres_locks import ThreadLocks
-from memory_bandit.storage.backends.postgres_saver import PostgresCheckpointer
+from memory_bandit.storage.checkpoints.saver import Saver
 from memory_bandit.storage.database import Row
 from memory_bandit.storage.locations import PostgresUrl
 from memory_bandit.storage.threads import busy_error
@@ -100,7 +107,7 @@ class PostgresDatabase:
                 )
             yield
 
-    def checkpointer(self) -> PostgresCheckpointer:
+    def checkpointer(self) -> "PostgresCheckpointer":
         return self._saver
 
     def table_names(self) -> set[str]:
@@ -126,7 +133,7 @@ class PostgresDatabase:
 
     @property
     def _tables(self) -> list[str]:
-        return [*schema.TABLE_NAMES, "checkpoints", self._saver.writes_table]
+        return [*TABLE_NAMES, "checkpoints", self._saver.writes_table]
 
     def close(self) -> None:
         self._locks.close()
@@ -152,3 +159,42 @@ def _translated(sql: str) -> str:
     """psycopg's placeholders for ours, outside quoted text."""
     escaped = sql.replace("%", "%%")
     return re.sub(r"'[^']*'|\?", lambda found: "%s" if found[0] == "?" else found[0], escaped)
+
+
+class PostgresCheckpointer(Saver, OwnPostgresCursor, PostgresSaver):
+    writes_table = "checkpoint_writes"
+    writes_value_column = "blob"
+    db: "PostgresDatabase"
+
+    def __init__(self, db: "PostgresDatabase") -> None:
+        super().__init__(db, connection=None)
+
+    def setup(self) -> None:
+        """Run LangGraph's migrations if any are due, in one process at a time."""
+        # They build indexes concurrently, which deadlocks with a session that waits for a lock.
+        while not self._is_set_up():
+            try:
+                with self.db.lock_thread("checkpoint_migrations"):
+                    super().setup()
+            except ThreadBusyError:
+                time.sleep(0.05)
+
+    @contextmanager
+    def writing(self, thread_id: str) -> Iterator[None]:
+        with self.db.fenced(thread_id), self.db.transaction():
+            yield
+
+    @contextmanager
+    def open_cursor(self) -> Iterator[Cursor[DictRow]]:
+        """The database's own connection, so that the stock saver joins its transactions."""
+        with (
+            self.db.connection() as connection,
+            connection.cursor(binary=True, row_factory=dict_row) as cursor,
+        ):
+            yield cursor
+
+    def _is_set_up(self) -> bool:
+        if "checkpoint_migrations" not in self.db.table_names():
+            return False
+        [(applied,)] = self.db.rows("SELECT count(*) FROM checkpoint_migrations")
+        return bool(applied >= len(self.MIGRATIONS))

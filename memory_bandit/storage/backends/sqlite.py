@@ -4,19 +4,21 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from filelock import FileLock, Timeout
+from langgraph.checkpoint.sqlite import SqliteSaver
 
+from memory_bandit.common.files import make_private_file
 from memory_bandit.errors import InputError, StorageError
-from memory_bandit.private_files import make_private_file
+from memory_bandit.migrations.tables import MIGRATIONS
 from memory_bandit.storage import schema
 from memory_bandit.storage.backends import idle_connections
-from memory_bandit.storage.backends.sqlite_saver import SqliteCheckpointer
+from memory_bandit.storage.checkpoints.saver import Saver
 from memory_bandit.storage.compression import content_id
 from memory_bandit.storage.database import Row
 from memory_bandit.storage.threads import busy_error
@@ -130,7 +132,7 @@ class SqliteDatabase:
                 self.rows("PRAGMA journal_mode = WAL")
         self.rows("SELECT 1")  # connects, before there is anything to set up
         if self.read_only:  # the tables that later formats add stand in, empty
-            added = (sql for statements in schema.MIGRATIONS[version:] for sql in statements)
+            added = (sql for statements in MIGRATIONS[version:] for sql in statements)
             self._set_up = [sql.replace("CREATE TABLE", "CREATE TEMP TABLE") for sql in added]
         self._set_up += ["PRAGMA synchronous = NORMAL", f"PRAGMA query_only = {self.read_only}"]
         for sql in self._set_up:
@@ -204,7 +206,7 @@ class SqliteDatabase:
         finally:
             lock.release()
 
-    def checkpointer(self) -> SqliteCheckpointer:
+    def checkpointer(self) -> "SqliteCheckpointer":
         assert self._saver is not None
         return self._saver
 
@@ -291,3 +293,19 @@ def _file_identity(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_dev, status.st_ino
+
+
+class SqliteCheckpointer(Saver, SqliteSaver):
+    writes_table = "writes"
+    writes_value_column = "value"
+    db: "SqliteDatabase"
+
+    def __init__(self, db: "SqliteDatabase") -> None:
+        with db.cursor():
+            super().__init__(db, db.connection)  # which only `setup` uses
+            if not db.read_only:
+                self.setup()
+
+    def cursor(self, transaction: bool = True) -> AbstractContextManager[sqlite3.Cursor]:  # type: ignore[override]
+        """The database's own cursor, so that the stock saver joins its transactions."""
+        return self.db.cursor()

@@ -1,17 +1,14 @@
 """Copies a thread whole, within a database or to another."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from langgraph.checkpoint.base import CheckpointMetadata, CheckpointTuple
 
 from memory_bandit.storage.checkpoints import lineage
-from memory_bandit.storage.database import Database
+from memory_bandit.storage.database import Checkpointer, Database
 from memory_bandit.storage.note_tables import copy_thread_notes
 from memory_bandit.storage.threads import register_thread, thread_record
-
-if TYPE_CHECKING:
-    from memory_bandit.storage.checkpoints.saver import Saver
 
 
 class Table(NamedTuple):
@@ -29,7 +26,7 @@ ERASURES = Table("thread_erasures", ("erasure", "stage", "patterns"))
 ATTACHMENTS = Table("attachments", ("id", "data"))
 
 
-def duplicate_thread(saver: "Saver", source: str, target: str) -> None:
+def duplicate_thread(saver: Checkpointer, source: str, target: str) -> None:
     """A second thread with every checkpoint, event and note of the first, named by its id."""
     with saver.db.transaction(serialize_on=source):
         copy_steps(saver, source, saver, target)
@@ -38,7 +35,7 @@ def duplicate_thread(saver: "Saver", source: str, target: str) -> None:
             register_thread(saver.db, target, target, record.agent, record.source)
 
 
-def copy_steps(origin: "Saver", source: str, destination: "Saver", target: str) -> None:
+def copy_steps(origin: Checkpointer, source: str, destination: Checkpointer, target: str) -> None:
     """Copy the checkpoints, their pending writes, the ledger and the attachments."""
     # Stubs are read first: whatever they point to was written before them.
     for stub in lineage.thread_stubs(origin, source):
@@ -68,7 +65,7 @@ def copy_rows(
     )
 
 
-def copy_stub(saver: "Saver", stub: CheckpointTuple, target: str, parent: str | None) -> None:
+def copy_stub(saver: Checkpointer, stub: CheckpointTuple, target: str, parent: str | None) -> None:
     metadata = dict(stub.metadata)
     if "thread_id" in metadata:  # the server records it
         metadata["thread_id"] = target
@@ -80,6 +77,6 @@ def copy_stub(saver: "Saver", stub: CheckpointTuple, target: str, parent: str | 
     saver.put_stub({"configurable": place}, stub.checkpoint, cast("CheckpointMetadata", metadata))
 
 
-def _writes(saver: "Saver") -> Table:
+def _writes(saver: Checkpointer) -> Table:
     task = ("checkpoint_ns", "checkpoint_id", "task_id", "task_path", "idx")
     return Table(saver.writes_table, (*task, "channel", "type", saver.writes_value_column))

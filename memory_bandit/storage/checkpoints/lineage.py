@@ -1,15 +1,13 @@
 """The family tree of a thread's checkpoints, read from their stubs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from langgraph.checkpoint.base import CheckpointTuple
 
-if TYPE_CHECKING:
-    from memory_bandit.storage.checkpoints.saver import Saver
+from memory_bandit.storage.database import Checkpointer
 
 
-def thread_stubs(saver: "Saver", thread_id: str) -> list[CheckpointTuple]:
+def thread_stubs(saver: Checkpointer, thread_id: str) -> list[CheckpointTuple]:
     """Every checkpoint of the thread, oldest first."""
     return saver.stubs({"configurable": {"thread_id": thread_id}})[::-1]
 

@@ -1,7 +1,6 @@
 """Drops checkpoints and threads."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from langgraph.checkpoint.base import CheckpointTuple
 
@@ -12,11 +11,8 @@ from memory_bandit.storage.checkpoints.packing import needed_snapshots, thread_o
 from memory_bandit.storage.checkpoints.snapshots import keep_snapshots
 from memory_bandit.storage.children import children_of, parents_of
 from memory_bandit.storage.claims import orphan_claims
-from memory_bandit.storage.database import Database
+from memory_bandit.storage.database import Checkpointer, Database
 from memory_bandit.storage.note_tables import delete_thread_notes
-
-if TYPE_CHECKING:
-    from memory_bandit.storage.checkpoints.saver import Saver
 
 _ONE_CHECKPOINT = "thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ?"
 
@@ -33,7 +29,7 @@ def prune_idle_threads(db: Database, names: Mapping[str, str]) -> tuple[dict[str
     return dropped, busy
 
 
-def prune_thread(saver: "Saver", thread_id: str) -> int:
+def prune_thread(saver: Checkpointer, thread_id: str) -> int:
     """Keep only what resuming and forking need; how many checkpoints were dropped."""
     with saver.db.transaction(serialize_on=thread_id):
         stubs = lineage.thread_stubs(saver, thread_id)
@@ -49,7 +45,7 @@ def prune_thread(saver: "Saver", thread_id: str) -> int:
         return len(stubs) - len(kept)
 
 
-def delete_run(saver: "Saver", run_id: str) -> None:
+def delete_run(saver: Checkpointer, run_id: str) -> None:
     """Drop the checkpoints that one run of the server made."""
     made = saver.stubs(None, filter={"run_id": run_id})
     for thread_id in {thread_of(stub) for stub in made}:
@@ -59,7 +55,7 @@ def delete_run(saver: "Saver", run_id: str) -> None:
             _keep_only(saver, thread_id, stubs, kept, with_writes=kept)
 
 
-def delete_thread(saver: "Saver", thread_id: str) -> None:
+def delete_thread(saver: Checkpointer, thread_id: str) -> None:
     """Its children go with it, but for those that a fork of it shares."""
     with saver.db.transaction(serialize_on=thread_id):
         children = children_of(saver.db, thread_id)
@@ -76,7 +72,7 @@ def delete_thread(saver: "Saver", thread_id: str) -> None:
 
 
 def _keep_only(
-    saver: "Saver",
+    saver: Checkpointer,
     thread_id: str,
     stubs: Sequence[CheckpointTuple],
     kept: set[str],

@@ -12,15 +12,16 @@ import docstring_parser
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel, PydanticUserError
 
-from memory_bandit.background import Job
+from memory_bandit.common.background import Job
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import InputError
 from memory_bandit.state import Json
 from memory_bandit.tools.adapters.injected import Filler, fillers_for, refuse_commands
 from memory_bandit.tools.adapters.langchain_tools import LangChainTool, hinted_kind
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT, Limits
 from memory_bandit.tools.signatures import aliases_in, arguments_model, by_given_names
-from memory_bandit.tools.tool import Tool, ToolContext, ToolResult
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.tool import Tool, ToolContext
+from memory_bandit.tools.view import ToolResult
 
 # What every provider accepts as a function's name.
 LEGAL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")

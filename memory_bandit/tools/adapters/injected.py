@@ -11,10 +11,11 @@ from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 from langgraph.runtime import get_runtime
 from langgraph.types import Command
 
+from memory_bandit.common.storable import storable
 from memory_bandit.errors import InputError
 from memory_bandit.state import Json
-from memory_bandit.storable import storable
-from memory_bandit.tools.tool import ToolContext, View
+from memory_bandit.tools.tool import ToolContext
+from memory_bandit.tools.view import View
 
 # Called where the tool runs, since the run's config is found there.
 Filler = Callable[[ToolContext], Any]

@@ -1,5 +1,6 @@
 """Describes, checks and calls a LangChain tool."""
 
+import re
 from collections.abc import Mapping
 from inspect import signature
 from typing import Any, cast, get_type_hints
@@ -12,16 +13,16 @@ from langgraph.types import Command
 from pydantic import BaseModel, PydanticUserError
 from referencing import Registry
 
-from memory_bandit.background import Job
+from memory_bandit.common.background import Job
+from memory_bandit.common.upstream import code_of_tool, tool_is_async
 from memory_bandit.errors import InputError
 from memory_bandit.events import ToolKind
 from memory_bandit.history.media import block_text, has_media
 from memory_bandit.state import Json
-from memory_bandit.tools.adapters.foreign_schemas import in_todays_draft
 from memory_bandit.tools.adapters.injected import Filler, fillers_for, fills_config, refuse_commands
 from memory_bandit.tools.signatures import aliases_in
-from memory_bandit.tools.tool import ToolContext, ToolResult
-from memory_bandit.upstream import code_of_tool, tool_is_async
+from memory_bandit.tools.tool import ToolContext
+from memory_bandit.tools.view import ToolResult
 
 
 class LangChainTool:
@@ -148,3 +149,49 @@ def _validator_for(schema: Json) -> Any:
 def _validate(args: Json, schema: Json) -> None:
     # With an empty registry, a `$ref` to a URL is never fetched.
     _validator_for(schema)(schema, registry=Registry()).validate(args)
+
+
+_BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
+_BY_NAME = ("properties", "$defs", "definitions")
+_DATA = ("default", "const", "enum", "examples")
+
+
+def in_todays_draft(schema: Json) -> Json:
+    converted: Json = _converted(schema)
+    return converted
+
+
+def _converted(schema: Any) -> Any:
+    """Convert a schema. A pattern that Python cannot read is left to the server, and described."""
+    if isinstance(schema, list):
+        return [_converted(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    found: Json = {key: _part(key, value) for key, value in schema.items() if key != "$schema"}
+    for exclusive, bound in _BOUNDS.items():  # draft 4 has flags where later ones have numbers
+        if isinstance(found.get(exclusive), bool) and found.pop(exclusive) and bound in found:
+            found[exclusive] = found.pop(bound)
+    if isinstance(found.get("items"), list):
+        found["prefixItems"] = found.pop("items")
+    if isinstance(found.get("pattern"), str) and not _compiles(found["pattern"]):
+        found["description"] = (
+            f"{found.get('description', '')} (pattern {found.pop('pattern')})".strip()
+        )
+    if not all(map(_compiles, found.get("patternProperties", ()))):
+        del found["patternProperties"]
+        found.pop("additionalProperties", None)
+    return found
+
+
+def _part(key: str, value: Any) -> Any:
+    if key in _BY_NAME and isinstance(value, dict):
+        return {name: _converted(part) for name, part in value.items()}
+    return value if key in _DATA else _converted(value)
+
+
+def _compiles(pattern: str) -> bool:
+    try:
+        re.compile(pattern)
+    except (re.error, RecursionError, OverflowError):
+        return False
+    return True

@@ -14,16 +14,17 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Command
 from pydantic_core import to_json
 
-from memory_bandit.background import Job, Overdue, Raised, described, value_within
+from memory_bandit.common.background import Job, Overdue, Raised, described, value_within
+from memory_bandit.common.redaction import redact
+from memory_bandit.common.storable import storable
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import InputError
 from memory_bandit.history.media import has_media, split_content
 from memory_bandit.prompts import Wording
-from memory_bandit.redaction import redact
 from memory_bandit.rules.record import MAX_RECORDED_RESULT
-from memory_bandit.storable import storable
-from memory_bandit.tools.adapters.in_flight import Slot
-from memory_bandit.tools.tool import ExternalResult, ToolResult
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.in_flight import Slot
+from memory_bandit.tools.tool import ExternalResult
+from memory_bandit.tools.view import ToolResult
 
 TIMEOUT = 60.0
 MAX_RESULT = 20_000

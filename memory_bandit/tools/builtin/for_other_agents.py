@@ -13,7 +13,8 @@ from memory_bandit.prompts import Wording, localized
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.calling import mistakes_refused
 from memory_bandit.tools.schemas import portable, resolved, unpacked
-from memory_bandit.tools.tool import NoteContext, Tool, ToolContext, ToolResult
+from memory_bandit.tools.tool import NoteContext, Tool, ToolContext
+from memory_bandit.tools.view import ToolResult
 
 
 def note_tools(memory: Callable[[], Memory], lang: str) -> list[BaseTool]:

@@ -2,6 +2,7 @@
 
 import logging
 
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import ModelError
 from memory_bandit.memory.consolidation.batch import next_batch, write_choices
 from memory_bandit.memory.consolidation.choosing import choices_of
@@ -10,8 +11,8 @@ from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT
 from memory_bandit.state import Spoken
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import BuiltinResult, ToolContext, View
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.tool import BuiltinResult, ToolContext
+from memory_bandit.tools.view import View
 
 log = logging.getLogger(__name__)
 

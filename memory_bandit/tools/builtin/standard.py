@@ -2,14 +2,12 @@
 
 from memory_bandit.tools.builtin.keeping import consolidate, keep_answer, keep_message
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
-from memory_bandit.tools.builtin.pad import PAD_TOOLS
+from memory_bandit.tools.builtin.pad import PAD_TOOLS, read_part
 from memory_bandit.tools.builtin.scheduling import ENTRY_EDITORS, SCHEDULING_TOOLS
-from memory_bandit.tools.builtin.set_aside import read_part
 from memory_bandit.tools.builtin.subtools import subtool_do, subtool_show
 from memory_bandit.tools.builtin.workflows import WORKFLOW_TOOLS, workflow_delete, workflow_new
 from memory_bandit.tools.signatures import worded
-from memory_bandit.tools.tool import Directory
-from memory_bandit.tools.toolbox import is_subtool
+from memory_bandit.tools.tool import Directory, is_subtool
 
 HARNESS_TOOLS = (
     *NOTE_TOOLS,

@@ -3,16 +3,15 @@
 import json
 from posixpath import basename
 
+from memory_bandit.common.tool_names import SUBTOOL_DO
 from memory_bandit.prompts import localized
-from memory_bandit.tool_names import SUBTOOL_DO
 from memory_bandit.tools.builtin.notes import NOTE_TOOLS
 from memory_bandit.tools.builtin.pad import PAD_TOOLS
 from memory_bandit.tools.builtin.workflows import workflow_do
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.signatures import builtin
-from memory_bandit.tools.tool import BuiltinResult, Directory, ToolContext
-from memory_bandit.tools.toolbox import ROOT, is_subtool
+from memory_bandit.tools.tool import ROOT, BuiltinResult, Directory, ToolContext, is_subtool
 
 # Past this, a page lists its subtools by name and leaves the manuals to be asked for.
 MANUALS_PER_PAGE = 30

@@ -7,8 +7,13 @@ from pydantic import Field
 from memory_bandit.errors import Refusal
 from memory_bandit.events import event
 from memory_bandit.state import Workflow
-from memory_bandit.tools.builtin.schedule_checks import check_child, check_target, model_bandit
-from memory_bandit.tools.builtin.scheduling import described, named_workflow
+from memory_bandit.tools.builtin.scheduling import (
+    check_child,
+    check_target,
+    described,
+    model_bandit,
+    named_workflow,
+)
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext
 from memory_bandit.workflows.editing import MAX_ENTRIES, create_workflow, delete_workflow

@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from memory_bandit.common.validation import validated
 from memory_bandit.errors import InputError, closest
-from memory_bandit.validation import validated
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 # What other clients keep in the same block, and which means nothing here.

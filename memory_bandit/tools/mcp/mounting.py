@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from langchain_core.tools import BaseTool
 
-from memory_bandit.background import BackgroundLoop, Job, described
+from memory_bandit.common.background import BackgroundLoop, Job, described
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import InputError
 from memory_bandit.events import ToolKind
 from memory_bandit.prompts import Wording
@@ -29,8 +30,8 @@ from memory_bandit.tools.adapters.limits import (
     unknown_result,
 )
 from memory_bandit.tools.mcp.connection import Connection, Refused, Secrets, read_connection
-from memory_bandit.tools.tool import Directory, Tool, ToolContext, ToolResult
-from memory_bandit.waiting import Waiting
+from memory_bandit.tools.tool import Directory, Tool, ToolContext
+from memory_bandit.tools.view import ToolResult
 
 if TYPE_CHECKING:
     from memory_bandit.tools.mcp.session import Server

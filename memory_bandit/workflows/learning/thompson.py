@@ -6,9 +6,9 @@ from hashlib import sha256
 from statistics import NormalDist
 from typing import NamedTuple
 
+from memory_bandit.common.tool_names import REPLY
 from memory_bandit.settings import chosen
 from memory_bandit.state import Bandit, Bounds, Evidence, Json, Learning, State
-from memory_bandit.tool_names import REPLY
 from memory_bandit.workflows.entries import LearningBounds, identity, owes
 from memory_bandit.workflows.learning.effects import MAX_DELAY, Belief, belief, observed, pooled
 

@@ -9,11 +9,11 @@ import pytest
 
 from memory_bandit import Agent, load_agent
 from memory_bandit.agents.loading import load_definition
-from memory_bandit.builtin_agents.maze.task import MAZE_TASK
+from memory_bandit.builtin.maze.task import MAZE_TASK
 from memory_bandit.memory.associative.spatial import extended
 from memory_bandit.testing import ScriptedModel, call, together
 from memory_bandit.testing.models import obediently
-from tests.builtin_agents.maze.game import SHORTEST, Game
+from tests.builtin.maze.game import SHORTEST, Game
 from tests.memory.associative.worlds import Run
 from tests.support.processes import mbw
 

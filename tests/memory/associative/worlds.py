@@ -1,7 +1,7 @@
 """An agent whose world is a script of what is in view, turn by turn."""
 
 from memory_bandit import Agent, Briefing, Progress, Task
-from memory_bandit.graph.stored_threads import thread_state
+from memory_bandit.hosting.stored_threads import thread_state
 from memory_bandit.memory.store import Memory
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread

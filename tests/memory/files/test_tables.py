@@ -3,7 +3,7 @@
 import pytest
 
 from memory_bandit import InputError
-from memory_bandit.records import table_records
+from memory_bandit.common.records import table_records
 
 
 def texts(table):

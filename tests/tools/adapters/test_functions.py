@@ -14,7 +14,7 @@ import pytest
 
 from memory_bandit.errors import InputError
 from memory_bandit.tools.adapters.functions import user_tool
-from memory_bandit.tools.tool import ToolResult, View
+from memory_bandit.tools.view import ToolResult, View
 from tests.tools.bench import call
 
 
@@ -189,9 +189,9 @@ def test_hung_tools_do_not_keep_the_process_alive():
     script = """
 import asyncio, time
 from memory_bandit.prompts import Wording
-from memory_bandit.background import Job
+from memory_bandit.common.background import Job
 from memory_bandit.tools.adapters.limits import Limits
-from memory_bandit.waiting import run_sync
+from memory_bandit.common.waiting import run_sync
 for hang in (lambda: time.sleep(600), lambda: asyncio.to_thread(time.sleep, 600)):
     print(run_sync(Limits(timeout=0.2).run(Job(hang), Wording("en"))).ok)
 """

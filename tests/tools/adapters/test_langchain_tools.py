@@ -16,7 +16,7 @@ from langchain_core.tools import (
 
 from memory_bandit.errors import InputError
 from memory_bandit.tools.adapters.functions import user_tool
-from memory_bandit.tools.tool import ToolResult
+from memory_bandit.tools.view import ToolResult
 from tests.tools.bench import call
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}

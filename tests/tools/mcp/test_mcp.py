@@ -14,7 +14,7 @@ from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
 from memory_bandit.tools.adapters.functions import LEGAL_NAME
 from memory_bandit.tools.mcp.mounting import close_servers, legal_segments, mount_mcp
-from memory_bandit.tools.tool import ToolResult
+from memory_bandit.tools.view import ToolResult
 from tests.tools.bench import by_name, call, shop
 
 pytestmark = pytest.mark.xdist_group("mcp")  # one worker starts the server

@@ -15,7 +15,7 @@ from memory_bandit.errors import InputError
 from memory_bandit.tools.adapters.functions import user_tool
 from memory_bandit.tools.mcp.connection import read_connection
 from memory_bandit.tools.mcp.mounting import close_servers, mount_mcp
-from memory_bandit.tools.tool import ToolResult
+from memory_bandit.tools.view import ToolResult
 from tests.tools.bench import by_name, call
 
 pytestmark = pytest.mark.xdist_group("mcp")
@@ -57,7 +57,7 @@ def result_of(*content, **more):
     # Imported here, so that only the worker that runs these tests waits for the MCP library.
     from mcp.types import CallToolResult
 
-    from memory_bandit.tools.mcp.results import as_tool_result
+    from memory_bandit.tools.mcp.session import as_tool_result
 
     return as_tool_result(CallToolResult.model_validate({"content": [*content], **more}))
 

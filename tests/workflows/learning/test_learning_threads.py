@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from memory_bandit import Agent, InputError, Progress, Task, ToolResult, View
-from memory_bandit.graph.stored_threads import thread_state
+from memory_bandit.hosting.stored_threads import thread_state
 from memory_bandit.runtime import learning as learning_node
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread

@@ -13,18 +13,17 @@ from memory_bandit.cli.ui.notes import note_line, profile_lines
 from memory_bandit.cli.ui.outline import workflow_lines
 from memory_bandit.cli.ui.run_loop import ask_decision, planned_settings
 from memory_bandit.cli.ui.terminal import tell, with_flags
+from memory_bandit.common.event_lines import totals
+from memory_bandit.common.text import counted, printable, score_text
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError
-from memory_bandit.graph.stored_threads import (
+from memory_bandit.hosting.stored_threads import (
     Result,
     has_begun,
     thread_state,
 )
 from memory_bandit.memory.dates import zone_named
 from memory_bandit.memory.store import Memory
-from memory_bandit.narration.lines import totals
-from memory_bandit.narration.phrasing import score_text
-from memory_bandit.narration.text import counted, printable
 from memory_bandit.state import Json, State
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database

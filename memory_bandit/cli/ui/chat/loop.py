@@ -1,21 +1,26 @@
 """The loop of `mbw chat`, and its commands."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.history import InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from memory_bandit.agents.running import RunChoices
 from memory_bandit.cli.choices import file_block
 from memory_bandit.cli.ui.chat.conversation import Conversation
-from memory_bandit.cli.ui.chat.prompt import is_interactive, typed
 from memory_bandit.cli.ui.chat.speaker import speaker
 from memory_bandit.cli.ui.run_loop import planned_settings, reporting_failures
 from memory_bandit.cli.ui.terminal import explain, tell
+from memory_bandit.common.text import printable
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, closest
-from memory_bandit.narration.text import printable
 
 MESSAGES_SHOWN_AGAIN = 10
 
@@ -101,3 +106,43 @@ def _surviving(chat: Conversation) -> Iterator[None]:
         tell(explain(error))
     except Exception as error:
         tell(f"{explain(error)}\n/resume tries again.")
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty()
+
+
+def typed(earlier: Iterable[str], commands: Iterable[str]) -> Iterator[str]:
+    """Each message, until the end of input. From a pipe, a line is a message."""
+    read = _session(earlier, commands).prompt if is_interactive() and sys.stdout.isatty() else input
+    with suppress(EOFError):
+        while True:
+            try:
+                text = read("> " if is_interactive() else "").strip()
+            except KeyboardInterrupt:
+                if not is_interactive():
+                    raise
+                continue
+            if text:
+                yield text
+
+
+def _session(earlier: Iterable[str], commands: Iterable[str]) -> PromptSession[str]:
+    keys = KeyBindings()
+
+    @keys.add("escape", "enter")
+    def _new_line(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("\n")
+
+    @keys.add("enter")
+    def _send(event: KeyPressEvent) -> None:
+        event.current_buffer.validate_and_handle()
+
+    return PromptSession(
+        history=InMemoryHistory(list(earlier)),
+        key_bindings=keys,
+        multiline=True,
+        prompt_continuation="  ",
+        completer=WordCompleter(list(commands), sentence=True),
+        complete_while_typing=False,
+    )

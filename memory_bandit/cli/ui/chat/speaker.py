@@ -9,8 +9,8 @@ from rich.live import Live
 from rich.markdown import Markdown
 
 from memory_bandit.cli.ui.terminal import tell
-from memory_bandit.narration.lines import Json, describe, is_news
-from memory_bandit.narration.text import printable
+from memory_bandit.common.event_lines import Json, describe, is_news
+from memory_bandit.common.text import printable
 
 # Rich's own parser takes `List<int>` for HTML, and drops it.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])

@@ -5,16 +5,18 @@ offered only the look-ups, and `ready`.
 """
 
 import json
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 from langchain_core.messages import AIMessage
 
+from memory_bandit.common.tool_names import REPLY, SUBTOOL_DO
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.protocols.echoes import before_any_echo, without_echoes
 from memory_bandit.models.protocols.plain_text import in_plain_text
-from memory_bandit.models.protocols.protocol import Plain, Protocol
+from memory_bandit.models.protocols.protocol import MadeCall, Plain, Protocol
 from memory_bandit.models.protocols.steps.form import (
     READY,
     Step,
@@ -25,12 +27,10 @@ from memory_bandit.models.protocols.steps.form import (
     step_schema,
     step_so_far,
 )
-from memory_bandit.models.protocols.steps.repeats import is_repeat, not_yet_used
 from memory_bandit.models.protocols.written_calls import written_calls
 from memory_bandit.models.replies import without_reasoning
 from memory_bandit.models.request import Reading, Request
 from memory_bandit.state import FORCING, Draft, Json
-from memory_bandit.tool_names import REPLY, SUBTOOL_DO
 
 Stage = Literal["gather", "act", "fill", "source"]
 
@@ -213,3 +213,25 @@ def _call(step: Step) -> AIMessage:
 
 def _unfinished(step: Step, draft: Draft, why: str) -> Reading:
     return Reading(AIMessage(str(step)), draft=draft, unfinished=why)
+
+
+_TRIES = 2  # a failure may pass, or its message may say what to change
+
+
+def not_yet_used(look_ups: Sequence[str], made: Sequence[MadeCall]) -> list[str]:
+    def is_spent(name: str) -> bool:
+        outcomes = [call.ok for call in made if call.name == name]
+        return any(outcomes) or len(outcomes) >= _TRIES
+
+    return [name for name in look_ups if not is_spent(name)]
+
+
+def is_repeat(step: Step, made: Sequence[MadeCall], look_ups: Collection[str]) -> bool:
+    """Tell whether this very call was made, with no call since that may have changed things."""
+    outcomes = []
+    for call in reversed(made):
+        if (call.name, call.args) == (step.name, step.args or {}):
+            outcomes.append(call.ok)
+        elif call.ok and not (call.only_reads or call.name in look_ups):
+            break
+    return any(outcomes) or len(outcomes) >= _TRIES

@@ -1,0 +1,1 @@
+"""What happens around a run: locks, checks of input, Studio's edits and parent graphs."""

@@ -1,0 +1,105 @@
+"""A model's context window and prices, and what a reply cost in US dollars."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from threading import Lock
+from typing import Any
+
+from cachetools import TTLCache, cached
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import UsageMetadata
+
+from memory_bandit.settings import Prices
+
+_MILLION = 1_000_000
+_CACHE_WRITES = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
+
+
+def cached_tokens(spent: UsageMetadata) -> int:
+    return spent.get("input_token_details", {}).get("cache_read") or 0
+
+
+def at_given_prices(prices: Prices, spent: UsageMetadata) -> float:
+    cached = cached_tokens(spent)
+    read = (spent["input_tokens"] - cached) * prices["input"]
+    read += cached * prices.get("cached", prices["input"])
+    return (read + spent["output_tokens"] * prices["output"]) / _MILLION
+
+
+def at_list_prices(model: BaseChatModel, name: str, spent: UsageMetadata) -> float | None:
+    """Give None for a model that the library lacks. Its list is read from disk, never fetched."""
+    if not (provider := _provider_of(model)):
+        return None
+    from genai_prices import Usage, calc_price
+
+    details = dict(spent.get("input_token_details", {}))
+    usage = Usage(
+        input_tokens=spent["input_tokens"],
+        output_tokens=spent["output_tokens"],
+        cache_read_tokens=cached_tokens(spent),
+        cache_write_tokens=sum(
+            n for key in _CACHE_WRITES if isinstance(n := details.get(key), int)
+        ),
+    )
+    with suppress(LookupError, ValueError):  # the latter for counts that do not add up
+        price = calc_price(usage, name.removeprefix("models/"), provider_id=provider)
+        return float(price.total_price)
+    return None
+
+
+def _provider_of(model: BaseChatModel) -> str | None:
+    """A client's package is named for its provider, as in `langchain_openai`."""
+    packages = (base.__module__.partition(".")[0] for base in type(model).__mro__)
+    clients = (one for one in packages if one.startswith("langchain_") and one != "langchain_core")
+    return next((client.removeprefix("langchain_") for client in clients), None)
+
+
+OLLAMA_WINDOW = 32_768  # at most, unless asked for: Ollama reserves memory for all of it
+_SECONDS_TO_ANSWER = 10
+# As llama.cpp, vLLM, LM Studio, OpenRouter and Groq name it in their lists of models.
+_WINDOW_KEYS = (
+    "n_ctx",
+    "max_model_len",
+    "loaded_context_length",
+    "context_length",
+    "context_window",
+)
+
+
+@lru_cache(maxsize=16)
+def ollama_window(name: str, host: str | None) -> int:
+    from ollama import Client
+
+    try:
+        facts = Client(host, timeout=_SECONDS_TO_ANSWER).show(name).modelinfo or {}
+    except Exception:  # the chat request that follows will say what is wrong
+        return OLLAMA_WINDOW
+    trained = (int(size) for key, size in facts.items() if key.endswith(".context_length"))
+    return min(next(trained, OLLAMA_WINDOW), OLLAMA_WINDOW)
+
+
+def served_window(model: BaseChatModel, name: str) -> int | None:
+    """Ask a server that imitates OpenAI. OpenAI and Azure themselves do not tell."""
+    client = getattr(model, "root_client", None)
+    host = getattr(getattr(client, "base_url", None), "host", "")
+    if not host or host.endswith((".openai.com", ".azure.com")):
+        return None
+    return _listed_window(client, name)
+
+
+@cached(TTLCache(16, ttl=60), key=lambda client, name: (str(client.base_url), name), lock=Lock())
+def _listed_window(client: Any, name: str) -> int | None:
+    quick = client.with_options(timeout=_SECONDS_TO_ANSWER, max_retries=0)
+    for path in ("/models", str(client.base_url.join("/api/v0/models"))):  # LM Studio's own
+        with suppress(Exception):  # an overflow will tell instead
+            if window := next(_windows_in(quick.get(path, cast_to=object)["data"], name), None):
+                return window
+    return None
+
+
+def _windows_in(listed: list[dict[str, Any]], name: str) -> Iterator[int]:
+    for entry in listed:
+        if entry["id"] == name or len(listed) == 1:  # llama.cpp answers to any name
+            facts = entry | (entry.get("meta") or {})
+            yield from (facts[key] for key in _WINDOW_KEYS if type(facts.get(key)) is int)

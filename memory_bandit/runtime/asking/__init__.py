@@ -1,1 +1,0 @@
-"""Building requests to the model, and taking its answers in."""

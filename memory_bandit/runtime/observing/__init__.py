@@ -1,1 +1,0 @@
-"""What others see of a run as it goes: spans, messages and the `step` line."""

@@ -1,0 +1,1 @@
+"""Threads as pages for people: the report, and the displays in notebooks."""
