@@ -435,7 +435,7 @@ class State(Output, total=False):
 
     history: Annotated[list[HistoryItem], _about("What the model is shown."), updated_history]
     pad: Annotated[Pad, _about("The core context, plan and scratchpad, which outlive summaries.")]
-    pressure: Annotated[Compaction, _about("Whether the history must be made to fit.")]
+    compaction: Annotated[Compaction, _about("Whether the history must be made to fit.")]
     model_facts: Annotated[ModelFacts | None, _about("What is known of the model, once asked.")]
     declared: Annotated[
         list[str] | None, _about("The built-in tools and subtools in requests, until a summary.")

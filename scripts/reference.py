@@ -10,6 +10,7 @@ from typer.main import get_command
 
 import memory_bandit
 import memory_bandit.testing
+import memory_bandit.toolkit
 from memory_bandit.agents import running
 from memory_bandit.agents.loading import load_definition
 from memory_bandit.cli.main import app
@@ -29,7 +30,8 @@ _CHOICES = (running.GraphChoices, running.ChildChoices, running.ThreadChoices, r
 def python_page() -> Iterator[str]:
     yield "# Python API"
     yield (
-        "The API is what `memory_bandit` and `memory_bandit.testing` export. Every other submodule "
+        "The API is what `memory_bandit`, `memory_bandit.testing` and `memory_bandit.toolkit` "
+        "export. Every other submodule "
         "is internal, but for the paths that a `langgraph.json` names. `Entry`, `Rule`, `Decision` "
         "and `LedgerEvent` are typed dicts. `**choices` are in [Settings](settings.md)."
     )
@@ -46,6 +48,8 @@ def python_page() -> Iterator[str]:
     yield "## memory_bandit.testing"
     for name in memory_bandit.testing.__all__:
         yield from _described(name, getattr(memory_bandit.testing, name), 3)
+    yield "## memory_bandit.toolkit"
+    yield inspect.cleandoc(memory_bandit.toolkit.__doc__ or "")
 
 
 def _described(name: str, found: Any, level: int, callable_: bool = True) -> Iterator[str]:
@@ -93,11 +97,16 @@ def _plain(default: Any) -> Any:
 
 def _documentation(found: Any) -> Iterator[str]:
     text = inspect.cleandoc(found.__doc__)
-    yield re.split(r"\n\n(?:Args|Attributes):\n", text)[0]
-    if parameters := parse(text, DocstringStyle.GOOGLE).params:
+    yield re.split(r"\n\n(?:Args|Attributes|Returns|Raises):\n", text)[0]
+    parsed = parse(text, DocstringStyle.GOOGLE)
+    if parameters := parsed.params:
         yield _table(
             ["Name", "Meaning"], [(f"`{p.arg_name}`", p.description or "") for p in parameters]
         )
+    if returned := re.search(r"(?s)\nReturns:\n(.*?)(?:\n\n|$)", text):
+        yield f"Returns: {' '.join(returned[1].split())}"
+    for raised in parsed.raises:
+        yield f"Raises `{raised.type_name}`: {' '.join((raised.description or '').split())}"
 
 
 def settings_page() -> Iterator[str]:

@@ -194,46 +194,79 @@ class Agent(Delegate, Generic[OutputT]):
         return Agent(**{**own, **arguments})
 
     def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
-        """Start a thread, or go on with the one named `thread`, until it ends or has to wait.
+        """Start a thread, or continue the one named `thread`, until it ends or has to wait.
 
-        A message is text, a `HumanMessage`, or a list of content blocks, which may hold images and
-        PDFs. A budget or a missed turn gives a result with the status `stopped`, and raises
-        nothing.
+        Args:
+            message: Text, a `HumanMessage`, or a list of content blocks, which may hold images and
+                PDFs. With none, the thread goes on from where it stands.
+            **choices: The run's settings, such as `thread`, `model`, `bank` and `decision`.
+
+        Returns:
+            Where the thread stands. A budget or a missed turn gives the status `stopped`.
+
+        Raises:
+            InputError: If the message or a choice is wrong.
+            ThreadBusyError: If the thread is running elsewhere.
+            MemoryBanditError: If the model, the database, or your task or node fails. The thread
+                can be resumed.
         """
         return Invocation(self._definition, message, choices).run()
 
     async def arun(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
-        """`run`, with models and async tools awaited on this event loop."""
+        """Like `run`, but await models and async tools on the caller's event loop."""
         return await (await off_loop(Invocation, self._definition, message, choices)).arun()
 
     def stream(self, message: Message = None, **choices: Unpack[RunChoices]) -> Iterator[Json]:
-        """`run`, giving ledger events, pieces of the answer, and last the result."""
+        """Like `run`, but yield ledger events, pieces of the answer, and last the result."""
         return Invocation(self._definition, message, choices, streaming=True).stream()
 
     async def astream(
         self, message: Message = None, **choices: Unpack[RunChoices]
     ) -> AsyncGenerator[Json]:
-        """`stream`, as `arun` runs."""
+        """Like `stream`, but on the caller's event loop."""
         invocation = await off_loop(Invocation, self._definition, message, choices, streaming=True)
         async with aclosing(invocation.astream()) as items:
             async for item in items:
                 yield item
 
     def thread(self, name: str | None = None, **choices: Unpack[ThreadChoices]) -> Thread[OutputT]:
-        """Give the thread of that name, new or stored. It keeps the choices."""
+        """Return a new or stored `Thread`.
+
+        Args:
+            name: The thread's name. Default: a new one.
+            **choices: Settings for each of its runs.
+
+        Raises:
+            InputError: If a choice is wrong, or the thread belongs to another agent.
+        """
         return Thread(self._definition, name, cast(RunChoices, choices))
 
     def result(self, thread: str, *, db: str | Path | None = None) -> Result[OutputT]:
-        """Tell where a thread stands, without running it."""
+        """Return where a thread stands, without running it.
+
+        Args:
+            thread: Its name or id.
+            db: The database, as for a run.
+
+        Raises:
+            InputError: If there is no such thread.
+        """
         return result_of(self._definition, shared_database(db), thread)
 
     def ledger(self, thread: str, *, db: str | Path | None = None) -> list[LedgerEvent]:
-        """List every event of a thread, oldest first."""
+        """Return every event of a thread, oldest first. Arguments and errors are as for
+        `result`.
+        """
         database = shared_database(db)
         return StoredThread(database, find_thread(database, thread)).ledger
 
     def delete(self, thread: str, *, db: str | Path | None = None) -> None:
-        """Drop a thread with its checkpoints, ledger and notes. Its forks and its bank stay."""
+        """Delete a thread with its checkpoints, ledger and notes. Its forks and its bank stay.
+
+        Raises:
+            InputError: If there is no such thread.
+            ThreadBusyError: If it is running.
+        """
         database = shared_database(db)
         record = find_thread(database, thread)
         with database.lock_thread(record.id):
@@ -247,13 +280,25 @@ class Agent(Delegate, Generic[OutputT]):
         share_bank: bool = False,
         **choices: Unpack[ChildChoices],
     ) -> BaseTool:
-        """Give the agent as a tool with one argument, `task`. Each call has a thread of its own."""
+        """Return the agent as a LangChain tool with one argument, `task`.
+
+        Args:
+            name: The tool's name. Default: the agent's.
+            description: What the calling model is told. Default: from the instructions' first line.
+            share_bank: Whether each call's thread uses its parent's bank.
+            **choices: Settings for each call's thread, such as `model` and `max_calls`.
+        """
         return agent_tool(self._definition, name, description, share_bank, choices)
 
     def graph(
         self, checkpointer: BaseCheckpointSaver[Any] | None = None, **choices: Unpack[GraphChoices]
     ) -> CompiledStateGraph[Any, Any, Any, Any]:
-        """Give the compiled graph, for a `langgraph.json` or a parent graph. It opens nothing."""
+        """Return the compiled LangGraph graph, for a `langgraph.json` or a parent graph.
+
+        Args:
+            checkpointer: Any LangGraph checkpointer. A server or a parent graph supplies its own.
+            **choices: Default settings for its runs. No model or database is opened yet.
+        """
         return compile_graph(make_context(self._definition, choices), checkpointer)
 
 

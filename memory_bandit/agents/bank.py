@@ -82,9 +82,16 @@ class Bank:
         )
 
     def add(self, title: str, text: str, **fields: Any) -> str:
-        """Write a note, with any other fields of an exported one, and give its id.
+        """Write a note.
 
-        `supersedes` gives the id, or ids, of notes that it makes outdated.
+        Args:
+            title: Its title, which may be empty.
+            text: Its text.
+            **fields: Any other fields of an exported note. `supersedes` is the id, or ids, of notes
+                that it makes outdated.
+
+        Returns:
+            The new note's id.
         """
         given = fields.pop("supersedes", None) or ()
         outdated = [
@@ -100,13 +107,18 @@ class Bank:
             ) from None
 
     def get(self, id: str) -> Record:
-        """Give the note, or raise `InputError` if there is none."""
+        """Return the note, or raise `InputError` if there is none."""
         return exported(self._memory.shown(self._memory.named(id)))
 
     def update(self, id: str, **fields: Any) -> Record:
-        """Change fields of a note, also a read-only one, and give it as it now stands.
+        """Change a note, also a read-only one. The earlier text stays stored until it is erased.
 
-        `None` puts a field back to its default. The earlier text stays stored.
+        Args:
+            id: The note's id.
+            **fields: The new values. `None` puts a field back to its default.
+
+        Returns:
+            The note as it now stands.
         """
         self._memory.update(key := self._memory.named(id).id, fields)
         return self.get(key)
@@ -114,10 +126,16 @@ class Bank:
     def erase(
         self, id: str, threads: bool = False, words: Sequence[str] | None = None
     ) -> builtins.list[str]:
-        """Take the note and its past out of every file. Names the threads that still hold it.
+        """Remove a note and its earlier versions from every file. This cannot be undone.
 
-        With `threads`, its text and its `words` are taken out of the threads that said, wrote or
-        were shown it, and they go on. By default those are all its words but stop words.
+        Args:
+            id: The note's id. It may be deleted already.
+            threads: Whether to take its text out of the threads that said, wrote or were shown it.
+            words: What to take out of those, beside the note's own text. Default: all its words but
+                stop words.
+
+        Returns:
+            The names of the threads that still hold it.
         """
         from memory_bandit.erasing.erase import erasing_of, warnings_about
         from memory_bandit.erasing.threads import finish_erasing
@@ -131,7 +149,17 @@ class Bank:
         return erasing.still_holding()
 
     def drop(self, threads: bool = False) -> builtins.list[str]:
-        """Erase the whole bank, and with `threads` every thread that used it. Names those."""
+        """Erase the whole bank. This cannot be undone.
+
+        Args:
+            threads: Whether to delete every thread that used it.
+
+        Returns:
+            The names of those threads.
+
+        Raises:
+            ThreadBusyError: If a thread to delete is running. Nothing is removed then.
+        """
         if remark := why_unknown(self._db, self.name):
             log.warning("Nothing to drop. %s", remark)
         users = drop_bank(self._db, self.name, threads)
@@ -142,9 +170,18 @@ class Bank:
     def import_from(
         self, path: str | Path, sync: bool = False, *, encoding: str | None = None
     ) -> int:
-        """Add the notes of a file or a folder, all or nothing. Gives how many were new.
+        """Add the notes of a file or a folder, all or nothing.
 
-        With `sync`, the notes that came from that path follow its edits and deletions.
+        Args:
+            path: The file or folder.
+            sync: Whether notes that came from that path follow its edits and deletions.
+            encoding: That of files which are not Unicode.
+
+        Returns:
+            How many notes were new.
+
+        Raises:
+            InputError: If a file cannot be read. The message names the file and the line.
         """
         batch = read_notes(Path(path), encoding=encoding, may_be_empty=sync)
         added = import_notes(self._memory, batch, Path(path), sync).added
@@ -152,14 +189,14 @@ class Bank:
         return added
 
     def export(self, path: str | Path | None = None) -> builtins.list[Record]:
-        """Give every note, oldest first. With a path, also write them there as JSON Lines."""
+        """Return every note, oldest first. With a path, also write them there as JSON Lines."""
         records = self._shown([*exported_notes(self._memory)])
         if path is not None:
             write_json_lines(Path(path), records)
         return records
 
     def list(self, top: int | None = None) -> builtins.list[Record]:
-        """List the notes, last written first."""
+        """Return the notes, last written first: all, or the first `top`."""
         return self._shown([*map(exported, latest_first(self._memory)[: _checked(top)])])
 
     def profile(self) -> builtins.list[Record]:
@@ -180,7 +217,18 @@ class Bank:
         since: When = None,
         until: When = None,
     ) -> builtins.list[Record]:
-        """Search by meaning and words together, or with `words` by the query language."""
+        """Search by meaning and words together.
+
+        Args:
+            query: What to look for.
+            words: Whether to search by exact words, in the query language, instead.
+            top: The most hits to return.
+            since: The earliest date of a hit.
+            until: The latest.
+
+        Returns:
+            The hits, best first.
+        """
         search, span = self._memory.search, span_between(since, until, self._zone)
         _checked(top)
         hits = (
@@ -199,7 +247,7 @@ class Bank:
         return records
 
     def as_tools(self, lang: Language = "en") -> builtins.list[BaseTool]:
-        """Give the note tools on this bank, as LangChain tools for any agent."""
+        """Return the note tools on this bank, as LangChain tools for any agent."""
         from memory_bandit.tools.builtin.for_other_agents import note_tools
 
         return note_tools(lambda: self._memory, checked_settings({"lang": lang})["lang"])

@@ -139,7 +139,7 @@ class ChildAgent:
         return self.limits.cut(failure, ctx.say)
 
     def _request(self, standing: _Standing, call: Call, context: Context) -> Relayed | None:
-        """Give what the child waits for. If that is its own child's request, it is passed on."""
+        """Return what the child waits for. If that is its own child's request, it is passed on."""
         result, state = standing.result, standing.state
         question = None if standing.is_mid_turn else state.get("turn", {}).get("question")
         if not (result.approval or question or result.interrupt is not None):

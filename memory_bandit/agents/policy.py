@@ -47,7 +47,7 @@ class Policy:
         turn: int | None = None,
         confirmed: bool = False,
     ) -> list[str]:
-        """Give the reasons to stop a call. An empty list allows it.
+        """Return the reasons to stop a call. An empty list allows it.
 
         Args:
             name: The tool. For an answer it is `reply`, with the argument `text`.
@@ -85,7 +85,11 @@ class Policy:
         return judgement.reasons
 
     def middleware(self) -> "AgentMiddleware[Any, Any]":
-        """Give a middleware that keeps these rules in LangChain's `create_agent`."""
+        """Return a middleware that enforces these rules in LangChain's `create_agent`.
+
+        Raises:
+            InputError: If a rule is on `reply`, or has `confirm` or `within: bank`.
+        """
         from memory_bandit.agents.middleware import PolicyMiddleware
 
         return PolicyMiddleware(self._rules)

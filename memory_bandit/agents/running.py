@@ -235,7 +235,7 @@ def _as_message(message: Any) -> HumanMessage:
 
 
 def _thread_in(config: Any) -> str | None:
-    """Give the thread that a config names, unless it is a node's, which names its graph's."""
+    """Return the thread that a config names, unless it is a node's, which names its graph's."""
     configurable = (config or {}).get("configurable", {})
     named = None if configurable.get("checkpoint_ns") else configurable.get("thread_id")
     return None if named is None else str(named)

@@ -43,12 +43,14 @@ class Thread(StoredThread, Generic[OutputT]):
         super().__init__(db, record_of(agent, db, name) or new)
 
     def step(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
-        """Take one turn. The choices, such as a `decision`, hold for this call."""
+        """Run one turn. Arguments, result and errors are as for `Agent.run`."""
         with showing_progress(self._with(choices)) as given:
             return Invocation(self._agent, message, given, one_turn=True).run()
 
     def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
-        """Go on until it ends or has to wait. A long run shows its progress in a notebook."""
+        """Run until the thread ends or has to wait, as `Agent.run` does. A notebook shows
+        progress.
+        """
         with showing_progress(self._with(choices)) as given:
             return Invocation(self._agent, message, given).run()
 
@@ -63,10 +65,19 @@ class Thread(StoredThread, Generic[OutputT]):
         return await self._arun(message, choices, one_turn=False)
 
     def call(self, tool: str, /, **args: Any) -> str:
-        """Run a tool or a subtool as the author, between turns, and give its text.
+        """Call a tool or a subtool as the author, between turns.
 
-        It is recorded, and rules and pins apply. The model is not told. A call that fails, is
-        stopped, or would wait for a person raises `InputError` with the reason.
+        The call is recorded, and rules and pins apply. The model is not told.
+
+        Args:
+            tool: The tool's name, or a subtool's path.
+            **args: Its arguments.
+
+        Returns:
+            The tool's text.
+
+        Raises:
+            InputError: If the call fails, is stopped, or would wait for a person.
         """
         record = self._record
         if not has_begun(self._db, record.id):
@@ -79,12 +90,27 @@ class Thread(StoredThread, Generic[OutputT]):
         return cast(str, event.get("returned", event["result"]))
 
     def fork(self, turn: int, name: str | None = None) -> "Thread[OutputT]":
-        """Give a new thread, with the same choices, as this one was when that turn ended."""
+        """Return a new thread, with the same choices, as this one was at the end of a turn.
+
+        Args:
+            turn: The last turn that the fork keeps.
+            name: The fork's name. Default: a new one.
+
+        Raises:
+            InputError: If there is no such turn, or the name is taken.
+        """
         stored = super().fork(turn, new_thread_name(self._agent) if name is None else name)
         return Thread(self._agent, stored.name, self._choices)
 
     def report(self, path: str | Path | None = None) -> str:
-        """Give its report, which a notebook shows inline. With a path, also write it there."""
+        """Return the thread's report as HTML, which a notebook shows inline.
+
+        Args:
+            path: A file to write it to as well.
+
+        Raises:
+            InputError: If the thread has not begun.
+        """
         if not has_begun(self._db, self._record.id):
             raise InputError(f"The thread {self.name!r} has not begun, so it has no report.")
         return super().report(path)

@@ -35,7 +35,7 @@ class Raised(Exception):
 
 
 def described(error: BaseException) -> str:
-    """Give the error's type and message, seen through the groups that task runners wrap it in."""
+    """Return the error's type and message, seen through the groups that task runners wrap it in."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return f"{type(error).__name__}: {error}".removesuffix(": ")

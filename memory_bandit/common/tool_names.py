@@ -39,7 +39,7 @@ def alternatives(tool_name: str) -> list[str]:
 
 
 def declared_name(name: str) -> str:
-    """Give the name that a provider is sent: `/maze_game/command` is `maze_game__command`."""
+    """Return the name that a provider is sent: `/maze_game/command` is `maze_game__command`."""
     return legal_name(name.lstrip("/").replace("/", "__"))
 
 

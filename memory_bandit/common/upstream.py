@@ -1,6 +1,6 @@
 """Everything that leans on the private parts of LangGraph or LangChain.
 
-`tests/common/test_upstream.py` holds each of these against the installed libraries, so that a change there
+`tests/common/test_upstream.py` checks these against the installed libraries, so that a change there
 fails loudly. Nothing else in the package may use a private name of theirs.
 """
 
@@ -27,13 +27,13 @@ SCRATCHPAD, RESUME = "__pregel_scratchpad", "__resume__"
 
 
 def parents_answer(configurable: Mapping[str, Any], *, take: bool = False) -> Any:
-    """Give the value that a parent graph was resumed with, unless an interrupt has taken it."""
+    """Return the value that a parent graph was resumed with, unless an interrupt has taken it."""
     scratchpad = configurable.get(SCRATCHPAD)
     return scratchpad.get_null_resume(take) if scratchpad else None
 
 
 def constructor_arguments(compiled_graph: object) -> dict[str, Any]:
-    """What makes the same graph as a subclass, which `compile` has no way to ask for."""
+    """Return the arguments that rebuild a compiled graph as a subclass."""
     return {key: value for key, value in vars(compiled_graph).items() if key != "__orig_class__"}
 
 

@@ -1,4 +1,4 @@
-"""Validates outside data with pydantic, and words the first mistake for a person."""
+"""Validate outside data with pydantic, and describe the first mistake for a person."""
 
 import inspect
 from collections.abc import Callable, Sequence

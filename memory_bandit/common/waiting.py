@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-# More would only take the interpreter away from the application's loop.
+# More would only contend for the GIL with the application's loop.
 POOL_THREADS = 4
 # Ctrl-C reaches the main thread alone. Work on other threads learns of it when this is done.
 stop_signal = contextvars.ContextVar[Future[None] | None]("stop_signal", default=None)

@@ -85,7 +85,7 @@ class Definition:
         return Toolbox([*HARNESS_TOOLS, *self.tools], [SYS, *self.directories])
 
     def toolbox_of(self, state: State) -> Toolbox:
-        """Give a thread's tools. One without associative memory sees no trace of that."""
+        """Return a thread's tools. One without associative memory sees no trace of that."""
         return self.toolbox if state["perception"] else self._plain_toolbox
 
     @cached_property
@@ -107,7 +107,7 @@ class Definition:
         return [tool.child.agent for tool in self.toolbox.tools.values() if tool.child]
 
     def same_tools(self, name: str) -> frozenset[str]:
-        """Give the names that it and its children have for one function or one server's tool."""
+        """Return the names that it and its children have for one function or one server's tool."""
         return self._names_by_source.get(name, frozenset({name}))
 
     def names_in(self, member: "Definition") -> dict[str, str]:
@@ -224,12 +224,12 @@ class Definition:
         return frozenset(names)
 
     def is_associative(self, options: Json) -> bool:
-        """Tell whether a thread that starts with these task options has associative memory."""
+        """Return whether a thread that starts with these task options has associative memory."""
         own = self.associative
         return own is not None and (own.option is None or bool(options.get(own.option)))
 
     def schedule(self, say: Wording, options: Json | None = None) -> Schedule:
-        """Give a new thread's schedule. It is shared, so it must not be changed in place."""
+        """Return a new thread's schedule. It is shared, so it must not be changed in place."""
         return self._parsed(say.lang, self.is_associative(options or {}))[0]
 
     @cached_property
@@ -243,7 +243,7 @@ class Definition:
 
 
 def parsed_grounded(given: Any, toolbox: Toolbox) -> dict[str, list[CopiedArgument]]:
-    """Give the arguments that need a source, by tool. A choice among listed values needs none."""
+    """Return the arguments that need a source, by tool. A choice among listed values needs none."""
     found = {}
     for written, arguments in _as_mapping(given, ("grounded",)).items():
         place = ("grounded", written)

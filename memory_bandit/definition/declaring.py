@@ -72,7 +72,7 @@ def _called_for(agent: Definition, state: State, entries: list[Bandit], owed: se
 
 
 def _entries_that_can_run(agent: Definition, state: State) -> Iterator[Bandit]:
-    """Give every entry but those of the upkeep workflow, unless something starts that."""
+    """Return every entry but those of the upkeep workflow, unless something starts that."""
     workflows = state["schedule"]["workflows"]
     started = {one["arg"] for workflow in workflows.values() for one in workflow["bandits"]}
     started |= {MAIN, *map(workflow_id, agent.workflows)}

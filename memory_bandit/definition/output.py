@@ -33,7 +33,7 @@ class OutputType:
             raise DefinitionError(("output",), f"has no JSON schema: {cause}") from None
 
     def as_json(self, text: str) -> str:
-        """Give the answer as fitting JSON text if it can be read so, and else without a fence."""
+        """Return the answer as fitting JSON text if it can be read so, and else without a fence."""
         bare = found[1] if (found := _FENCED.fullmatch(text.strip())) else text
         if not self.problems_with(bare):
             return bare
@@ -43,7 +43,7 @@ class OutputType:
         return bare if self.problems_with(whole) else whole
 
     def parsed(self, text: str | None) -> BaseModel | None:
-        """Give the instance, or None for an answer from before the agent had this type."""
+        """Return the instance, or None for an answer from before the agent had this type."""
         if not text or self.problems_with(text):
             return None
         return self.model.model_validate_json(text)

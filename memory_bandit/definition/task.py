@@ -127,7 +127,7 @@ def _returning(kind: type[T], function: Callable[..., object], name: str) -> Cal
     """Name a forgotten `return` here, before its None is saved or fails somewhere else."""
 
     def checked(*arguments: object) -> T:
-        with authors_code(f"The task's {name}"):
+        with reporting_user_errors(f"The task's {name}"):
             value = function(*arguments)
         if not isinstance(value, kind):
             given = type(value).__name__
@@ -138,7 +138,7 @@ def _returning(kind: type[T], function: Callable[..., object], name: str) -> Cal
 
 
 @contextmanager
-def authors_code(what: str) -> Iterator[None]:
+def reporting_user_errors(what: str) -> Iterator[None]:
     """Report an exception of the author's code. The step is not saved, so a fix can resume it."""
     try:
         yield
@@ -146,10 +146,10 @@ def authors_code(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         holds_a_key = redact(str(error)) != str(error)
-        raise error_of_authors_code(what, error) from (None if holds_a_key else error)
+        raise user_code_error(what, error) from (None if holds_a_key else error)
 
 
-def error_of_authors_code(what: str, error: BaseException) -> MemoryBanditError:
+def user_code_error(what: str, error: BaseException) -> MemoryBanditError:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     said = redact(f"{type(error).__name__}: {error}")[:2000]
     where = f"{Path(frame.filename).name}, line {frame.lineno}"

@@ -73,7 +73,7 @@ class Erasing:
             yield from ((log.name, self.words) for log in {log for log, _ in self.plan.erased})
 
     def _named_before(self, has_text: bool) -> Iterator[tuple[str, Words]]:
-        """Give what an earlier erasing of the note has left in its threads."""
+        """Return what an earlier erasing of the note has left in its threads."""
         for key in self.keys:
             if not (earlier := read_erasure(self.db, self.log.erasure_id(self.db, key))):
                 continue

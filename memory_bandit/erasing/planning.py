@@ -85,7 +85,7 @@ class Plan:
                 yield parent.id, words
 
     def _add_notes(self, threads: list[Past]) -> dict[NoteLog, Words]:
-        """Plan the edits of what these threads wrote. Gives what the new edits take out."""
+        """Plan the edits of what these threads wrote. Returns what the new edits take out."""
         written = defaultdict[NoteLog, list[tuple[str, Words, str]]](list)
         for past in threads:
             words = self.threads[past.id].words

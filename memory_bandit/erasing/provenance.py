@@ -153,7 +153,7 @@ class Ledgers:
     def meeting(
         self, log: NoteLog, words: Words, among: Collection[str] | None = None
     ) -> Iterator[tuple[str, Words]]:
-        """Give the threads that have met the notes, each with the ids as it knows them.
+        """Return the threads that have met the notes, each with the ids as it knows them.
 
         Only a thread of the bank can have said one. Any other knows it by the bank's name.
         """

@@ -91,7 +91,7 @@ class Words:
         return replace(self, **{name: getattr(self, name).intersection(found) for name in names})
 
     def for_note(self, note: Note, message: str) -> "Words":
-        """Give those that another note can have had only from the erased one.
+        """Return those that another note can have had only from the erased one.
 
         A person's words are their own, and a model's note may have its turn's `message` to thank.
         """
@@ -216,7 +216,7 @@ def fold(text: str) -> str:
 
 
 def squeezed(text: str) -> str:
-    """Give the text's letters and digits alone, without their case and width."""
+    """Return the text's letters and digits alone, without their case and width."""
     return "".join(_TOKEN.findall(fold(text)))
 
 
@@ -236,7 +236,7 @@ def _other_fields(note: Note) -> Iterable[str]:
 
 
 def _words_in(text: str) -> Iterator[str]:
-    """Give all but stop words. Of a script with no spaces, give every short run of characters."""
+    """Return all but stop words. Of a script with no spaces, give every short run of characters."""
     folded = re.sub(r"memory:\d+|^keywords?:", " ", fold(text), flags=re.MULTILINE)
     stop_words = STOP_WORDS - {name.lower() for name in _NAME.findall(text)}
     for chunk in re.split(rf"[\s{UNSPACED}]+", folded):

@@ -1,4 +1,4 @@
-"""Gets an evaluation's trials finished, in order and within one budget."""
+"""Run an evaluation's trials, in order and within one budget."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""Puts the calls and answers of a stored thread before an agent's rules. Nothing runs again."""
+"""Check a stored thread's calls and answers against an agent's rules. Nothing runs again."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from memory_bandit.common.waiting import run_sync
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import Refusal
 from memory_bandit.hosting.stored_threads import snapshot_of
-from memory_bandit.migrations.events import in_todays_form
+from memory_bandit.migrations.events import migrated_event
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Guard, Stage, judged
@@ -54,7 +54,7 @@ class Replay:
         validate = partial(recorded_arguments, self.agent.toolbox)
         reader, message = reader_for(self.agent.toolbox), None
         for previous, stored in zip([{}, *events], events, strict=False):
-            event = in_todays_form(stored, previous, validate)
+            event = migrated_event(stored, previous, validate)
             if event["type"] == "turn_start" and not event.get("confirmed"):
                 message = event["message"]
             if action := self._action(event, blank):

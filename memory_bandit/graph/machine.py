@@ -96,7 +96,7 @@ class Branch(NamedTuple):
 
 
 def edges(shape: Shape) -> dict[str, str | Branch]:
-    """Give what follows each node. The main line reads from top to bottom."""
+    """Return what follows each node. The main line reads from top to bottom."""
     to_call = "check_rules" if shape.check_rules else "run_tool"
     found: dict[str, str | Branch] = {
         START: "begin_turn",

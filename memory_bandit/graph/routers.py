@@ -22,7 +22,7 @@ def after_sample_bandit(state: State) -> Literal["instruct", "run_tool", "pop_wo
 
 
 def after_instruct(state: State) -> Literal["summarize", "call_model"]:
-    history, compaction = state["history"], state["pressure"]
+    history, compaction = state["history"], state["compaction"]
     due = summary_is_due(history, state["turn"]["round"], summary_threshold(state))
     if compaction["overflow"] or (due and tokens(history) > compaction["retry_above"]):
         return "summarize"

@@ -1,4 +1,6 @@
-"""Fits the plain node functions to LangGraph, with and without an event loop."""
+"""Wrap a node function as a LangGraph node, sync and async. This also writes its events to the
+ledger.
+"""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -16,7 +18,7 @@ from memory_bandit.events import event
 from memory_bandit.graph.step_line import step_of
 from memory_bandit.graph.streamed_messages import as_messages
 from memory_bandit.migrations.state import migration_of
-from memory_bandit.runtime.calls.lost_steps import take_up_lost_step
+from memory_bandit.runtime.calls.lost_steps import recover_lost_step
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Update
@@ -43,10 +45,10 @@ def _step(node: Node, name: str, stored: State) -> Waiting[Update]:
         get_config().pop("max_concurrency", None)
     if stored.get("stop") and context.journal.has_begun_a_step:  # a later run goes on from here
         interrupt({"type": "stop", "reason": stored["stop"]})
-    opening = _opening(stored, context)
+    opening = _changes_before_node(stored, context)
     found = cast(State, {**stored, **opening})
     context.budget.note_start(found)
-    earlier = _take_up_unsaved(name, found, opening, context)
+    earlier = _recover_unsaved_events(name, found, opening, context)
     state = cast(State, {**stored, **opening})
     try:
         update: Update = opening | (yield from as_waiting(node(state, context)))
@@ -77,8 +79,8 @@ def _step(node: Node, name: str, stored: State) -> Waiting[Update]:
     return update
 
 
-def _opening(stored: State, context: Context) -> Update:
-    """Give what must change before any node runs: the format, the settings, the ledger's head."""
+def _changes_before_node(stored: State, context: Context) -> Update:
+    """Return what must change before any node runs: the format, the settings, the ledger's head."""
     changes = cast(Update, migration_of(stored))
     if (settings := context.thread_settings(stored.get("settings"))) != stored.get("settings"):
         changes["settings"] = settings
@@ -91,9 +93,11 @@ def _opening(stored: State, context: Context) -> Update:
     return changes
 
 
-def _take_up_unsaved(node: str, state: State, changes: Update, context: Context) -> list[Json]:
+def _recover_unsaved_events(
+    node: str, state: State, changes: Update, context: Context
+) -> list[Json]:
     update = StateUpdate(state)
-    take_up_lost_step(update, context, runs_calls=node == "run_tool")
+    recover_lost_step(update, context, runs_calls=node == "run_tool")
     if unsaved := update.changes.pop("events", []):
         changes["ledger"] = context.journal.append(state, unsaved)
     changes |= update.changes

@@ -23,7 +23,7 @@ def step_of(node: str, before: State, after: State, events: list[Json], context:
         picture = before["step"]["picture"]
     else:
         picture = context.agent.task.progress(storable(after["world"])).picture
-    told = " · ".join(_told(event, after) for event in events) or _without_events(node, after)
+    told = " · ".join(_told(event, after) for event in events) or _text_without_events(node, after)
     path = [frame["workflow_id"] for frame in stack]
     if node in ("push_workflow", "pop_workflow"):
         told += f" · stack: {' > '.join(path) or 'empty'}"
@@ -51,11 +51,11 @@ def _told(event: Json, after: State) -> str:
     )
 
 
-def _without_events(node: str, after: State) -> str:
+def _text_without_events(node: str, after: State) -> str:
     obligation = after["obligation"]
     if node not in NODE_NAMES:
         return f"stops the run: {after['stop']}" if after.get("stop") else f"{node} has run"
-    if after["pressure"]["overflow"]:
+    if after["compaction"]["overflow"]:
         return "the request is too long for the model"
     if node in ("check_rules", "run_tool"):
         call = after["calls"][0] if after["calls"] else None

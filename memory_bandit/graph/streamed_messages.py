@@ -16,7 +16,7 @@ _LONGEST_RESULT = 2000
 def as_messages(
     before: State, after: State, earlier: list[Json], events: list[Json]
 ) -> Iterator[AnyMessage]:
-    """Give calls, results, and what a task says when no user does; never the model's text.
+    """Return calls, results, and what a task says when no user does; never the model's text.
 
     `earlier` are the events of a lost step, which may have ended calls.
     """
@@ -46,7 +46,7 @@ def as_messages(
 
 
 def _briefing(state: State) -> str:
-    """Give the briefing in its short form, since a game has many."""
+    """Return the briefing in its short form, since a game has many."""
     this_round = items_of_round(state["history"], state["turn"]["round"])
     item: HistoryItem | None = next((one for one in this_round if one["kind"] == "briefing"), None)
     return item.get("short") or item["text"] if item else ""

@@ -11,7 +11,7 @@ from memory_bandit.common.storable import storable
 from memory_bandit.common.validation import validated
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.nodes import Node, NodeResult
-from memory_bandit.definition.task import authors_code, error_of_authors_code
+from memory_bandit.definition.task import reporting_user_errors, user_code_error
 from memory_bandit.errors import MemoryBanditError
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.new_thread import initial_state
@@ -31,7 +31,7 @@ def run_user_node(name: str, state: State, context: Context) -> Waiting[Update]:
         (yield from _result_of(node, _view(state, context), context)),
         StateUpdate(state),
     )
-    with authors_code(f"The node {name}"):
+    with reporting_user_errors(f"The node {name}"):
         if result.world is not None and (world := storable(result.world)) != state["world"]:
             validated(context.agent.task.world_type or dict, world, (name, "world"), strict=True)
             update.set(world=world, allowed=None)  # the guards judged the old world
@@ -71,7 +71,7 @@ def _result_of(node: Node, view: View, context: Context) -> Waiting[NodeResult]:
     except Raised as raised:
         if isinstance(raised.error, GraphBubbleUp):
             raise raised.error from None
-        raise error_of_authors_code(f"The node {node.name}", raised.error) from None
+        raise user_code_error(f"The node {node.name}", raised.error) from None
     if not isinstance(result, NodeResult | None):
         raise MemoryBanditError(
             f"The node {node.name} must return a NodeResult or None, not {type(result).__name__}."

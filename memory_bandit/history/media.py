@@ -37,7 +37,7 @@ class Media(NamedTuple):
 
 
 def has_media(content: Any) -> bool:
-    """Tell whether there is an image or a PDF. A plain record may also have a `type`."""
+    """Return whether there is an image or a PDF. A plain record may also have a `type`."""
     return isinstance(content, list) and any(map(_is_media, content))
 
 
@@ -70,7 +70,7 @@ def split_content(blocks: list[Any], strict: bool = True) -> tuple[str, list[Med
 
 
 def block_text(block: Any) -> str:
-    """Give a block's text. Any other block is named, and not passed on as pages of base64."""
+    """Return a block's text. Any other block is named, and not passed on as pages of base64."""
     if not isinstance(block, dict):
         return str(block)
     if "text" in block:

@@ -23,7 +23,7 @@ def fresh_facts(model: str, window: int | None) -> ModelFacts:
 
 
 def capacity(facts: ModelFacts | None) -> int:
-    """Give the size of the largest request that leaves the model room to answer."""
+    """Return the size of the largest request that leaves the model room to answer."""
     facts = facts or fresh_facts("", None)
     for_input = facts["window"] - min(facts["window"] // 5, LONG_ANSWER)
     return min(int(for_input / facts["density"]), facts["ceiling"] or for_input)

@@ -14,7 +14,7 @@ from memory_bandit.hosting.locking import thread_lock
 from memory_bandit.hosting.stored_threads import set_values, snapshot_of, thread_config
 from memory_bandit.migrations.state import migration_of
 from memory_bandit.nodes.run_tool import run_tool
-from memory_bandit.runtime.calls.lost_steps import take_up_lost_step
+from memory_bandit.runtime.calls.lost_steps import recover_lost_step
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.new_thread import initial_state, write_starting_notes
 from memory_bandit.runtime.state_update import StateUpdate
@@ -28,7 +28,7 @@ _OF_A_TURN = ("calls", "receipts", "history", "stack")
 
 
 def begin_without_a_turn(context: Context, options: Json) -> None:
-    """Give a new thread its first state, so that it can be edited before it runs."""
+    """Return a new thread its first state, so that it can be edited before it runs."""
     admitted = admit({"messages": ["-"], "options": options}, None, context)
     state = initial_state(context.agent, admitted["settings"], admitted["options"], context.caller)
     state["notes"] = write_starting_notes(state, context)
@@ -42,7 +42,7 @@ def begin_without_a_turn(context: Context, options: Json) -> None:
 
 
 def call_as_author(context: Context, record: ThreadRecord, tool: str, args: Json) -> Json:
-    """Give the call's event."""
+    """Return the call's event."""
     context = replace(context, thread_id=record.id)
     context.journal.resumable = True
     with thread_lock(context):
@@ -50,7 +50,7 @@ def call_as_author(context: Context, record: ThreadRecord, tool: str, args: Json
         update = StateUpdate(_between_turns(stored, record))
         update.set(settings=context.thread_settings(update.state["settings"]))
         before = update.state.copy()
-        take_up_lost_step(update, context, runs_calls=False)
+        recover_lost_step(update, context, runs_calls=False)
         _record(update, context)
         events = _make(update, context, tool, args)
         changes: Json = {k: v for k, v in update.changes.items() if k not in _OF_A_TURN}

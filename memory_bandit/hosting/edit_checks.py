@@ -37,7 +37,7 @@ def with_edit(state: Mapping[str, Any], edit: Json) -> State:
 
 
 def checked_edit(values: Any, stored: Json, context: Context) -> Json:
-    """Give the keys to write. An older thread is migrated along with its edit."""
+    """Return the keys to write. An older thread is migrated along with its edit."""
     if not isinstance(values, dict):
         raise InputError("An edit of the state must be a mapping of its keys to values.")
     migration = migration_of(stored)
@@ -171,7 +171,9 @@ def check_schedule(state: State, context: Context) -> None:
 
 
 def running_under(schedule: Schedule, state: State) -> list[Frame]:
-    """Give the open workflows, with the edit applied to the entries that they have yet to draw."""
+    """Return the open workflows, with the edit applied to the entries that they
+    have yet to draw.
+    """
     frames = []
     for frame in state["stack"]:
         old, new = (

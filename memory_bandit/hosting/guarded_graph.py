@@ -39,7 +39,7 @@ _FORK = [[StateUpdate(None, COPY_NODE)]]
 def compile_graph(
     context: Context, checkpointer: BaseCheckpointSaver[Any] | Checkpointer | None = None
 ) -> "GuardedGraph":
-    """Give the agent's graph. Each invocation runs on a copy of `context`, with its settings."""
+    """Return the agent's graph. Each invocation runs on a copy of `context`, with its settings."""
     graph = copy(compiled(Shape.of(context.agent, context.agents[0])))
     graph.template, graph.checkpointer, graph.name = (
         context,
@@ -67,7 +67,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         )
         return with_nodes_of(self, compiled(shape))
 
-    def _able_to_continue(self, snapshot: StateSnapshot | None) -> "GuardedGraph":
+    def _with_pending_node(self, snapshot: StateSnapshot | None) -> "GuardedGraph":
         pending = {task.name for task in snapshot.tasks} if snapshot else set()
         if snapshot and snapshot.values.get("turn", {}).get("question"):
             pending.add("confirm")
@@ -119,8 +119,8 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         run = Run(self, config, options.pop("context", None), options.get("stream_mode"))
         with thread_lock(run.context) if run.resumable else nullcontext():
             snapshot = self.read_state(config) if run.resumable else None
-            admitted, graph = run.admit(input, snapshot), self._able_to_continue(snapshot)
-            if _answers_again(input, config, snapshot):
+            admitted, graph = run.admit(input, snapshot), self._with_pending_node(snapshot)
+            if _answers_past_interrupt(input, config, snapshot):
                 config = _moved(config, super(GuardedGraph, graph).bulk_update_state(config, _FORK))
             if run.nested:
                 run_sync(run.join_conversation())
@@ -129,7 +129,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             chunks = start(admitted, run.blocking_config(config), **run.options(options))
             try:
                 with closing(chunks):
-                    yield from map(lighter, chunks)
+                    yield from map(without_bulky_state, chunks)
             except BaseException:
                 run.note_stopped_answer()
                 raise
@@ -146,8 +146,8 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         async with async_thread_lock(run.context) if run.resumable else nullcontext():
             snapshot = await self._aread_state(config) if run.resumable else None
             admitted = await off_loop(run.admit, input, snapshot)
-            graph = self._able_to_continue(snapshot)
-            if _answers_again(input, config, snapshot):
+            graph = self._with_pending_node(snapshot)
+            if _answers_past_interrupt(input, config, snapshot):
                 fork = await super(GuardedGraph, graph).abulk_update_state(config, _FORK)
                 config = _moved(config, fork)
             if run.nested:
@@ -157,7 +157,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             try:
                 async with aclosing(chunks):
                     async for chunk in chunks:
-                        yield lighter(chunk)
+                        yield without_bulky_state(chunk)
             except BaseException:
                 await off_loop(run.note_stopped_answer)
                 raise
@@ -167,7 +167,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         run = Run(self, config)
         with thread_lock(run.context) if run.resumable else nullcontext():
             snapshot = self.get_state(config)
-            graph = self._able_to_continue(snapshot)
+            graph = self._with_pending_node(snapshot)
             edits = Editor(snapshot, graph.shape, run.context).admit(supersteps)
             return super(GuardedGraph, graph).bulk_update_state(config, edits)
 
@@ -175,7 +175,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         run = Run(self, config)
         async with async_thread_lock(run.context) if run.resumable else nullcontext():
             snapshot = await self.aget_state(config)
-            graph = self._able_to_continue(snapshot)
+            graph = self._with_pending_node(snapshot)
             edits = await off_loop(Editor(snapshot, graph.shape, run.context).admit, supersteps)
             return await super(GuardedGraph, graph).abulk_update_state(config, edits)
 
@@ -188,8 +188,8 @@ def _with_own_history(snapshot: StateSnapshot) -> StateSnapshot:
     )
 
 
-def _answers_again(given: Any, config: Any, snapshot: StateSnapshot | None) -> bool:
-    """Tell whether a run answers a question of the past. LangGraph would use the old answer."""
+def _answers_past_interrupt(given: Any, config: Any, snapshot: StateSnapshot | None) -> bool:
+    """Return whether a run answers a question of the past. LangGraph would use the old answer."""
     if not (snapshot and isinstance(given, Command) and given.resume is not None):
         return False
     was_answered = any(task.interrupts and task.result is not None for task in snapshot.tasks)
@@ -222,7 +222,7 @@ def for_parent(output: Any, given: Any) -> Any:
     return kept
 
 
-def lighter(chunk: Any) -> Any:
+def without_bulky_state(chunk: Any) -> Any:
     """Cut the state out of a debug event, which would repeat it at every step."""
     data = chunk[-1] if isinstance(chunk, tuple) else chunk
     event = data.get("data", data) if isinstance(data, dict) else None

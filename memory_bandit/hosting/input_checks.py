@@ -48,7 +48,9 @@ def input_form(options: type[BaseModel] | None) -> type[BaseModel]:
 
 
 def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
-    """Give what LangGraph is to run. Input with no message goes on from where the thread stands."""
+    """Return what LangGraph is to run. Input with no message goes on from where
+    the thread stands.
+    """
     state = state_in(snapshot)
     if isinstance(given, Command):
         return _admit_command(given, snapshot, context)
@@ -77,7 +79,7 @@ def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
 
 
 def state_in(snapshot: StateSnapshot | None) -> State:
-    """Give the state in the current format, or refuse one that a newer release wrote."""
+    """Return the state in the current format, or refuse one that a newer release wrote."""
     values = snapshot.values if snapshot else {}
     return cast(State, {**values, **migration_of(values)})
 

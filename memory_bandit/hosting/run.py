@@ -135,7 +135,7 @@ class Run:
         return {**(given or {}), "recursion_limit": NO_STEP_LIMIT}
 
     def blocking_config(self, given: Any) -> Any:
-        """Have one thread save a step, since a second only competes for the interpreter.
+        """Have one thread save a step, since a second only contends for the GIL.
 
         This saves about a tenth of the CPU. Text that is streamed needs the second thread.
         """
@@ -152,7 +152,7 @@ class Run:
 
 
 def _to_go_on_from(stored: Json) -> Json:
-    """Give what a visit takes over from one that ended with a question."""
+    """Return what a visit takes over from one that ended with a question."""
     state, own = stored | migration_of(stored), {"messages", "ledger", "step", "turn_end"}
     return {key: state[key] for key in State.__annotations__.keys() - own if key in state}
 

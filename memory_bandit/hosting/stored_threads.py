@@ -22,7 +22,7 @@ from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import is_dropped, waiting_call
 from memory_bandit.runtime.doubts import notice_of
 from memory_bandit.runtime.journal import step_key
-from memory_bandit.runtime.schedule_sync import take_up_changes
+from memory_bandit.runtime.schedule_sync import apply_agent_changes
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, State, Tally, Usage, no_usage
 from memory_bandit.storage.database import Database
@@ -86,7 +86,7 @@ class Result(Generic[OutputT]):
     notice: str | None = None
 
     def summary(self) -> Json:
-        """Give what `--json` prints."""
+        """Return what `--json` prints."""
         shown = {key: value for key, value in vars(self).items() if key != "world"}
         return shown | {"output": self.output and self.output.model_dump(mode="json")}
 
@@ -111,7 +111,7 @@ def has_begun(db: Database, thread_id: str) -> bool:
 
 
 def thread_state(db: Database, record: ThreadRecord) -> State:
-    """Give the latest checkpoint's state, without what an unfinished step had written."""
+    """Return the latest checkpoint's state, without what an unfinished step had written."""
     latest = db.checkpointer().get_tuple(thread_config(record.id))
     state = state_in(_reader_on(db).read_state(latest.config) if latest else None)
     if "format" not in state:
@@ -120,7 +120,7 @@ def thread_state(db: Database, record: ThreadRecord) -> State:
 
 
 def thread_events(db: Database, record: ThreadRecord) -> list[Json]:
-    """Give the ledger, with a provider's failure that the thread's next step has yet to add."""
+    """Return the ledger, with a provider's failure that the thread's next step has yet to add."""
     state = state_in(snapshot_of(db, record.id))
     unsaved = read_unsaved(db, record.id).get(step_key(state), {}).values()
     failures = [event for event in unsaved if event["type"] == "failure"]
@@ -173,12 +173,12 @@ def _standing(
 
 
 def update_thread(context: Context, record: ThreadRecord) -> int:
-    """Take up the agent's workflows now, wherever the thread stands. Gives the changes made."""
+    """Take up the agent's workflows now, wherever the thread stands. Returns the changes made."""
     db, context = context.db, replace(context, thread_id=record.id)
     with db.lock_thread(record.id):
         snapshot = snapshot_of(db, record.id)
         update = StateUpdate(thread_state(db, record))
-        take_up_changes(update, context)
+        apply_agent_changes(update, context)
         changes: Json = {**migration_of(snapshot.values), **update.changes}
         if events := changes.pop("events", []):
             changes["ledger"] = append_events(db, record.id, update.state["ledger"], events)

@@ -29,7 +29,7 @@ class NotesMet:
         self._written[self._as_known(key, bank)] = None
 
     def take(self) -> dict[str, list[str]]:
-        """Give the keys for an event, and start afresh."""
+        """Return the keys for an event, and start afresh."""
         ids = {"notes_shown": [*self._shown], "notes_written": [*self._written]}
         self._shown, self._written = {}, {}
         return {key: own for key, own in ids.items() if own}
@@ -48,7 +48,7 @@ class NotesMet:
 
 
 def home_of(known_id: str, thread: str, bank: str | None) -> tuple[NoteLog, str]:
-    """Give the log that holds a note which a thread knows by this id, and its id there."""
+    """Return the log that holds a note which a thread knows by this id, and its id there."""
     name, _, number = known_id.rpartition(":")
     if name == "memory" and not (bank and int(number) >= FIRST_BANK_NUMBER):
         return NoteLog("thread", thread), known_id

@@ -1,4 +1,4 @@
-"""How long jobs report: the stage, how much of it is done, and of how much."""
+"""The type of a progress callback: the stage, how much of it is done, and the total."""
 
 from collections.abc import Callable
 

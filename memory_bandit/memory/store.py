@@ -164,7 +164,7 @@ class Memory:
         }
 
     def seed(self, notes: Sequence[StartingNote], keywords: Sequence[str] = ()) -> None:
-        """Give the thread its starting notes and keywords. They never reach a bank."""
+        """Return the thread its starting notes and keywords. They never reach a bank."""
         self.position.write_own(
             lambda note_set: [
                 {

@@ -33,7 +33,7 @@ _OUR_WORDS = re.compile(
 )
 
 
-def in_todays_form(event: Json, previous: Json, validate: Callable[[str, Any], Any]) -> Json:
+def migrated_event(event: Json, previous: Json, validate: Callable[[str, Any], Any]) -> Json:
     """Add the keys that an older event lacks. `validate` returns a call's `Arguments`."""
     if event["type"] == "approval" and "reason" not in event:
         added: Json = {"reason": ""}

@@ -10,9 +10,13 @@ from typing import Any
 
 from memory_bandit.errors import StorageError
 
-# Takes a state, and gives the top-level keys that change. It cannot rename one: LangGraph
+# Takes a state, and gives the top-level keys that change. It cannot count on a retired one:
+# LangGraph
 # drops the keys that `State` does not declare before a migration could see them.
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
+
+
+_NO_COMPACTION = {"overflow": False, "retry_above": 0, "fitted": 0}
 
 
 def _obligations(state: dict[str, Any]) -> list[dict[str, Any]]:
@@ -41,7 +45,7 @@ def _to_format_2(state: dict[str, Any]) -> dict[str, Any]:
         "usage": state["usage"] | {"cached_tokens": 0},
         "turn": state["turn"] | {"forced": []},
         "counters": state["counters"] | {"set_aside": 0},
-        "pressure": state["pressure"] | {"fitted": 0},
+        "pressure": state.get("pressure", _NO_COMPACTION) | {"fitted": 0},
         "model_facts": None,
         "declared": None,
     }
@@ -104,20 +108,26 @@ def _to_format_6(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _to_format_7(state: dict[str, Any]) -> dict[str, Any]:
-    """A call that was cut short is in doubt."""
+    """A call that was cut short is in doubt, and `pressure` is named `compaction`.
+
+    LangGraph drops the old key from a running graph's state. Its values only time the next summary.
+    """
     cut_short = [one for one in state["calls"] if "interruptions" in one]
     doubts = [
         {"name": one["name"], "args": one["args"], "shown": one.get("shown", one["args"])}
         for one in cut_short
     ]
-    return {"doubts": [doubt | {"stage": "open"} for doubt in doubts]}
+    return {
+        "doubts": [doubt | {"stage": "open"} for doubt in doubts],
+        "compaction": state.get("pressure", _NO_COMPACTION),
+    }
 
 
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
 MIGRATIONS: list[Migration] = [
     *(_to_format_2, _to_format_3, _to_format_4, _to_format_5, _to_format_6, _to_format_7)
 ]
-_RETIRED_KEYS = ("rule_check",)
+_RETIRED_KEYS = ("rule_check", "pressure")
 
 
 def current_format() -> int:
@@ -125,7 +135,7 @@ def current_format() -> int:
 
 
 def migration_of(state: Mapping[str, Any]) -> dict[str, Any]:
-    """Give the keys that bring a state to the current format; none if it has that, or is new."""
+    """Return the keys that bring a state to the current format; none if it has that, or is new."""
     stored = state.get("format", current_format())
     if stored > current_format():
         raise StorageError(

@@ -106,7 +106,7 @@ class Dialect:
         return _for_mistral(messages, request) if is_mistral else messages
 
     def file_block(self, block: Json) -> Json | None:
-        """Give an attachment as this provider takes it, or None if it takes no such file."""
+        """Return an attachment as this provider takes it, or None if it takes no such file."""
         return None if block.get("mime_type") in _HEIF else block
 
     def _with_readable_files(self, message: BaseMessage, request: Request) -> BaseMessage:

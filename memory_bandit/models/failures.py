@@ -47,7 +47,7 @@ class ContextFullError(ProviderError):
 
 
 def lasting_failure(error: Exception, failed: str) -> ProviderError | None:
-    """Give the error to raise, or None if the fault may pass."""
+    """Return the error to raise, or None if the fault may pass."""
     chain, said = list(causes(error)), what_it_said(error)
     status = next(filter(None, map(_status, chain)), None)
     fields = ("code", "type", "body")

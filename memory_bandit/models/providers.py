@@ -31,7 +31,7 @@ def uses_vertex() -> bool:
 
 
 def gemini_route() -> dict[str, Any]:
-    """Give the client's keywords. Under a base URL, it would drop the environment's project."""
+    """Return the client's keywords. Under a base URL, it would drop the environment's project."""
     named = {key: os.environ.get(f"GOOGLE_CLOUD_{key.upper()}") for key in ("project", "location")}
     return {"vertexai": True, **named} if uses_vertex() else {"vertexai": False}
 

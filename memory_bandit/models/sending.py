@@ -117,7 +117,7 @@ class Sending:
 
 
 def _as_reply(error: Exception) -> AIMessage:
-    """Give the reply behind an error that a client raises for one; raise any other."""
+    """Return the reply behind an error that a client raises for one; raise any other."""
     if type(error).__name__ == "ContentFilterFinishReasonError":
         return AIMessage("", response_metadata={"finish_reason": "content_filter"})
     if type(error).__name__ == "LengthFinishReasonError":

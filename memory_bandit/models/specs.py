@@ -28,7 +28,7 @@ def at_given_prices(prices: Prices, spent: UsageMetadata) -> float:
 
 
 def at_list_prices(model: BaseChatModel, name: str, spent: UsageMetadata) -> float | None:
-    """Give None for a model that the library lacks. Its list is read from disk, never fetched."""
+    """Return None for a model that the library lacks. Its list is read from disk, never fetched."""
     if not (provider := _provider_of(model)):
         return None
     from genai_prices import Usage, calc_price

@@ -1,4 +1,4 @@
-"""Waits for a person to allow, edit or refuse the next call."""
+"""Wait for a person to allow, edit or refuse the next call."""
 
 from uuid import uuid4
 
@@ -22,6 +22,7 @@ from memory_bandit.tools.calling import recorded_arguments
 
 
 def approve(state: State, context: Context) -> Update:
+    """Interrupt the run until there is a decision, and then write it to the call and the ledger."""
     call, *rest = state["calls"]
     if is_dropped(call):
         return {}

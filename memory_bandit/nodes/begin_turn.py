@@ -1,4 +1,4 @@
-"""Starts a turn: takes the user's message, briefs the model and names the workflow."""
+"""Start a turn: read the user's message, add the task's briefing, and choose the workflow."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from memory_bandit.memory.note import USER
 from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.calls.children import charge_child
 from memory_bandit.runtime.calls.recording import attempt_event, record_attempt
-from memory_bandit.runtime.confirming import go_on_if_confirmed
+from memory_bandit.runtime.confirming import continue_if_confirmed
 from memory_bandit.runtime.context import Context, next_briefing, view_of, wording
 from memory_bandit.runtime.doubts import doubts_at_turn_start
 from memory_bandit.runtime.new_messages import read_new_messages
@@ -28,15 +28,20 @@ from memory_bandit.runtime.perception import perceive
 from memory_bandit.runtime.schedule_sync import sync_schedule
 from memory_bandit.runtime.screening import awaits_a_check, withhold_message
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.runtime.verdicts import credit, write_off
+from memory_bandit.runtime.verdicts import credit, record_given_up
 from memory_bandit.state import HistoryItem, Json, State, Update
 from memory_bandit.workflows.enforcement import matching_receipts, still_owed
 from memory_bandit.workflows.ids import workflow_id
 
 
 def begin_turn(state: State, context: Context) -> Update:
+    """Set `turn` and `entering`, and add the briefing and the message to the history.
+
+    A new thread gets its initial state first, and a turn that a new message has cut short is
+    closed. If the message is a yes to `confirm`'s question, the old turn continues instead.
+    """
     update = StateUpdate(state)
-    if go_on_if_confirmed(update, context):
+    if continue_if_confirmed(update, context):
         return update.changes
     if "format" not in state:
         options = state.get("options", {})
@@ -47,7 +52,7 @@ def begin_turn(state: State, context: Context) -> Update:
         warn_of_weak_recall(update.state, context)
         update.set(notes=write_starting_notes(update.state, context))
     if update.state["turn"]["open"]:
-        close_unfinished_turn(update, context)
+        _close_unfinished_turn(update, context)
     last = update.state["turn"]
     new = read_new_messages(update, context)
     message, attached = new.text or last["message"], with_attachments([*new.attachments])
@@ -143,7 +148,8 @@ def _brief(update: StateUpdate, briefing: Briefing, context: Context) -> str:
     return text
 
 
-def close_unfinished_turn(update: StateUpdate, context: Context) -> None:
+def _close_unfinished_turn(update: StateUpdate, context: Context) -> None:
+    """End a turn that was interrupted: answer its open calls, and settle its obligations."""
     unchecked = awaits_a_check(update.state, context) or update.state["turn"].get("check_failed")
     _answer_open_calls(update, context)
     left_over = {event["type"]: event for event in context.journal.left_over}
@@ -158,7 +164,9 @@ def close_unfinished_turn(update: StateUpdate, context: Context) -> None:
     state, turn = update.state, update.state["turn"]
     if state["calls"] and state["calls"][0]["approval"] == "needed":
         update.set(undecided=True)
-    update.set(stack=[], calls=[], receipts=[], pressure={**state["pressure"], "overflow": False})
+    update.set(
+        stack=[], calls=[], receipts=[], compaction={**state["compaction"], "overflow": False}
+    )
     if turn["privileged_used"] or REPLY in turn["met"]:  # its closing action was taken
         update.set(
             world=storable(context.agent.task.end_turn(view_of(state, context))),
@@ -201,6 +209,6 @@ def _settle_obligations(update: StateUpdate, reason: str) -> None:
             credit(update, obligation, done[: still_owed(obligation)])
     for depth, frame in reversed(list(enumerate(update.state["stack"], 1))):
         while obligation := update.state["obligation"]:
-            write_off(update, obligation, reason)
+            record_given_up(update, obligation, reason)
         update.record("workflow_pop", workflow=frame["workflow_id"], depth=depth, ok=False)
         update.set(obligation=frame["suspended"])

@@ -1,4 +1,4 @@
-"""Asks the model, with as much pressure as the obligation's rung calls for."""
+"""Send one request to the model, and store its reply."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +18,7 @@ from memory_bandit.models.spending import BudgetUsedUp
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.guarding import is_premature, may_stream
 from memory_bandit.runtime.needs import protocol_of
-from memory_bandit.runtime.rejected_requests import SMALLEST_HISTORY, Refusals
+from memory_bandit.runtime.rejected_requests import SMALLEST_HISTORY, RejectedRequests
 from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.schedule_sync import replace_lost_entry
 from memory_bandit.runtime.state_update import StateUpdate
@@ -28,19 +28,25 @@ from memory_bandit.workflows.entries import owes
 
 
 def call_model(state: State, context: Context) -> Waiting[Update]:
+    """Add the reply to the history. Its tool calls go to `calls`, and a plain answer to
+    `receipts`.
+
+    The obligation's `rung` decides how strongly the request asks for the owed call. If the request
+    is too long, this sets `compaction.overflow` instead, and the graph goes to `summarize`.
+    """
     update = StateUpdate(state)
     if replace_lost_entry(update, context):
         return update.changes
     context.budget.pause_if_used_up()
-    _pass_on_what_nodes_said(update)
-    dialect, refusals = prepare(update, context), Refusals(update)
+    _add_user_node_texts(update)
+    dialect, rejected = prepare(update, context), RejectedRequests(update)
     while True:  # a request that the server refuses is made again without the likely cause
         state, protocol = update.state, protocol_of(update.state, context)
         plain = partial(plain_request, state, context, dialect, state["history"])
         request = protocol.request(plain, dialect)
         size = request.fixed_size + tokens(state["history"])
         if size > capacity(state["model_facts"]) and not _cannot_shrink(state):
-            update.set(pressure={**state["pressure"], "overflow": True})
+            update.set(compaction={**state["compaction"], "overflow": True})
             return update.changes
         on_text, meter = _listener(protocol, state, context), context.budget.meter
         try:
@@ -52,11 +58,11 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
             context.budget.pause_if_used_up()
             raise
         except ProviderError as error:
-            refusals.make_good(error, request, size)
-            if update.state["pressure"]["overflow"]:
+            rejected.adjust_rejected_request(error, request, size)
+            if update.state["compaction"]["overflow"]:
                 return update.changes
 
-    refusals.report()
+    rejected.report()
     update.charge(answer, "act")
     obligation, facts = state["obligation"], state["model_facts"]
     assert obligation is not None and facts is not None
@@ -65,15 +71,15 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
         update.set(model_facts=learned)
     update.set(obligation=_after_asking(obligation, answer, protocol))
     if answer.problem:
-        take_problem(update, answer)
+        _handle_unusable_reply(update, answer)
         if context.listeners.shown != obligation["answer_prefix"]:
             context.listeners.withdraw()
     elif answer.reading.message:
-        take_reply(update, context, answer, request)
+        _add_reply(update, context, answer, request)
     return update.changes
 
 
-def _pass_on_what_nodes_said(update: StateUpdate) -> None:
+def _add_user_node_texts(update: StateUpdate) -> None:
     """Add the texts of users' nodes to the history, ahead of an instruction that ends it."""
     history, round_ = update.state["history"], update.state["turn"]["round"]
     if texts := update.state.get("to_tell"):
@@ -104,8 +110,8 @@ def _attempts(state: State) -> int:
 
 
 def _cannot_shrink(state: State) -> bool:
-    """Tell whether the history is as short as it gets, so that only the server can tell."""
-    return tokens(state["history"]) <= max(SMALLEST_HISTORY, state["pressure"]["fitted"])
+    """Return whether the history is as short as it gets, so that only the server can tell."""
+    return tokens(state["history"]) <= max(SMALLEST_HISTORY, state["compaction"]["fitted"])
 
 
 def _listener(protocol: Protocol, state: State, context: Context) -> OnText | None:
@@ -119,7 +125,8 @@ def _show(show: Callable[[str], None], prefix: str, so_far: str) -> None:
     show(joined(prefix, so_far))
 
 
-def take_reply(update: StateUpdate, context: Context, answer: Answer, request: Request) -> None:
+def _add_reply(update: StateUpdate, context: Context, answer: Answer, request: Request) -> None:
+    """Store a usable reply as a history item, with its pending calls or its receipt."""
     obligation, reading = update.state["obligation"], answer.reading
     assert obligation is not None and reading.message is not None
     state, may_reply = update.state, owes(obligation["bandit"], REPLY)
@@ -144,7 +151,7 @@ def take_reply(update: StateUpdate, context: Context, answer: Answer, request: R
         update.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=answer.text)])
 
 
-def take_problem(update: StateUpdate, answer: Answer) -> None:
+def _handle_unusable_reply(update: StateUpdate, answer: Answer) -> None:
     """Tell the model what it can do better. Nothing of an unusable reply is kept."""
     obligation = update.state["obligation"]
     assert obligation is not None
@@ -157,6 +164,7 @@ def take_problem(update: StateUpdate, answer: Answer) -> None:
 
 
 def _pending(call: Json, state: State, context: Context) -> Call:
+    """Turn one of the model's tool calls into a `Call`, resolving `subtool_do` to its tool."""
     name, args = resolve_call(context.agent.toolbox_of(state), call["name"], call["args"])
     return Call(
         id=call["id"], called=call["name"], name=name, args=args, approval=None, key=uuid4().hex

@@ -1,4 +1,4 @@
-"""Puts the next call, or else the answer, before the agent's guards."""
+"""Check the next call, or else the answer, against the agent's guards."""
 
 from memory_bandit.common.tool_names import REPLY
 from memory_bandit.common.waiting import Waiting
@@ -9,6 +9,10 @@ from memory_bandit.state import State, Update
 
 
 def check_rules(state: State, context: Context) -> Waiting[Update]:
+    """Set `allowed`, or mark the call as stopped or as waiting for a person.
+
+    A stopped call still goes to `run_tool`, which gives the model the reason as its result.
+    """
     update = StateUpdate(state)
     if state["calls"]:
         is_allowed = (yield from guard_call(update, context)) is not None

@@ -1,4 +1,4 @@
-"""Ends the turn by asking the user whether the calls that are due may run."""
+"""End the turn by asking the user to confirm the pending calls."""
 
 from langchain_core.messages import AIMessage
 

@@ -1,4 +1,4 @@
-"""Ends a turn: lets the task take stock, and decides whether the run goes on."""
+"""End a turn: call `task.end_turn`, update the score, and decide whether the run goes on."""
 
 from memory_bandit.common.storable import storable
 from memory_bandit.runtime.context import Context, next_briefing, view_of
@@ -14,6 +14,7 @@ _NO_REPEAT = "A resume repeats no call that may have taken effect; only a new me
 
 
 def end_turn(state: State, context: Context) -> Update:
+    """Set `status` from the task's progress, or to `stopped` after a missed turn or at a limit."""
     task, turn = context.agent.task, state["turn"]
     update = StateUpdate(state)
     context.listeners.withdraw()  # whatever was streamed and not delivered

@@ -1,4 +1,4 @@
-"""Holds the receipts against the obligation: credits it, presses harder, or gives up."""
+"""Check whether the required call succeeded. If not, ask more strongly or give up."""
 
 import logging
 from collections import Counter
@@ -38,7 +38,12 @@ log = logging.getLogger(__name__)
 
 
 def enforce(state: State, context: Context) -> Waiting[Update]:
-    if state["obligation"] is None or state["pressure"]["overflow"]:  # the model was never asked
+    """Compare `receipts` with `obligation`, and clear them.
+
+    A matching receipt meets the obligation, and a matching answer is delivered. Otherwise the
+    obligation's `rung` rises, until the obligation is given up.
+    """
+    if state["obligation"] is None or state["compaction"]["overflow"]:  # the model was never asked
         return {}
     if state["obligation"]["draft"] and not state["receipts"]:  # its call is still being made
         return {}
@@ -54,7 +59,7 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
     obligation, receipts = with_text_beside_calls(owed, given)
     facts = state["model_facts"]
     if facts and (facts := remembering_rung(facts, obligation, receipts)) != state["model_facts"]:
-        update.set(model_facts=_advised(facts, state))
+        update.set(model_facts=_with_steps_advice(facts, state))
     matching = matching_receipts(obligation, receipts)
     # A child workflow meets its obligation by finishing, which `pop_workflow` sees.
     if met := [r for r in matching if r["name"] != "workflow_do"][: still_owed(obligation)]:
@@ -64,11 +69,11 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
             _deliver(update, text, context)
         credit(update, obligation, [receipt["name"] for receipt in met])
     elif not matching:
-        _press(update, after_vetoes(obligation, receipts), receipts, context)
+        _escalate_or_give_up(update, after_vetoes(obligation, receipts), receipts, context)
     return update.changes
 
 
-def _advised(facts: ModelFacts, state: State) -> ModelFacts:
+def _with_steps_advice(facts: ModelFacts, state: State) -> ModelFacts:
     """Say once that there is a protocol for a model that keeps needing force."""
     is_news = state["settings"]["protocol"] != "steps" and not facts.get("advised")
     if not (is_news and keeps_needing_force(facts)):
@@ -79,7 +84,7 @@ def _advised(facts: ModelFacts, state: State) -> ModelFacts:
     return {**facts, "advised": True}
 
 
-def _press(
+def _escalate_or_give_up(
     update: StateUpdate, obligation: Obligation, receipts: list[Receipt], context: Context
 ) -> None:
     # An alternative that needs approval too would put the same question a second time.
@@ -91,7 +96,7 @@ def _press(
         give_up(update, obligation, "the scheduled call failed")
     elif not (pressed := after_no_progress(obligation, receipts, update.state["model_facts"])):
         tried = f"not met in {obligation['calls']} model calls"
-        why = _loop(update.state) or obligation["problem"] or _why_unmet(receipts)
+        why = _repeated_call(update.state) or obligation["problem"] or _why_unmet(receipts)
         give_up(update, obligation, f"{tried}; {why}")
     elif receipts and receipts[-1]["name"] == REPLY and "missing" in receipts[-1]:
         owe_first(update, pressed, receipts[-1]["missing"])
@@ -99,7 +104,7 @@ def _press(
         update.set(obligation={**pressed, "needs": needs_after(obligation, receipts)})
 
 
-def _loop(state: State) -> str | None:
+def _repeated_call(state: State) -> str | None:
     """Name a call that kept succeeding to no end. How the forced last try went is then no news."""
     outcomes = outcomes_of(state["history"], state["turn"]["round"])
     made = Counter((call["name"], repr(call["args"])) for call, ok in outcomes if ok)
@@ -118,6 +123,7 @@ def _why_unmet(receipts: list[Receipt]) -> str:
 
 
 def _deliver(update: StateUpdate, text: str, context: Context) -> None:
+    """Pass the answer to the task and to the user, with the harness's notice if there is one."""
     turn, task = update.state["turn"], context.agent.task
     update.set(world=storable(task.take_reply(view_of(update.state, context), text)))
     # A typed answer must stay JSON, so its notice is only in the result.

@@ -1,4 +1,4 @@
-"""Tells the model what it owes, unless the last instruction still does."""
+"""Tell the model which call it owes."""
 
 from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.runtime.context import Context
@@ -9,6 +9,7 @@ from memory_bandit.workflows.enforcement import owed_list
 
 
 def instruct(state: State, context: Context) -> Update:
+    """Add an instruction to the history, unless the latest one still says what is owed."""
     obligation = state["obligation"]
     assert obligation is not None
     if obligation["instruction_current"]:  # it is only on its way to a summary

@@ -1,4 +1,4 @@
-"""Ends a run of a workflow, and lets its parent go on where it was."""
+"""Pop the finished workflow off the stack, and resume its parent's obligation."""
 
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
@@ -7,6 +7,7 @@ from memory_bandit.state import State, Update
 
 
 def pop_workflow(state: State, context: Context) -> Update:
+    """Remove the top frame. If the parent owed this workflow, mark that as met or given up."""
     *outer, frame = state["stack"]
     workflow, suspended, ok = frame["workflow_id"], frame["suspended"], frame["failed"] is None
     update = StateUpdate(state)

@@ -1,4 +1,4 @@
-"""Starts a run of a workflow, and sets aside what its parent owes."""
+"""Push a workflow onto the stack, and suspend its parent's obligation."""
 
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
@@ -7,6 +7,7 @@ from memory_bandit.workflows.enforcement import matching_receipts
 
 
 def push_workflow(state: State, context: Context) -> Update:
+    """Add a frame for `entering` to `stack`, with its own copy of the workflow's entries."""
     workflow_id, suspended = state["entering"], state["obligation"]
     assert workflow_id is not None
     workflow = state["schedule"]["workflows"][workflow_id]

@@ -1,4 +1,4 @@
-"""Runs the next call, and any that may run beside it, and leaves their receipts."""
+"""Run the next tool call, with any that may run beside it, and add their receipts."""
 
 import asyncio
 import concurrent.futures
@@ -52,6 +52,13 @@ from memory_bandit.workflows.sampling import Stream, generator
 
 
 def run_tool(state: State, context: Context) -> Waiting[Update]:
+    """Move calls from `calls` to `receipts`, and add their results to the history and the
+    ledger.
+
+    `next_batch` asks the guards which calls may run now. `_run_and_journal` runs each, and
+    `_invoke` calls its tool. `end_call` records the result. A call that may not run gets the reason
+    as its result.
+    """
     if not state["calls"]:  # all had ended before their step was lost
         return {}
     update, call = StateUpdate(state), state["calls"][0]
@@ -61,7 +68,7 @@ def run_tool(state: State, context: Context) -> Waiting[Update]:
     if "child" in call and not asks and "stopped" not in call:
         context.budget.pause_if_used_up()
     if batch := (yield from next_batch(update, context)):
-        yield from run_batch(batch, update, context)
+        yield from _run_batch(batch, update, context)
     elif (call := update.state["calls"][0])["approval"] not in ("needed", "unconfirmed"):
         refusal = _refusal(call, state)
         yield from in_span(call, lambda _: as_waiting(refusal), context.caller, traced=True)
@@ -71,6 +78,7 @@ def run_tool(state: State, context: Context) -> Waiting[Update]:
 
 
 def _refusal(call: Call, state: State) -> ExternalResult:
+    """Return the result of a call that a guard or a person has stopped."""
     say = wording(state)
     text = call.get("stopped") or say("harness.refused", remark=call.get("remark", ""))
     has_begun = "child" in call or "perhaps_started" in call
@@ -81,7 +89,7 @@ def _refusal(call: Call, state: State) -> ExternalResult:
 
 
 @dataclass
-class _Running:
+class _RunningCall:
     call: Call
     arguments: Arguments
     overlapped: list[str]
@@ -90,7 +98,8 @@ class _Running:
     result: ToolResult | None = None
 
 
-def run_batch(batch: Sequence[Allowed], update: StateUpdate, context: Context) -> Waiting[None]:
+def _run_batch(batch: Sequence[Allowed], update: StateUpdate, context: Context) -> Waiting[None]:
+    """Run the calls, at once if there are several, and record them in their order."""
     state, names = update.state, {one.call["name"] for one in batch}
     names |= slot_of(batch[0].call, state, context).still_running()
     members = []
@@ -100,8 +109,10 @@ def run_batch(batch: Sequence[Allowed], update: StateUpdate, context: Context) -
             call = with_child(call, child, number, overlapped, context)
             overlapped = call["child"]["overlapped"]
         context.journal.reserve(key_of(call))
-        members.append(_Running(call, arguments, overlapped, number))
-    yield from side_by_side([_run(one, update, context, len(batch) == 1) for one in members])
+        members.append(_RunningCall(call, arguments, overlapped, number))
+    yield from _side_by_side(
+        [_run_and_journal(one, update, context, len(batch) == 1) for one in members]
+    )
     for one in members:
         spent = charge_child(update, context, one.call)
         if one.event is not None:
@@ -114,8 +125,13 @@ def _as_charged(call: Call, spent: Json) -> Call:
     return {**call, "child": {**call["child"], "charged": spent["usage"]}} if spent else call
 
 
-def _run(one: _Running, update: StateUpdate, context: Context, is_alone: bool) -> Waiting[None]:
-    """Only a built-in tool, which runs alone, may change `update`."""
+def _run_and_journal(
+    one: _RunningCall, update: StateUpdate, context: Context, is_alone: bool
+) -> Waiting[None]:
+    """Run one call. An external call is journaled before it runs and when it ends.
+
+    Only a built-in tool, which always runs alone, may change `update`.
+    """
     call, state, journal = one.call, update.state, context.journal
     tool, slot = context.agent.toolbox.tools[call["name"]], slot_of(call, state, context)
     if tool.external:
@@ -127,7 +143,7 @@ def _run(one: _Running, update: StateUpdate, context: Context, is_alone: bool) -
     # Tools of the author's may run side by side, so each has its own.
     met = context.notes_met
     met = NotesMet(state["settings"]["bank"], met.in_this_run) if tool.external else met
-    work = partial(_work, one, update, context, met)
+    work = partial(_invoke, one, update, context, met)
     try:
         result = yield from in_span(call, work, context.caller, traced=not tool.traces_itself)
     except GraphInterrupt:  # the tool asks a question, and will start again with the answer
@@ -151,9 +167,10 @@ def _run(one: _Running, update: StateUpdate, context: Context, is_alone: bool) -
         release(call, state, context)
 
 
-def _work(
-    one: _Running, update: StateUpdate, context: Context, met: NotesMet, config: Configured
+def _invoke(
+    one: _RunningCall, update: StateUpdate, context: Context, met: NotesMet, config: Configured
 ) -> Waiting[ToolResult]:
+    """Build the tool's context, and call the tool or the child agent."""
     state, agent = update.state, context.agent
     tool, memory = agent.toolbox.tools[one.call["name"]], cache(lambda: context.memory(state))
 
@@ -171,7 +188,7 @@ def _work(
         random=lambda: generator(state["settings"]["seed"], Stream.TOOLS, one.number),
         figures=lambda: agent.task.progress(storable(state["world"])).figures,
         events=lambda: read_events(context.db, context.thread_id, state["ledger"]),
-        ask=partial(ask_aside, update, context),
+        ask=partial(_ask_outside_conversation, update, context),
         scheduled=one.call["id"] is None,
         dated=agent.task.dated,
         tool_call_id=tool_call_id_of(one.call, state),
@@ -195,8 +212,8 @@ T = TypeVar("T")
 _SECONDS_TO_STOP = 3.0
 
 
-def side_by_side(works: Sequence[Waiting[T]]) -> Waiting[list[T]]:
-    """Give the results in order. An error is raised only once the others have ended."""
+def _side_by_side(works: Sequence[Waiting[T]]) -> Waiting[list[T]]:
+    """Return the results in order. An error is raised only once the others have ended."""
     if len(works) == 1:
         return [(yield from works[0])]
     return (yield from wait(partial(_on_threads, works), partial(_as_tasks, works)))
@@ -220,7 +237,7 @@ async def _as_tasks(works: Sequence[Waiting[T]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
-def ask_aside(
+def _ask_outside_conversation(
     update: StateUpdate, context: Context, request: Request, purpose: str
 ) -> Waiting[Answer]:
     """A budget that is used up fails the request, and does not pause the run."""

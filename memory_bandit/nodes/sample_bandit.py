@@ -5,7 +5,7 @@ An entry with `every` is drawn when the model has made so many calls, and interr
 
 from uuid import uuid4
 
-from memory_bandit.definition.task import authors_code
+from memory_bandit.definition.task import reporting_user_errors
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
 from memory_bandit.runtime.state_update import StateUpdate
@@ -17,6 +17,10 @@ from memory_bandit.workflows.interludes import after_draw, next_due
 
 
 def sample_bandit(state: State, context: Context) -> Update:
+    """Set `obligation` to the next entry that comes up, and record each draw.
+
+    If the entry has fixed arguments, also put its call in `calls`, for the harness to make.
+    """
     update = StateUpdate(state)
     # An obligation is still here after a child workflow, or if a fixed call came up twice.
     while update.state["obligation"] is None and update.state["stack"][-1]["remaining"]:
@@ -42,6 +46,7 @@ def sample_bandit(state: State, context: Context) -> Update:
 def _drawn(
     update: StateUpdate, context: Context, workflow_id: str, bandit: Bandit
 ) -> Obligation | None:
+    """Draw one entry, and return its obligation if it came up."""
     state = update.state
     holds = _condition_holds(bandit, state, context)
     hits, odds = 0, {"prob": bandit["prob"]}
@@ -76,7 +81,7 @@ def _condition_holds(bandit: Bandit, state: State, context: Context) -> bool:
     """Ask the entry's `when`. If the agent has lost that, it holds: a check must not vanish."""
     if (condition := context.agent.conditions.get(bandit["when"] or "")) is None:
         return True
-    with authors_code(f"The condition {bandit['when']}"):
+    with reporting_user_errors(f"The condition {bandit['when']}"):
         return bool(condition(view_of(state, context)))
 
 

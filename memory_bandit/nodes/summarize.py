@@ -37,11 +37,9 @@ _OPENING = 60  # bytes of an old result that stay in view
 
 
 def summarize(state: State, context: Context) -> Waiting[Update]:
-    history, round_, must_fit = (
-        state["history"],
-        state["turn"]["round"],
-        state["pressure"]["overflow"],
-    )
+    """Replace the older part of `history` with a summary, and reset `compaction`."""
+    history, round_ = state["history"], state["turn"]["round"]
+    must_fit = state["compaction"]["overflow"]
     update, say = StateUpdate(state), wording(state)
     dialect = prepare(update, context)
     threshold = summary_threshold(update.state)
@@ -53,7 +51,7 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
     opening = [item for item in cut.older if item["kind"] == "summary"]
     text = ""
     if cut.gain:
-        text = yield from summary_of(cut.older, min(threshold, room), update, context, dialect)
+        text = yield from _summary_of(cut.older, min(threshold, room), update, context, dialect)
     if cut.gain and (text or must_fit):
         told = text or _set_aside(update, transcript(cut.older), room // 2)
         opening = [HistoryItem(kind="summary", round=0, text=say("harness.summary", text=told))]
@@ -75,7 +73,9 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
     before, after = tokens(history), tokens(update.state["history"])
     # After a failure, wait until there is more to gain.
     retry_above = 0 if text or must_fit or (ok and not cut.gain) else after + threshold // 2
-    update.set(pressure={"overflow": False, "retry_above": retry_above, "fitted": after * must_fit})
+    update.set(
+        compaction={"overflow": False, "retry_above": retry_above, "fitted": after * must_fit}
+    )
     update.record(
         "summary", ok=ok, tokens_before=before, tokens_after=after, **context.notes_met.take()
     )
@@ -111,14 +111,14 @@ _FEWEST_WORDS, _MOST_WORDS = 30, 1000
 log = logging.getLogger(__name__)
 
 
-def summary_of(
+def _summary_of(
     older: Sequence[HistoryItem],
     limit: int,
     update: StateUpdate,
     context: Context,
     dialect: Dialect,
 ) -> Waiting[str]:
-    """Empty if no request brought a whole summary that is shorter than what it replaces."""
+    """Ask the model for a summary. Return an empty text if none is whole and shorter."""
     usual = min(max(int(min(limit, tokens(older)) * _WORDS_PER_TOKEN), _FEWEST_WORDS), _MOST_WORDS)
     words, brief = usual, max(usual // 4, _FEWEST_WORDS)
     context.budget.pause_if_used_up()

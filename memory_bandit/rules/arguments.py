@@ -44,13 +44,13 @@ class Arguments:
         return cls(shown, digests, erased=frozenset([*event.get("erased_args", ()), *older]))
 
     def for_event(self, given: Any) -> Json:
-        """Give the keys that an event needs beside the arguments as they were `given`."""
+        """Return the keys that an event needs beside the arguments as they were `given`."""
         differs = json.dumps(self.shown, sort_keys=True) != json.dumps(given, sort_keys=True)
         stored: Json = {"validated": self.shown} if differs else {}
         return stored | ({"digests": dict(self.digests)} if self.digests else {})
 
     def key(self, name: str) -> str:
-        """Give a text that is equal for two arguments just when their values agree."""
+        """Return a text that is equal for two arguments just when their values agree."""
         return self.digests.get(name) or _digest(self.shown.get(name))
 
     def loose_key(self, name: str) -> str:

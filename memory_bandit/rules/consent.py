@@ -36,7 +36,7 @@ _YES_PHRASE, _ANY_PHRASE = _phrases(_YES), _phrases([*_YES, *_BESIDE])
 
 
 def is_plain_yes(message: str) -> bool:
-    """Tell whether the whole message is made of stock phrases, of which one says yes."""
+    """Return whether the whole message is made of stock phrases, of which one says yes."""
     folded = unicodedata.normalize("NFKC", message).casefold()
     if len(folded) > _LONGEST or ".." in folded:
         return False

@@ -39,7 +39,7 @@ class Action:
         return self.arguments.shown
 
     def records_within(self, span: Span, own: Record) -> list[Record]:
-        """Give the records that must each keep a limit. A bank's has no supposed calls."""
+        """Return the records that must each keep a limit. A bank's has no supposed calls."""
         return [own, self.in_bank()] if span == "bank" else [own]
 
 
@@ -52,7 +52,7 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class Need(Stop):
+class MissingCall(Stop):
     """A stop that a successful call would lift."""
 
     tool_name: str  # a tool, or alternatives joined by ` OR `
@@ -94,7 +94,9 @@ class Label(NamedTuple):
     is_about_a_need: bool = False  # the rule is an `after` and no more
 
     def applied(self, stop: Stop) -> Stop:
-        if isinstance(stop, Need) and not self.is_about_a_need:  # the reason may not be true yet
+        if (
+            isinstance(stop, MissingCall) and not self.is_about_a_need
+        ):  # the reason may not be true yet
             return replace(stop, rule=self.name)
         own = "" if self.reason and stop.restates_rule else stop.reason
         return replace(stop, rule=self.name, reason=f"{self.reason} {own}".strip())
@@ -136,7 +138,7 @@ class Guard(ABC):
         return ()
 
     def is_met_for_good(self, record: Record) -> bool:
-        """Tell whether it will allow any action, whatever else this turn brings."""
+        """Return whether it will allow any action, whatever else this turn brings."""
         return False
 
 
@@ -180,11 +182,13 @@ class Judgement(NamedTuple):
 
     @property
     def missing(self) -> list[str]:
-        return list(dict.fromkeys(one.tool_name for one in self.stops if isinstance(one, Need)))
+        return list(
+            dict.fromkeys(one.tool_name for one in self.stops if isinstance(one, MissingCall))
+        )
 
     def for_the_model(self, say: Wording) -> str:
         """Word a stopped call. The missing call is asked for only if it would be enough."""
-        mendable = all(isinstance(stop, Need) for stop in self.stops)
+        mendable = all(isinstance(stop, MissingCall) for stop in self.stops)
         first = map(declared_name, alternatives(self.missing[0])) if mendable else ()
         return say("rules.call_stopped", reasons=self.reasons, first=list(first))
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from memory_bandit.rules.guard import Action
-from memory_bandit.rules.rule_kind import Site, listed
+from memory_bandit.rules.rule_kind import RuleSite, listed
 
 
 def _paired(value: Any) -> Any:
@@ -20,7 +20,7 @@ Same = Annotated[dict[str, str], BeforeValidator(_paired, str | list[str] | dict
 
 
 class Pairing:
-    def __init__(self, same: Mapping[str, str], others: Sequence[str], site: Site) -> None:
+    def __init__(self, same: Mapping[str, str], others: Sequence[str], site: RuleSite) -> None:
         own = site.argument_names(site.tool) or ()
         # The other order is taken where only it can be meant.
         self._pairs = [
@@ -32,7 +32,9 @@ class Pairing:
         self._validated = {one: site.argument_named(one[1], one[0], "same") for one in named}
 
     def agreeing(self, tool: str, action: Action, *, loose: bool = False) -> dict[str, str]:
-        """Give what `Record.matching` needs to find a call of `tool` that agrees with this one."""
+        """Return what `Record.matching` needs to find a call of `tool` that
+        agrees with this one.
+        """
         names, key = self._validated, action.arguments.loose_key if loose else action.arguments.key
         return {names[tool, theirs]: key(names[action.name, ours]) for ours, theirs in self._pairs}
 

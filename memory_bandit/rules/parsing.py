@@ -15,7 +15,7 @@ from memory_bandit.common.validation import validated
 from memory_bandit.errors import DefinitionError, KeyPath, closest
 from memory_bandit.rules import kinds
 from memory_bandit.rules.guard import Label
-from memory_bandit.rules.rule_kind import RuleKind, Site
+from memory_bandit.rules.rule_kind import RuleKind, RuleSite
 
 MAX_RULES = 50  # under one key of `requires`
 # Earlier releases took these keys with no value.
@@ -42,10 +42,10 @@ class CommonKeys(BaseModel):
 def parsed_rules(
     requires: Any, toolbox: KnownTools, timeout: float, *, every_tool_known: bool = True
 ) -> dict[str, list[RuleKind]]:
-    """Give the guards by tool, or raise `DefinitionError` with the place of a mistake."""
+    """Return the guards by tool, or raise `DefinitionError` with the place of a mistake."""
     rules: dict[str, list[RuleKind]] = {}
     for key, given in validated(dict[str, Any], requires, ("requires",)).items():
-        site = Site(key, toolbox, ("requires", key), timeout, every_tool_known)
+        site = RuleSite(key, toolbox, ("requires", key), timeout, every_tool_known)
         named = (REPLY if n.casefold() == REPLY else site.tool_named(n) for n in alternatives(key))
         tools = list(dict.fromkeys(named))
         for place, written in _each_rule(given, site.place).items():
@@ -78,7 +78,7 @@ def _label(written: dict[str, Any], place: KeyPath, taken: Collection[str]) -> L
     return Label(name, common.reason, common.mode == "shadow", is_about_a_need=plain == "after")
 
 
-def _named_guards(written: dict[str, Any], label: Label, site: Site) -> list[RuleKind]:
+def _named_guards(written: dict[str, Any], label: Label, site: RuleSite) -> list[RuleKind]:
     try:
         guards = _guards(written, site)
     except DefinitionError as error:
@@ -89,7 +89,7 @@ def _named_guards(written: dict[str, Any], label: Label, site: Site) -> list[Rul
     return guards
 
 
-def _guards(written: dict[str, Any], site: Site) -> list[RuleKind]:
+def _guards(written: dict[str, Any], site: RuleSite) -> list[RuleKind]:
     """Make a guard of each kind whose first key the rule has."""
     known = {key for kind in RuleKind.kinds.values() for key in kind.model_fields}
     known |= CommonKeys.model_fields.keys()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container
 from typing import Any
 
 from memory_bandit.common.storable import ERASED
-from memory_bandit.migrations.events import in_todays_form
+from memory_bandit.migrations.events import migrated_event
 from memory_bandit.rules.arguments import Arguments, Json
 from memory_bandit.rules.record import Attempt, Message, Record, Text
 from memory_bandit.rules.values import written_out
@@ -21,7 +21,7 @@ class RecordReader:
         self._previous: Json = {}
 
     def read(self, stored: Json) -> None:
-        event, record = in_todays_form(stored, self._previous, self._validate), self.record
+        event, record = migrated_event(stored, self._previous, self._validate), self.record
         self._previous = event
         match event["type"]:
             case "turn_start":

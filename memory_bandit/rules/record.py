@@ -129,7 +129,7 @@ class Record:
         self._indexes: dict[object, _Index] = {}  # one for each kind of question
 
     def copy(self) -> Self:
-        """Give a record that can grow apart from this one."""
+        """Return a record that can grow apart from this one."""
         twin = copy(self)
         vars(twin).update({name: copy(value) for name, value in vars(self).items()})
         twin._places = defaultdict(list, {tool: [*own] for tool, own in self._places.items()})
@@ -188,14 +188,16 @@ class Record:
         self._confirmations[tool, arguments.keys()] += 1
 
     def is_confirmed(self, tool: str, arguments: Arguments) -> bool:
-        """Tell whether the user has said yes to this very call, and no attempt has used that up."""
+        """Return whether the user has said yes to this very call, and no
+        attempt has used that up.
+        """
         return self._confirmations[tool, arguments.keys()] > 0
 
     def approve(self, tool: str, arguments: Arguments) -> None:
         self._approvals.add((tool, arguments.keys()))
 
     def is_approved(self, tool: str, arguments: Arguments) -> bool:
-        """Tell whether a person has allowed this very call, and no attempt has used that up."""
+        """Return whether a person has allowed this very call, and no attempt has used that up."""
         return (tool, arguments.keys()) in self._approvals
 
     def matching(

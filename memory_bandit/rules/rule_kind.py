@@ -28,7 +28,7 @@ Within = Annotated[Span, BeforeValidator(lambda value: str(value).lower())]
 
 
 @dataclass(frozen=True)
-class Site:
+class RuleSite:
     """Where a rule stands in an agent. Its methods raise `DefinitionError` with that place."""
 
     tool: str  # the one that is guarded, or `reply`
@@ -40,7 +40,7 @@ class Site:
     guards: Sequence[Guard] = field(default_factory=list)  # all that the rule stands for
 
     def tool_named(self, name: str, *key: str) -> str:
-        """Give the full name of a tool that the rule names under `key`."""
+        """Return the full name of a tool that the rule names under `key`."""
         place = (*self.place, *key)
         is_known = self.every_tool_known or closest(name, self.toolbox.tools, cutoff=0.9)
         found = known_tool(name, self.toolbox, place) if is_known else name
@@ -54,7 +54,9 @@ class Site:
         return [self.tool_named(name, key) for group in names for name in alternatives(group)]
 
     def argument_types(self, tool: str) -> Mapping[str, frozenset[str]] | None:
-        """Give the JSON types of each argument, by its validated name; None for an unknown tool."""
+        """Return the JSON types of each argument, by its validated name; None
+        for an unknown tool.
+        """
         if tool == REPLY:
             return {"text": frozenset({"string"})}
         known = self.toolbox.tools.get(tool)
@@ -65,7 +67,7 @@ class Site:
         return ["text"] if tool == REPLY else known.argument_names if known else None
 
     def argument_named(self, name: str, tool: str, key: str) -> str:
-        """Give the name that an argument has once it is validated."""
+        """Return the name that an argument has once it is validated."""
         if (names := self.argument_names(tool)) is None or name in (
             self.argument_types(tool) or ()
         ):
@@ -95,7 +97,7 @@ class RuleKind(BaseModel, Guard):
     def label(self) -> Label:
         return self._label
 
-    def bind(self, site: Site) -> None:
+    def bind(self, site: RuleSite) -> None:
         """Check the rule against the agent's tools, and keep what it needs of them."""
 
     @classmethod

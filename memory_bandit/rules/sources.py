@@ -16,7 +16,7 @@ def has_source(
     *,
     all_seen: bool = False,
 ) -> bool:
-    """Tell whether the user or the author gave the value, or a tool did before the model had.
+    """Return whether the user or the author gave the value, or a tool did before the model had.
 
     Once a tool has taken a value from the model, any later text may only be handing it back.
     `sources` limits who counts. `all_seen` is for a reply that is not on the record yet.

@@ -20,7 +20,7 @@ _NUMBER_AS_TEXT = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")  # "007" is a code, 
 
 
 def values_in(given: Any) -> Iterator[Value]:
-    """Give every text and number in a JSON value, a mapping's keys too."""
+    """Return every text and number in a JSON value, a mapping's keys too."""
     if isinstance(given, dict):
         given = [*given, *given.values()]
     if isinstance(given, list):
@@ -47,7 +47,7 @@ def folded(text: str) -> str:
 
 
 def occurs(value: Value, text: str) -> bool:
-    """Tell whether a `folded` text holds the value whole, and not within a word or a number."""
+    """Return whether a `folded` text holds the value whole, and not within a word or a number."""
     if isinstance(value, str):
         value = _plain(value)
         alone = rf"(?<![a-z\d])(?!(?<=\d\.)\d){re.escape(value)}(?![a-z\d])(?!(?<=\d)\.\d)"
@@ -61,7 +61,7 @@ def occurs(value: Value, text: str) -> bool:
 
 
 def spelling_free(value: Value) -> str:
-    """Give one text for all the values that `occurs` takes for each other."""
+    """Return one text for all the values that `occurs` takes for each other."""
     text = _plain(value) if isinstance(value, str) else f"{Decimal(str(value)):f}"
     text = "".join(c for c in text if not c.isspace() and unicodedata.category(c) != "Cf")
     return text.rstrip("0").rstrip(".") if "." in text and _NUMBER_AS_TEXT.fullmatch(text) else text

@@ -24,7 +24,7 @@ def stored(media: Iterable[Media], context: Context) -> list[Attachment]:
 
 
 def with_attachments(attachments: list[Attachment]) -> Any:
-    """Give the `attachments` key for an event or an item, unless there are none."""
+    """Return the `attachments` key for an event or an item, unless there are none."""
     return {"attachments": attachments} if attachments else {}
 
 

@@ -10,7 +10,7 @@ from langchain_core.messages import AnyMessage
 from memory_bandit.common.storable import storable
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
-from memory_bandit.definition.task import authors_code
+from memory_bandit.definition.task import reporting_user_errors
 from memory_bandit.errors import Refusal
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
@@ -98,7 +98,7 @@ def question_about(asked: Sequence[Asked], say: Wording, again: bool) -> str:
     return f"{text} {say('rules.how_to_confirm')}" if again else text
 
 
-def go_on_if_confirmed(update: StateUpdate, context: Context) -> bool:
+def continue_if_confirmed(update: StateUpdate, context: Context) -> bool:
     """If the new message is a yes to the last turn's question, take that turn up where it stood."""
     state, earlier = update.state, context.earlier_visit if "format" not in update.state else None
     waiting = cast(State, {**state, **(earlier or {})})
@@ -126,7 +126,9 @@ def go_on_if_confirmed(update: StateUpdate, context: Context) -> bool:
 
 
 def _answer_to(question: str, messages: Sequence[AnyMessage]) -> AnyMessage | None:
-    """Give the user's one message since the question, unless something else was said after that."""
+    """Return the user's one message since the question, unless something else
+    was said after that.
+    """
     spoken = [
         one
         for one in reversed(messages)
@@ -148,7 +150,7 @@ def _is_a_yes(answer: AnyMessage, state: State, context: Context) -> bool:
     if state["calls"] and (asks := unanswered(state["calls"][0])):
         calls, agents = asks["calls"], agents[:-1] + line_to_asker(state["calls"][0], agents[-1])
     tests = tests_for_a_yes([call["name"] for call in calls], agents)
-    with authors_code("The test for a yes"):
+    with reporting_user_errors("The test for a yes"):
         return all(accept(answer.text) is True for accept in tests)
 
 

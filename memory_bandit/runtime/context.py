@@ -99,7 +99,9 @@ class Context:
         return [*(member.context.agent for member in self.ancestors), self.agent]
 
     def kind_of(self, tool: str) -> ToolKind | None:
-        """Give the kind of one of the author's tools. A lost step undoes the call of any other."""
+        """Return the kind of one of the author's tools. A lost step undoes the
+        call of any other.
+        """
         found = self.agent.toolbox.tools.get(tool)
         return found.kind if found and found.external else None
 
@@ -111,7 +113,7 @@ class Context:
         return {name: value for name, value in given.items() if value not in (None, "")}
 
     def thread_settings(self, own: ThreadSettings | None) -> ThreadSettings:
-        """Give the thread's settings, or a new thread's defaults, under this run's overrides."""
+        """Return the thread's settings, or a new thread's defaults, under this run's overrides."""
         settings: ThreadSettings = (
             own or self.new_thread_settings() | dict(self.agent.defaults)
         ) | self._overrides
@@ -123,7 +125,7 @@ class Context:
         return settings
 
     def new_thread_settings(self) -> ThreadSettings:
-        """Give the settings that a thread fixes at its start. `chosen` reads the rest."""
+        """Return the settings that a thread fixes at its start. `chosen` reads the rest."""
         return ThreadSettings(
             model=GEMINI if has_gemini_key() else next(iter(self.agent.task.players), ""),
             embeddings=default_embeddings(),
@@ -154,7 +156,7 @@ class Context:
         return load_chat_model(spec, self.loop)
 
     def dialect(self, settings: ThreadSettings) -> Dialect:
-        """Give the model as it is asked. Under a budget in dollars, its price must be known."""
+        """Return the model as it is asked. Under a budget in dollars, its price must be known."""
         model, window = self.model(settings), settings.get("context_window")
         dialect = replace(dialect_of(model, window), given_prices=settings.get("prices"))
         if self.budget.meter.limits_cost and (unpriced := dialect.unpriced()):

@@ -40,12 +40,12 @@ class DecisionSpec(BaseModel):
 
 
 def is_dropped(call: Call) -> bool:
-    """Tell whether a call that waited for a person no longer does, since its text was erased."""
+    """Return whether a call that waited for a person no longer does, since its text was erased."""
     return call["approval"] is None and ("stopped" in call or "child" in call)
 
 
 def waiting_call(state: State) -> Approval:
-    """Give what a person is shown. No other question of the thread has the same id."""
+    """Return what a person is shown. No other question of the thread has the same id."""
     call, place = state["calls"][0], [state["turn"]["round"], state["counters"]["tool_calls"]]
     if asks := unanswered(call):
         named = f"{asks['asker']} {asks['shown']['id']}"
@@ -94,7 +94,7 @@ def check_edited_arguments(args: Json, tool: Tool | None) -> None:
 
 
 def edited_arguments(edit: Json, state: State, tool: Tool | None) -> Json:
-    """Give the arguments to call with. A value that is sent back as it was shown stays as written.
+    """Return the arguments to call with. A value that is sent back as it was shown stays as written.
 
     Otherwise a conversion would apply twice, and a secret would be replaced by its mask.
     """
@@ -127,7 +127,7 @@ def who_asks(waiting: Approval) -> str:
 
 
 def review_card(waiting: Approval, replaces_a_call: bool, problem: str | None) -> Json:
-    """Give the keys that such a client shows. It shows no text but the description."""
+    """Return the keys that such a client shows. It shows no text but the description."""
     name, args = waiting["tool"], waiting["args"]
     sentences = [
         problem and f"Your last answer was not taken: {problem}",

@@ -17,7 +17,7 @@ _LONGEST_SHOWN = 200
 
 
 def call_id_of(call: Call, state: State, context: Context) -> str:
-    """Give `View.call_id`. A repeat of a call whose outcome is unknown is another try of that."""
+    """Return `View.call_id`. A repeat of a call whose outcome is unknown is another try of that."""
     later = ["past", "lapsing"] * (context.kind_of(call["name"]) == "idempotent")
     for doubt in doubts_about(call, None, state, context, ["open", *later]):
         if "call_id" in doubt:
@@ -58,7 +58,7 @@ def doubts_about(
 
 
 def is_a_repeat(call: Call, arguments: Arguments, state: State, context: Context) -> bool:
-    """Tell whether running the call could make something happen twice."""
+    """Return whether running the call could make something happen twice."""
     if (kind := context.kind_of(call["name"])) in (None, "read_only"):
         return False
     doubts = doubts_about(call, arguments, state, context)

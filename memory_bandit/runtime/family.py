@@ -1,4 +1,4 @@
-"""A thread with those that delegate to it: whose guards hold for a call, and what they read."""
+"""Find the guards that apply to a child agent's call, its parents' included, and their record."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,20 +18,22 @@ from memory_bandit.storage.claims import Claim, bank_scope, read_claims
 from memory_bandit.storage.threads import thread_id
 
 
-class Held(NamedTuple):
+class AppliedGuard(NamedTuple):
     guard: Guard
     place: int  # of its agent, in the line of those that delegate
     name: str  # that agent's for the tool
 
 
-def guards_for(name: str, agents: Sequence[Definition], *, shadow: bool = False) -> Iterator[Held]:
+def guards_for(
+    name: str, agents: Sequence[Definition], *, shadow: bool = False
+) -> Iterator[AppliedGuard]:
     """List the guards of the last agent's tool, among them those of the agents that lead to it."""
     for place, agent in enumerate(agents):
         own_name = agents[0].names_in(agent).get(name, name)
         for guard in (agent.shadow_guards if shadow else agent.guards).get(own_name, ()):
             is_handed_down = guard.stage > Stage.FORM and not isinstance(guard, OwnQuestion)
             if place == len(agents) - 1 or (is_handed_down and name != REPLY):
-                yield Held(guard, place, own_name)
+                yield AppliedGuard(guard, place, own_name)
 
 
 def asks_a_person(name: str, context: Context) -> bool:
@@ -63,7 +65,7 @@ class Family:
         return f"turn:{context.thread_id}/{context.journal.visit}/{state['turn']['round']}"
 
     def bank_of(self, place: int) -> str | None:
-        """Give a member's bank, or else that of the nearest thread above it that has one."""
+        """Return a member's bank, or else that of the nearest thread above it that has one."""
         banks = (state["settings"]["bank"] for state, _ in self.members[place::-1])
         return next(filter(None, banks), None)
 
@@ -76,7 +78,7 @@ class Family:
             if one.guard.limit_span or not only_limits
         )
 
-    def _verdicts(self, one: Held, action: Action) -> Verdicts | Waiting[Verdicts]:
+    def _verdicts(self, one: AppliedGuard, action: Action) -> Verdicts | Waiting[Verdicts]:
         """Judge as the guard's own agent would, on all that has happened since it delegated."""
         guard, (state, context), record = one.guard, self.members[one.place], self.records[-1]
         is_inherited = context is not self.context and guard.stage < Stage.CONFIRMATION
@@ -105,7 +107,7 @@ class Family:
         claims = read_claims(self.context.db, self.turn_scope, self.context.agents[0].limited)
         return self._with(record, [one for one in claims if one.thread_id not in known], reader)
 
-    def _bank_record(self, one: Held) -> Record:
+    def _bank_record(self, one: AppliedGuard) -> Record:
         root, bank = self.context.agents[0], self.bank_of(one.place)
         tools = {name for own in one.guard.watched or () for name in root.same_tools(own)}
         claims = read_claims(self.context.db, bank_scope(bank), tools) if bank else []

@@ -1,4 +1,4 @@
-"""Puts the next call, or the answer, before the guards, and marks the state with the result.
+"""Ask the guards about the next call or the answer, and mark the state with their verdict.
 
 A stop and a permission are both in the state. A permission holds only within the run that gave it,
 since the agent may change while a thread stands still. So the node that acts asks here too, which
@@ -30,13 +30,15 @@ from memory_bandit.workflows.entries import owes
 
 
 def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | None]:
-    """Give the next call's validated arguments if it may run. Otherwise mark it with the cause."""
+    """Return the next call's validated arguments if it may run. Otherwise mark
+    it with the cause.
+    """
     state, say = update.state, wording(update.state)
     call, *rest = state["calls"]
     if "stopped" in call or call["approval"] == "refused":
         return None
     if "child" in call:
-        return _going_on(call, update, context)
+        return _resume_child(call, update, context)
     key = state["ledger"], call["name"], call["args"]
     if state.get("allowed") and context.last_allowed and context.last_allowed[0] == key:
         return context.last_allowed[1]
@@ -63,7 +65,7 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
     return allowed
 
 
-def _going_on(call: Call, update: StateUpdate, context: Context) -> Arguments | None:
+def _resume_child(call: Call, update: StateUpdate, context: Context) -> Arguments | None:
     """A child that has begun was allowed then. It goes on, unless it waits for a person."""
     toolbox = context.agent.toolbox
     if not ((tool := toolbox.tools.get(call["name"])) and tool.child):
@@ -247,13 +249,13 @@ def _record_breach(
 
 
 def may_stream(state: State, context: Context) -> bool:
-    """Tell whether it is certain, before the model writes, that no guard will stop its answer."""
+    """Return whether it is certain, before the model writes, that no guard will stop its answer."""
     guards = context.agent.guards.get(REPLY, ())
     return all(guard.is_met_for_good(context.record(state["ledger"])) for guard in guards)
 
 
 def is_premature(calls: list[Call], state: State, context: Context) -> bool:
-    """Tell whether text that comes with these calls could claim what a rule has yet to see."""
+    """Return whether text that comes with these calls could claim what a rule has yet to see."""
     obligation, guards = state["obligation"], context.agent.guards.get(REPLY, ())
     if obligation is None or not any(guard.prerequisites for guard in guards):
         return False

@@ -46,7 +46,7 @@ class Journal:
         return self._step is not None
 
     def begin_step(self, state: State) -> list[Json]:
-        """Give what earlier runs left of other steps. Only a run's first step finds anything."""
+        """Return what earlier runs left of other steps. Only a run's first step finds anything."""
         is_first = self._step is None
         self.drop_saved()
         self._step, self.left_over, self._numbers = step_key(state, self.visit), [], {}
@@ -59,7 +59,7 @@ class Journal:
         return [event for events in found.values() for event in events.values()]
 
     def reserve(self, key: str) -> int:
-        """Give an event its place among the running step's, whenever it is written."""
+        """Return an event its place among the running step's, whenever it is written."""
         return self._numbers.setdefault(key, max(self._numbers.values(), default=-1) + 1)
 
     def write_ahead(self, event: Json, key: str | None = None) -> None:

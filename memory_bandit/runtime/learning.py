@@ -1,4 +1,4 @@
-"""Learning's part in two nodes: it sets the odds of a draw, and takes stock when a turn ends."""
+"""Set a learning entry's odds before its draw, and update them when a turn ends."""
 
 import logging
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def draw_entry(
     update: StateUpdate, context: Context, workflow_id: str, bandit: Bandit
 ) -> tuple[int, Json]:
-    """Give how many of the entry's draws come up, and their odds for the ledger."""
+    """Return how many of the entry's draws come up, and their odds for the ledger."""
     state, times = update.state, bandit["times"]
     seed, counter = state["settings"]["seed"], state["counters"]["draws"]
     if learner(state, workflow_id, bandit) is None:

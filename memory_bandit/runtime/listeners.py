@@ -1,6 +1,4 @@
-"""Hands an answer, as it is written, to whoever listens: a callback, `Agent.stream`, or a graph's
-`messages` stream.
-"""
+"""Stream an answer to a callback, to `Agent.stream`, or to a graph's `messages` stream."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Describes the obligation in force to the protocol that will ask for it."""
+"""Describe the current obligation for the protocol that builds the request."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.definition.declaring import declared_tools
 from memory_bandit.history.items import outcomes_of
 from memory_bandit.models.protocols.choosing import protocol_for
-from memory_bandit.models.protocols.protocol import MadeCall, Need, Protocol
+from memory_bandit.models.protocols.protocol import MadeCall, OwedRequest, Protocol
 from memory_bandit.rules.sources import has_source
 from memory_bandit.rules.values import Value, values_in
 from memory_bandit.runtime.context import Context, instructions_of, wording
@@ -30,7 +30,7 @@ def protocol_of(state: State, context: Context) -> Protocol:
     return protocol_for(state["settings"]["protocol"], _need(obligation, state, context))
 
 
-def _need(obligation: Obligation, state: State, context: Context) -> Need:
+def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest:
     say, agent, rung = wording(state), context.agent, obligation["rung"]
     toolbox, tools = agent.toolbox_of(state), declared_tools(agent, state)
     names, facts = open_alternatives(obligation), state["model_facts"]
@@ -48,7 +48,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> Need:
             and not (tool.privileged or asks_a_person(tool.name, context))
         ]
 
-    return Need(
+    return OwedRequest(
         say=say,
         rung=rung,
         again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
@@ -94,7 +94,7 @@ def _was_just_asked(state: State) -> bool:
 
 
 def _is_a_chore(names: list[str]) -> bool:
-    """Tell whether only built-in tools are owed. They need no groundwork, as a job's end does."""
+    """Return whether only built-in tools are owed. They need no groundwork, as a job's end does."""
     return names != ["subwork_done"] and BUILT_IN_NAMES.issuperset(names)
 
 

@@ -27,7 +27,7 @@ class NewMessage(NamedTuple):
 
 
 def read_new_messages(update: StateUpdate, context: Context) -> NewMessage:
-    """Give the user's new message. A conversation handed to a new thread becomes its history."""
+    """Return the user's new message. A conversation handed to a new thread becomes its history."""
     messages = [one for one in update.state.get("messages", []) if not _is_the_tasks(one)]
     ids, heard = [message.id for message in messages], update.state["heard"]
     new = messages[ids.index(heard) + 1 :] if heard and heard in ids else messages
@@ -63,7 +63,7 @@ def _is_the_tasks(message: AnyMessage) -> bool:
 
 
 def _was_withheld(message: AnyMessage, record: Record) -> bool:
-    """Tell whether a check stopped the message, alone or joined with others."""
+    """Return whether a check stopped the message, alone or joined with others."""
     if not isinstance(message, HumanMessage):
         return False
     return any(f"\n\n{_text_of(message)}\n\n" in f"\n\n{text}\n\n" for text in record.withheld)
@@ -89,7 +89,9 @@ def _as_history(messages: Sequence[AnyMessage]) -> list[HistoryItem]:
 def _reply_and_results(
     reply: AIMessage, later: Sequence[AnyMessage], history: list[HistoryItem]
 ) -> Iterator[HistoryItem]:
-    """Give a reply with those of its calls that have a result, since providers refuse any other."""
+    """Return a reply with those of its calls that have a result, since
+    providers refuse any other.
+    """
     results = (
         {one.tool_call_id: one for one in reversed(later) if isinstance(one, ToolMessage)}
         if reply.tool_calls

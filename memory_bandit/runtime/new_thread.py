@@ -70,7 +70,7 @@ def initial_state(
         learning=None,
         history=[],
         pad={"core": "", "plan": "", "scratchpad": ""},
-        pressure={"overflow": False, "retry_above": 0, "fitted": 0},
+        compaction={"overflow": False, "retry_above": 0, "fitted": 0},
         model_facts=None,
         declared=None,
         perception=unseen if agent.is_associative(options) else None,

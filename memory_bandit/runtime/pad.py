@@ -1,4 +1,4 @@
-"""Keeps the profile, and the model's core context, plan and scratchpad, in its view."""
+"""Add the profile, and the model's core context, plan and scratchpad, to the history."""
 
 from memory_bandit.definition.declaring import uses_notes
 from memory_bandit.memory.note import Note

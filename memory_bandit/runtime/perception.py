@@ -101,7 +101,7 @@ def _checked(in_view: object) -> tuple[list[Tile], list[Sighting]]:
 
 
 def _within(size: int, hits: Sequence[Hit], memory: Memory, say: Wording) -> dict[str, str]:
-    """Give the lines of the best hits, by id, as far as they fit in `size` characters."""
+    """Return the lines of the best hits, by id, as far as they fit in `size` characters."""
     lines = {}
     for hit in hits:
         later = memory.get(hit.note.superseded_by) if hit.note.superseded_by else None

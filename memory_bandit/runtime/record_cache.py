@@ -49,7 +49,7 @@ def reader_for(toolbox: Toolbox) -> RecordReader:
 def record_at(
     db: Database, thread_id: str, head: str, toolbox: Toolbox, rewrites: int = 0
 ) -> Record:
-    """Give the record up to `head`. It grows when a later head is read."""
+    """Return the record up to `head`. It grows when a later head is read."""
     key = db.location, thread_id, toolbox
     with _lock:
         reading = _readings.get(key)

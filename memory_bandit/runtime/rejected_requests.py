@@ -22,14 +22,14 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Refusals:
+class RejectedRequests:
     """The refusals of one step. What they teach is kept only if a request then passes."""
 
     update: StateUpdate
     _unconstrained: dict[Rung, str] = field(default_factory=dict)  # with the server's sentence
     _about_files: str = ""
 
-    def make_good(self, error: ProviderError, request: Request, size: int) -> None:
+    def adjust_rejected_request(self, error: ProviderError, request: Request, size: int) -> None:
         """Take away what may have caused the error, or raise it."""
         if isinstance(error, RejectedRequestError) and request.constrains:
             self._stop_constraining("forced" if request.schema is None else "json", error.said)
@@ -87,5 +87,5 @@ class Refusals:
             raise ModelError(f"{error} The history is not the cause. {cure}") from error
         self.update.set(
             model_facts=after_overflow(facts, size, error.window),
-            pressure={**state["pressure"], "overflow": True},
+            compaction={**state["compaction"], "overflow": True},
         )

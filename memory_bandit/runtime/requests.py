@@ -35,7 +35,7 @@ def prepare(update: StateUpdate, context: Context) -> Dialect:
             update.set(obligation={**state["obligation"], "rung": "instruction", "draft": {}})
         update.set(
             model_facts=fresh_facts(model, dialect.window),
-            pressure={**state["pressure"], "fitted": 0},
+            compaction={**state["compaction"], "fitted": 0},
         )
     if steps:
         own = [tool for tool in context.agent.toolbox.tools.values() if tool.external]

@@ -1,4 +1,4 @@
-"""Lets a thread take up its agent's changed workflows, or warns that it has not."""
+"""Apply the agent's changed workflows to an existing thread, or warn that they differ."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ from memory_bandit.errors import InputError
 from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.runtime.verdicts import write_off
+from memory_bandit.runtime.verdicts import record_given_up
 from memory_bandit.state import Bandit, Schedule, State, Workflow
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.tools.builtin.scheduling import closes_turn
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 def sync_schedule(update: StateUpdate, context: Context) -> None:
     if context.agent.update_threads:
-        take_up_changes(update, context)
+        apply_agent_changes(update, context)
     elif not context.warned_of_changes:
         context.warned_of_changes = True
         own, authored = update.state["schedule"], _authored(update.state, context)
@@ -40,7 +40,7 @@ def sync_schedule(update: StateUpdate, context: Context) -> None:
             )
 
 
-def take_up_changes(update: StateUpdate, context: Context) -> None:
+def apply_agent_changes(update: StateUpdate, context: Context) -> None:
     state, authored = update.state, _authored(update.state, context)
     digest = sha256(json.dumps(authored).encode()).hexdigest()[:16]
     if digest == state["authored"]:
@@ -68,12 +68,12 @@ def replace_lost_entry(update: StateUpdate, context: Context) -> bool:
         return False
     lost = obligation["bandit"]["tool_name"]
     if context.agent.update_threads:
-        take_up_changes(update, context)
+        apply_agent_changes(update, context)
     *outer, frame = update.state["stack"]
     entries = update.state["schedule"]["workflows"][frame["workflow_id"]]["bandits"]
     if any(entry["tool_name"] == lost for entry in entries) and not context.agent.update_threads:
         raise InputError(f"This thread owes {lost}, which the agent no longer has. {HOW_TO_UPDATE}")
-    write_off(update, obligation, "the agent no longer has this tool")
+    record_given_up(update, obligation, "the agent no longer has this tool")
     to_come, met = {identity(one) for one in frame["remaining"]}, set(update.state["turn"]["met"])
     new = [
         entry

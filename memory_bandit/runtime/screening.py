@@ -8,7 +8,7 @@ from memory_bandit.workflows.entries import is_a_check, is_fixed
 
 
 def awaits_a_check(state: State, context: Context) -> bool:
-    """Tell whether the turn has not got to the model yet, and may have a check to pass first."""
+    """Return whether the turn has not got to the model yet, and may have a check to pass first."""
     obligation, tools = state["obligation"], context.agent.toolbox.tools
     replied_in = (item["round"] for item in state["history"] if item["kind"] == "model")
     was_asked = state["turn"]["round"] in replied_in

@@ -1,4 +1,4 @@
-"""The two ways an obligation ends, for every node that can end one."""
+"""Mark an obligation as met, or as given up."""
 
 from collections.abc import Sequence
 
@@ -42,7 +42,7 @@ def owe_first(update: StateUpdate, reply: Obligation, tool_name: str) -> None:
 
 def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
     """Drop what is still owed. A mandatory entry takes its workflow with it."""
-    write_off(update, obligation, reason)
+    record_given_up(update, obligation, reason)
     bandit = obligation["bandit"]
     if (reply := obligation["postponed"]) and "depth" not in obligation:
         give_up(update, reply, f"a rule requires {bandit['tool_name']}: {reason}")
@@ -61,7 +61,7 @@ def _fail_workflow(update: StateUpdate, depth: int, cause: str) -> None:
     stack = list(update.state["stack"])
     for index in reversed(range(depth - 1, len(stack))):
         while obligation := update.state["obligation"]:
-            write_off(update, obligation, f"gave up on the mandatory {cause}")
+            record_given_up(update, obligation, f"gave up on the mandatory {cause}")
         stack[index] = {**stack[index], "remaining": [], "failed": cause}
         if index >= depth:
             update.set(obligation=stack[index]["suspended"])
@@ -71,7 +71,7 @@ def _fail_workflow(update: StateUpdate, depth: int, cause: str) -> None:
         update.set_turn(missed=cause)
 
 
-def write_off(update: StateUpdate, obligation: Obligation, reason: str) -> None:
+def record_given_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
     tally, count = update.state["obligations"], still_owed(obligation)
     update.set(
         obligation=obligation["postponed"],

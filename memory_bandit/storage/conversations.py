@@ -4,7 +4,7 @@ from memory_bandit.storage.database import Database
 
 
 def conversation_heads(db: Database, thread_id: str, agent: str) -> dict[str, str]:
-    """Give the heads by id. There are several if parents have used one thread id."""
+    """Return the heads by id. There are several if parents have used one thread id."""
     select = "SELECT id, head FROM conversations WHERE thread_id = ? AND agent = ? ORDER BY id"
     return dict(db.rows(select, (thread_id, agent)))
 

@@ -85,7 +85,7 @@ class Database(Protocol):
         """The bytes that the database takes on disk."""
 
     def reclaim_space(self) -> None:
-        """Give the room of deleted rows back to the disk. Not inside a transaction."""
+        """Return the room of deleted rows back to the disk. Not inside a transaction."""
 
     def wipe_free_space(self) -> None:
         """Leave no trace of deleted or rewritten rows, as far as the database allows."""

@@ -111,7 +111,7 @@ def note_erasures_of(db: Database, log: NoteLog) -> list[Erasure]:
 
 
 def written_at(db: Database, log: NoteLog, note: str) -> str | None:
-    """Give the time of the first revision that names the note, even if that is erased."""
+    """Return the time of the first revision that names the note, even if that is erased."""
     query = f"SELECT min(made_at) FROM {log.table} WHERE {log.owner} = ? AND change LIKE ?"
     return db.rows(query, (log.name, f'%{{"id":"{note}"%'))[0][0] if note else None
 

@@ -18,7 +18,7 @@ from memory_bandit.storage.note_tables import ADD_REVISION
 def rewrite_events(
     db: Database, thread_id: str, rewritten: Callable[[StoredEvent], StoredEvent], renew_ids: bool
 ) -> dict[str, str]:
-    """Give the links' new ids by their old ones."""
+    """Return the links' new ids by their old ones."""
     links, ids = all_links(db, thread_id), dict[str, str]()
     if renew_ids:
         db.execute("DELETE FROM ledger WHERE thread_id = ?", [thread_id])

@@ -34,13 +34,13 @@ def _read(stored: str) -> Any:
 
 
 def words_of(db: Database, thread_id: str, stage: Stage) -> dict[str, Any]:
-    """Give them by erasure."""
+    """Return them by erasure."""
     query = "SELECT erasure, patterns FROM thread_erasures WHERE thread_id = ? AND stage = ?"
     return {erasure: _read(words) for erasure, words in db.rows(query, (thread_id, stage))}
 
 
 def named_by(db: Database, erasure: str) -> dict[str, Any]:
-    """Give the words by thread."""
+    """Return the words by thread."""
     query = "SELECT thread_id, patterns FROM thread_erasures WHERE erasure = ? AND stage = 'named'"
     return {thread: _read(words) for thread, words in db.rows(query, [erasure])}
 

@@ -109,7 +109,7 @@ def latest_checkpoint_ids(db: Database) -> dict[str, str]:
 
 
 def latest_state(db: Database, id: str) -> dict[str, Any]:
-    """Give the values of the thread's last checkpoint, as they are stored."""
+    """Return the values of the thread's last checkpoint, as they are stored."""
     latest = db.checkpointer().get_tuple({"configurable": {"thread_id": id}})
     return latest.checkpoint["channel_values"] if latest else {}
 

@@ -21,7 +21,7 @@ def write_unsaved(
 def read_unsaved(
     db: Database, thread_id: str, conversation: str = ""
 ) -> dict[str, dict[int, dict[str, Any]]]:
-    """Give the events by their step and their number, oldest first."""
+    """Return the events by their step and their number, oldest first."""
     found: dict[str, dict[int, dict[str, Any]]] = {}
     select = f"SELECT step, number, event {_OF_CONVERSATION} ORDER BY step, number"
     for step, number, event in db.rows(select, (thread_id, conversation)):

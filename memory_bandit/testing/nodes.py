@@ -32,11 +32,19 @@ def state_before(
     context: Any = None,
     **choices: Any,
 ) -> Json:
-    """Give the state of a new thread as it first reaches the node, or raise `InputError`.
+    """Run a new thread until it first reaches a node, and return its state.
 
-    `options` are the task's, and `context` becomes `view.context`. The choices are those of
-    `Agent.graph`, and default to an `ObedientModel`, no embeddings, seed 0 and a temporary
-    database.
+    Args:
+        agent: The agent.
+        node: A built-in node, or one of yours.
+        message: The user's first message.
+        options: The task's options.
+        context: What `view.context` gives.
+        **choices: Those of `Agent.graph`. Default: an `ObedientModel`, no embeddings, seed 0 and a
+            temporary database.
+
+    Raises:
+        InputError: If there is no such node, or the run never reaches it.
     """
     run = make_context(definition_of(agent), _with_defaults(choices))
     run.caller = context
@@ -50,7 +58,12 @@ def state_before(
 
 
 def run_node(agent: Agent, node: str, state: Json, *, context: Any = None, **choices: Any) -> Json:
-    """Give the keys that the node changes, and under `events` what it would add to the ledger."""
+    """Run one node on a state, with the state's own seed. Other arguments are as for
+    `state_before`.
+
+    Returns:
+        The keys that the node changes, and under `events` what it would add to the ledger.
+    """
     own = {"seed": state["settings"]["seed"]} if "settings" in state else {}
     run = make_context(definition_of(agent), _with_defaults(own | choices))
     run.thread_id, run.caller = _THREAD, context

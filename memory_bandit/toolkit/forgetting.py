@@ -152,7 +152,7 @@ _ROOT = 6  # letters
 
 
 def subject_of(request: str) -> set[str]:
-    """Give the terms of the clause that says what to forget."""
+    """Return the terms of the clause that says what to forget."""
     subject = terms(_ASKING_JA.sub(" ", _clause(request)), _ASKING)
     return _roots([term for term in subject if not _KANA.fullmatch(term)] or subject)
 
@@ -178,7 +178,7 @@ def _roots(words: Iterable[str]) -> set[str]:
 
 
 def named_by(subject: set[str], notes: Sequence[Note]) -> list[Note]:
-    """Give the notes that have most of the terms, if that is at least two thirds of them."""
+    """Return the notes that have most of the terms, if that is at least two thirds of them."""
     counts = [(terms_shared(subject, one), one) for one in notes]
     # An answer may have used the request's words where the speaker used others.
     most = max((count for count, one in counts if one.speaker != ASSISTANT), default=0)

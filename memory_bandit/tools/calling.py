@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def resolve_call(toolbox: Toolbox, name: str, args: Any) -> tuple[str, Any]:
-    """Give the tool's full name and its arguments, seen through `subtool_do`."""
+    """Return the tool's full name and its arguments, seen through `subtool_do`."""
     tool = toolbox.find(name)
     if tool and tool.name == SUBTOOL_DO and isinstance(args, dict):
         inner = args.get("subtool_name")
@@ -91,7 +91,7 @@ def unknown_tool(name: str, toolbox: Toolbox, say: Wording) -> Refusal:
 
 
 def validated_arguments(tool: Tool, args: Any, say: Wording) -> Arguments:
-    """Give what the tool would be called with, or raise `Refusal` with the right call."""
+    """Return what the tool would be called with, or raise `Refusal` with the right call."""
     try:
         with mistakes_refused(tool, args, say):
             values = tool.validate(args)

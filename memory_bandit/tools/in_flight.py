@@ -17,7 +17,7 @@ _THREADS_REMEMBERED = 10_000
 
 @dataclass
 class Started:
-    slot: "Slot"
+    slot: "CallSlot"
     future: Future[Any]
     deadline: float  # by `time.monotonic`
     overdue: bool = False  # the model has been told so
@@ -29,7 +29,7 @@ _lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Slot:
+class CallSlot:
     """One call of one thread."""
 
     thread: Hashable
@@ -38,7 +38,7 @@ class Slot:
     work: str  # what must not run beside itself: the tool, or for a parallel one the very call
 
     def kept_call(self) -> Future[Any] | None:
-        """Give the call as a cancelled run began it, if its result is to be had."""
+        """Return the call as a cancelled run began it, if its result is to be had."""
         earlier = self._calls().get(self.call)
         is_kept = earlier and earlier.interrupted and not earlier.future.cancelled()
         return earlier.future if earlier and is_kept else None
@@ -62,7 +62,7 @@ class Slot:
                 call.overdue = True
                 calls[f"overdue {id(call)}"] = call
 
-    def _left_running(self) -> list["Slot"]:
+    def _left_running(self) -> list["CallSlot"]:
         left = (one for one in self._calls().values() if one.overdue or one.interrupted)
         return [one.slot for one in left if not one.future.done()]
 

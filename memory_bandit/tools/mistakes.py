@@ -1,4 +1,4 @@
-"""Words what is wrong with a call's arguments."""
+"""Describe what is wrong with a call's arguments."""
 
 import sys
 from collections.abc import Collection

@@ -8,7 +8,7 @@ from memory_bandit.workflows.entries import owes
 
 
 def is_lost(bandit: Bandit, toolbox: Toolbox) -> bool:
-    """Tell whether the agent has since lost every tool that would meet the entry."""
+    """Return whether the agent has since lost every tool that would meet the entry."""
     return not any(n == REPLY or n in toolbox.tools for n in alternatives(bandit["tool_name"]))
 
 
@@ -20,7 +20,7 @@ def tools_to_call(obligation: Obligation, toolbox: Toolbox) -> list[Tool]:
 
 
 def is_on_offer(tool: Tool, state: State) -> bool:
-    """Tell whether the model should be offered the tool now. The guards have the last word."""
+    """Return whether the model should be offered the tool now. The guards have the last word."""
     obligation = state["obligation"]
     if tool.privileged:
         owed = obligation is None or owes(obligation["bandit"], tool.name)
@@ -29,7 +29,7 @@ def is_on_offer(tool: Tool, state: State) -> bool:
 
 
 def is_in_tool_set(tool: Tool, obligation: Obligation) -> bool:
-    """Tell whether the tool is owed, wanted by a rule, or within the entry's `tools_name`."""
+    """Return whether the tool is owed, wanted by a rule, or within the entry's `tools_name`."""
     bandit = obligation["bandit"]
     if owes(bandit, tool.name) or tool.name in obligation["needs"]:
         return True

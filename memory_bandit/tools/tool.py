@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from memory_bandit.models.chat import Answer
     from memory_bandit.models.request import Request
     from memory_bandit.state import Json, State, Update
-    from memory_bandit.tools.in_flight import Slot
+    from memory_bandit.tools.in_flight import CallSlot
 
 # The built-in tools look theirs up only when it is needed.
 Description = Text | Callable[[Wording], str]
@@ -89,7 +89,7 @@ class ToolContext(NoteContext):
     tool_call_id: str = "call"  # as in the model's reply
     by_author: bool = False
     validated: Json | None = None  # the very values that the guards have allowed
-    slot: Slot | None = None
+    slot: CallSlot | None = None
     # Entered around a user's tool, so that what it calls finds the run's callbacks and context.
     config: Callable[[], AbstractContextManager[Any]] = nullcontext
 
@@ -228,7 +228,7 @@ class Toolbox:
         return None
 
     def page_path(self, name: str) -> str:
-        """Give the full name of the directory or tool that `subtool_show` would show."""
+        """Return the full name of the directory or tool that `subtool_show` would show."""
         if directory := self.find_directory(name):
             return directory.path
         if tool := self.find(name):

@@ -1,4 +1,4 @@
-"""Tells a model that is working from one that is idling, by its receipts alone."""
+"""Decide from its receipts whether a model is making progress."""
 
 import json
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ def real_calls(receipts: Sequence[Receipt]) -> list[Receipt]:
 
 
 def after_reply(effort: Effort, receipts: Sequence[Receipt]) -> tuple[Effort, bool]:
-    """Give the effort so far, and whether this reply was work."""
+    """Return the effort so far, and whether this reply was work."""
     tried = real_calls(receipts)
     new = [receipt for receipt in tried if _is_new(receipt["fingerprint"], effort["seen"])]
     seen = [*effort["seen"], *(receipt["fingerprint"] for receipt in new)][-_CALLS_REMEMBERED:]

@@ -84,7 +84,7 @@ def after_vetoes(obligation: Obligation, receipts: Sequence[Receipt]) -> Obligat
 
 
 def is_in_doubt(obligation: Obligation, receipts: Sequence[Receipt]) -> bool:
-    """Tell whether more pressure would ask again for an action that may have taken effect."""
+    """Return whether more pressure would ask again for an action that may have taken effect."""
     bandit = obligation["bandit"]
     doubted = (receipt["name"] for receipt in receipts if receipt.get("doubted"))
     is_wanted = any(owes(bandit, name) or name in obligation["needs"] for name in doubted)
@@ -117,7 +117,7 @@ def matching_receipts(obligation: Obligation, receipts: Sequence[Receipt]) -> li
 def after_progress(
     obligation: Obligation, newly_met: int, facts: ModelFacts | None = None
 ) -> Obligation | None:
-    """Give what is left. Each draw gets its own allowance of calls, and two rungs at least."""
+    """Return what is left. Each draw gets its own allowance of calls, and two rungs at least."""
     met = obligation["met"] + newly_met
     if met >= obligation["drawn"]:
         return None

@@ -96,12 +96,12 @@ def is_mandatory(bandit: Bandit) -> bool:
 
 
 def is_a_check(bandit: Bandit) -> bool:
-    """Tell whether the entry may be one that a message must pass before the model sees it."""
+    """Return whether the entry may be one that a message must pass before the model sees it."""
     return is_mandatory(bandit) and bandit["args"] is not None and "every" not in bandit
 
 
 def is_fixed(bandit: Bandit) -> bool:
-    """Tell whether the harness makes the call itself."""
+    """Return whether the harness makes the call itself."""
     return bandit["arg"] is not None or bandit["args"] is not None
 
 
@@ -120,7 +120,7 @@ def _filled(value: Any, message: str) -> Any:
 
 
 def identity(entry: Mapping[str, Any]) -> tuple[Any, ...]:
-    """Give the fields that tell entries apart. Stored keys hash them."""
+    """Return the fields that tell entries apart. Stored keys hash them."""
     tools = tuple(sorted(alternatives(entry["tool_name"])))
     known: tuple[Any, ...] = tools, entry.get("exec_mode"), entry["aux_prompt"], entry["arg"]
     if entry.get("args") is not None or entry.get("when") is not None:
@@ -133,7 +133,7 @@ def same_entry(one: Bandit, other: Bandit) -> bool:
 
 
 def as_stored(spec: EntrySpec, **resolved: Any) -> Bandit:
-    """Give every field of the spec, with the defaults of those that only an author may give."""
+    """Return every field of the spec, with the defaults of those that only an author may give."""
     fields = {name: field.default for name, field in AuthoredEntrySpec.model_fields.items()}
     fields |= spec.model_dump() | {"prob": float(spec.prob)} | resolved
     if not spec.every:

@@ -52,7 +52,7 @@ def _key(workflow_id: str, bandit: Bandit) -> str:
 
 
 def _is_at_work(state: State) -> bool:
-    """Tell whether the model owes something, and not because of such an entry."""
+    """Return whether the model owes something, and not because of such an entry."""
     obligation = state["obligation"]
     if obligation is None or is_fixed(obligation["bandit"]):
         return False

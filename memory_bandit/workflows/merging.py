@@ -1,4 +1,4 @@
-"""Lays what a thread's model did to its schedule over the author's changed workflows."""
+"""Merge the model's edits of a thread's schedule with the author's changed workflows."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -52,7 +52,7 @@ def _take(event: Json, edits: Edits) -> None:
 
 
 def merged(own: Schedule, authored: Schedule, edits: Edits) -> tuple[Schedule, dict[str, str]]:
-    """Give the new schedule, and new ids for the model's workflows whose ids the author took."""
+    """Return the new schedule, and new ids for the model's workflows whose ids the author took."""
     made = {name: one for name, one in own["workflows"].items() if name in edits.created}
     first = max(own["next_id"], authored["next_id"])
     taken = [name for name in made if name in authored["workflows"]]
@@ -110,7 +110,7 @@ def _unspent(name: str, authored: Workflow, own: Schedule, edits: Edits) -> Iter
 
 
 def differences(old: Schedule, new: Schedule) -> Iterator[Json]:
-    """Give the fields of a `schedule` event for each difference."""
+    """Return the fields of a `schedule` event for each difference."""
     for name, workflow in old["workflows"].items():
         if name not in new["workflows"]:
             yield {"workflow": name, "change": "deleted", "title": workflow["title"]}

@@ -76,7 +76,7 @@ def test_an_overflow_asks_for_a_summary_or_fails_if_none_would_help():
     model = ScriptedModel(otherwise=ContextOverflowError("too long"))
     old = [{"kind": "user", "round": 0, "text": "hi " * 1000}]
     old += [{"kind": "model", "round": 0, "text": "hello", "message": {}}]
-    assert asked(model, history=old + ASKED)["pressure"]["overflow"]
+    assert asked(model, history=old + ASKED)["compaction"]["overflow"]
     with pytest.raises(ModelError, match="too long"):
         asked(model)
 
@@ -92,7 +92,9 @@ def test_text_is_streamed_only_while_the_reply_is_owed(owed, streamed):
 def test_a_request_that_is_sure_not_to_fit_is_not_sent():
     ctx = context(model=ScriptedModel(), settings={"context_window": 2000})
     history = [{"kind": "user", "round": 1, "text": "word " * 2000}]
-    assert call_model(state(ctx, obligation=owing(), history=history), ctx)["pressure"]["overflow"]
+    assert call_model(state(ctx, obligation=owing(), history=history), ctx)["compaction"][
+        "overflow"
+    ]
 
 
 def test_text_beside_a_call_is_kept_for_the_answer_even_if_it_names_the_tool():

@@ -84,7 +84,7 @@ def test_a_model_that_cannot_read_it_all_is_given_less():
 
 
 def test_after_an_overflow_what_cannot_be_summarized_is_set_aside():
-    after = summarized(ScriptedModel(otherwise=""), pressure={"overflow": True, "retry_above": 0})
+    after = summarized(ScriptedModel(otherwise=""), compaction={"overflow": True, "retry_above": 0})
     assert "question 1 " in of_type(after, "set_aside")[0]["text"]
     assert "/sys/read_part" in after["declared"]
 

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_bandit.builtin.assistant import AssistantOptions
 from memory_bandit.errors import Refusal
-from memory_bandit.toolkit import documents
+from memory_bandit.toolkit import SearchOptions, documents
 from memory_bandit.toolkit.tools import search
 from tests.support.strategies import any_text
 from tests.tools.bench import call
@@ -71,8 +70,8 @@ def test_no_query_is_a_search_error(docs):
 
 def test_by_default_nothing_is_searched(docs, monkeypatch):
     monkeypatch.chdir(docs)
-    assert AssistantOptions().model_dump() == {"docs": None, "web": False}
-    assert AssistantOptions(docs=".").docs == str(docs)
+    assert SearchOptions().model_dump() == {"docs": None, "web": False}
+    assert SearchOptions(docs=".").docs == str(docs)
     with pytest.raises(Refusal, match="nowhere"):
         find("candle")
 
@@ -80,7 +79,7 @@ def test_by_default_nothing_is_searched(docs, monkeypatch):
 def test_options_that_cannot_work_are_refused_with_the_cause(docs, monkeypatch):
     def refusal(**options):
         with pytest.raises(pydantic.ValidationError) as error:
-            AssistantOptions(**options)
+            SearchOptions(**options)
         return str(error.value)
 
     (docs / "bare").mkdir()

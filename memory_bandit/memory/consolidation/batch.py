@@ -116,7 +116,7 @@ def _plausible(choices: Choices, batch: Batch, memory: Memory) -> Choices:
 
 
 def write_choices(memory: Memory, batch: Batch, choices: Choices) -> list[str]:
-    """Pin the sentences and mark the messages as seen, all or nothing. Gives the new ids."""
+    """Pin the sentences and mark the messages as seen, all or nothing. Returns the new ids."""
     choices = _plausible(choices, batch, memory)
 
     def plan(note_set: NoteSet) -> list[NoteChange]:

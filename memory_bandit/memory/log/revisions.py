@@ -140,7 +140,7 @@ class ThreadLog(Log):
             self.replay(revision, time, change)
 
     def insert(self, db: Database, change: NoteChange, revision: str = "") -> tuple[str, str, str]:
-        """Store a child of the head, unless it is there already. Gives what `replay` takes."""
+        """Store a child of the head, unless it is there already. Returns what `replay` takes."""
         text, time = _encoded(change), stamp(datetime.now(UTC))
         revision = revision or _revision_id(self.head, text)
         db.execute(note_tables.ADD_REVISION, (self.name, revision, self.head, time, text))

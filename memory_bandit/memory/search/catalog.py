@@ -110,7 +110,7 @@ class Catalog(Follower):
         return places[places >= 0]
 
     def with_term(self, term: str) -> Postings:
-        """With places for holders."""
+        """Return postings indexed by note position."""
         docs, counts, titled = self._recovering(lambda: self._index.with_term(term))
         places = self._places.take(docs, mode="clip")
         current = places >= 0

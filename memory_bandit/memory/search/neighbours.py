@@ -1,9 +1,4 @@
-"""Lets a short note borrow relevance from those written beside it, where that means something.
-
-An answer often shares no word with the question that came just before it. But order means nothing
-in a shuffled import, so each stretch of notes is tested: are adjacent notes more alike than notes
-a little way apart?
-"""
+"""Raise a short note's score by that of the notes written just before and after it."""
 
 import zlib
 from collections.abc import Iterable

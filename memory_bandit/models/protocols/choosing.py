@@ -2,15 +2,15 @@
 
 from memory_bandit.models.protocols.json_calls import JsonProtocol, TypedAnswerProtocol
 from memory_bandit.models.protocols.native import NativeProtocol
-from memory_bandit.models.protocols.protocol import Need, Protocol
+from memory_bandit.models.protocols.protocol import OwedRequest, Protocol
 from memory_bandit.models.protocols.steps.protocol import StepsProtocol
 from memory_bandit.models.protocols.text import TextProtocol
 from memory_bandit.settings import ModelProtocol
 from memory_bandit.state import FORCING
 
 
-def protocol_for(chosen: ModelProtocol, need: Need) -> Protocol:
-    """Give the thread's own, except where only JSON will do."""
+def protocol_for(chosen: ModelProtocol, need: OwedRequest) -> Protocol:
+    """Return the thread's own, except where only JSON will do."""
     if chosen == "steps":
         return StepsProtocol(need)
     # A provider's structured output leaves no room for calls, so it waits until they are over.

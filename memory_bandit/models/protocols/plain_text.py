@@ -12,7 +12,7 @@ from memory_bandit.models.request import Request, from_user, media_in
 def in_plain_text(
     request: Request, written: Callable[[BaseMessage], str], guide: str = ""
 ) -> Request:
-    """Give the request in strictly alternating roles, with `guide` in its system message."""
+    """Return the request in strictly alternating roles, with `guide` in its system message."""
     system = [one.text for one in request.messages if isinstance(one, SystemMessage)]
     spoken = [one for one in request.messages if not isinstance(one, SystemMessage)]
     opening = "\n\n".join([*system, guide]).strip()

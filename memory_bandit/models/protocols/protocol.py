@@ -24,7 +24,7 @@ class MadeCall(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Need:
+class OwedRequest:
     """The obligation, as far as asking goes. Tools have the names under which they are declared."""
 
     say: Wording
@@ -71,7 +71,7 @@ class Need:
 class Protocol(ABC):
     """One way to ask. `instruct` adds its instruction to the history, and `call_model` the rest."""
 
-    need: Need
+    need: OwedRequest
 
     drops_failed_tries: ClassVar[bool] = False  # from the history, before an instruction
     instructs_every_step: ClassVar[bool] = False  # otherwise an instruction holds while it works

@@ -45,7 +45,7 @@ def _python_arguments(text: str) -> Json | None:
 
 
 def is_python_call(text: str, names: Collection[str]) -> bool:
-    """Tell whether the text is just `tool(a=1)`, or a list of such calls."""
+    """Return whether the text is just `tool(a=1)`, or a list of such calls."""
     if not text.lstrip("[").startswith(tuple(f"{name}(" for name in names)):
         return False
     try:

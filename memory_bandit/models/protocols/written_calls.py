@@ -32,7 +32,7 @@ _LONGEST_OPENER = max(map(len, _OPENERS))
 
 
 def written_calls(text: str, on_offer: Collection[str]) -> AIMessage | None:
-    """Give the calls that the whole text consists of, or None if it is an answer.
+    """Return the calls that the whole text consists of, or None if it is an answer.
 
     A call in other markup, or after prose, comes back as unreadable, so that it is asked for again.
     """

@@ -77,7 +77,9 @@ class Expression:
         self._program = _environment(_VARIABLES, mixed_numbers=True).deserialize(parsed)
 
     def holds(self, values: Mapping[str, Any]) -> bool:
-        """Give the expression's value, or raise `ExpressionError` if that is not true or false."""
+        """Return the expression's value, or raise `ExpressionError` if that is
+        not true or false.
+        """
         try:
             value = self._program.eval(data=values)
         except RuntimeError as error:  # as when it takes too many steps

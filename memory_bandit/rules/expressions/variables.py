@@ -11,7 +11,7 @@ from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.expressions.expression import ExpressionError
 from memory_bandit.rules.guard import Action
 from memory_bandit.rules.record import NEVER, Attempt, Record
-from memory_bandit.rules.rule_kind import Site
+from memory_bandit.rules.rule_kind import RuleSite
 from memory_bandit.rules.values import values_in
 
 # A variable, and the fields that are picked from it. A last name before `(` is a method.
@@ -28,7 +28,7 @@ _FIELDS_OF_A_CALL = {"name": "string", "result": "string", "data": "dyn", "turn"
 
 
 class Variables:
-    def __init__(self, text: str, site: Site) -> None:
+    def __init__(self, text: str, site: RuleSite) -> None:
         self._probes_calls = bool(_PROBE.search(text))
         self._paths: dict[str, list[list[str]]] = {}
         for root, fields in _PATH.findall(_TEXT.sub("''", text)):
@@ -77,7 +77,7 @@ class Variables:
         return _LOST if error.missing_key in _UNREADABLE else str(error)
 
     def uncalled(self, name: str | None, record: Record) -> str | None:
-        """Give the tool that `last.NAME` stands for, if no call of it has succeeded."""
+        """Return the tool that `last.NAME` stands for, if no call of it has succeeded."""
         tool = self.last.get(name or "")
         return tool if tool and _latest(tool, record) == NEVER else None
 
@@ -91,7 +91,7 @@ def _has_nul(value: Any) -> bool:
     return any("\0" in one for one in values_in(value) if isinstance(one, str))
 
 
-def _argument_types(prefix: str, tool: str, site: Site) -> dict[str, str]:
+def _argument_types(prefix: str, tool: str, site: RuleSite) -> dict[str, str]:
     """Declare each argument as a variable of its own, so that a misspelt one is found."""
     if (known := site.argument_types(tool)) is None:
         return {prefix: "dyn"}

@@ -9,10 +9,10 @@ from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.guard import Action, Need, Verdicts
+from memory_bandit.rules.guard import Action, MissingCall, Verdicts
 from memory_bandit.rules.pairing import Pairing, Same
 from memory_bandit.rules.record import Attempt, Counted, Record
-from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
+from memory_bandit.rules.rule_kind import Names, RuleKind, RuleSite, Within
 
 
 class After(RuleKind):
@@ -26,7 +26,7 @@ class After(RuleKind):
     _groups: list[list[str]]  # `after`, by full names
     _pairing: Pairing
 
-    def bind(self, site: Site) -> None:
+    def bind(self, site: RuleSite) -> None:
         if self.within == "bank" and not any(guard.limit_span for guard in site.guards):
             problem = "`bank` is for `at_most` and `not_after`; `after` takes thread or turn"
             raise DefinitionError((*site.place, "within"), problem)
@@ -34,7 +34,7 @@ class After(RuleKind):
         self.since = site.tools_named(self.since, "since")
         self._pairing = Pairing(self.same, self.prerequisites, site)
 
-    def tie_by_shared_arguments(self, site: Site) -> None:
+    def tie_by_shared_arguments(self, site: RuleSite) -> None:
         """Otherwise a rule that reads `result` could judge one order by another's look-up."""
         theirs = [site.argument_names(tool) or () for tool in self.prerequisites]
         own = site.argument_names(site.tool) or ()
@@ -77,7 +77,7 @@ class After(RuleKind):
         is_known = not record.has_erased(place, self._pairing.read_of(attempt.name))
         return attempt.outcome == "ok" and is_known
 
-    def need_of_a_call(self, action: Action) -> Need:
+    def need_of_a_call(self, action: Action) -> MissingCall:
         """Ask for the call, though no `since` tool has made it due."""
         return self._need(self._groups[0], action, None, tried=False)
 
@@ -86,7 +86,9 @@ class After(RuleKind):
         counted: Counted = "started" if self.since else "succeeded"
         return record.matching(tool, counted, self._pairing.agreeing(tool, action)).latest
 
-    def _need(self, group: list[str], action: Action, changed_by: str | None, tried: bool) -> Need:
+    def _need(
+        self, group: list[str], action: Action, changed_by: str | None, tried: bool
+    ) -> MissingCall:
         reason = action.say(
             "rules.lack",
             tools=[declared_name(tool) for tool in group],
@@ -95,7 +97,7 @@ class After(RuleKind):
             this_turn=self.within == "turn",
             tried=tried,
         )
-        return Need(reason, " OR ".join(group))
+        return MissingCall(reason, " OR ".join(group))
 
     def is_met_for_good(self, record: Record) -> bool:
         any_answer = Action(name=REPLY, arguments=Arguments({}))

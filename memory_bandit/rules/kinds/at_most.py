@@ -11,7 +11,7 @@ from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import as_number
 from memory_bandit.rules.guard import Action, Stop, Verdicts
 from memory_bandit.rules.record import Record, Span
-from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
+from memory_bandit.rules.rule_kind import Names, RuleKind, RuleSite, Within
 
 
 class AtMost(RuleKind):
@@ -24,7 +24,7 @@ class AtMost(RuleKind):
     _per: dict[str, list[str]]
     _of: dict[str, str]
 
-    def bind(self, site: Site) -> None:
+    def bind(self, site: RuleSite) -> None:
         site.refuse_for_the_reply("at_most")
         if self.of is None and self.at_most != int(self.at_most):
             raise DefinitionError((*site.place, "at_most"), "must be a whole number of calls")
@@ -85,7 +85,7 @@ class AtMost(RuleKind):
         )
 
 
-def _summed(given: str, tool: str, site: Site) -> str:
+def _summed(given: str, tool: str, site: RuleSite) -> str:
     name, types = site.argument_named(given, tool, "of"), site.argument_types(tool)
     if types and types[name] and not types[name] & {"integer", "number"}:
         raise DefinitionError((*site.place, "of"), f"{given} of {tool} is no number")

@@ -16,7 +16,7 @@ from memory_bandit.errors import StorageError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import Action, Stage, Stop, Verdicts
 from memory_bandit.rules.record import Attempt, Message, Record
-from memory_bandit.rules.rule_kind import RuleKind, Site
+from memory_bandit.rules.rule_kind import RuleKind, RuleSite
 
 _LONGEST_REASON = 2000
 
@@ -30,7 +30,7 @@ class Check(RuleKind):
 
     _timeout: float
 
-    def bind(self, site: Site) -> None:
+    def bind(self, site: RuleSite) -> None:
         check_parameters(self.check, ("args", "view"), (*site.place, "check"))
         self._timeout = site.timeout
 
@@ -60,7 +60,7 @@ class Check(RuleKind):
         return [Stop(storable(redact(reason.strip())[:_LONGEST_REASON]))]
 
     def describe(self, tool: str | None, say: Wording) -> str:
-        """Give the first paragraph of the function's docstring."""
+        """Return the first paragraph of the function's docstring."""
         function = self.check
         while isinstance(function, partial):
             function = function.func
@@ -69,7 +69,7 @@ class Check(RuleKind):
 
 
 def _noting_erased_reads(view: Any, reads: list[str]) -> Any:
-    """Give a view that adds to `reads` whenever an erased part of the past is looked at."""
+    """Return a view that adds to `reads` whenever an erased part of the past is looked at."""
 
     def watched(entry: Any, names: Collection[str]) -> Any:
         def read(self: Any, name: str) -> Any:

@@ -15,7 +15,7 @@ from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.guard import Action, Guard, Question, Stage, Verdicts
 from memory_bandit.rules.record import Record
-from memory_bandit.rules.rule_kind import RuleKind, Site
+from memory_bandit.rules.rule_kind import RuleKind, RuleSite
 
 _LONGEST_QUESTION = 2000
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
@@ -38,7 +38,7 @@ class Confirm(RuleKind):
 
     _shown: dict[str, str]  # the arguments that the question names, and their validated names
 
-    def bind(self, site: Site) -> None:
+    def bind(self, site: RuleSite) -> None:
         site.refuse_for_the_reply("confirm")
         check_parameters(self.accept, ("message",), (*site.place, "accept"))
         if inspect.iscoroutinefunction(self.accept):

@@ -65,7 +65,7 @@ def _is_made_up(argument: CopiedArgument, action: Action, record: Record) -> boo
 
 
 def _listed_in(schema: Any) -> Iterator[Value]:
-    """Give what the author wrote into a schema: its choices, defaults and names of fields."""
+    """Return what the author wrote into a schema: its choices, defaults and names of fields."""
     if isinstance(schema, list):
         for part in schema:
             yield from _listed_in(part)

@@ -10,7 +10,7 @@ from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import Action, Stop, Verdicts
 from memory_bandit.rules.pairing import Pairing, Same
 from memory_bandit.rules.record import NEVER, Record, Span
-from memory_bandit.rules.rule_kind import Names, RuleKind, Site, Within
+from memory_bandit.rules.rule_kind import Names, RuleKind, RuleSite, Within
 
 
 class NotAfter(RuleKind):
@@ -20,7 +20,7 @@ class NotAfter(RuleKind):
 
     _pairing: Pairing
 
-    def bind(self, site: Site) -> None:
+    def bind(self, site: RuleSite) -> None:
         self.not_after = site.tools_named(self.not_after, "not_after")
         self._pairing = Pairing(self.same, self.not_after, site)
 

@@ -10,10 +10,10 @@ from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.expressions.expression import MAX_LENGTH, Expression, ExpressionError
 from memory_bandit.rules.expressions.variables import Variables
-from memory_bandit.rules.guard import Action, Need, Stop, Verdicts
+from memory_bandit.rules.guard import Action, MissingCall, Stop, Verdicts
 from memory_bandit.rules.kinds.after import After
 from memory_bandit.rules.record import Record
-from memory_bandit.rules.rule_kind import RuleKind, Site
+from memory_bandit.rules.rule_kind import RuleKind, RuleSite
 
 _LONGEST_CAUSE = 300
 
@@ -25,7 +25,7 @@ class Where(RuleKind):
     _variables: Variables
     _expression: Expression
 
-    def bind(self, site: Site) -> None:
+    def bind(self, site: RuleSite) -> None:
         self._after = next((one for one in site.guards if isinstance(one, After)), None)
         self._variables = variables = Variables(self.where, site)
         place = (*site.place, "where")
@@ -63,7 +63,9 @@ class Where(RuleKind):
     def _failure(self, error: ExpressionError, action: Action, record: Record) -> Stop:
         if tool := self._variables.uncalled(error.missing_key, record):
             details = {"args": (), "since": None, "this_turn": False, "tried": False}
-            return Need(action.say("rules.lack", tools=[declared_name(tool)], **details), tool)
+            return MissingCall(
+                action.say("rules.lack", tools=[declared_name(tool)], **details), tool
+            )
         cause = redact(self._variables.explained(error))[:_LONGEST_CAUSE]
         return Stop(action.say("rules.expression_failed", name=self.label.name, cause=cause))
 

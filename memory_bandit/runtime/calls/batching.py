@@ -38,7 +38,7 @@ class Allowed(NamedTuple):
 
 
 def next_batch(update: StateUpdate, context: Context) -> Waiting[list[Allowed]]:
-    """Give nothing if the next call may not run. It is then marked with the cause."""
+    """Return nothing if the next call may not run. It is then marked with the cause."""
     state, batch = update.state, list[Allowed]()
     first, *rest = state["calls"][:MAX_SIDE_BY_SIDE]
     has_begun = _has_begun(first, state, context)
@@ -80,7 +80,10 @@ def _allowed_beside(
     has_rules = any(any(guards_for(name, context.agents, shadow=one)) for one in (False, True))
     records = [Record()]  # nothing reads it, and a copy of the real one takes time
     if has_rules:
-        records = [_supposing(batch, outcome, state, context) for outcome in _MAY_HAVE_ACTED]
+        records = [
+            _record_with_assumed_outcome(batch, outcome, state, context)
+            for outcome in _MAY_HAVE_ACTED
+        ]
     for supposed in records:
         try:
             arguments, judgement = yield from judge_call(call, state, context, supposed)
@@ -94,7 +97,7 @@ def _allowed_beside(
     return arguments
 
 
-def _supposing(
+def _record_with_assumed_outcome(
     batch: Sequence[Allowed], outcome: Outcome, state: State, context: Context
 ) -> Record:
     record, names = context.record(state["ledger"]).copy(), {one.call["name"] for one in batch}

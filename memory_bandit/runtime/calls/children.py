@@ -32,7 +32,7 @@ class Child(Protocol):
     def agent(self) -> Definition: ...
 
     def on_its_own_model(self, parent: Member) -> Context | None:
-        """Give the child's context, if it does not use its parent's model."""
+        """Return the child's context, if it does not use its parent's model."""
 
     def run(self, call: Call, ctx: ToolContext, context: Context) -> Waiting[ToolResult]: ...
 
@@ -55,7 +55,9 @@ def with_child(call: Call, child: Child, number: int, beside: list[str], context
 
 
 def charge_child(update: StateUpdate, context: Context, call: Call) -> Json:
-    """Add what a call's child has spent since it was last charged. Gives the keys for its event."""
+    """Add what a call's child has spent since it was last charged. Returns the
+    keys for its event.
+    """
     if not (child := call.get("child")):
         return {}
     spent = _spent_by(context.db, thread_id(child["thread"]))

@@ -1,4 +1,4 @@
-"""Takes up what a step had written ahead when it was lost to a kill, a cancel or an error."""
+"""Recover the events that a step had journaled before a kill, a cancel or an error."""
 
 from memory_bandit.runtime.calls.children import charge_child
 from memory_bandit.runtime.calls.recording import (
@@ -33,7 +33,7 @@ def as_ended(event: Json, call: Call) -> Json:
     return as_begun(event, call) | {_ENDED: True}
 
 
-def take_up_lost_step(update: StateUpdate, context: Context, *, runs_calls: bool) -> None:
+def recover_lost_step(update: StateUpdate, context: Context, *, runs_calls: bool) -> None:
     """Put on the record what a lost step had begun, before any guard reads it."""
     journal = context.journal
     for event in journal.begin_step(update.state):
@@ -74,7 +74,9 @@ def _take_up_unfinished(update: StateUpdate, context: Context, call: Call, event
 
 
 def _is_kept(call: Call, event: Json, state: State, context: Context) -> bool:
-    """Tell whether this is the try that a cancelled run began, whose outcome will soon be known."""
+    """Return whether this is the try that a cancelled run began, whose outcome
+    will soon be known.
+    """
     tries = [one for one in context.journal.left_over if one.get(_CALL) == event.get(_CALL)]
     return event is tries[-1] and bool(slot_of(call, state, context).kept_call())
 

@@ -13,7 +13,7 @@ from memory_bandit.runtime.doubts import call_id_of, note_outcome
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, HistoryItem, Json, Receipt, State
 from memory_bandit.tools.calling import recorded_arguments
-from memory_bandit.tools.in_flight import Slot
+from memory_bandit.tools.in_flight import CallSlot
 from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.tool import BuiltinResult, ExternalResult
 from memory_bandit.tools.view import ToolResult
@@ -41,11 +41,11 @@ def attempt_event(
     }
 
 
-def slot_of(call: Call, state: State, context: Context) -> Slot:
+def slot_of(call: Call, state: State, context: Context) -> CallSlot:
     name, tool = call["name"], context.agent.toolbox.tools.get(call["name"])
     place = context.journal.visit, state["turn"]["round"], tool_call_id_of(call, state)
     work = fingerprint(name, call["args"], "") if tool and tool.parallel else name
-    return Slot(context.thread_key, name, fingerprint(name, call["args"], repr(place)), work)
+    return CallSlot(context.thread_key, name, fingerprint(name, call["args"], repr(place)), work)
 
 
 def tool_call_id_of(call: Call, state: State) -> str:

@@ -85,7 +85,7 @@ class ThreadedSaver(BaseCheckpointSaver[str]):
 THREADS_REMEMBERED = 128
 
 
-class Tip(NamedTuple):
+class LastCheckpoint(NamedTuple):
     """The checkpoint that a thread was last seen at, which its next one will resemble."""
 
     checkpoint_id: str
@@ -106,7 +106,7 @@ class Saver(ThreadedSaver):
     def __init__(self, db: Database, connection: Any) -> None:
         super().__init__(connection)  # type: ignore[call-arg]  # the stock saver's signature
         self.db = db
-        self._tips: LRUCache[str, Tip] = LRUCache(THREADS_REMEMBERED)
+        self._tips: LRUCache[str, LastCheckpoint] = LRUCache(THREADS_REMEMBERED)
         self._tips_lock = threading.Lock()
 
     def writing(self, thread_id: str) -> AbstractContextManager[None]:
@@ -122,7 +122,9 @@ class Saver(ThreadedSaver):
         with self._tips_lock:
             tip = self._tips.get(thread_id)
         whole, history = self._whole(stub, reader, tip.history if tip else Chain())
-        self._remember(thread_id, Tip(stub.checkpoint["id"], as_base(snapshot), {}, history))
+        self._remember(
+            thread_id, LastCheckpoint(stub.checkpoint["id"], as_base(snapshot), {}, history)
+        )
         return whole
 
     def _whole(
@@ -176,7 +178,7 @@ class Saver(ThreadedSaver):
             saved = self.put_stub(
                 config, packing.stub_checkpoint(checkpoint, snapshot, head), metadata
             )
-        self._remember(thread_id, Tip(checkpoint["id"], base, channels, history))
+        self._remember(thread_id, LastCheckpoint(checkpoint["id"], base, channels, history))
         return saved
 
     def put_writes(
@@ -230,7 +232,7 @@ class Saver(ThreadedSaver):
         with self._tips_lock:
             self._tips.clear()
 
-    def _tip(self, thread_id: str, config: RunnableConfig) -> Tip | None:
+    def _tip(self, thread_id: str, config: RunnableConfig) -> LastCheckpoint | None:
         with self._tips_lock:  # reading reorders the cache
             tip = self._tips.get(thread_id)
         return (
@@ -239,7 +241,7 @@ class Saver(ThreadedSaver):
             else None
         )
 
-    def _remember(self, thread_id: str, tip: Tip) -> None:
+    def _remember(self, thread_id: str, tip: LastCheckpoint) -> None:
         with self._tips_lock:
             self._tips[thread_id] = tip
 

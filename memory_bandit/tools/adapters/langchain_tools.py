@@ -65,7 +65,7 @@ class LangChainTool:
             return answer_of(await self._tool.ainvoke(call()))
 
         def invoke() -> Any:
-            """Give the tool's answer, or an awaitable if it only works asynchronously."""
+            """Return the tool's answer, or an awaitable if it only works asynchronously."""
             has_function = getattr(self._tool, "func", None) is not None
             if has_function or getattr(self._tool, "coroutine", None) is None:
                 try:

@@ -1,4 +1,4 @@
-"""The bounds on a tool that is not ours: how long it may run and how much it may say."""
+"""Apply the time limit and the size limit to a user's tool."""
 
 import logging
 import re
@@ -22,7 +22,7 @@ from memory_bandit.errors import InputError
 from memory_bandit.history.media import has_media, split_content
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.record import MAX_RECORDED_RESULT
-from memory_bandit.tools.in_flight import Slot
+from memory_bandit.tools.in_flight import CallSlot
 from memory_bandit.tools.tool import ExternalResult
 from memory_bandit.tools.view import ToolResult
 
@@ -46,7 +46,7 @@ class Limits:
         if self.max_result < 1:
             raise InputError(f"max_result must be at least 1 character, not {self.max_result}")
 
-    def run(self, job: Job, say: Wording, slot: Slot | None = None) -> Waiting[ExternalResult]:
+    def run(self, job: Job, say: Wording, slot: CallSlot | None = None) -> Waiting[ExternalResult]:
         """Run the job, and make a result of whatever becomes of it."""
         if slot and (kept := slot.kept_call()):
             job = Job(kept.result)
@@ -86,7 +86,7 @@ def may_have_acted(error: BaseException) -> bool:
 
 
 def answer_was_lost(error: BaseException) -> bool:
-    """Tell whether an error, or one behind it, says that an answer was lost and not refused.
+    """Return whether an error, or one behind it, says that an answer was lost and not refused.
 
     Clients have timeouts of their own that are no `TimeoutError`, so those go by their names.
     """

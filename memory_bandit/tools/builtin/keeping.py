@@ -44,7 +44,7 @@ def _kept(ctx: ToolContext, ids: list[str]) -> BuiltinResult:
 
 
 def kept_this_turn(view: View) -> list[str]:
-    """Give the ids of the notes that hold this turn's message."""
+    """Return the ids of the notes that hold this turn's message."""
     if keep_message.name not in view.met:
         return []
     keeping = (call for call in reversed(view.calls) if call.name == keep_message.name)

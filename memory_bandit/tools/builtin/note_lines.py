@@ -72,7 +72,7 @@ def found(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:
 def as_recalled(
     hits: Sequence[Hit], query: str, memory: Memory, say: Wording
 ) -> tuple[list[Hit], str]:
-    """Give the hits to show, and the key of the line that introduces them.
+    """Return the hits to show, and the key of the line that introduces them.
 
     What a user has said is read oldest first, since dates do not order the notes of one day.
     Among questions that tell nothing, a small model overlooks the one that holds a fact.

@@ -94,7 +94,7 @@ _SECONDS_BETWEEN_UPDATES = 0.25
 
 @contextmanager
 def showing_progress(choices: Any) -> Iterator[Any]:
-    """Give the choices of a run, with a listener added."""
+    """Return the choices of a run, with a listener added."""
     ipython, listener = sys.modules.get("IPython"), choices.get("on_event")
     if not (ipython and hasattr(ipython.get_ipython(), "kernel")) or iscoroutinefunction(listener):
         yield choices

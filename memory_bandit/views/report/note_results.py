@@ -1,4 +1,4 @@
-"""Takes apart what the note tools told the model; `tools/builtin/note_lines.py` writes it."""
+"""Parse the note tools' results, as `tools/builtin/note_lines.py` writes them."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -35,7 +35,7 @@ def is_optional(bandit: Bandit) -> bool:
 
 
 def learner(state: State, workflow_id: str, bandit: Bandit) -> Learner | None:
-    """Give what learns the entry's odds, or None if it is drawn at its own `prob`."""
+    """Return what learns the entry's odds, or None if it is drawn at its own `prob`."""
     bounds = _bounds(bandit, chosen(state["settings"], "learn"))
     if bounds is None or "w" in state["schedule"]["workflows"][workflow_id]["pin"]:
         return None
@@ -46,7 +46,7 @@ def learner(state: State, workflow_id: str, bandit: Bandit) -> Learner | None:
 
 
 def thompson_prob(believed: Belief, start: float, bounds: Bounds) -> float:
-    """Give the odds of a draw at `max` if a sampled effect is positive, and else at `min`.
+    """Return the odds of a draw at `max` if a sampled effect is positive, and else at `min`.
 
     Where `start` lies between the bounds is the prior chance that the effect is positive.
     """
@@ -67,7 +67,7 @@ def after_draw(learning: Learning, key: str, hits: int, expected: float) -> Lear
 def after_turn(
     learning: Learning, reward: float, calls: int
 ) -> tuple[Learning, dict[str, Evidence]]:
-    """Give the state for the next turn, and what this one added. `reward` is the total so far."""
+    """Return the state for the next turn, and what this one added. `reward` is the total so far."""
     gain, recent = reward - learning["reward"], learning["luck"]
     lesson = {key: observed(luck, gain, calls) for key, luck in recent.items() if any(luck)}
     return Learning(

@@ -227,7 +227,7 @@ def not_yet_used(look_ups: Sequence[str], made: Sequence[MadeCall]) -> list[str]
 
 
 def is_repeat(step: Step, made: Sequence[MadeCall], look_ups: Collection[str]) -> bool:
-    """Tell whether this very call was made, with no call since that may have changed things."""
+    """Return whether this very call was made, with no call since that may have changed things."""
     outcomes = []
     for call in reversed(made):
         if (call.name, call.args) == (step.name, step.args or {}):
