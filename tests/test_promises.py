@@ -9,6 +9,7 @@ from typer.main import get_command
 
 import memory_bandit
 import memory_bandit.testing
+from benchmarks import speed
 from memory_bandit.agents.loading import load_definition
 from memory_bandit.agents.running import RunChoices
 from memory_bandit.cli.main import app
@@ -61,3 +62,9 @@ def test_every_promised_name_is_still_there(promised):
     now = public_names()
     for name, parts in json.loads(promised.read_text()).items():
         assert set(parts) <= set(now[name]), name
+
+
+def test_the_speed_benchmark_has_every_command_and_method():
+    timed = {*speed.METHODS, *(f"mbw {name}" for name in speed.COMMANDS)}
+    kinds = ("mbw ", "Agent.", "Thread.", "Bank.", "Policy.")
+    assert {name for name in public_names() if name.startswith(kinds)} <= timed

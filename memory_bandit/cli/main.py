@@ -13,7 +13,6 @@ from typer import Exit, Option, Typer
 
 import memory_bandit
 from memory_bandit.cli.commands import evaluate, memory, rules, running, studio, threads, upkeep
-from memory_bandit.cli.commands import threads as report
 from memory_bandit.cli.ui.terminal import explain, tell, with_flags
 from memory_bandit.common.files import read_text
 from memory_bandit.errors import InputError
@@ -37,7 +36,7 @@ for _command in (
     threads.threads,
     threads.show,
     threads.fork,
-    report.report,
+    threads.report,
     studio.studio,
     upkeep.prune,
     upkeep.delete,

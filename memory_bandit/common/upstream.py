@@ -40,7 +40,7 @@ def constructor_arguments(compiled_graph: object) -> dict[str, Any]:
 def with_nodes_of(graph: T, other: Any) -> T:
     """Copy a compiled graph, with its checkpointer and config, but with another's nodes."""
     copied = copy(graph)
-    for name in ("builder", "nodes", "channels", "trigger_to_nodes", "shape"):
+    for name in ("builder", "nodes", "channels", "trigger_to_nodes"):
         setattr(copied, name, getattr(other, name))
     return copied
 

@@ -65,7 +65,9 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         shape = self.shape.with_every_node(
             snapshot.values.get("user_nodes", ()) if snapshot else ()
         )
-        return with_nodes_of(self, compiled(shape))
+        graph = with_nodes_of(self, compiled(shape))
+        graph.shape = shape
+        return graph
 
     def _with_pending_node(self, snapshot: StateSnapshot | None) -> "GuardedGraph":
         pending = {task.name for task in snapshot.tasks} if snapshot else set()

@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from memory_bandit.errors import ModelError
-from memory_bandit.memory import searcher as related_keywords
 from memory_bandit.memory.dates import EVER, Span, Zone
 from memory_bandit.memory.log.position import LogPosition
 from memory_bandit.memory.markup import as_keywords, keywords_of
@@ -124,14 +123,14 @@ class Searcher:
         strength = self.keyword_strength()
         with self._position.logs() as logs:
             starting = as_keywords(logs[0].note_set.starting_keywords)
-        words = related_keywords.candidates(hits, strength, starting)
+        words = candidates(hits, strength, starting)
 
         def compare(cache: VectorCache) -> list[float]:
             return list((cache.vectors(words, "document") @ _query_vector(cache, thought)).tolist())
 
         cosines = self._with_vectors(compare) if by_meaning and words else None
         by_word = dict(zip(words, cosines or [0.0] * len(words), strict=True))
-        best = related_keywords.associate(thought[:MAX_QUERY], hits, strength, by_word)[:top]
+        best = associate(thought[:MAX_QUERY], hits, strength, by_word)[:top]
         for hit in (hit for hit in hits if dict(best).keys() & keywords_of(hit.note)):
             on_source(hit.note)
         return best

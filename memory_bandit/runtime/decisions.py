@@ -94,7 +94,7 @@ def check_edited_arguments(args: Json, tool: Tool | None) -> None:
 
 
 def edited_arguments(edit: Json, state: State, tool: Tool | None) -> Json:
-    """Return the arguments to call with. A value that is sent back as it was shown stays as written.
+    """Return the arguments to call with. A value that comes back unchanged stays as written.
 
     Otherwise a conversion would apply twice, and a secret would be replaced by its mask.
     """

@@ -1,9 +1,12 @@
 """Find the guards that apply to a child agent's call, its parents' included, and their record."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from memory_bandit.common.tool_names import REPLY
 from memory_bandit.common.waiting import Waiting
@@ -14,8 +17,13 @@ from memory_bandit.rules.kinds.confirm import OwnQuestion
 from memory_bandit.rules.record import Attempt, Record
 from memory_bandit.runtime.context import Context, Member, instructions_of, view_of, wording
 from memory_bandit.state import State
-from memory_bandit.storage.claims import Claim, bank_scope, read_claims
+from memory_bandit.storage.claims import Claim, bank_scope, claim_in, claim_rows
+from memory_bandit.storage.database import Row
 from memory_bandit.storage.threads import thread_id
+
+# By bank and rule: the claims that were last read, and the record that they make.
+_bank_records: LRUCache[Hashable, tuple[set[Row], Record]] = LRUCache(256)
+_bank_records_lock = threading.Lock()
 
 
 class AppliedGuard(NamedTuple):
@@ -104,20 +112,32 @@ class Family:
             record.continue_with(later)
         names = {one.thread for one in record.attempts if one.thread}
         known = {*map(thread_id, names), *(context.thread_id for _, context in self.members)}
-        claims = read_claims(self.context.db, self.turn_scope, self.context.agents[0].limited)
-        return self._with(record, [one for one in claims if one.thread_id not in known], reader)
+        root = self.context.agents[0]
+        claims = map(claim_in, claim_rows(self.context.db, self.turn_scope, root.limited))
+        _add_claims(record, [one for one in claims if one.thread_id not in known], {})
+        record.rename(root.names_in(reader))
+        return record
 
     def _bank_record(self, one: AppliedGuard) -> Record:
-        root, bank = self.context.agents[0], self.bank_of(one.place)
+        """Return the bank's calls that a guard counts. Only claims that are new are decoded."""
+        root, bank, db = self.context.agents[0], self.bank_of(one.place), self.context.db
         tools = {name for own in one.guard.watched or () for name in root.same_tools(own)}
-        claims = read_claims(self.context.db, bank_scope(bank), tools) if bank else []
-        others = [claim for claim in claims if claim.id != self.own_claim]
-        return self._with(Record(), others, self.context.agents[one.place])
-
-    def _with(self, record: Record, claims: list[Claim], reader: Definition) -> Record:
-        for claim in claims:
-            arguments = Arguments.in_event(claim.call)
-            attempt = Attempt(claim.tool, arguments.shown, "", 0, "unknown", thread=claim.thread_id)
-            record.add(attempt, arguments)
-        record.rename(self.context.agents[0].names_in(reader))
+        stored = claim_rows(db, bank_scope(bank), tools) if bank else []
+        rows = {row for row in stored if row[1] != self.own_claim}
+        names = root.names_in(self.context.agents[one.place])
+        key = db.location, bank, frozenset(tools), frozenset(names.items())
+        with _bank_records_lock:
+            known, record = _bank_records.get(key) or (rows, None)
+            if record is None or not known <= rows:
+                known, record = set(), Record()
+            _add_claims(record, map(claim_in, rows - known), names)
+            _bank_records[key] = rows, record
         return record
+
+
+def _add_claims(record: Record, claims: Iterable[Claim], names: Mapping[str, str]) -> None:
+    for claim in claims:
+        name, arguments = names.get(claim.tool, claim.tool), Arguments.in_event(claim.call)
+        record.add(
+            Attempt(name, arguments.shown, "", 0, "unknown", thread=claim.thread_id), arguments
+        )

@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from memory_bandit.storage.database import Database
+from memory_bandit.storage.database import Database, Row
 
 _INSERT = "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
 Json = dict[str, Any]
@@ -34,10 +34,15 @@ def release_claim(db: Database, thread_id: str, id: str) -> None:
     db.execute("DELETE FROM claims WHERE thread_id = ? AND id = ?", (thread_id, id))
 
 
-def read_claims(db: Database, scope: str, tools: Collection[str]) -> list[Claim]:
+def claim_rows(db: Database, scope: str, tools: Collection[str]) -> list[Row]:
+    """Return a scope's claims as they are stored. `claim_in` decodes one."""
     query = "SELECT tool, id, thread_id, call FROM claims WHERE scope = ? AND tool = ?"
-    rows = (row for tool in tools for row in db.rows(query, (scope, tool)))
-    return [Claim(tool, id, thread, json.loads(call)) for tool, id, thread, call in rows]
+    return [row for tool in tools for row in db.rows(query, (scope, tool))]
+
+
+def claim_in(row: Row) -> Claim:
+    tool, id, thread, call = row
+    return Claim(tool, id, thread, json.loads(call))
 
 
 def orphan_claims(db: Database, thread_id: str) -> None:

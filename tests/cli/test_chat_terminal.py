@@ -16,9 +16,8 @@ from tests.support.delegating import desk_player, write_desk
 
 AGENT = """
 import time
-from dataclasses import replace
 
-from memory_bandit import Agent
+from memory_bandit import Agent, Task
 from memory_bandit.testing import ScriptedModel
 
 
@@ -36,7 +35,7 @@ class Echo(ScriptedModel):
 
 notes = [{"title": "Tea", "text": "Tea is at four."}]
 agent = Agent("echo", notes=notes, workflows={"main": ["reply"]})
-agent._definition = replace(agent._definition, players={"echo": Echo})
+agent = agent.replace(task=Task(players={"echo": Echo}))
 """
 
 

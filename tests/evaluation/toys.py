@@ -16,7 +16,9 @@ chance = Random(0)
 
 def scripted(agent, script=obediently, **defaults):
     players = {"script": lambda: ScriptedModel(otherwise=script)}
-    return Agent._of(replace(definition_of(agent), players=players, defaults=defaults))
+    return agent.replace(
+        task=replace(definition_of(agent).task, players=players), defaults=defaults
+    )
 
 
 def practise(view: View) -> ToolResult:

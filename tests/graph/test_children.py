@@ -302,7 +302,7 @@ def test_an_agent_file_names_another_and_cannot_name_itself(tmp_path):
     found = mbw_json("check", boss)
     assert (found["children"], found["parallel"]) == (["helper"], ["helper"])
     (tmp_path / "helper.yaml").write_text("tools: [boss.yaml]\n")
-    with pytest.raises(InputError, match="would delegate to itself"):
+    with pytest.raises(InputError, match="delegate to, itself"):
         load_agent(boss)
 
 

@@ -1,8 +1,7 @@
 """Puts the game into words for the model."""
 
 from memory_bandit import Wording
-from memory_bandit.builtin.maze import rules as scoring
-from memory_bandit.builtin.maze import world
+from memory_bandit.builtin.maze import rules, world
 from memory_bandit.builtin.maze.maps import grid
 from memory_bandit.builtin.maze.maps.grid import BEAR, SWORD
 from memory_bandit.builtin.maze.world import Maze, Question
@@ -39,19 +38,19 @@ def full_map(maze: Maze, say: Wording) -> str:
 def correction(maze: Maze, question: Question, say: Wording) -> str:
     return say(
         f"maze.corrections.{question}",
-        right=maze["marks"].get(question) == scoring.FULL_MARKS[question],
-        answer=grid.write_points(scoring.right_answer(maze, question)) or say("maze.nothing"),
+        right=maze["marks"].get(question) == rules.FULL_MARKS[question],
+        answer=grid.write_points(rules.right_answer(maze, question)) or say("maze.nothing"),
     )
 
 
 def final_score(maze: Maze, say: Wording) -> str:
-    parts = scoring.score_parts(maze)
-    return say("maze.final_score", moves=maze["moves"], score=scoring.score(maze), **parts)
+    parts = rules.score_parts(maze)
+    return say("maze.final_score", moves=maze["moves"], score=rules.score(maze), **parts)
 
 
 def score_so_far(maze: Maze, say: Wording) -> str:
     where = {"moves": maze["moves"], "position": world.position(maze)}
-    return say("maze.score_so_far", score=scoring.score(maze), **where, **scoring.score_parts(maze))
+    return say("maze.score_so_far", score=rules.score(maze), **where, **rules.score_parts(maze))
 
 
 def sightings(maze: Maze, say: Wording) -> str:

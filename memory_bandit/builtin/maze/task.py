@@ -4,7 +4,6 @@ from typing import Any, cast
 
 from memory_bandit import Briefing, Progress, Task, View
 from memory_bandit.builtin.maze import narration, rules
-from memory_bandit.builtin.maze import rules as scoring
 from memory_bandit.builtin.maze.baseline.model import BaselinePlayer
 from memory_bandit.builtin.maze.briefings import briefing, interlude, is_interruption
 from memory_bandit.builtin.maze.maps import grid
@@ -61,7 +60,7 @@ def _take_reply(view: View, text: str) -> World:
         return view.world
     phase = maze["phase"]
     if phase == "goal" or phase == "hidden":
-        maze["marks"][phase] = scoring.mark(maze, phase, text)
+        maze["marks"][phase] = rules.mark(maze, phase, text)
     return _after_exchange(maze)
 
 
@@ -84,8 +83,8 @@ def _progress(world: World) -> Progress:
     last = maze["last"]
     return Progress(
         status="done" if maze["phase"] == "over" else "running",
-        score=scoring.score(maze),
-        reward=scoring.reward(maze),
+        score=rules.score(maze),
+        reward=rules.reward(maze),
         figures={"last_action_had_effect": last["result"] in rules.EFFECTIVE} if last else {},
         picture=grid.draw(rows_with_player(maze)),
     )

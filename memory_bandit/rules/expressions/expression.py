@@ -10,7 +10,6 @@ from typing import Any
 
 from memory_bandit.errors import closest
 from memory_bandit.rules.arguments import as_number
-from memory_bandit.rules.expressions import expression as functions
 
 
 def _number(value: Any) -> Decimal:
@@ -144,10 +143,10 @@ def _environment(types: Mapping[str, str], mixed_numbers: bool = False) -> Any:
         return cel.FunctionDecl(name, overloads)
 
     declared = [
-        function("sum", functions.total, "dyn", "list<dyn>"),
-        function("cents", functions.cents, "int", "int", "double", "string"),
-        function("date", functions.date, "timestamp", "string"),
-        function("days", functions.days, "duration", "int"),
+        function("sum", total, "dyn", "list<dyn>"),
+        function("cents", cents, "int", "int", "double", "string"),
+        function("date", date, "timestamp", "string"),
+        function("days", days, "duration", "int"),
     ]
     for name, code in _ARITHMETIC.items() if mixed_numbers else ():
         declared.append(function(name, code, "double", "int double", "double int"))

@@ -6,10 +6,8 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from memory_bandit.builtin.maze.task import MAZE_TASK
-from memory_bandit.builtin.maze.texts import wording
 from memory_bandit.builtin.maze.tools import parse_action
 from memory_bandit.builtin.maze.world import Action
-from memory_bandit.errors import Refusal
 from tests.builtin.maze.game import PERFECT_QUIZ, SHORTEST, Game
 
 TO_THE_BEAR = ["up", "left", "left", "left", "up"]
@@ -153,9 +151,7 @@ def test_actions_are_understood_as_models_write_them(action, spellings):
 @pytest.mark.parametrize("action", ["右下に行く", "up, left", "go", "", "don't go up", "up" * 200])
 def test_an_unknown_action_is_refused_and_costs_no_move(lang, action):
     game = Game(lang, quiz=False)
-    with pytest.raises(Refusal) as refused:
-        game.call("command", action=action)
-    text = wording(lang)(refused.value.key, **refused.value.values)
-    assert all(name in text for name in get_args(Action))
-    assert len(text) < 300
+    result = game.call("command", action=action)
+    assert not result.ok and all(name in result.text for name in get_args(Action))
+    assert len(result.text) < 300
     assert game.world["moves"] == 0
