@@ -40,7 +40,7 @@ docs: .venv/.dev
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 diagram: .venv/.dev
-	$(BIN)/python -m tests.support.diagram
+	$(BIN)/python -m scripts.diagram
 
 # The replies are kept by template, so that a rerun pays only for the requests that changed.
 with_model = SMOLLM_TEMPLATE=$(1) benchmarks/serve_smollm.sh \

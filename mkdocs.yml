@@ -9,6 +9,8 @@ validation:
   nav: {omitted_files: warn}
 not_in_nav: /examples/
 hooks: [scripts/site.py]
+plugins: [search, offline]
+extra: {polyfills: [docs/assets/iframe-worker.js]}
 theme:
   name: material
   font: false
@@ -18,6 +20,5 @@ theme:
     - {media: "(prefers-color-scheme: dark)", scheme: slate}
 markdown_extensions:
   - pymdownx.highlight
-  - pymdownx.superfences:
-      custom_fences:
-        - {name: mermaid, class: mermaid, format: !!python/name:pymdownx.superfences.fence_code_format ""}
+  - pymdownx.superfences
+

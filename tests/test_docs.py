@@ -7,6 +7,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+from html import unescape
 from pathlib import Path
 
 import pytest
@@ -17,8 +18,8 @@ import memory_bandit
 from memory_bandit import load_agent
 from memory_bandit.cli.main import app
 from memory_bandit.rules.rule_kind import RuleKind
+from scripts.diagram import PICTURE, largest_graphs_edges
 from scripts.generate import generated
-from tests.support.diagram import PAGE, with_current_diagram
 from tests.support.processes import ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -76,8 +77,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_diagram_is_the_real_graph():
-    text = PAGE.read_text("utf-8")
-    assert with_current_diagram(text) == text, "run `make diagram`"
+    drawn = re.findall(r"(?s)<title>(\w+)->(\w+)</title>(.*?)</g>", unescape(PICTURE.read_text()))
+    edges = [(*ends, " ".join(re.sub(r"<.*?>", "", rest).split())) for *ends, rest in drawn]
+    assert sorted(edges) == largest_graphs_edges(), "run `make diagram`"
 
 
 def test_generated_files_are_current():
@@ -102,10 +104,10 @@ def test_a_docstring_describes_each_field_and_no_other(name):
     assert {one.arg_name for one in parse(kind.__doc__).params} == set(fields)
 
 
-def test_the_readmes_first_screen_is_what_the_example_prints(capsys):
+def test_the_readmes_rule_is_what_the_example_prints(capsys):
     runpy.run_path(str(example := ROOT / "examples/refund.py"), run_name="__main__")
     assert capsys.readouterr().out == blocks(ROOT / "README.md", "text")[0]
-    assert blocks(ROOT / "README.md", "python")[0].partition(" = ")[2] in example.read_text()
+    assert blocks(ROOT / "README.md", "python")[1].partition(" = ")[2] in example.read_text()
 
 
 def test_the_tutorial_prints_what_it_says_with_no_key_and_its_tests_pass(tmp_path):

@@ -7,6 +7,7 @@ import tomllib
 from importlib.metadata import packages_distributions
 
 from memory_bandit.graph.machine import NODES
+from memory_bandit.state import NODE_NAMES
 from tests.support.processes import ROOT
 
 PACKAGE = ROOT / "memory_bandit"
@@ -49,3 +50,7 @@ def test_whatever_is_imported_is_declared():
     foreign = set(imported_packages()) - set(sys.stdlib_module_names) - {"memory_bandit"}
     homes = packages_distributions()
     assert [name for name in foreign if not declared & set(map(normal, homes[name]))] == []
+
+
+def test_the_state_names_every_node():
+    assert tuple(node.__name__ for node in NODES) == NODE_NAMES

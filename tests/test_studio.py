@@ -350,3 +350,53 @@ def test_a_childs_refund_waits_for_approval_and_runs_once_after_a_restart(tmp_pa
             client.threads.delete(thread)
             eventually(lambda: mbw_json("threads") == [])
     assert desk.with_name("refunds.txt").read_text() == "500\n" and gemini.rejections == []
+
+
+def test_a_thread_that_the_terminal_finishes_is_listed_as_it_stands(client, db):
+    thread = client.threads.create()["thread_id"]
+    client.runs.wait(thread, "maze", input=TINY, context={"seed": 1}, interrupt_before=["run_tool"])
+    assert client.threads.get(thread)["status"] == "interrupted"
+    turns = load_agent("maze").run(thread=thread, db=db).turns
+    eventually(lambda: client.threads.get(thread)["status"] == "idle")
+    assert client.threads.get(thread)["values"]["turns"] == turns
+
+
+WATCHED = """
+from memory_bandit import Node, NodeResult, load_agent
+
+def watch(view):
+    return NodeResult(event=view.world["position"])
+
+graph = load_agent("maze").replace(nodes=[Node(watch, before="run_tool")]).graph()
+"""
+
+
+@pytest.mark.slow
+def test_a_users_node_is_shown_paused_at_edited_forked_and_finished(tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    (folder / "watched.py").write_text(WATCHED)
+    config = json.loads((ROOT / "langgraph.json").read_text())
+    (folder / "langgraph.json").write_text(
+        json.dumps(config | {"graphs": {"maze": "./watched.py:graph"}})
+    )
+    command = [sys.executable, "-m", "langgraph_cli", "dev", "--host", "127.0.0.1"]
+    with Server(command, folder, {"MBW_DB": ""}) as server:
+        client, thread = server.client, server.client.threads.create()["thread_id"]
+        drawn = client.assistants.get_graph("maze")
+        (tmp_path / "drawn.json").write_text(json.dumps(drawn))
+        assert ("watch", "run_tool") in {(e["source"], e["target"]) for e in drawn["edges"]}
+        client.runs.wait(
+            thread, "maze", input=NO_QUIZ, context={"seed": 1}, interrupt_before=["watch"]
+        )
+        paused = client.threads.get_state(thread)
+        world = paused["values"]["world"] | {"position": [7, 2]}
+        client.threads.update_state(thread, {"world": world})
+        assert paused["next"] == client.threads.get_state(thread)["next"] == ["watch"]
+        edited = client.runs.wait(thread, "maze", input=None)
+        fork = client.threads.update_state(
+            thread, {"pad": {"plan": "Go."}}, checkpoint=paused["checkpoint"]
+        )
+        forked = client.runs.wait(thread, "maze", input=None, checkpoint=fork["checkpoint"])
+    assert (
+        edited["status"] == forked["status"] == "done" and edited["turns"] < forked["turns"] == 28
+    )

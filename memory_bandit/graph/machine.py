@@ -189,7 +189,8 @@ def state_machine(shape: Shape) -> Graph:
             described = {"description": ((module and module.__doc__) or "").partition("\n")[0]}
             graph.add_node(node.__name__, as_step(node, node.__name__), metadata=described)
     for name in shape.user_nodes:
-        graph.add_node(name, as_step(partial(run_user_node, name), name))
+        own = {"description": "One of this agent's own nodes."}
+        graph.add_node(name, as_step(partial(run_user_node, name), name), metadata=own)
     for source, edge in table.items():
         if isinstance(edge, str):
             graph.add_edge(source, edge)

@@ -32,7 +32,14 @@ def giving(place, name="mine", **fields):
 EVERYWHERE = [{side: node} for node in NODE_NAMES for side in ("before", "after")]
 
 
-@pytest.mark.parametrize("place", EVERYWHERE, ids=str)
+@pytest.mark.parametrize(
+    "place",
+    [
+        one if index % 3 == 0 else pytest.param(one, marks=pytest.mark.slow)
+        for index, one in enumerate(EVERYWHERE)
+    ],
+    ids=str,
+)
 def test_a_node_runs_at_every_place_and_the_turn_goes_as_before(place):
     def count(view):
         runs = view.world.get("runs", 0) + 1

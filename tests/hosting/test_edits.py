@@ -9,6 +9,7 @@ from langgraph.types import Command
 
 from memory_bandit import InputError, load_agent
 from memory_bandit.graph.machine import NODES
+from memory_bandit.storage.connect import shared_database
 from memory_bandit.testing import ObedientModel, ScriptedModel, state_before
 from tests.rules.shop import LOOKED_UP, REFUND, shop
 
@@ -149,3 +150,26 @@ def test_state_before_takes_the_tasks_options():
     options = {"map": "#####\n#S.G#\n#####"}
     state = state_before(load_agent("maze"), "call_model", options=options, model="baseline")
     assert len(state["step"]["picture"].splitlines()) == 3
+
+
+def test_an_edit_of_the_world_redraws_the_picture_and_the_stack_is_in_each_step():
+    graph = load_agent("maze").graph(InMemorySaver(), model="baseline", embeddings="none", seed=1)
+    config = {"configurable": {"thread_id": "t"}}
+    graph.invoke({"options": {"quiz": False}}, config, interrupt_after=["push_workflow"])
+    state = graph.get_state(config).values
+    assert state["step"]["text"].endswith("stack: workflow:main")
+    graph.update_state(config, {"world": state["world"] | {"position": [7, 2]}})
+    graph.invoke(None, config, interrupt_before=["instruct"])
+    assert graph.get_state(config).values["step"]["picture"].splitlines()[2].index("▼") == 7
+
+
+def test_changing_a_snapshots_history_changes_nothing_until_it_is_written(tmp_path):
+    saver, config = shared_database().checkpointer(), {"configurable": {"thread_id": "t"}}
+    graph = load_agent("maze").graph(saver, model="baseline", embeddings="none", seed=1)
+    graph.invoke({"options": {"quiz": False}}, config, interrupt_before=["call_model"])
+    history = graph.get_state(config).values["history"]
+    history[0]["text"] = "Edited."
+    assert graph.get_state(config).values["history"] != history
+    graph.update_state(config, {"history": history})
+    saver.forget_tips()
+    assert graph.get_state(config).values["history"] == history

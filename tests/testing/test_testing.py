@@ -34,3 +34,12 @@ def test_mistakes_are_named():
         state_before(AGENT, "approve", "Hi.")
     with pytest.raises(MemoryBanditError, match="run out; owed: refund"):
         AGENT.run("Hi.", model=ScriptedModel([call("refund")]))
+
+
+def test_run_node_draws_with_the_states_seed():
+    agent = Agent(workflows={"main": [{"tool_name": "memory_new", "prob": 0.5}, "reply"]})
+    for seed in range(6):
+        state = state_before(agent, "sample_bandit", "Hi.", seed=seed)
+        run = agent.run("Hi.", model=ObedientModel(), embeddings="none", seed=seed)
+        drawn = next(event for event in agent.ledger(run.thread) if event["type"] == "draw")
+        assert run_node(agent, "sample_bandit", state)["events"][0] == drawn
