@@ -15,10 +15,10 @@ import numpy as np
 
 from memory_bandit.settings import chosen
 from memory_bandit.state import Bounds, Learning
-from memory_bandit.workflows.learning.effects import belief
-from memory_bandit.workflows.learning.thompson import (
+from memory_bandit.workflows.learning import (
     after_draw,
     after_turn,
+    belief,
     thompson_prob,
 )
 from memory_bandit.workflows.sampling import draw

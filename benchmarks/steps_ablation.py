@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 from benchmarks import tool_tasks
 from benchmarks.tool_use import attempt, totals
-from memory_bandit.models.protocols.steps.protocol import StepsProtocol
+from memory_bandit.models.protocols.steps import StepsProtocol
 
 
 def changing(method: str, change: Callable[[Any], Any]) -> AbstractContextManager[Any]:
@@ -34,7 +34,7 @@ PARTS: dict[str, AbstractContextManager[Any]] = {
     "look-ups-first": patch.object(StepsProtocol, "_may_prepare", False),
     "repeats": changing("_is_repeat", lambda _: False),
     "sources": changing("_doubts", lambda _: []),
-    "second-try": patch("memory_bandit.models.protocols.steps.protocol._TRIES", 1),
+    "second-try": patch("memory_bandit.models.protocols.steps._TRIES", 1),
     "reminder": unsaid(r"The request: .*\n|Not used yet: .*?\. "),
     "schema": changing("request", lambda request: replace(request, schema=None)),
 }

@@ -71,12 +71,12 @@ def isolated(monkeypatch, tmp_path):
 def waits(monkeypatch):
     """The seconds that the retry layer asked to wait, without the waiting."""
     asked = []
-    monkeypatch.setattr("memory_bandit.models.retry.sleep", asked.append)
+    monkeypatch.setattr("memory_bandit.models.failures.sleep", asked.append)
 
     async def note(seconds):
         asked.append(seconds)
 
-    monkeypatch.setattr("memory_bandit.models.retry.async_sleep", note)
+    monkeypatch.setattr("memory_bandit.models.failures.async_sleep", note)
     return asked
 
 

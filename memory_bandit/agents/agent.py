@@ -9,8 +9,8 @@ from langchain_core.tools import BaseTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
-from memory_bandit.agents.as_tool import agent_tool
 from memory_bandit.agents.assembly import Assembler, Delegate, at, starting_notes
+from memory_bandit.agents.children import agent_tool
 from memory_bandit.agents.running import (
     ChildChoices,
     GraphChoices,

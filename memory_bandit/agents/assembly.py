@@ -11,7 +11,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel, ConfigDict
 
-from memory_bandit.agents.as_tool import AgentTool
+from memory_bandit.agents.children import AgentTool
 from memory_bandit.common.tool_names import declared_name
 from memory_bandit.common.validation import validated
 from memory_bandit.errors import DefinitionError, InputError, closest
@@ -20,7 +20,7 @@ from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import notes_from_path
 from memory_bandit.tools.adapters.functions import user_tool
 from memory_bandit.tools.mcp.connection import servers_in
-from memory_bandit.tools.skills.mounting import mount_skills
+from memory_bandit.tools.skills import mount_skills
 from memory_bandit.tools.tool import Directory, Tool
 
 

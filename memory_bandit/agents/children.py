@@ -1,32 +1,37 @@
-"""Runs an agent for a call of its parent, and tells the parent what became of it."""
+"""An agent as a tool: run it in a thread of its own, and tell the caller what became of it."""
 
 import json
 import logging
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
-from typing import Any, cast
+from typing import Annotated, Any, cast
+
+from langchain_core.tools import BaseTool, ToolException
+from pydantic import BaseModel, Field, SkipValidation, StringConstraints
 
 from memory_bandit.agents.running import Invocation, RunChoices, make_context
 from memory_bandit.common.background import described
 from memory_bandit.common.event_lines import call_text
 from memory_bandit.common.text import one_line
-from memory_bandit.common.waiting import Waiting, wait
+from memory_bandit.common.waiting import Waiting, off_loop, wait
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, ModelError, StorageError, ThreadBusyError
-from memory_bandit.hosting.input_checks import state_in
-from memory_bandit.hosting.stored_threads import Result, snapshot_of, thread_result
+from memory_bandit.hosting.input_checks import MAX_MESSAGE_LENGTH, state_in
+from memory_bandit.hosting.stored_threads import Result, snapshot_of, thread_result, thread_state
 from memory_bandit.models.failures import FatalModelError, ProviderError
-from memory_bandit.runtime.calls.children import Unfinished, delegated_calls, events_of
-from memory_bandit.runtime.calls.relaying import unanswered
+from memory_bandit.prompts import Wording, localized
+from memory_bandit.runtime.calls.children import Unfinished, delegated_calls, events_of, unanswered
 from memory_bandit.runtime.context import Context, Member
 from memory_bandit.runtime.tracing import Configured, for_a_child
 from memory_bandit.state import Call, Json, Relayed, State
+from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.threads import register_thread, thread_id
+from memory_bandit.storage.threads import find_thread, register_thread, thread_id
 from memory_bandit.tools.adapters.limits import Limits, as_result
-from memory_bandit.tools.tool import ExternalResult, ToolContext
+from memory_bandit.tools.tool import ExternalResult, Tool, ToolContext
 from memory_bandit.tools.view import ToolResult
 
 _LONGEST_CALL = 200
@@ -182,3 +187,68 @@ def _run(invocation: Invocation, within: Configured) -> None:
 async def _arun(invocation: Invocation, within: Configured) -> None:
     with within():
         await invocation.arun()
+
+
+MAX_DEPTH = 4
+_LONGEST_DESCRIPTION = 300
+
+
+class _Arguments(BaseModel):
+    task: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MESSAGE_LENGTH)
+    ] = Field(description="All that it needs to know, since it sees nothing else.")
+
+
+class AgentTool(BaseTool):
+    """Among an `Agent`'s tools it is a child. Elsewhere, each call runs a new thread to its end."""
+
+    args_schema: type[BaseModel] = _Arguments
+    handle_tool_error: bool = True
+    agent: SkipValidation[Any] = Field(repr=False, exclude=True)
+    choices: SkipValidation[Any] = Field(repr=False, exclude=True)
+    share_bank: bool = False
+
+    def _run(self, task: str) -> str:
+        return self._answer(Invocation(self.agent, task, self.choices).run())
+
+    async def _arun(self, task: str) -> str:
+        invocation = await off_loop(Invocation, self.agent, task, self.choices)
+        return await off_loop(self._answer, await invocation.arun())
+
+    def _answer(self, result: Result[Any]) -> str:
+        """Only an agent of ours can put a child's request to a person."""
+        db = shared_database(self.choices.get("db"))
+        question = thread_state(db, find_thread(db, result.thread))["turn"].get("question")
+        if result.approval or result.interrupt is not None or question:
+            raise ToolException(f"Not done: the thread {result.thread!r} waits for a person.")
+        if result.status in ("stopped", "failed") or result.reason:
+            raise ToolException(f"Not done. {result.reason or ''}".strip())
+        return result.reply or Wording("en")("mounts.empty")
+
+    def as_child(self, tool: Tool, max_result: int) -> Tool:
+        if self.agent.depth >= MAX_DEPTH:
+            raise InputError(f"Tool {self.name}: agents delegate at most {MAX_DEPTH} levels deep")
+        child = ChildAgent(self.agent, self.choices, self.share_bank, Limits(max_result=max_result))
+        return replace(tool, child=child, traces_itself=False)
+
+
+def agent_tool(
+    agent: Definition,
+    name: str | None,
+    description: str | None,
+    share_bank: bool,
+    choices: Mapping[str, Any],
+) -> AgentTool:
+    given = {key: value for key, value in choices.items() if value is not None}
+    make_context(agent, {key: value for key, value in given.items() if key != "options"})
+    if share_bank and "bank" in given:
+        raise InputError("Give `bank` or `share_bank`, not both.")
+    role = localized(agent.instructions, Wording("en")).strip().partition("\n")[0]
+    told = Wording("en")("mounts.child", name=agent.name, role=role[:_LONGEST_DESCRIPTION])
+    return AgentTool(
+        name=re.sub(r"\s+", "_", agent.name) if name is None else name,
+        description=description or told,
+        agent=agent,
+        choices=given,
+        share_bank=share_bank,
+    )

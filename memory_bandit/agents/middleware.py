@@ -1,5 +1,6 @@
 """Keeps a `Policy` in LangChain's `create_agent`."""
 
+import json
 import logging
 import operator
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -12,14 +13,16 @@ from cachetools import LRUCache
 from langchain.agents.middleware import AgentMiddleware, AgentState, ToolCallRequest, hook_config
 from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 from memory_bandit.agents.bound_rules import BoundRules, CallSpec
-from memory_bandit.agents.middleware_journal import StartedCalls
 from memory_bandit.common.background import described
 from memory_bandit.common.redaction import redact
 from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.upstream import INJECTED_CHECKPOINTER
 from memory_bandit.common.waiting import Waiting, run_async, run_sync, wait
 from memory_bandit.errors import DefinitionError, Refusal
 from memory_bandit.events import Outcome
@@ -27,6 +30,40 @@ from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.guard import Stage, judged
 from memory_bandit.rules.record import MAX_RECORDED_RESULT, Message, Record
 from memory_bandit.tools.adapters.limits import answer_was_lost, may_have_acted
+
+_KEY = "policy_started"
+_by_run: LRUCache[str, str] = LRUCache(10_000)
+
+
+class StartedCalls:
+    """Uses a namespace of the agent's checkpointer. With none, it lasts as long as the run."""
+
+    def __init__(self, config: RunnableConfig, run: str) -> None:
+        configurable = config.get("configurable", {})
+        thread, graph = configurable.get("thread_id"), configurable.get("checkpoint_ns", "")
+        place = {"thread_id": thread, "checkpoint_ns": f"{graph.rpartition('|')[0]}|{_KEY}"}
+        self._saver = thread is not None and configurable.get(INJECTED_CHECKPOINTER)
+        self._config, self._run = {"configurable": place}, run
+
+    def read(self) -> Waiting[list[Json]]:
+        text = _by_run.get(self._run)
+        if self._saver:
+            saved = yield from self._ask("get_tuple", self._config)
+            text = saved and saved.metadata[_KEY]
+        return list(json.loads(text or "[]"))
+
+    def write(self, calls: list[Json]) -> Waiting[None]:
+        text = json.dumps(calls, default=str)
+        if self._saver:
+            metadata = {"source": "update", "step": 0, "parents": {}, _KEY: text}
+            yield from self._ask("put", self._config, empty_checkpoint(), metadata, {})
+        else:
+            _by_run[self._run] = text
+
+    def _ask(self, method: str, *arguments: Any) -> Waiting[Any]:
+        blocking, awaited = getattr(self._saver, method), getattr(self._saver, f"a{method}")
+        return wait(partial(blocking, *arguments), partial(awaited, *arguments))
+
 
 # On a result: the outcome, where its status does not tell it.
 _OUTCOME = "policy_outcome"

@@ -28,7 +28,7 @@ from memory_bandit.hosting.stored_threads import (
     thread_result,
     thread_state,
 )
-from memory_bandit.models.wrapped import models_in
+from memory_bandit.models.dialects import models_in
 from memory_bandit.runtime.context import Context, Member
 from memory_bandit.runtime.decisions import read_decision
 from memory_bandit.runtime.listeners import Listeners

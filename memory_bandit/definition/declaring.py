@@ -6,10 +6,8 @@ from memory_bandit.common.tool_names import alternatives
 from memory_bandit.definition.agent import Definition
 from memory_bandit.state import Bandit, State
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES, TOP_LEVEL_NAMES
-from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.tool import Tool, is_subtool
-from memory_bandit.workflows.entries import is_fixed
-from memory_bandit.workflows.ids import FIRST_NUMBER, MAIN, workflow_id
+from memory_bandit.workflows.entries import FIRST_NUMBER, MAIN, is_fixed, workflow_id
 
 _UPKEEP = workflow_id(FIRST_NUMBER)
 _READING = {"memory_semantic_search", "memory_read"}
@@ -37,10 +35,6 @@ def declared_tools(agent: Definition, state: State) -> list[Tool]:
     tools = agent.toolbox_of(state).tools
     wanted = (tool for name, tool in tools.items() if name in chosen or not _is_optional(name))
     return [tool for tool in wanted if tool.is_of_use(state["world"])]
-
-
-def usable_tools(agent: Definition, state: State) -> list[Tool]:
-    return [tool for tool in declared_tools(agent, state) if is_on_offer(tool, state)]
 
 
 def uses_notes(agent: Definition, state: State) -> bool:

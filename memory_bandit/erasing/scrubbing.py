@@ -13,8 +13,7 @@ from langgraph.types import Interrupt
 from memory_bandit.common.storable import ERASED
 from memory_bandit.erasing.words import Words
 from memory_bandit.prompts import Wording
-from memory_bandit.rules.arguments import Arguments, Json
-from memory_bandit.rules.values import values_in
+from memory_bandit.rules.arguments import Arguments, Json, values_in
 from memory_bandit.workflows.entries import MESSAGE
 
 # The keys under which people, the model and tools speak. Some are those of older formats.

@@ -10,10 +10,10 @@ from itertools import accumulate
 from typing import Self
 
 from memory_bandit.common.storable import ERASED
+from memory_bandit.memory.markup import sentences_in
 from memory_bandit.memory.note import ASSISTANT, USER, Note
 from memory_bandit.memory.search.tokens import LETTER, STOP_WORDS, UNSPACED
 from memory_bandit.memory.search.tokens import fold as fold_case
-from memory_bandit.memory.sentences import sentences_in
 
 # Letters and digits. A shorter text is too common to show that a thread has said a note.
 TELLING = 8

@@ -17,7 +17,7 @@ from memory_bandit.hosting.input_checks import admit
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.settings import IN_EVAL, Language
 from memory_bandit.state import Json, Workflow
-from memory_bandit.workflows.learning.thompson import is_optional
+from memory_bandit.workflows.learning import is_optional
 
 DEFAULT_VARIANTS = ("configured", "off")
 MAX_VARIANTS = 20

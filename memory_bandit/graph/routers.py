@@ -6,7 +6,7 @@ from memory_bandit.history.items import tokens
 from memory_bandit.history.trimming import summary_is_due
 from memory_bandit.history.window import summary_threshold
 from memory_bandit.state import State
-from memory_bandit.workflows.answering import answer_in
+from memory_bandit.workflows.enforcement import answer_in
 from memory_bandit.workflows.entries import is_fixed
 from memory_bandit.workflows.interludes import next_due
 

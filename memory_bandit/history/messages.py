@@ -7,8 +7,7 @@ from hashlib import sha256
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from memory_bandit.common.storable import legal_name
-from memory_bandit.history.items import calls_of
-from memory_bandit.history.prefixes import PrefixCache, settled_length
+from memory_bandit.history.items import PrefixCache, calls_of, settled_length
 from memory_bandit.models.request import as_tool_output, from_user
 from memory_bandit.state import Attachment, HistoryItem, Json
 

@@ -21,7 +21,7 @@ from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Call, Frame, Json, State
 from memory_bandit.storage.threads import ThreadRecord, note_bank_user
 from memory_bandit.tools.calling import resolve_call
-from memory_bandit.workflows.ids import MAIN
+from memory_bandit.workflows.entries import MAIN
 
 # What a call changes only for the turn that it is part of.
 _OF_A_TURN = ("calls", "receipts", "history", "stack")

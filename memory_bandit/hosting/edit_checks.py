@@ -17,8 +17,7 @@ from memory_bandit.migrations.state import current_format, migration_of, without
 from memory_bandit.runtime.context import Context
 from memory_bandit.state import NODE_NAMES, Bandit, Frame, Json, Schedule, State, updated_history
 from memory_bandit.storage.ledger import has_head
-from memory_bandit.workflows.entries import FIXED_ARGUMENT, identity
-from memory_bandit.workflows.ids import MAIN
+from memory_bandit.workflows.entries import FIXED_ARGUMENT, MAIN, identity
 from memory_bandit.workflows.parsing import parsed_entry
 
 _REQUIRED_KEYS = State.__annotations__.keys() - {

@@ -1,10 +1,19 @@
-"""Links and keywords, as they are written in a note's text."""
+"""Links, keywords and sentences, as they are written in a note's text."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 
 from memory_bandit.memory.note import Note, id_of, number_of
+
+_TITLES = ("Mr", "Mrs", "Ms", "Dr", "St", "Prof", "e.g", "i.e", "vs")
+_NO_TITLE = "".join(rf"(?<!\b{re.escape(title)}\.)" for title in _TITLES)
+_END = re.compile(rf"(?<=[.!?]){_NO_TITLE}(?<!\b[A-Z]\.)\s+|(?<=[。！？])(?![」』）。！？])|\n")
+
+
+def sentences_in(text: str) -> list[str]:
+    return [sentence for part in _END.split(text) if (sentence := part.strip())]
+
 
 MAX_KEYWORD = 100  # characters; anything longer is a sentence
 

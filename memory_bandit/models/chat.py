@@ -12,15 +12,13 @@ from langchain_core.runnables import RunnableConfig, RunnableLambda
 from memory_bandit.common.storable import storable
 from memory_bandit.common.upstream import model_is_async
 from memory_bandit.common.waiting import Waiting, wait
-from memory_bandit.models.dialects import Dialect, dialect_of
-from memory_bandit.models.failures import NO_FUNCTION_CALLING, FatalModelError
+from memory_bandit.models.dialects import AnyRunnable, Dialect, around, dialect_of, models_in
+from memory_bandit.models.failures import NO_FUNCTION_CALLING, FatalModelError, with_retries
 from memory_bandit.models.replies import EXPLANATIONS, Problem, problem_of, without_reasoning
 from memory_bandit.models.request import SCHEMA_NAME, Reading, Request
-from memory_bandit.models.retry import with_retries
 from memory_bandit.models.sending import OnText, Sending
 from memory_bandit.models.specs import cached_tokens
 from memory_bandit.models.spending import BudgetUsedUp, Meter
-from memory_bandit.models.wrapped import AnyRunnable, around, models_in
 from memory_bandit.state import Json, Usage, added_usage, no_usage
 
 ATTEMPTS = 3

@@ -6,7 +6,7 @@ A dialect is chosen by the model's class, so it also covers a model that the use
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from math import isfinite
@@ -16,8 +16,11 @@ from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, UsageMetadata
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableWithFallbacks
+from langchain_core.runnables.retry import RunnableRetry
 
 from memory_bandit.common.upstream import returning_reasoning
+from memory_bandit.errors import InputError
 from memory_bandit.models.request import SCHEMA_NAME, Request, from_user, media_in
 from memory_bandit.models.specs import (
     at_given_prices,
@@ -25,9 +28,42 @@ from memory_bandit.models.specs import (
     ollama_window,
     served_window,
 )
-from memory_bandit.models.wrapped import AnyRunnable, models_in
 from memory_bandit.settings import Prices
 from memory_bandit.state import Json
+
+AnyRunnable = Runnable[Any, Any]
+
+
+def models_in(given: object) -> list[BaseChatModel]:
+    """The one that is asked first comes first."""
+    if isinstance(given, BaseChatModel):
+        return [given]
+    if isinstance(given, RunnableWithFallbacks) and given.exception_key is None:
+        return [model for one in given.runnables for model in models_in(one)]
+    if isinstance(given, RunnableBinding | RunnableRetry):
+        return models_in(given.bound)
+    raise InputError(
+        "model is a spec or a chat model, which with_fallbacks, with_retry, bind or with_config "
+        f"may wrap. It cannot be a {type(given).__name__}."
+    )
+
+
+def around(given: AnyRunnable, senders: Iterator[AnyRunnable]) -> AnyRunnable:
+    """The same wrappers around `senders`, which are in the order of `models_in`."""
+    if isinstance(given, RunnableWithFallbacks):
+        first, *others = [around(one, senders) for one in given.runnables]
+        return given.model_copy(update={"runnable": first, "fallbacks": others})
+    if isinstance(given, RunnableRetry):
+        return given.model_copy(update={"bound": around(given.bound, senders)})
+    if isinstance(given, RunnableBinding):
+        return RunnableBinding(
+            bound=around(given.bound, senders),
+            kwargs=given.kwargs,
+            config=given.config,
+            config_factories=given.config_factories,
+        )
+    return next(senders)
+
 
 _HEIF = ("image/heic", "image/heif")
 _MISTRAL_NAME = re.compile(r"(?:mi[sx]|minis|magis|devs|codes|pix)tral", re.IGNORECASE)

@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from memory_bandit.common.redaction import redact
 from memory_bandit.common.waiting import run_sync, wait_on_thread
 from memory_bandit.errors import InputError, MemoryBanditError, ModelError, closest
-from memory_bandit.models.failures import FatalModelError
+from memory_bandit.models.failures import FatalModelError, request_timeout, with_retries
 from memory_bandit.models.local.embedding import LocalModel, model_identity
 from memory_bandit.models.providers import gemini_route, has_gemini_key
-from memory_bandit.models.retry import request_timeout, with_retries
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from memory_bandit.common.redaction import redact
 from memory_bandit.errors import InputError
-from memory_bandit.models.retry import request_timeout
+from memory_bandit.models.failures import request_timeout
 
 if TYPE_CHECKING:  # slow to import, and a search of notes needs none of it
     from langchain_core.language_models import BaseChatModel

@@ -23,8 +23,8 @@ from langgraph.constants import TAG_NOSTREAM
 from pydantic import ValidationError
 
 from memory_bandit.common.waiting import ended, on_own_thread
+from memory_bandit.models.dialects import AnyRunnable
 from memory_bandit.models.replies import finishes
-from memory_bandit.models.wrapped import AnyRunnable
 
 # Gets the answer's text so far. A retry starts it again from nothing.
 OnText = Callable[[str], None]

@@ -5,7 +5,7 @@ from uuid import uuid4
 from langgraph.types import interrupt
 
 from memory_bandit.errors import InputError
-from memory_bandit.runtime.calls.relaying import unanswered, with_answer
+from memory_bandit.runtime.calls.children import unanswered, with_answer
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.decisions import (
     HOW_TO_ANSWER,

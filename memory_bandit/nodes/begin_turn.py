@@ -17,7 +17,7 @@ from memory_bandit.runtime.calls.recording import attempt_event, record_attempt
 from memory_bandit.runtime.confirming import continue_if_confirmed
 from memory_bandit.runtime.context import Context, next_briefing, view_of, wording
 from memory_bandit.runtime.doubts import doubts_at_turn_start
-from memory_bandit.runtime.new_messages import read_new_messages
+from memory_bandit.runtime.new_messages import awaits_a_check, read_new_messages, withhold_message
 from memory_bandit.runtime.new_thread import (
     initial_state,
     warn_of_weak_recall,
@@ -26,12 +26,11 @@ from memory_bandit.runtime.new_thread import (
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.perception import perceive
 from memory_bandit.runtime.schedule_sync import sync_schedule
-from memory_bandit.runtime.screening import awaits_a_check, withhold_message
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, record_given_up
 from memory_bandit.state import HistoryItem, Json, State, Update
 from memory_bandit.workflows.enforcement import matching_receipts, still_owed
-from memory_bandit.workflows.ids import workflow_id
+from memory_bandit.workflows.entries import workflow_id
 
 
 def begin_turn(state: State, context: Context) -> Update:

@@ -5,7 +5,7 @@ from langchain_core.messages import AIMessage
 from memory_bandit.common.storable import storable
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.rules.consent import is_plain_yes
-from memory_bandit.runtime.calls.relaying import unanswered
+from memory_bandit.runtime.calls.children import unanswered
 from memory_bandit.runtime.confirming import (
     Asked,
     calls_to_confirm,

@@ -4,7 +4,7 @@ from memory_bandit.common.storable import storable
 from memory_bandit.runtime.context import Context, next_briefing, view_of
 from memory_bandit.runtime.doubts import doubts_at_turn_end
 from memory_bandit.runtime.learning import learn_from_turn
-from memory_bandit.runtime.screening import withhold_message
+from memory_bandit.runtime.new_messages import withhold_message
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import State, Update
 

@@ -16,18 +16,19 @@ from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules, use_u
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first
 from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
-from memory_bandit.workflows.answering import answer_in, with_text_beside_calls
-from memory_bandit.workflows.effort import real_calls
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
     after_vetoes,
+    answer_in,
     is_in_doubt,
     keeps_needing_force,
     matching_receipts,
     needs_after,
     open_alternatives,
+    real_calls,
     remembering_rung,
     still_owed,
+    with_text_beside_calls,
 )
 from memory_bandit.workflows.entries import is_fixed
 from memory_bandit.workflows.interludes import after_calls

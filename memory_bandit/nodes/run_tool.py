@@ -28,7 +28,15 @@ from memory_bandit.models.chat import Answer, ask
 from memory_bandit.models.request import Request
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.calls.batching import Allowed, next_batch, release
-from memory_bandit.runtime.calls.children import Child, Unfinished, charge_child, with_child
+from memory_bandit.runtime.calls.children import (
+    Child,
+    Unfinished,
+    charge_child,
+    unanswered,
+    with_answer,
+    with_child,
+    with_request,
+)
 from memory_bandit.runtime.calls.lost_steps import as_begun, as_ended, key_of
 from memory_bandit.runtime.calls.recording import (
     attempt_event,
@@ -38,7 +46,6 @@ from memory_bandit.runtime.calls.recording import (
     slot_of,
     tool_call_id_of,
 )
-from memory_bandit.runtime.calls.relaying import unanswered, with_answer, with_request
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.doubts import call_id_of
 from memory_bandit.runtime.state_update import StateUpdate

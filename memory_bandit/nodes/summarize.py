@@ -13,9 +13,8 @@ from langchain_core.messages import HumanMessage
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.declaring import to_declare
 from memory_bandit.errors import ModelError
-from memory_bandit.history.fitting import first_bytes, fitted
 from memory_bandit.history.items import media_tokens, tokens, transcript
-from memory_bandit.history.trimming import choose_cut, old_results, shortened
+from memory_bandit.history.trimming import choose_cut, first_bytes, fitted, old_results, shortened
 from memory_bandit.history.window import capacity, summary_threshold
 from memory_bandit.models.chat import ask
 from memory_bandit.models.dialects import Dialect

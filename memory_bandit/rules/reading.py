@@ -5,9 +5,8 @@ from typing import Any
 
 from memory_bandit.common.storable import ERASED
 from memory_bandit.migrations.events import migrated_event
-from memory_bandit.rules.arguments import Arguments, Json
+from memory_bandit.rules.arguments import Arguments, Json, written_out
 from memory_bandit.rules.record import Attempt, Message, Record, Text
-from memory_bandit.rules.values import written_out
 
 # Takes a tool's name and the arguments as given. Older ledgers hold no others.
 Validate = Callable[[str, Any], Arguments]

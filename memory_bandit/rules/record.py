@@ -12,8 +12,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from memory_bandit.events import Outcome
-from memory_bandit.rules.arguments import Arguments, Json, as_number
-from memory_bandit.rules.values import folded
+from memory_bandit.rules.arguments import Arguments, Json, as_number, folded
 
 NEVER = -1
 # Characters of a tool's own text that are kept, unless the model is shown more.

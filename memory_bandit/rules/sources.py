@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from memory_bandit.rules.arguments import Value, folded, occurs, without_erased, without_labels
 from memory_bandit.rules.record import Record, Text
-from memory_bandit.rules.values import Value, folded, occurs, without_erased, without_labels
 
 USER, INSTRUCTIONS = "user", "instructions"  # the sources that are no tool
 

@@ -18,8 +18,8 @@ from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.rules.guard import Question, Stage
 from memory_bandit.rules.kinds.confirm import Confirm, OwnQuestion, plain_question
 from memory_bandit.rules.record import Attempt
+from memory_bandit.runtime.calls.children import line_to_asker, unanswered, with_answer
 from memory_bandit.runtime.calls.recording import replace_call
-from memory_bandit.runtime.calls.relaying import line_to_asker, unanswered, with_answer
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.doubts import is_a_repeat
 from memory_bandit.runtime.family import guards_for

@@ -22,11 +22,10 @@ from memory_bandit.events import ToolKind
 from memory_bandit.memory.dates import zone_named
 from memory_bandit.memory.met import NotesMet
 from memory_bandit.memory.store import Memory
-from memory_bandit.models.dialects import Dialect, dialect_of
+from memory_bandit.models.dialects import AnyRunnable, Dialect, dialect_of
 from memory_bandit.models.embeddings import Embedder, default_embeddings, load_embedder
 from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
 from memory_bandit.models.reranking import load_reranker
-from memory_bandit.models.wrapped import AnyRunnable
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.record import Record

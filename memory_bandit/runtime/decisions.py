@@ -13,7 +13,7 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Approval
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
-from memory_bandit.runtime.calls.relaying import line_to_asker, unanswered
+from memory_bandit.runtime.calls.children import line_to_asker, unanswered
 from memory_bandit.state import Call, Json, State
 from memory_bandit.tools.manuals import manual
 from memory_bandit.tools.tool import Tool

@@ -24,8 +24,7 @@ from memory_bandit.state import Call, Json, Receipt, State
 from memory_bandit.tools.calling import recorded_arguments, unknown_tool, validated_arguments
 from memory_bandit.tools.offer import is_in_tool_set
 from memory_bandit.tools.tool import Tool
-from memory_bandit.workflows.answering import answer_in
-from memory_bandit.workflows.effort import fingerprint
+from memory_bandit.workflows.enforcement import answer_in, fingerprint
 from memory_bandit.workflows.entries import owes
 
 

@@ -9,7 +9,7 @@ from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Bandit, Json, Learning, State
 from memory_bandit.storage.lessons import Pupil, add_lesson, read_lessons
-from memory_bandit.workflows.learning.thompson import (
+from memory_bandit.workflows.learning import (
     after_draw,
     after_turn,
     learner,

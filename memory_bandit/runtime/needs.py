@@ -9,8 +9,8 @@ from memory_bandit.definition.declaring import declared_tools
 from memory_bandit.history.items import outcomes_of
 from memory_bandit.models.protocols.choosing import protocol_for
 from memory_bandit.models.protocols.protocol import MadeCall, OwedRequest, Protocol
+from memory_bandit.rules.arguments import Value, values_in
 from memory_bandit.rules.sources import has_source
-from memory_bandit.rules.values import Value, values_in
 from memory_bandit.runtime.context import Context, instructions_of, wording
 from memory_bandit.runtime.family import asks_a_person
 from memory_bandit.state import Json, Obligation, State

@@ -1,4 +1,4 @@
-"""Takes in the messages that a caller has sent since the last turn."""
+"""Read the messages that a caller has sent, and withhold one that mandatory checks have stopped."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,15 +6,44 @@ from typing import NamedTuple
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from memory_bandit.common.storable import storable
+from memory_bandit.common.tool_names import REPLY
 from memory_bandit.history.items import calls_of, model_item, result_item
 from memory_bandit.history.media import named
 from memory_bandit.memory.note import MAX_SPEAKER
+from memory_bandit.rules.arguments import written_out
 from memory_bandit.rules.record import Record
-from memory_bandit.rules.values import written_out
 from memory_bandit.runtime.attachments import with_attachments
-from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.state_update import StateUpdate
-from memory_bandit.state import Attachment, Call, HistoryItem, Json, Spoken
+from memory_bandit.state import Attachment, Call, HistoryItem, Json, Spoken, State
+from memory_bandit.workflows.entries import is_a_check, is_fixed
+
+
+def awaits_a_check(state: State, context: Context) -> bool:
+    """Return whether the turn has not got to the model yet, and may have a check to pass first."""
+    obligation, tools = state["obligation"], context.agent.toolbox.tools
+    replied_in = (item["round"] for item in state["history"] if item["kind"] == "model")
+    was_asked = state["turn"]["round"] in replied_in
+    if was_asked or (obligation and not is_fixed(obligation["bandit"])):
+        return False
+    entries = (one for flow in state["schedule"]["workflows"].values() for one in flow["bandits"])
+    checks = (one["tool_name"] for one in entries if is_a_check(one))
+    passed = state["turn"]["met"]
+    return any(name in tools and tools[name].external and name not in passed for name in checks)
+
+
+def withhold_message(update: StateUpdate) -> None:
+    """Take this turn out of the history, since its results may quote the message too."""
+    state, turn = update.state, update.state["turn"]
+    if not turn["message"] or REPLY in turn["met"]:
+        return
+    kept = [
+        one for one in state["history"] if one["round"] != turn["round"] or one["kind"] == "pad"
+    ]
+    update.set(history=kept)
+    update.notify(wording(state)("harness.withheld"))
+    update.record("withheld", text=turn["message"])
+
 
 FROM_TASK = "from_task"  # marks the messages in which the task speaks, which are not the user's
 

@@ -21,7 +21,7 @@ from memory_bandit.prompts import Wording
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import Json, Perception
-from memory_bandit.workflows.ids import workflow_id
+from memory_bandit.workflows.entries import workflow_id
 from memory_bandit.workflows.reflection import reflecting_first, without_trigger
 
 MAX_IN_VIEW = 10_000

@@ -17,7 +17,7 @@ from memory_bandit.runtime.context import Context, instructions_of, wording
 from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.state import HistoryItem, Json, State
 from memory_bandit.tools.offer import tools_to_call
-from memory_bandit.tools.skills.mounting import skills_in_words
+from memory_bandit.tools.skills import skills_in_words
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 from langgraph.checkpoint.base import CheckpointTuple
 
 from memory_bandit.errors import InputError
-from memory_bandit.storage.checkpoints import lineage, packing
+from memory_bandit.storage.checkpoints import packing
 from memory_bandit.storage.checkpoints.copying import ATTACHMENTS, ERASURES, copy_rows, copy_stub
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader, copy_snapshots
 from memory_bandit.storage.children import children_of, link_child
@@ -25,12 +25,12 @@ def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> Thr
             {"configurable": {"thread_id": target}}, limit=1
         ):
             raise InputError(f"There is a thread {name!r} already. Choose another name.")
-        branch = lineage.current_branch(lineage.thread_stubs(saver, source.id))
+        branch = packing.current_branch(packing.thread_stubs(saver, source.id))
         turn_ends = _turn_ends_until(branch, turn, source.name)
         parent = None
         for stub in turn_ends:
             copy_stub(saver, stub, target, parent)
-            parent = lineage.id_of(stub)
+            parent = packing.id_of(stub)
         copy_snapshots(db, source.id, target, map(packing.snapshot_id, turn_ends))
         copy_history(db, source.id, target, filter(None, map(packing.history_head, turn_ends)))
 
@@ -58,8 +58,8 @@ def _share_children(db: Database, source: str, target: str, state: dict[str, Any
 def _turn_ends_until(
     branch: Sequence[CheckpointTuple], turn: int, name: str
 ) -> list[CheckpointTuple]:
-    ends = [stub for stub in branch if lineage.turn_ended(stub) is not None]
-    turns = [lineage.turn_ended(stub) for stub in ends]
+    ends = [stub for stub in branch if packing.turn_ended(stub) is not None]
+    turns = [packing.turn_ended(stub) for stub in ends]
     if not turns:
         raise InputError(
             f"The thread {name!r} has not finished a turn yet, so it cannot be forked."

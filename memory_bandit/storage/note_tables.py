@@ -1,12 +1,10 @@
 """The two append-only logs that hold notes: a tree of revisions per thread, a line per bank."""
 
-import json
 import logging
 import re
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote, unquote
 
 from memory_bandit.errors import closest
@@ -37,12 +35,6 @@ def read_chain(
 ) -> list[tuple[str, str | None, str, str]]:
     """Each revision's id, parent, time and change, from `after` (else the root) up to `head`."""
     return db.rows(_CHAIN, (thread_id, head, thread_id, after or ""))
-
-
-def thread_changes(db: Database, thread_id: str) -> list[dict[str, Any]]:
-    """Those of every branch, oldest first."""
-    query = "SELECT change FROM note_revisions WHERE thread_id = ? ORDER BY made_at"
-    return [json.loads(change) for (change,) in db.rows(query, [thread_id])]
 
 
 def copy_thread_notes(db: Database, source: str, target: str, head: str | None = None) -> None:

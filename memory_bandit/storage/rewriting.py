@@ -6,7 +6,7 @@ from itertools import groupby
 from secrets import token_hex
 from typing import Any
 
-from memory_bandit.storage.checkpoints import lineage, packing
+from memory_bandit.storage.checkpoints import packing
 from memory_bandit.storage.checkpoints.snapshots import SnapshotReader
 from memory_bandit.storage.compression import compress
 from memory_bandit.storage.database import Database
@@ -62,11 +62,11 @@ def rewrite_checkpoints(db: Database, thread_id: str, rewritten: Callable[[str, 
     """Pass each channel's values through `rewritten`. Call it in a transaction, under the lock."""
     saver, reader, draft = db.checkpointer(), SnapshotReader(db), f"{thread_id} (draft)"
     heads = rewrite_history(db, thread_id, draft, lambda item: rewritten("history", [item])[0])
-    for stub in lineage.thread_stubs(saver, thread_id):
+    for stub in packing.thread_stubs(saver, thread_id):
         whole = packing.unpack(saver.serde, stub, reader)
         checkpoint, values = whole.checkpoint, whole.checkpoint["channel_values"]
         checkpoint["channel_values"] = {name: rewritten(name, values[name]) for name in values}
-        place = {"thread_id": draft, "checkpoint_ns": "", "checkpoint_id": lineage.parent_of(stub)}
+        place = {"thread_id": draft, "checkpoint_ns": "", "checkpoint_id": packing.parent_of(stub)}
         head = (old := packing.history_head(stub)) and heads[old]
         saved = saver.put({"configurable": place}, checkpoint, stub.metadata, {}, head)
         by_task = sorted(whole.pending_writes or (), key=lambda write: write[0])

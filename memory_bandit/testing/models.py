@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.errors import ModelError
-from memory_bandit.models.protocols.steps.form import READY, Step, choices_in
+from memory_bandit.models.protocols.steps import READY, Step, choices_in
 from memory_bandit.models.request import SCHEMA_NAME
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.state import Json

@@ -1,12 +1,53 @@
-"""The rules of enforcement. They read receipts, never what a message says."""
+"""The rules of enforcement: what receipts meet, deliver or count as progress. No text is read."""
 
+import json
 from collections.abc import Sequence
-from typing import get_args
+from hashlib import sha256
+from typing import Any, get_args
 
 from memory_bandit.common.tool_names import REPLY, alternatives
-from memory_bandit.state import FORCING, Bandit, ModelFacts, Obligation, Receipt, Rung
-from memory_bandit.workflows.effort import after_reply, real_calls
+from memory_bandit.history.items import joined
+from memory_bandit.state import FORCING, Bandit, Effort, ModelFacts, Obligation, Receipt, Rung
 from memory_bandit.workflows.entries import is_fixed, owes
+
+# Replies in a row that may bring only new errors or thoughts, and still count as work.
+MAX_FRUITLESS = 6
+# Times that one call may be made with a new result each time, as in paging or polling.
+MAX_SAME_CALL = 50
+_CALLS_REMEMBERED = 200
+
+
+def fingerprint(name: str, args: Any, result: str) -> str:
+    return f"{digest([name, args])}:{digest(result)}"
+
+
+def real_calls(receipts: Sequence[Receipt]) -> list[Receipt]:
+    """Leave out text, and calls of tools that are not on offer."""
+    calls = (receipt for receipt in receipts if "fingerprint" in receipt)
+    return [call for call in calls if call["ok"] or not call.get("idle")]
+
+
+def after_reply(effort: Effort, receipts: Sequence[Receipt]) -> tuple[Effort, bool]:
+    """Return the effort so far, and whether this reply was work."""
+    tried = real_calls(receipts)
+    new = [receipt for receipt in tried if _is_new(receipt["fingerprint"], effort["seen"])]
+    seen = [*effort["seen"], *(receipt["fingerprint"] for receipt in new)][-_CALLS_REMEMBERED:]
+    if any(receipt["ok"] and not receipt.get("idle") for receipt in new):
+        return Effort(seen=seen, fruitless=0), True
+    # Straight after progress, a repeat is a check: the same tests, run after another edit.
+    checking = not effort["fruitless"] and any(not receipt.get("idle") for receipt in tried)
+    working = checking or (bool(new) and effort["fruitless"] < MAX_FRUITLESS)
+    return Effort(seen=seen, fruitless=effort["fruitless"] + 1), working
+
+
+def _is_new(mark: str, seen: Sequence[str]) -> bool:
+    call = mark.partition(":")[0]
+    return mark not in seen and sum(old.startswith(call) for old in seen) < MAX_SAME_CALL
+
+
+def digest(value: Any) -> str:
+    return sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:8]
+
 
 RUNGS: tuple[Rung, ...] = get_args(Rung)
 # Obligations in a row that needed a forcing rung before the next ones start there.
@@ -152,3 +193,28 @@ def after_no_progress(
         "rung": RUNGS[level],
         "instruction_current": obligation["instruction_current"] and holds,
     }
+
+
+def with_text_beside_calls(
+    obligation: Obligation, receipts: Sequence[Receipt]
+) -> tuple[Obligation, list[Receipt]]:
+    """Such text waits for the answer and opens it, unless a call that it spoke of has failed."""
+    said = obligation["answer_prefix"]
+    if obligation["text_with_calls"] and all(receipt["ok"] for receipt in receipts):
+        said = joined(said, obligation["text_with_calls"])
+    whole: list[Receipt] = [
+        {**receipt, "text": joined(said, receipt["text"])} if "text" in receipt else receipt
+        for receipt in receipts
+    ]
+    return {**obligation, "answer_prefix": said, "text_with_calls": ""}, whole
+
+
+def answer_in(obligation: Obligation, receipts: Sequence[Receipt]) -> str:
+    """Find the answer in the receipts. Under `reply OR a_tool` it may stand beside the call."""
+    obligation, receipts = with_text_beside_calls(obligation, receipts)
+    met = [
+        receipt
+        for receipt in matching_receipts(obligation, receipts)
+        if receipt["name"] != "workflow_do"
+    ]
+    return (met[0].get("text") or obligation["answer_prefix"]) if met else ""

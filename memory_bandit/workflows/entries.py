@@ -1,14 +1,36 @@
-"""What a bandit is, and the checks that need no knowledge of the tools."""
+"""What a bandit and a workflow's id are, and the checks that need no knowledge of the tools."""
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from memory_bandit.common.tool_names import alternatives
-from memory_bandit.state import Bandit, Every, Json, Probability, ToolSet
+from memory_bandit.errors import Refusal
+from memory_bandit.state import Bandit, Every, Json, Probability, Schedule, ToolSet
+
+MAIN = "workflow:main"
+CURRENT = "workflow:current"
+FIRST_NUMBER = 1000
+
+
+def workflow_id(name: object) -> str:
+    """`main`, `1000`, `[workflow:1000]` and the like, as the full id."""
+    bare = unicodedata.normalize("NFKC", str(name)).casefold().strip("[] \t\n")
+    return f"workflow:{bare.removeprefix('workflow:').strip()}"
+
+
+def existing_workflow(schedule: Schedule, name: object, current: str | None = None) -> str:
+    found = workflow_id(name)
+    if found == CURRENT and current:
+        return current
+    if found not in schedule["workflows"]:
+        raise Refusal("errors.unknown_workflow", name=name, known=list(schedule["workflows"]))
+    return found
+
 
 MESSAGE = "{message}"  # in an entry's `args`, stands for the user's message
 # The tools that take a fixed `arg`, and the argument that it fills.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memory_bandit.state import Bandit, Counters, Obligation, State
-from memory_bandit.workflows.effort import digest
+from memory_bandit.workflows.enforcement import digest
 from memory_bandit.workflows.entries import identity, is_fixed
 
 

@@ -14,15 +14,57 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
 from memory_bandit.common.storable import storable
-from memory_bandit.common.tool_names import REPLY, KnownTools, alternatives, known_tool
+from memory_bandit.common.tool_names import REPLY, SUBTOOL_DO, KnownTools, alternatives, known_tool
 from memory_bandit.common.validation import check_parameters, validated
 from memory_bandit.errors import DefinitionError, KeyPath, Refusal, closest
+from memory_bandit.memory.note import note_id
 from memory_bandit.prompts import Wording, checked_text, localized
-from memory_bandit.state import Bandit, Json, Schedule, Workflow
+from memory_bandit.state import Bandit, Json, Schedule, ToolSet, Workflow
 from memory_bandit.workflows.editing import MAX_ENTRIES, MAX_WORKFLOWS
-from memory_bandit.workflows.entries import MESSAGE, AuthoredEntrySpec, owes
-from memory_bandit.workflows.ids import CURRENT, FIRST_NUMBER, MAIN, workflow_id
-from memory_bandit.workflows.resolving import make_bandit
+from memory_bandit.workflows.entries import (
+    CURRENT,
+    FIRST_NUMBER,
+    FIXED_ARGUMENT,
+    MAIN,
+    MESSAGE,
+    AuthoredEntrySpec,
+    EntrySpec,
+    as_stored,
+    owes,
+    workflow_id,
+)
+
+
+def make_bandit(spec: EntrySpec, names: list[str], toolbox: KnownTools) -> Bandit:
+    """`names` are the full names of the entry's alternatives."""
+    if SUBTOOL_DO in names:
+        raise Refusal("errors.owes_subtool_do")
+    return as_stored(
+        spec,
+        tool_name=" OR ".join(dict.fromkeys(names)),
+        arg=_canonical_target(names, spec.arg, toolbox) if spec.arg else None,
+        tools_name=spec.tools_name or _default_tool_set(names, spec.arg, toolbox),
+    )
+
+
+def _canonical_target(names: list[str], arg: str, toolbox: KnownTools) -> str:
+    if len(names) > 1 or names[0] not in FIXED_ARGUMENT:
+        raise Refusal("errors.takes_no_arg", tools=list(FIXED_ARGUMENT))
+    if names == ["workflow_do"]:
+        return workflow_id(arg)
+    if names == ["subtool_show"]:
+        return toolbox.page_path(arg)
+    if found := note_id(arg):
+        return found
+    raise Refusal("errors.unknown_note", name=arg[:200])
+
+
+def _default_tool_set(names: list[str], arg: str | None, toolbox: KnownTools) -> ToolSet:
+    if arg and names != ["workflow_do"]:
+        return "read_tools"
+    privileged = any(name != REPLY and toolbox.tools[name].privileged for name in names)
+    return "all_tools" if privileged else "default_tools"
+
 
 Condition = Callable[..., Any]
 Conditions = dict[str, Condition]  # the entries' `when`, by the names that threads store

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from memory_bandit.history.fitting import first_bytes, fitted
 from memory_bandit.history.items import model_item, result_item, tokens
 from memory_bandit.history.messages import to_messages
+from memory_bandit.history.trimming import first_bytes, fitted
 from memory_bandit.testing import call, together
 from tests.history.test_trimming import assert_well_formed
 

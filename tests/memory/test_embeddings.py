@@ -5,7 +5,7 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from memory_bandit.errors import InputError
-from memory_bandit.models import retry
+from memory_bandit.models import failures
 from memory_bandit.models.embeddings import (
     GEMINI,
     check_embeddings,
@@ -19,7 +19,7 @@ from tests.support.gemini_standin import Fault, GeminiStandin
 
 @pytest.fixture(autouse=True)
 def two_quick_retries(monkeypatch):
-    monkeypatch.setattr(retry, "BACKOFF_SECONDS", (0, 0))
+    monkeypatch.setattr(failures, "BACKOFF_SECONDS", (0, 0))
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage
 
 from memory_bandit import Agent, MemoryBanditError, load_agent
 from memory_bandit.history.items import model_item
-from memory_bandit.models.protocols.steps.form import Step
+from memory_bandit.models.protocols.steps import Step
 from memory_bandit.models.providers import GEMINI, load_chat_model
 from tests.support.standins.base import Reply
 from tests.support.standins.dialects import LlamaCppStandin, LmStudioStandin, VllmStandin

@@ -4,8 +4,7 @@ import pytest
 
 from memory_bandit.common.waiting import run_sync, wait_on_thread
 from memory_bandit.errors import InputError, ModelError
-from memory_bandit.models.failures import FatalModelError
-from memory_bandit.models.retry import request_timeout, with_retries
+from memory_bandit.models.failures import FatalModelError, request_timeout, with_retries
 
 
 def http_error(status, text="", **headers):

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from memory_bandit.models.protocols.steps.form import READY, Step, choices_in
+from memory_bandit.models.protocols.steps import READY, Step, choices_in
 from tests.support.gemini_standin import Reply, example_value
 
 CLASSIC_ROUTE = (

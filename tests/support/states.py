@@ -10,8 +10,7 @@ from memory_bandit.nodes import summarize as summarize_node
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.settings import checked_settings
-from memory_bandit.workflows.effort import fingerprint
-from memory_bandit.workflows.enforcement import new_obligation
+from memory_bandit.workflows.enforcement import fingerprint, new_obligation
 from memory_bandit.workflows.entries import EntrySpec, as_stored
 
 # Opening this fails, so a node that is given it and passes has used no database.

@@ -6,8 +6,7 @@ import pytest
 from memory_bandit.errors import Refusal
 from memory_bandit.workflows.editing import schedule_entry, use_up
 from memory_bandit.workflows.enforcement import RUNGS, after_no_progress
-from memory_bandit.workflows.entries import alternatives, same_entry
-from memory_bandit.workflows.ids import workflow_id
+from memory_bandit.workflows.entries import alternatives, same_entry, workflow_id
 from memory_bandit.workflows.sampling import draw
 from tests.support.states import bandit, owing, receipt
 

@@ -3,7 +3,7 @@
 from copy import deepcopy
 
 from memory_bandit.builtin.maze import rules, world
-from memory_bandit.builtin.maze.maps import grid, paths
+from memory_bandit.builtin.maze.maps import grid
 from memory_bandit.builtin.maze.maps.grid import BEAR, GOAL, SWORD, WALL, Point
 from memory_bandit.builtin.maze.world import Action, Maze, Question, Result
 
@@ -107,8 +107,8 @@ def score(maze: Maze) -> int:
 
 def reward(maze: Maze) -> int:
     """How many moves nearer the goal the player is than at the start, by the best play."""
-    at_first = paths.moves_to_goal(maze["rows"], world.start(maze["rows"]), armed=False)
-    now = paths.moves_to_goal(
+    at_first = grid.moves_to_goal(maze["rows"], world.start(maze["rows"]), armed=False)
+    now = grid.moves_to_goal(
         world.current_rows(maze), world.position(maze), armed=bool(maze["taken"])
     )
     return 0 if at_first is None or now is None else at_first - now

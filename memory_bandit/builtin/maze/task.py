@@ -5,8 +5,8 @@ from typing import Any, cast
 from memory_bandit import Briefing, Progress, Task, View
 from memory_bandit.builtin.maze import narration, rules
 from memory_bandit.builtin.maze.baseline.model import BaselinePlayer
-from memory_bandit.builtin.maze.briefings import briefing, interlude, is_interruption
 from memory_bandit.builtin.maze.maps import grid
+from memory_bandit.builtin.maze.narration import briefing, interlude, is_interruption
 from memory_bandit.builtin.maze.options import MazeOptions
 from memory_bandit.builtin.maze.sights import tiles_in_view
 from memory_bandit.builtin.maze.texts import LANGUAGES, by_language, wording

@@ -150,7 +150,7 @@ def consolidate(
     from memory_bandit.cli.ui.notes import ProgressLine
     from memory_bandit.cli.ui.terminal import print_json, tell
     from memory_bandit.errors import InputError
-    from memory_bandit.memory.consolidation.choosing import consolidate_all
+    from memory_bandit.memory.consolidation import consolidate_all
     from memory_bandit.models.dialects import dialect_of
     from memory_bandit.models.providers import GEMINI, has_gemini_key, load_chat_model
     from memory_bandit.prompts import Wording

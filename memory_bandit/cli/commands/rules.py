@@ -107,7 +107,7 @@ def _read_context(text: str | None) -> Any:
 
 
 def _read_time(text: str | None) -> datetime | None:
-    from memory_bandit.rules.expressions.expression import date
+    from memory_bandit.rules.expressions import date
 
     try:
         return None if text is None else date(text)

@@ -125,7 +125,7 @@ def chat(
     """Talk to an agent; with --thread, in an existing thread."""
     from memory_bandit.agents.running import new_thread_name
     from memory_bandit.cli.choices import agent_of, quietly_loaded, run_choices, task_options
-    from memory_bandit.cli.ui.chat.loop import converse
+    from memory_bandit.cli.ui.chat import converse
     from memory_bandit.storage.connect import shared_database
     from memory_bandit.storage.threads import thread_id, thread_record
 

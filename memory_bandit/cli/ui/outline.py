@@ -10,8 +10,7 @@ from memory_bandit.definition.task import Task
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.guard import in_words
 from memory_bandit.state import Json
-from memory_bandit.workflows.entries import is_mandatory, owes
-from memory_bandit.workflows.ids import workflow_id
+from memory_bandit.workflows.entries import is_mandatory, owes, workflow_id
 
 _KINDS = {"read_only": "read-only", "idempotent": "idempotent", "action": "actions"}
 

@@ -3,7 +3,7 @@
 from memory_bandit.models.protocols.json_calls import JsonProtocol, TypedAnswerProtocol
 from memory_bandit.models.protocols.native import NativeProtocol
 from memory_bandit.models.protocols.protocol import OwedRequest, Protocol
-from memory_bandit.models.protocols.steps.protocol import StepsProtocol
+from memory_bandit.models.protocols.steps import StepsProtocol
 from memory_bandit.models.protocols.text import TextProtocol
 from memory_bandit.settings import ModelProtocol
 from memory_bandit.state import FORCING

@@ -12,8 +12,7 @@ from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.protocols.plain_text import in_plain_text
 from memory_bandit.models.protocols.protocol import Plain
 from memory_bandit.models.protocols.text import TextProtocol, with_labels
-from memory_bandit.models.protocols.written_arguments import first_json_object
-from memory_bandit.models.protocols.written_calls import written_calls
+from memory_bandit.models.protocols.written_calls import first_json_object, written_calls
 from memory_bandit.models.replies import without_reasoning
 from memory_bandit.models.request import Reading, Request, from_user, media_in
 from memory_bandit.state import Json

@@ -10,11 +10,9 @@ from functools import partial
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from memory_bandit.models.dialects import Dialect
-from memory_bandit.models.protocols.echoes import without_echoes
 from memory_bandit.models.protocols.plain_text import in_plain_text
-from memory_bandit.models.protocols.protocol import Plain, Protocol
-from memory_bandit.models.protocols.written_arguments import NO_INPUT, read_arguments
-from memory_bandit.models.protocols.written_calls import written_calls
+from memory_bandit.models.protocols.protocol import Plain, Protocol, without_echoes
+from memory_bandit.models.protocols.written_calls import NO_INPUT, read_arguments, written_calls
 from memory_bandit.models.replies import without_reasoning
 from memory_bandit.models.request import Reading, Request
 from memory_bandit.prompts import LANGUAGES, Wording

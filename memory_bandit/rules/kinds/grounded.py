@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from memory_bandit.common.tool_names import declared_name
-from memory_bandit.rules.arguments import Json
+from memory_bandit.rules.arguments import Json, Value, values_in
 from memory_bandit.rules.guard import Action, Guard, Stage, Stop, Verdicts
 from memory_bandit.rules.record import Record
 from memory_bandit.rules.sources import has_source
-from memory_bandit.rules.values import Value, values_in
 
 _MOST_TOOLS_SUGGESTED = 5
 

@@ -8,8 +8,7 @@ from memory_bandit.common.redaction import redact
 from memory_bandit.common.tool_names import declared_name
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
-from memory_bandit.rules.expressions.expression import MAX_LENGTH, Expression, ExpressionError
-from memory_bandit.rules.expressions.variables import Variables
+from memory_bandit.rules.expressions import MAX_LENGTH, Expression, ExpressionError, Variables
 from memory_bandit.rules.guard import Action, MissingCall, Stop, Verdicts
 from memory_bandit.rules.kinds.after import After
 from memory_bandit.rules.record import Record

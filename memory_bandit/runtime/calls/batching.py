@@ -10,8 +10,8 @@ from memory_bandit.events import Outcome
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import Action, Judgement
 from memory_bandit.rules.record import Attempt, Record
+from memory_bandit.runtime.calls.children import unanswered
 from memory_bandit.runtime.calls.recording import replace_call, slot_of
-from memory_bandit.runtime.calls.relaying import unanswered
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.doubts import claim_id_of
 from memory_bandit.runtime.family import Family, guards_for

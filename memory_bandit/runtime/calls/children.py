@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Protocol, cast
+from typing import Any, Literal, Protocol, cast
 
 from memory_bandit.common.tool_names import declared_name
 from memory_bandit.common.waiting import Waiting
@@ -19,6 +19,40 @@ from memory_bandit.storage.threads import latest_state, thread_id, thread_record
 from memory_bandit.storage.unsaved_events import read_unsaved
 from memory_bandit.tools.tool import ToolContext
 from memory_bandit.tools.view import ToolResult
+
+_MARKS: dict[str, Literal["needed", "unconfirmed"]] = {
+    "approval": "needed",
+    "confirmation": "unconfirmed",
+}
+
+
+def unanswered(call: Call) -> Relayed | None:
+    asks = call["child"].get("asks") if "child" in call else None
+    return None if asks is None or "answer" in asks else asks
+
+
+def with_request(call: Call, asks: Relayed | None) -> Call:
+    """Mark the call as one of the parent's own would be, so that the same node asks."""
+    child = call["child"].copy()
+    child.pop("asks", None)
+    if asks:
+        child["asks"] = asks
+    return {**call, "child": child, "approval": _MARKS.get(asks["kind"]) if asks else None}
+
+
+def with_answer(call: Call, answer: Any) -> Call:
+    asks: Relayed = {**call["child"]["asks"], "answer": answer}
+    return {**call, "child": {**call["child"], "asks": asks}, "approval": None}
+
+
+def line_to_asker(call: Call, agent: Definition) -> list[Definition]:
+    """List the agents from this one to the one whose call waits, as far as they still exist."""
+    asks, line = unanswered(call), [agent]
+    for name in asks["path"] if asks else ():
+        if (tool := line[-1].toolbox.tools.get(name)) and tool.child:
+            line.append(tool.child.agent)
+    return line
+
 
 _OF_A_DELEGATED_CALL = (
     *("args", "validated", "digests", "erased_args", "outcome", "may_have_acted", "kind"),

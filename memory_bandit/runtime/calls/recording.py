@@ -17,7 +17,7 @@ from memory_bandit.tools.in_flight import CallSlot
 from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.tool import BuiltinResult, ExternalResult
 from memory_bandit.tools.view import ToolResult
-from memory_bandit.workflows.effort import fingerprint
+from memory_bandit.workflows.enforcement import fingerprint
 
 
 def attempt_event(

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 from langgraph.checkpoint.base import CheckpointMetadata, CheckpointTuple
 
-from memory_bandit.storage.checkpoints import lineage
+from memory_bandit.storage.checkpoints import packing
 from memory_bandit.storage.database import Checkpointer, Database
 from memory_bandit.storage.note_tables import copy_thread_notes
 from memory_bandit.storage.threads import register_thread, thread_record
@@ -38,8 +38,8 @@ def duplicate_thread(saver: Checkpointer, source: str, target: str) -> None:
 def copy_steps(origin: Checkpointer, source: str, destination: Checkpointer, target: str) -> None:
     """Copy the checkpoints, their pending writes, the ledger and the attachments."""
     # Stubs are read first: whatever they point to was written before them.
-    for stub in lineage.thread_stubs(origin, source):
-        copy_stub(destination, stub, target, lineage.parent_of(stub))
+    for stub in packing.thread_stubs(origin, source):
+        copy_stub(destination, stub, target, packing.parent_of(stub))
     copy_rows(origin.db, source, destination.db, target, _writes(origin), _writes(destination))
     own = (_SNAPSHOTS, _LEDGER, _UNSAVED_EVENTS, _CONVERSATIONS, _CHILDREN, ATTACHMENTS, ERASURES)
     for table in (*own, _HISTORY):
@@ -71,7 +71,7 @@ def copy_stub(saver: Checkpointer, stub: CheckpointTuple, target: str, parent: s
         metadata["thread_id"] = target
     place = {
         "thread_id": target,
-        "checkpoint_ns": lineage.namespace_of(stub),
+        "checkpoint_ns": packing.namespace_of(stub),
         "checkpoint_id": parent,
     }
     saver.put_stub({"configurable": place}, stub.checkpoint, cast("CheckpointMetadata", metadata))

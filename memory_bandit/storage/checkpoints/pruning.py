@@ -5,9 +5,13 @@ from collections.abc import Mapping, Sequence
 from langgraph.checkpoint.base import CheckpointTuple
 
 from memory_bandit.errors import ThreadBusyError
-from memory_bandit.storage.checkpoints import lineage
-from memory_bandit.storage.checkpoints.lineage import id_of, namespace_of
-from memory_bandit.storage.checkpoints.packing import needed_snapshots, thread_of
+from memory_bandit.storage.checkpoints import packing
+from memory_bandit.storage.checkpoints.packing import (
+    id_of,
+    namespace_of,
+    needed_snapshots,
+    thread_of,
+)
 from memory_bandit.storage.checkpoints.snapshots import keep_snapshots
 from memory_bandit.storage.children import children_of, parents_of
 from memory_bandit.storage.claims import orphan_claims
@@ -32,12 +36,12 @@ def prune_idle_threads(db: Database, names: Mapping[str, str]) -> tuple[dict[str
 def prune_thread(saver: Checkpointer, thread_id: str) -> int:
     """Keep only what resuming and forking need; how many checkpoints were dropped."""
     with saver.db.transaction(serialize_on=thread_id):
-        stubs = lineage.thread_stubs(saver, thread_id)
+        stubs = packing.thread_stubs(saver, thread_id)
         latest = {namespace_of(stub): stub for stub in stubs}.values()
         if any("counters_since_delta_snapshot" in stub.metadata for stub in latest):
             return 0  # a user's own graph has a DeltaChannel, which is rebuilt from its past
-        branch = lineage.current_branch(stubs)
-        turn_ends = {id_of(stub) for stub in branch if lineage.turn_ended(stub) is not None}
+        branch = packing.current_branch(stubs)
+        turn_ends = {id_of(stub) for stub in branch if packing.turn_ended(stub) is not None}
         resumable = set(map(id_of, latest))
         kept = resumable | turn_ends
         if len(kept) < len(stubs):
@@ -50,7 +54,7 @@ def delete_run(saver: Checkpointer, run_id: str) -> None:
     made = saver.stubs(None, filter={"run_id": run_id})
     for thread_id in {thread_of(stub) for stub in made}:
         with saver.db.transaction(serialize_on=thread_id):
-            stubs = lineage.thread_stubs(saver, thread_id)
+            stubs = packing.thread_stubs(saver, thread_id)
             kept = set(map(id_of, stubs)) - set(map(id_of, made))
             _keep_only(saver, thread_id, stubs, kept, with_writes=kept)
 
@@ -84,8 +88,8 @@ def _keep_only(
     for table, spared in (("checkpoints", kept), (saver.writes_table, with_writes)):
         dropped = [key(stub) for stub in stubs if id_of(stub) not in spared]
         saver.db.execute_many(f"DELETE FROM {table} WHERE {_ONE_CHECKPOINT}", dropped)
-    parents = lineage.nearest_kept_ancestors(stubs, kept)
-    survivors = lineage.thread_stubs(saver, thread_id)
+    parents = packing.nearest_kept_ancestors(stubs, kept)
+    survivors = packing.thread_stubs(saver, thread_id)
     saver.db.execute_many(
         f"UPDATE checkpoints SET parent_checkpoint_id = ? WHERE {_ONE_CHECKPOINT}",
         [(parents[id_of(stub)], *key(stub)) for stub in stubs if id_of(stub) in kept],

@@ -4,8 +4,7 @@ import logging
 
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import ModelError
-from memory_bandit.memory.consolidation.batch import next_batch, write_choices
-from memory_bandit.memory.consolidation.choosing import choices_of
+from memory_bandit.memory.consolidation import choices_of, next_batch, write_choices
 from memory_bandit.memory.files.incoming import text_parts
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT

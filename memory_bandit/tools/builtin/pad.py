@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from memory_bandit.errors import Refusal
-from memory_bandit.history.fitting import first_bytes
+from memory_bandit.history.trimming import first_bytes
 from memory_bandit.history.window import capacity
 from memory_bandit.state import Pad
 from memory_bandit.tools.signatures import builtin

@@ -10,10 +10,17 @@ from memory_bandit.tools.calling import unknown_tool
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, Toolbox, ToolContext
 from memory_bandit.workflows.editing import schedule_entry
-from memory_bandit.workflows.entries import EntrySpec, ExecMode, Guidance, Times, same_entry
-from memory_bandit.workflows.ids import CURRENT, existing_workflow
-from memory_bandit.workflows.learning.thompson import learning_statistics
-from memory_bandit.workflows.resolving import make_bandit
+from memory_bandit.workflows.entries import (
+    CURRENT,
+    EntrySpec,
+    ExecMode,
+    Guidance,
+    Times,
+    existing_workflow,
+    same_entry,
+)
+from memory_bandit.workflows.learning import learning_statistics
+from memory_bandit.workflows.parsing import make_bandit
 
 _HIDDEN_FIELDS = ("tools_name", "max_calls", "by_model")
 

@@ -8,8 +8,7 @@ from memory_bandit.common.event_lines import entry_text, odds_text
 from memory_bandit.state import Json
 from memory_bandit.state import Schedule as StoredSchedule
 from memory_bandit.views.notebook.threads import rendered
-from memory_bandit.workflows.entries import is_mandatory
-from memory_bandit.workflows.ids import workflow_id
+from memory_bandit.workflows.entries import is_mandatory, workflow_id
 
 NOTES_SHOWN = 20
 

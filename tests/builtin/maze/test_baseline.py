@@ -6,7 +6,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from memory_bandit.builtin.maze.baseline.model import BaselinePlayer
-from memory_bandit.builtin.maze.maps import grid, paths
+from memory_bandit.builtin.maze.maps import grid
 from memory_bandit.builtin.maze.texts import wording
 from tests.builtin.maze.game import SHORTEST, Game, random_map
 
@@ -68,7 +68,7 @@ def test_it_finds_out_which_hidden_tile_is_the_sword():
 def test_it_solves_any_solvable_map_without_a_wasted_action():
     random = Random(1)
     maps = [random_map(random) for _ in range(150)]
-    solvable = [m for m in maps if paths.moves_to_goal(m, grid.find(m, "S")[0], armed=False)]
+    solvable = [m for m in maps if grid.moves_to_goal(m, grid.find(m, "S")[0], armed=False)]
     games = [Game(random.choice(["en", "ja"]), map="\n".join(m), quiz=False) for m in solvable]
     for game in games:
         solve(game)

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from pydantic import ValidationError
 
-from memory_bandit.builtin.maze.maps import grid, paths
+from memory_bandit.builtin.maze.maps import grid
 from memory_bandit.builtin.maze.maps.generator import generate
 from memory_bandit.builtin.maze.maps.mapfile import CLASSIC, MAX_BYTES, parse_map
 from memory_bandit.builtin.maze.options import MazeOptions
@@ -18,7 +18,7 @@ WIDE = grid.draw(ROWS)
 
 
 def shortest(rows):
-    return paths.moves_to_goal(rows, grid.find(rows, "S")[0], armed=False)
+    return grid.moves_to_goal(rows, grid.find(rows, "S")[0], armed=False)
 
 
 def flooded(rows, passable):

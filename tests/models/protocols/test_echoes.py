@@ -5,7 +5,7 @@ import random
 import pytest
 
 from memory_bandit import Agent, load_agent
-from memory_bandit.models.protocols.echoes import before_any_echo, sentences_of, without_echoes
+from memory_bandit.models.protocols.protocol import before_any_echo, sentences_of, without_echoes
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.testing import ScriptedModel, call
 

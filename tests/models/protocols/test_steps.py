@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from memory_bandit import Agent
-from memory_bandit.models.protocols.steps.form import Step
+from memory_bandit.models.protocols.steps import Step
 from memory_bandit.prompts import LANGUAGES
 from memory_bandit.testing import ObedientModel, ScriptedModel, call
 from tests.models.protocols.test_native import Typing

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from memory_bandit.builtin.maze.baseline import senses
+from memory_bandit.builtin.maze.baseline import conversation
 from memory_bandit.builtin.maze.baseline.conversation import Call, Conversation, Json
 from memory_bandit.builtin.maze.baseline.navigation import MAP_NOTE
 from memory_bandit.builtin.maze.maps import grid
@@ -40,7 +40,7 @@ def chores(talk: Conversation, tool: str, count: int) -> list[Call]:
 
 def _reads(talk: Conversation, count: int) -> list[Call]:
     """The starting notes in rotation. A failure, as for a deleted note, moves the rotation on."""
-    sight = senses.look(talk)
+    sight = conversation.look(talk)
     first = (sight.number if sight else 0) + talk.failures()
     notes = (_WORTH_READING[(first + index) % len(_WORTH_READING)] for index in range(count))
     return [Call("memory_read", {"memory_id": note}) for note in notes]
@@ -120,7 +120,7 @@ def _blank(parameter: Json, text: str) -> object:
 
 
 def _known_arguments(talk: Conversation) -> Json:
-    say, sight = talk.say, senses.look(talk)
+    say, sight = talk.say, conversation.look(talk)
     intent = say("maze.baseline.intent")
     title, log = say("maze.baseline.topic"), intent
     if sight:

@@ -13,7 +13,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from memory_bandit.builtin.maze.baseline import senses
+from memory_bandit.builtin.maze.baseline import conversation
 from memory_bandit.builtin.maze.baseline.chores import chores
 from memory_bandit.builtin.maze.baseline.conversation import Call, Conversation
 from memory_bandit.builtin.maze.baseline.navigation import COMMAND, move
@@ -86,7 +86,9 @@ def _answer(talk: Conversation) -> str:
     if talk.latest.endswith(say("harness.summary_request", words=0).rpartition("0")[2]):
         return say("maze.baseline.summary")
     for question, symbol in _ASKED_FOR.items():
-        if say(f"maze.questions.{question}") in talk.latest and (rows := senses.full_map(talk)):
+        if say(f"maze.questions.{question}") in talk.latest and (
+            rows := conversation.full_map(talk)
+        ):
             return grid.write_points(grid.find(rows, symbol)) or say("maze.nothing")
     return say(
         "maze.baseline.ready" if say("maze.ready") in talk.latest else "maze.baseline.remark"

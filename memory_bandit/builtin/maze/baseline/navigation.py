@@ -6,10 +6,9 @@ from functools import cache
 from itertools import groupby, pairwise
 
 from memory_bandit import Wording
-from memory_bandit.builtin.maze.baseline import senses
-from memory_bandit.builtin.maze.baseline.conversation import Call, Conversation
-from memory_bandit.builtin.maze.baseline.senses import Sight, pattern
-from memory_bandit.builtin.maze.maps import grid, paths
+from memory_bandit.builtin.maze.baseline import conversation
+from memory_bandit.builtin.maze.baseline.conversation import Call, Conversation, Sight, pattern
+from memory_bandit.builtin.maze.maps import grid
 from memory_bandit.builtin.maze.maps.grid import (
     BEAR,
     GOAL,
@@ -83,7 +82,7 @@ _TILES_REMEMBERED = 100  # of a longer route, to keep the scratchpad small
 
 
 def move(talk: Conversation) -> list[Call]:
-    sight = senses.look(talk)
+    sight = conversation.look(talk)
     if sight is None:
         return [_command("wait")]
     if not sight.armed and sight.where(SWORD) & set(grid.reach(sight.position)):
@@ -92,7 +91,7 @@ def move(talk: Conversation) -> list[Call]:
     memo = _informed(old, sight)
     if memo == old and (action := _follow(memo.route, sight)):
         return [_command(action)]
-    if rows := senses.full_map(talk):
+    if rows := conversation.full_map(talk):
         memo = replace(memo, route=tuple(_plan(rows, sight.position, memo)[:_TILES_REMEMBERED]))
         remember = Call("update_scratchpad", {"new_scratchpad": write_memo(memo, talk.say)})
         # A route with no step ends on a hidden tile underfoot, which only a sword can be.
@@ -125,13 +124,13 @@ def _follow(route: tuple[Point, ...], sight: Sight) -> str | None:
 def _plan(rows: Rows, position: Point, memo: Memo) -> list[Point]:
     """To the goal if nothing can be in the way; otherwise to the likeliest place for a sword."""
     [goal] = grid.find(rows, GOAL)
-    safe = paths.distances(rows, {position: 0}, avoid=[] if memo.armed else [HIDDEN])
+    safe = grid.distances(rows, {position: 0}, avoid=[] if memo.armed else [HIDDEN])
     if goal in safe:
-        return paths.route(safe, goal)
+        return grid.route(safe, goal)
 
     [start] = grid.find(rows, START)
     # Hidden tiles on the direct way are probably the bears that make a sword necessary.
-    direct = set(paths.route(paths.distances(rows, {start: 0}), goal))
+    direct = set(grid.route(grid.distances(rows, {start: 0}), goal))
     candidates = [
         (hidden not in memo.swords, hidden in direct, safe[beside], beside, hidden)
         for hidden in grid.find(rows, HIDDEN)
@@ -141,4 +140,4 @@ def _plan(rows: Rows, position: Point, memo: Memo) -> list[Point]:
     if not candidates:
         return [position]
     *_, beside, hidden = min(candidates)
-    return paths.route(safe, beside) + ([] if beside == hidden else [hidden])
+    return grid.route(safe, beside) + ([] if beside == hidden else [hidden])

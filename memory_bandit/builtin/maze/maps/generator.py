@@ -2,7 +2,7 @@
 
 from random import Random
 
-from memory_bandit.builtin.maze.maps import grid, paths
+from memory_bandit.builtin.maze.maps import grid
 from memory_bandit.builtin.maze.maps.grid import (
     BEAR,
     FLOOR,
@@ -54,17 +54,17 @@ def _stretched(rows: list[str], random: Random) -> list[str]:
 
 def _furnished(rows: Rows, radius: int, random: Random) -> list[str]:
     start = random.choice(grid.find(rows, FLOOR))
-    from_start = paths.distances(rows, {start: 0})
+    from_start = grid.distances(rows, {start: 0})
     goal = max(_within(from_start, 2 * radius), key=from_start.__getitem__)
-    way = paths.route(from_start, goal)
+    way = grid.route(from_start, goal)
     bear = random.choice(way[max(2, len(way) // 2) : -1])
     rows = grid.painted(rows, {start: START, goal: GOAL, bear: BEAR})
 
-    safe = paths.distances(rows, {start: 0}, avoid=[BEAR])
-    detour = paths.distances(rows, dict.fromkeys(way, 0))
+    safe = grid.distances(rows, {start: 0}, avoid=[BEAR])
+    detour = grid.distances(rows, dict.fromkeys(way, 0))
     sword = max(_within(safe, radius), key=detour.__getitem__)
     return grid.painted(rows, {sword: SWORD})
 
 
-def _within(distances: paths.Distances, limit: int) -> list[Point]:
+def _within(distances: grid.Distances, limit: int) -> list[Point]:
     return [point for point, moves in distances.items() if 0 < moves <= limit]

@@ -1,8 +1,10 @@
-"""Tiles, coordinates and drawing. A map is a list of rows, in the ASCII symbols."""
+"""A map as rows of symbols, and the paths through it."""
 
+import heapq
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 Point = tuple[int, int]
 Rows = Sequence[str]
@@ -86,3 +88,55 @@ def read_points(text: str) -> list[Point]:
     """Every `(x, y)` in a text, also when full-width, in square brackets or as `(x=1, y=2)`."""
     plain = unicodedata.normalize("NFKC", text).lower()
     return [(int(x), int(y)) for x, y in _PAIR.findall(plain)]
+
+
+Distances = dict[Point, int]
+
+
+def distances(rows: Rows, sources: Mapping[Point, int], avoid: Collection[str] = ()) -> Distances:
+    """Moves between each reachable tile and the nearest source, from that source's own count.
+
+    Passing a bear costs one move more, for the fight.
+    """
+    found: Distances = {}
+    frontier = sorted((moves, point) for point, moves in sources.items())
+    while frontier:
+        moves, point = heapq.heappop(frontier)
+        if point in found:
+            continue
+        found[point] = moves
+        cost = 2 if tile(rows, point) == BEAR else 1
+        for neighbour in neighbours(point):
+            symbol = tile(rows, neighbour)
+            if symbol != WALL and symbol not in avoid and neighbour not in found:
+                heapq.heappush(frontier, (moves + cost, neighbour))
+    return found
+
+
+def route(from_source: Distances, target: Point) -> list[Point]:
+    """The tiles from the source of `distances` to a target that it reached, both included."""
+    way = [target]
+    while from_source[way[-1]] > 0:
+        reached = [point for point in neighbours(way[-1]) if point in from_source]
+        way.append(min(reached, key=from_source.__getitem__))
+    return way[::-1]
+
+
+def moves_to_goal(rows: Rows, position: Point, *, armed: bool) -> int | None:
+    """The moves of the best play from here, fetching a sword if that pays; None if hopeless."""
+    return _to_goal(tuple(rows), armed).get(position)
+
+
+@lru_cache(maxsize=8)
+def _to_goal(rows: tuple[str, ...], armed: bool) -> Distances:
+    goals = dict.fromkeys(find(rows, GOAL), 0)
+    if armed:
+        return distances(rows, goals)
+    with_sword = _to_goal(rows, True)
+    after_taking = {
+        point: with_sword[point] + 1
+        for sword in find(rows, SWORD)
+        for point in reach(sword)
+        if point in with_sword and tile(rows, point) != BEAR
+    }
+    return distances(rows, after_taking | goals, avoid=[BEAR])

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from memory_bandit import InputError
-from memory_bandit.builtin.maze.maps import grid, paths
+from memory_bandit.builtin.maze.maps import grid
 from memory_bandit.builtin.maze.maps.grid import BEAR, FLOOR, GOAL, START, SWORD, WALL, Point
 
 MAX_SIDE = 201
@@ -100,12 +100,12 @@ def _only(symbol: str, rows: list[str], lines: list[_Line]) -> Point:
 
 
 def _check_solvable(rows: list[str], lines: list[_Line], start: Point, goal: Point) -> None:
-    if paths.moves_to_goal(rows, start, armed=False) is not None:
+    if grid.moves_to_goal(rows, start, armed=False) is not None:
         return
-    from_start = paths.distances(rows, {start: 0})
+    from_start = grid.distances(rows, {start: 0})
     if goal not in from_start:
         raise lines[goal[1]].error(goal[0], "unsolvable: walls cut this goal off from the start")
-    x, y = next(point for point in paths.route(from_start, goal) if grid.tile(rows, point) == BEAR)
+    x, y = next(point for point in grid.route(from_start, goal) if grid.tile(rows, point) == BEAR)
     raise lines[y].error(x, "unsolvable: this bear is in the way, and no sword can be reached")
 
 

@@ -6,9 +6,8 @@ from langchain_core.embeddings import Embeddings
 
 from memory_bandit import Agent, Bank, load_agent
 from memory_bandit.errors import ModelError
-from memory_bandit.memory.consolidation.batch import next_batch, write_choices
-from memory_bandit.memory.consolidation.choosing import consolidate_all
-from memory_bandit.memory.sentences import sentences_in
+from memory_bandit.memory.consolidation import consolidate_all, next_batch, write_choices
+from memory_bandit.memory.markup import sentences_in
 from memory_bandit.models.dialects import dialect_of
 from memory_bandit.prompts import Wording
 from memory_bandit.testing import ScriptedModel

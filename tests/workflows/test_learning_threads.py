@@ -16,7 +16,7 @@ from memory_bandit.storage.threads import find_thread
 from memory_bandit.storage.transfer import transfer
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.testing.models import obediently
-from memory_bandit.workflows.learning.thompson import merged
+from memory_bandit.workflows.learning import merged
 from tests.support.postgres import location  # noqa: F401
 
 

@@ -9,8 +9,8 @@ from memory_bandit.errors import InputError, Refusal
 from memory_bandit.prompts import Wording
 from memory_bandit.testing import ScriptedModel
 from memory_bandit.testing import call as model_call
-from memory_bandit.tools.skills import mounting as skills
-from memory_bandit.tools.skills.mounting import mount_skills
+from memory_bandit.tools import skills
+from memory_bandit.tools.skills import mount_skills
 from tests.tools.bench import call
 
 MANIFEST = """---

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from benchmarks.learning import WORLDS, in_order, play
-from memory_bandit.workflows.learning.effects import MAX_DELAY, Belief, belief
-from memory_bandit.workflows.learning.thompson import (
+from memory_bandit.workflows.learning import (
+    MAX_DELAY,
+    Belief,
     after_draw,
     after_turn,
+    belief,
     entry_key,
     thompson_prob,
 )

@@ -1,1 +1,0 @@
-"""`mbw chat`: its loop, prompt, commands and output."""

@@ -1,1 +1,0 @@
-"""The `steps` protocol, which limits what a small model may write at each step."""

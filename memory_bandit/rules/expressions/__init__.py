@@ -1,1 +1,0 @@
-"""The expressions of `where`, in the Common Expression Language (CEL)."""

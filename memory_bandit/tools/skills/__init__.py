@@ -1,1 +1,0 @@
-"""Agent Skills folders as directories of subtools."""

@@ -1,1 +1,0 @@
-"""Entries whose odds follow the reward."""
