@@ -24,6 +24,7 @@ EventType = Literal[
     "turn_end",
     "custom",
     "tell",
+    "stop",
 ]
 
 # A call is `stopped` before it starts, and `unknown` after a timeout, a cancel or a kill.
@@ -79,6 +80,7 @@ class LedgerEvent(TypedDict, total=False):
     - `turn_end`: `counts`, `missed`, `status`, `score`, `reward`, `picture`.
     - `custom`: the `name` of a node of yours, and its `data`.
     - `tell`: the `name` of a node of yours, and its `text` for the model.
+    - `stop`: the `name` of a node of yours, and the `reason` for which it stopped the run.
     """
 
     type: Required[EventType]

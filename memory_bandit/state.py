@@ -389,6 +389,7 @@ class Admitted(TypedDict, total=False):
     messages: Annotated[list[AnyMessage], _about("The recent conversation."), recent_messages]
     options: Json
     settings: ThreadSettings
+    user_nodes: list[list[str]]
 
 
 class Output(TypedDict, total=False):

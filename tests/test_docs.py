@@ -107,7 +107,7 @@ def test_a_docstring_describes_each_field_and_no_other(name):
 def test_the_readmes_rule_is_what_the_example_prints(capsys):
     runpy.run_path(str(example := ROOT / "examples/refund.py"), run_name="__main__")
     assert capsys.readouterr().out == blocks(ROOT / "README.md", "text")[0]
-    assert blocks(ROOT / "README.md", "python")[1].partition(" = ")[2] in example.read_text()
+    assert re.findall(r"rule = (.*)", (ROOT / "README.md").read_text())[0] in example.read_text()
 
 
 def test_the_tutorial_prints_what_it_says_with_no_key_and_its_tests_pass(tmp_path):

@@ -5,8 +5,11 @@ import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
+from itertools import product
 
-from memory_bandit.graph.machine import NODES
+import pytest
+
+from memory_bandit.graph.machine import NODES, Shape, edges
 from memory_bandit.state import NODE_NAMES
 from tests.support.processes import ROOT
 
@@ -53,4 +56,13 @@ def test_whatever_is_imported_is_declared():
 
 
 def test_the_state_names_every_node():
-    assert tuple(node.__name__ for node in NODES) == NODE_NAMES
+    assert {node.__name__ for node in NODES} == set(NODE_NAMES)
+
+
+@pytest.mark.parametrize("optional", [(False,) * 3, *product([True], [False, True], [False, True])])
+def test_every_node_of_every_shape_has_an_edge_into_it(optional):
+    table = edges(Shape(*optional))
+    reached = {edge for edge in table.values() if isinstance(edge, str)}
+    branches = (edge for edge in table.values() if not isinstance(edge, str))
+    reached |= {node for branch in branches for node, _ in branch.targets.values()}
+    assert reached - {"__end__"} == table.keys() - {"__start__"}

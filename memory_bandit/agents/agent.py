@@ -32,7 +32,7 @@ from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, InputError, closest
 from memory_bandit.events import LedgerEvent
-from memory_bandit.hosting.guarded_graph import compile_graph
+from memory_bandit.hosting.hosted_graph import compile_graph
 from memory_bandit.hosting.stored_threads import OutputT, Result
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.log.position import check_bank_name
@@ -141,7 +141,7 @@ class Agent(Delegate, Generic[OutputT]):
             instructions=checked_text(instructions or "", ("instructions",)),
             tools=[
                 *assembler.tools(task.tools, ("task", "tools")),
-                *assembler.tools(tools, ("tools",)),
+                *assembler.tools(tools or (), ("tools",)),
             ],
             directories=[
                 *assembler.subtools(task.subtools),
@@ -153,7 +153,7 @@ class Agent(Delegate, Generic[OutputT]):
             workflows={**task.workflows, **workflows}
             if task.workflows and workflows
             else workflows or task.workflows,
-            nodes=[nodes] if isinstance(nodes, Node) else [*nodes],
+            nodes=[nodes] if isinstance(nodes, Node) else [*(nodes or ())],
             approve=_names(approve, "approve"),
             task=task,
             associative=_associative(associative),
@@ -190,7 +190,9 @@ class Agent(Delegate, Generic[OutputT]):
         """
         own = self._definition.arguments
         for name in arguments.keys() - own.keys():
-            raise InputError(f"Agent takes no {name!r}; the nearest is {closest(name, own)!r}.")
+            nearest = f"the nearest is {closest(name, own)!r}"
+            hint = "give it under `defaults`" if name in IN_AGENT_FILE else nearest
+            raise InputError(f"Agent takes no {name!r}; {hint}.")
         return Agent(**{**own, **arguments})
 
     def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:

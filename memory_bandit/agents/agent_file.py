@@ -1,5 +1,6 @@
 """The agent file: YAML with `Agent`'s arguments, and paths relative to the file."""
 
+import logging
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
@@ -30,6 +31,8 @@ _being_read = ContextVar[tuple[Path, ...]]("being_read", default=())
 
 Names = Annotated[list[str], BeforeValidator(listed, str | list[str])]
 
+
+log = logging.getLogger(__name__)
 
 Load = Callable[[str], Definition]  # gives a built-in agent, or that of a file
 
@@ -109,12 +112,23 @@ def _definition(data: Any, path: Path, load: Load) -> Definition:
     defaults = checked_settings(spec.model_dump(include=set(IN_AGENT_FILE), exclude_none=True))
     given = _arguments(spec, folder, load)
     given |= {"name": spec.name or path.stem, "defaults": defaults}
+    base = None
     if spec.extends is not None:
         with at("extends"):
             is_file = spec.extends.lower().endswith((".yaml", ".yml")) or ".py:" in spec.extends
             base = load(str(folder / spec.extends.replace("\\", "/")) if is_file else spec.extends)
         given = _extended(base.arguments, given)
-    return replace(definition_of(Agent(**given)), source=str(path))
+    own = definition_of(Agent(**given))
+    if base and (lost := sorted(_guarded(base) & own.toolbox.tools.keys() - _guarded(own))):
+        log.warning(
+            "%s replaces keys of %s, so these tools have lost their rules or approval: %s",
+            *(path, spec.extends, ", ".join(lost)),
+        )
+    return replace(own, source=str(path))
+
+
+def _guarded(agent: Definition) -> set[str]:
+    return {*agent.rules, *agent.needs_approval, *agent.grounded_arguments}
 
 
 def _extended(base: Mapping[str, Any], own: Json) -> Json:

@@ -16,7 +16,7 @@ from memory_bandit.errors import Refusal
 from memory_bandit.events import Outcome
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments, Json
-from memory_bandit.rules.guard import Action, Guards, Judgement, in_mode, judged
+from memory_bandit.rules.guard import Guards, Judgement, Proposal, in_mode, judged
 from memory_bandit.rules.parsing import parsed_rules
 from memory_bandit.rules.record import Attempt, Record
 from memory_bandit.runtime.record_cache import view_on
@@ -78,7 +78,7 @@ class BoundRules:
 
     def action(
         self, name: str, given: Json, record: Record, context: Any, turn: int | None
-    ) -> Action:
+    ) -> Proposal:
         said = [one.text for one in record.messages if one.role == "user"]
         view = partial(
             view_on,
@@ -90,7 +90,7 @@ class BoundRules:
         )
         name = REPLY if name.casefold() == REPLY else name
         arguments = self.arguments(name, given)
-        return Action(name=name, arguments=arguments, given=given, say=self.say, view=view)
+        return Proposal(name=name, arguments=arguments, given=given, say=self.say, view=view)
 
-    def judge(self, action: Action, record: Record) -> Waiting[Judgement | None]:
+    def judge(self, action: Proposal, record: Record) -> Waiting[Judgement | None]:
         return judged(self.enforced.get(action.name, ()), action, record)

@@ -149,14 +149,14 @@ class ChildAgent:
         question = None if standing.is_mid_turn else state.get("turn", {}).get("question")
         if not (result.approval or question or result.interrupt is not None):
             return None
-        first = state["calls"][0]
+        pending = state.get("calls", [])[:1]  # none if a node of the user's asks
         kind: Any = "approval" if result.approval else "confirmation" if question else "interrupt"
         shown = result.approval or question or result.interrupt
-        asked = [{"name": first["name"], "args": first["args"]}]
+        asked = [{"name": first["name"], "args": first["args"]} for first in pending]
         if question:
             events = events_of(context.db, thread_id(result.thread))
             asked = next(one["confirms"] for one in reversed(events) if "confirms" in one)
-        below = unanswered(first)
+        below = next(map(unanswered, pending), None)
         return Relayed(
             kind=kind,
             shown=shown,

@@ -20,7 +20,7 @@ from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.forms import Decision, Review
 from memory_bandit.errors import InputError, closest
 from memory_bandit.events import LedgerEvent
-from memory_bandit.hosting.guarded_graph import compile_graph
+from memory_bandit.hosting.hosted_graph import compile_graph
 from memory_bandit.hosting.stored_threads import (
     CALL_DROPPED,
     Result,

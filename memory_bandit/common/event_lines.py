@@ -156,6 +156,7 @@ _WORDING: dict[str, Any] = {
     "stopped_answer": lambda e: f"the answer was stopped after: {e['text']}",
     "custom": lambda e: f"{e['name']}: {json.dumps(e['data'], ensure_ascii=False)}",
     "tell": lambda e: f"{e['name']} tells the model: {e['text']}",
+    "stop": lambda e: f"{e['name']} stops the run: {e['reason']}",
     "summary": _summary,
     "set_aside": lambda e: f"set aside text {e['id']} ({len(e['text']):,} characters)",
     "turn_end": lambda e: f"turn missed: {e['missed']}" if e["missed"] else f"end, {e['status']}",

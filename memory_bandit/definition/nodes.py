@@ -11,6 +11,7 @@ from memory_bandit.state import NODE_NAMES, State
 from memory_bandit.tools.view import View
 
 MAX_NODES = 50
+MAX_TELL = 20_000
 _NAME = re.compile(r"(?!__)\w[\w-]{0,63}")
 
 # Each chain is one built-in node with the users' nodes around it, in the order in which they run.
@@ -23,7 +24,7 @@ class NodeResult:
 
     Attributes:
         world: The task's new world.
-        tell: A text for the model, which gets it with its next request.
+        tell: A text for the model, which gets it with its next request. Up to 20,000 characters.
         event: JSON values for the ledger, as the `data` of an event of the type `custom`.
         stop: A reason to stop the run once this step is saved. A resume goes on after the node.
     """
@@ -38,6 +39,8 @@ class NodeResult:
             if not isinstance(value := getattr(self, name), kind | None):
                 given = type(value).__name__
                 raise TypeError(f"NodeResult's {name} must be a {kind.__name__}, not {given}")
+        if len(self.tell or "") > MAX_TELL:
+            raise ValueError(f"NodeResult's tell may have at most {MAX_TELL:,} characters")
 
 
 @dataclass(frozen=True)
@@ -64,12 +67,12 @@ class Node:
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise InputError(f"A node takes a function, not {type(self.function).__name__}.")
-        check_parameters(self.function, ("view",), ("function",))
         object.__setattr__(self, "name", self.name or getattr(self.function, "__name__", ""))
         if not _NAME.fullmatch(self.name):
             raise InputError(
                 f"Give the node {self.name!r} a `name` of up to 64 letters, digits, _ and -."
             )
+        check_parameters(self.function, ("view",), (f"the node {self.name}",))
         if (self.before is None) == (self.after is None):
             raise InputError(f"Give the node {self.name!r} either `before` or `after`.")
 
@@ -79,12 +82,21 @@ def chains_of(nodes: Sequence[Node]) -> Chains:
     if len(nodes) > MAX_NODES:
         raise DefinitionError(("nodes",), f"more than {MAX_NODES} nodes")
     chain_by_name = {name: [name] for name in NODE_NAMES}
+    followers: dict[str, str | None] = {}  # the node that each was put after
     for index, node in enumerate(nodes):
         anchor = _checked_anchor(node, chain_by_name, ("nodes", index))
         chain = chain_by_name[node.name] = chain_by_name[anchor]
-        is_last = node.after in NODE_NAMES  # so that those after one node keep their order
-        chain.insert(len(chain) if is_last else chain.index(anchor) + bool(node.after), node.name)
+        place = chain.index(anchor) + bool(node.after)
+        followers.setdefault(node.name, anchor if node.after else None)
+        while node.after and place < len(chain) and _follows(chain[place], anchor, followers):
+            place += 1  # past the earlier nodes that were put after the same one
+        chain.insert(len(chain) if node.after in NODE_NAMES else place, node.name)
     return tuple(tuple(chain) for name in NODE_NAMES if len(chain := chain_by_name[name]) > 1)
+
+
+def _follows(name: str, anchor: str, followers: Mapping[str, str | None]) -> bool:
+    before = followers.get(name)
+    return before is not None and (before == anchor or _follows(before, anchor, followers))
 
 
 def _checked_anchor(node: object, known: Mapping[str, object], place: tuple[str, int]) -> str:

@@ -150,7 +150,9 @@ def reporting_user_errors(what: str) -> Iterator[None]:
 
 
 def user_code_error(what: str, error: BaseException) -> MemoryBanditError:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frames, package = traceback.extract_tb(error.__traceback__), str(Path(__file__).parents[1])
+    theirs = [one for one in frames if not one.filename.startswith((package, "<string>"))]
+    frame = (theirs or frames)[-1]
     said = redact(f"{type(error).__name__}: {error}")[:2000]
     where = f"{Path(frame.filename).name}, line {frame.lineno}"
     return MemoryBanditError(f"{what} raised {said} ({where}). Correct it, and resume the thread.")

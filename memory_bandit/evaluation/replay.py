@@ -14,7 +14,7 @@ from memory_bandit.hosting.stored_threads import snapshot_of
 from memory_bandit.migrations.events import migrated_event
 from memory_bandit.prompts import Wording, localized
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.guard import Action, Guard, Stage, judged
+from memory_bandit.rules.guard import Guard, Proposal, Stage, judged
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.record_cache import reader_for, view_on
 from memory_bandit.state import Json
@@ -41,7 +41,7 @@ class Replay:
         say = Wording(state.get("settings", {}).get("lang", "en"))
         instructions = f"{localized(self.agent.instructions, say)}\n\n{state.get('system', '')}"
         now = self.now or datetime.fromisoformat(thread.created)
-        blank = Action(
+        blank = Proposal(
             name=REPLY, arguments=Arguments({}), say=say, instructions=instructions, now=lambda: now
         )
         # Under a parent graph the checkpoints are the parent's.
@@ -50,7 +50,7 @@ class Replay:
             for verdict in self._judged(read_events(db, thread.id, head), blank):
                 yield {"thread": thread.name, **verdict}
 
-    def _judged(self, events: list[Json], blank: Action) -> Iterator[Json]:
+    def _judged(self, events: list[Json], blank: Proposal) -> Iterator[Json]:
         validate = partial(recorded_arguments, self.agent.toolbox)
         reader, message = reader_for(self.agent.toolbox), None
         for previous, stored in zip([{}, *events], events, strict=False):
@@ -62,7 +62,7 @@ class Replay:
                 yield self._verdict(event, replace(action, view=view), reader.record)
             reader.read(event)
 
-    def _action(self, event: Json, blank: Action) -> Action | None:
+    def _action(self, event: Json, blank: Proposal) -> Proposal | None:
         is_answer = event["type"] == "reply" and "confirms" not in event
         was_stopped = event["type"] == "rule" and event["name"] == REPLY and "shadow" not in event
         if (is_answer or was_stopped) and self._guards(REPLY):
@@ -83,7 +83,7 @@ class Replay:
         both = [*self.agent.guards.get(name, ()), *self.agent.shadow_guards.get(name, ())]
         return [guard for guard in both if guard.stage in _REPLAYED]
 
-    def _verdict(self, event: Json, action: Action, record: Record) -> Json:
+    def _verdict(self, event: Json, action: Proposal, record: Record) -> Json:
         """Judge as the graph does: the enforced rules, then the shadow ones, and last a yes."""
         outcome = event.get("outcome", "ok" if event["type"] == "reply" else "stopped")
         found = {

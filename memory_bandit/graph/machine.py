@@ -98,9 +98,18 @@ class Branch(NamedTuple):
 def edges(shape: Shape) -> dict[str, str | Branch]:
     """Return what follows each node. The main line reads from top to bottom."""
     to_call = "check_rules" if shape.check_rules else "run_tool"
+    new_turn = "push_workflow"
+    asks = {"approve": "a person decides"} if shape.approve else {}
+    asks |= {"confirm": "the user decides"} if shape.confirm else {}
     found: dict[str, str | Branch] = {
         START: "begin_turn",
-        "begin_turn": "push_workflow",
+        "begin_turn": _branch(
+            routers.after_begin_turn,
+            push_workflow=(new_turn, "a new turn"),
+            check_rules="the user said yes",
+        )
+        if shape.confirm
+        else new_turn,
         "push_workflow": "sample_bandit",
         "sample_bandit": _branch(
             routers.after_sample_bandit,
@@ -110,14 +119,25 @@ def edges(shape: Shape) -> dict[str, str | Branch]:
         ),
         "instruct": _branch(routers.after_instruct, call_model="it fits", summarize="too long"),
         "summarize": "call_model",
-        "call_model": _branch(routers.to_next_call, run_tool="calls", enforce="no call"),
-        "run_tool": _branch(routers.to_next_call, run_tool="another call", enforce="all have run"),
+        "call_model": "check_rules"
+        if shape.check_rules
+        else _branch(routers.to_next_call, run_tool="calls", enforce="no call"),
+        "check_rules": _branch(
+            routers.after_check_rules, run_tool="a call", enforce="no call", **asks
+        ),
+        "confirm": END,
+        "approve": "check_rules",
+        "run_tool": _branch(
+            routers.to_next_check, check_rules="more to check", enforce="all have run"
+        )
+        if shape.check_rules
+        else _branch(routers.to_next_call, run_tool="another call", enforce="all have run"),
         "enforce": _branch(
             routers.after_enforce,
             instruct="still owed",
             call_model="the model is working",
             sample_bandit="next entry",
-            push_workflow="a child starts",
+            push_workflow="a child workflow",
             pop_workflow="that was the last",
         ),
         "pop_workflow": _branch(
@@ -127,24 +147,8 @@ def edges(shape: Shape) -> dict[str, str | Branch]:
             routers.after_end_turn, begin_turn="the task goes on", **{END: "done, or waiting"}
         ),
     }
-    if shape.check_rules:
-        asks = {"approve": "a person decides"} if shape.approve else {}
-        asks |= {"confirm": "the user decides"} if shape.confirm else {}
-        found["call_model"] = "check_rules"
-        found["check_rules"] = _branch(
-            routers.after_check_rules, run_tool="a call", enforce="no call", **asks
-        )
-        found["run_tool"] = _branch(
-            routers.to_next_check, check_rules="more to check", enforce="all have run"
-        )
-    if shape.approve:
-        found["approve"] = "check_rules"
-    if shape.confirm:
-        found["confirm"] = END
-        found["begin_turn"] = _branch(
-            routers.after_begin_turn, push_workflow="a new turn", check_rules="the user said yes"
-        )
-    return _with_user_nodes(found, shape.chains)
+    present = {node: edge for node, edge in found.items() if getattr(shape, node, True)}
+    return _with_user_nodes(present, shape.chains)
 
 
 def _with_user_nodes(table: dict[str, str | Branch], chains: Chains) -> dict[str, str | Branch]:
@@ -164,6 +168,7 @@ def _with_user_nodes(table: dict[str, str | Branch], chains: Chains) -> dict[str
 
 
 def _branch(router: Callable[[State], str], **reasons: str | tuple[str, str]) -> Branch:
+    """Map each answer of the router to its reason, or to another node and the reason."""
     targets = {key: (key, one) if isinstance(one, str) else one for key, one in reasons.items()}
     return Branch(router, targets)
 
@@ -171,13 +176,6 @@ def _branch(router: Callable[[State], str], **reasons: str | tuple[str, str]) ->
 def next_node(shape: Shape, node: str, state: State) -> str:
     edge = edges(shape)[node]
     return edge if isinstance(edge, str) else edge.targets[edge.router(state)][0]
-
-
-def next_built_in(shape: Shape, pending: str, state: State) -> str:
-    """Follow the edges past any nodes of the user's."""
-    while pending in shape.user_nodes:
-        pending = next_node(shape, pending, state)
-    return pending
 
 
 def state_machine(shape: Shape) -> Graph:

@@ -17,10 +17,11 @@ from memory_bandit.errors import ModelError
 from memory_bandit.events import event
 from memory_bandit.graph.step_line import step_of
 from memory_bandit.graph.streamed_messages import as_messages
+from memory_bandit.graph.user_nodes import move_fork_point
 from memory_bandit.migrations.state import migration_of
 from memory_bandit.runtime.calls.lost_steps import recover_lost_step
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Json, State, Update
 from memory_bandit.storage.history import shared_length
 
@@ -67,6 +68,7 @@ def _step(node: Node, name: str, stored: State) -> Waiting[Update]:
         and (shown := list(as_messages(found, after, earlier, events)))
     ):
         update["messages"] = [*update.get("messages", ()), *shown]
+    move_fork_point(name, update, after, context.agent.chains)
     if "history" in update:
         update["history"] = _as_change(stored.get("history", []), update["history"])
     if events:
@@ -96,7 +98,7 @@ def _changes_before_node(stored: State, context: Context) -> Update:
 def _recover_unsaved_events(
     node: str, state: State, changes: Update, context: Context
 ) -> list[Json]:
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     recover_lost_step(update, context, runs_calls=node == "run_tool")
     if unsaved := update.changes.pop("events", []):
         changes["ledger"] = context.journal.append(state, unsaved)

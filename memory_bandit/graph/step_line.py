@@ -5,9 +5,13 @@ from memory_bandit.common.storable import storable
 from memory_bandit.common.text import counted, one_line
 from memory_bandit.history.items import calls_of
 from memory_bandit.runtime.context import Context
-from memory_bandit.state import NODE_NAMES, Json, State, Step
+from memory_bandit.state import Json, State, Step
 from memory_bandit.workflows.enforcement import owed_list
 
+# The nodes whose step, if it has no event, is told by what is owed next.
+_DESCRIBED = (
+    *("sample_bandit", "instruct", "call_model", "check_rules", "approve", "run_tool", "enforce"),
+)
 _LONGEST_EVENT = 400
 _LONGEST_LINE = 1200
 _WAITING = {
@@ -53,7 +57,7 @@ def _told(event: Json, after: State) -> str:
 
 def _text_without_events(node: str, after: State) -> str:
     obligation = after["obligation"]
-    if node not in NODE_NAMES:
+    if node not in _DESCRIBED:
         return f"stops the run: {after['stop']}" if after.get("stop") else f"{node} has run"
     if after["compaction"]["overflow"]:
         return "the request is too long for the model"

@@ -1,5 +1,6 @@
 """Runs a user's `Node`. It gets a `View`, and only the fields of a `NodeResult` reach the state."""
 
+import json
 from dataclasses import replace
 from functools import partial
 
@@ -10,12 +11,12 @@ from memory_bandit.common.redaction import redact
 from memory_bandit.common.storable import storable
 from memory_bandit.common.validation import validated
 from memory_bandit.common.waiting import Waiting
-from memory_bandit.definition.nodes import Node, NodeResult
+from memory_bandit.definition.nodes import Chains, Node, NodeResult
 from memory_bandit.definition.task import reporting_user_errors, user_code_error
 from memory_bandit.errors import MemoryBanditError
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.new_thread import initial_state
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import State, Update
 from memory_bandit.tools.view import View
 
@@ -29,20 +30,36 @@ def run_user_node(name: str, state: State, context: Context) -> Waiting[Update]:
         state = fresh | state
     result, update = (
         (yield from _result_of(node, _view(state, context), context)),
-        StateUpdate(state),
+        UpdateBuilder(state),
     )
     with reporting_user_errors(f"The node {name}"):
         if result.world is not None and (world := storable(result.world)) != state["world"]:
-            validated(context.agent.task.world_type or dict, world, (name, "world"), strict=True)
+            validated(
+                context.agent.task.world_type or dict,
+                world,
+                (f"the node {name}'s world",),
+                strict=True,
+            )
             update.set(world=world, allowed=None)  # the guards judged the old world
         if result.event is not None:
-            update.record("custom", name=name, data=_redacted(storable(result.event)))
+            json.dumps(data := _redacted(storable(result.event)), allow_nan=False)
+            update.add_event("custom", name=name, data=data)
         if result.tell:
             update.set(to_tell=[*state.get("to_tell", ()), text := storable(redact(result.tell))])
-            update.record("tell", name=name, text=text)
+            update.add_event("tell", name=name, text=text)
         if result.stop:
             update.set(stop=(reason := storable(redact(result.stop))), reason=reason)
+            update.add_event("stop", name=name, reason=reason)
     return update.changes
+
+
+def move_fork_point(name: str, update: Update, after: State, chains: Chains) -> None:
+    """A fork starts where `turn_end` is written, which must follow the nodes after a turn's end."""
+    chain = next((one for one in chains if name in one), ())
+    if (last := {"end_turn", "confirm"}.intersection(chain)) and chain[-1] not in last:
+        update.pop("turn_end", None)
+        if name == chain[-1] and (after["turn"]["counts"] or after["turn"]["number"] == 0):
+            update["turn_end"] = after["turn"]["number"]
 
 
 def _redacted(value: object) -> object:

@@ -8,7 +8,7 @@ from memory_bandit.common.storable import storable
 from memory_bandit.common.waiting import run_sync
 from memory_bandit.errors import InputError
 from memory_bandit.graph.step_line import step_of
-from memory_bandit.hosting.guarded_graph import compile_graph
+from memory_bandit.hosting.hosted_graph import compile_graph
 from memory_bandit.hosting.input_checks import admit
 from memory_bandit.hosting.locking import thread_lock
 from memory_bandit.hosting.stored_threads import set_values, snapshot_of, thread_config
@@ -17,7 +17,7 @@ from memory_bandit.nodes.run_tool import run_tool
 from memory_bandit.runtime.calls.lost_steps import recover_lost_step
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.new_thread import initial_state, write_starting_notes
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Frame, Json, State
 from memory_bandit.storage.threads import ThreadRecord, note_bank_user
 from memory_bandit.tools.calling import resolve_call
@@ -47,7 +47,7 @@ def call_as_author(context: Context, record: ThreadRecord, tool: str, args: Json
     context.journal.resumable = True
     with thread_lock(context):
         stored = snapshot_of(context.db, record.id).values
-        update = StateUpdate(_between_turns(stored, record))
+        update = UpdateBuilder(_between_turns(stored, record))
         update.set(settings=context.thread_settings(update.state["settings"]))
         before = update.state.copy()
         recover_lost_step(update, context, runs_calls=False)
@@ -71,7 +71,7 @@ def _between_turns(stored: Json, record: ThreadRecord) -> State:
     return cast(State, state)
 
 
-def _make(update: StateUpdate, context: Context, tool: str, args: Json) -> list[Json]:
+def _make(update: UpdateBuilder, context: Context, tool: str, args: Json) -> list[Json]:
     toolbox = context.agent.toolbox_of(update.state)
     try:
         name, given = resolve_call(toolbox, tool, storable(args))
@@ -95,7 +95,7 @@ def _make(update: StateUpdate, context: Context, tool: str, args: Json) -> list[
     return _record(update, context)
 
 
-def _record(update: StateUpdate, context: Context) -> list[Json]:
+def _record(update: UpdateBuilder, context: Context) -> list[Json]:
     if events := update.changes.pop("events", []):
         update.set(ledger=context.journal.append(update.state, events))
     return events

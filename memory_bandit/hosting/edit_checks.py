@@ -1,7 +1,7 @@
 """Validate an edit of the state, its schedule included, before it is written."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, cast
 
@@ -15,13 +15,40 @@ from memory_bandit.history.items import calls_of
 from memory_bandit.history.messages import to_messages
 from memory_bandit.migrations.state import current_format, migration_of, without_retired_keys
 from memory_bandit.runtime.context import Context
-from memory_bandit.state import NODE_NAMES, Bandit, Frame, Json, Schedule, State, updated_history
+from memory_bandit.state import Bandit, Frame, Json, Schedule, State, updated_history
 from memory_bandit.storage.ledger import has_head
 from memory_bandit.workflows.entries import FIXED_ARGUMENT, MAIN, identity
 from memory_bandit.workflows.parsing import parsed_entry
 
 _REQUIRED_KEYS = State.__annotations__.keys() - {
     *("messages", "options", "step", "turn_end", "allowed", "user_nodes", "to_tell", "stop")
+}
+
+
+_TURN, _WORKFLOW, _NO_CALL = "a turn under way", "a running workflow", "every call to have run"
+_TESTS: dict[str, Callable[[State], object]] = {
+    _TURN: lambda state: state["turn"]["open"] and not state["turn"].get("question"),
+    _WORKFLOW: lambda state: state["stack"],
+    _NO_CALL: lambda state: not state["calls"],
+    "a workflow to enter": lambda state: state["entering"],
+    "an obligation": lambda state: state["obligation"],
+    "a call": lambda state: state["calls"],
+    "the workflow to have ended": lambda state: (
+        not (state["obligation"] or state["stack"][-1]["remaining"])
+    ),
+}
+# What each node needs of an edited state. One that is not listed needs what the next node does.
+NEEDS: dict[str, tuple[str, ...]] = {
+    "begin_turn": (),
+    "push_workflow": (_TURN, "a workflow to enter", _NO_CALL),
+    **dict.fromkeys(["sample_bandit", "enforce"], (_TURN, _WORKFLOW, _NO_CALL)),
+    **dict.fromkeys(
+        ["instruct", "summarize", "call_model"], (_TURN, _WORKFLOW, "an obligation", _NO_CALL)
+    ),
+    "check_rules": (_TURN, _WORKFLOW),
+    **dict.fromkeys(["confirm", "approve", "run_tool"], (_TURN, _WORKFLOW, "a call")),
+    "pop_workflow": (_TURN, _WORKFLOW, _NO_CALL, "the workflow to have ended"),
+    "end_turn": (_TURN, _NO_CALL),
 }
 
 
@@ -99,28 +126,16 @@ def check_settings(edited: State, state: State, context: Context) -> None:
 
 def check_can_run(node: str, state: State) -> None:
     """Refuse a state on which the node would fail, or would skip what is owed."""
-    stack, calls, obligation = state["stack"], state["calls"], state["obligation"]
+    calls = state["calls"]
     in_history = {call["id"] for item in state["history"] for call in calls_of(item)}
     answered = {
         item["message"]["tool_call_id"] for item in state["history"] if item["kind"] == "result"
     }
     if in_history - answered != {call["id"] for call in calls if call["id"]}:
         raise InputError("`calls` must be just those calls of the history that have no result")
-    if node in ("begin_turn", "__end__") or node not in NODE_NAMES:
-        return
-    needs = {
-        "a turn under way": state["turn"]["open"] and not state["turn"].get("question"),
-        "a running workflow": stack or node in ("push_workflow", "end_turn"),
-        "a workflow to enter": state["entering"] or node != "push_workflow",
-        "an obligation": obligation or node not in ("instruct", "summarize", "call_model"),
-        "a call": calls or node not in ("confirm", "approve", "run_tool"),
-        "every call to have run": not calls
-        or node in ("check_rules", "confirm", "approve", "run_tool"),
-        "the workflow to have ended": node != "pop_workflow"
-        or not (obligation or (stack and stack[-1]["remaining"])),
-    }
-    for need in (need for need, is_met in needs.items() if not is_met):
-        raise InputError(f"{node} needs {need}")
+    for need in NEEDS.get(node, ()):
+        if not _TESTS[need](state):
+            raise InputError(f"{node} needs {need}")
 
 
 _KEPT_AS_STORED = ("when", "by_model")

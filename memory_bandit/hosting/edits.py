@@ -10,8 +10,8 @@ from langgraph.types import StateSnapshot, StateUpdate
 
 from memory_bandit.common.upstream import COPY_NODE, INPUT_NODE
 from memory_bandit.errors import InputError, closest
-from memory_bandit.graph.machine import Shape, edges, next_built_in, next_node
-from memory_bandit.hosting.edit_checks import check_can_run, checked_edit, with_edit
+from memory_bandit.graph.machine import Shape, edges, next_node
+from memory_bandit.hosting.edit_checks import NEEDS, check_can_run, checked_edit, with_edit
 from memory_bandit.hosting.input_checks import admit, checked_start, state_in
 from memory_bandit.runtime.context import Context
 from memory_bandit.state import Admitted, Json, State
@@ -68,7 +68,10 @@ class Editor:
     def _next_after(self, node: str, state: State) -> str:
         try:
             pending = next_node(self.shape, node, state)
-            check_can_run(next_built_in(self.shape, pending, state), state)
+            checked = pending
+            while checked != END and checked not in NEEDS:  # such as a user's node
+                checked = next_node(self.shape, checked, state)
+            check_can_run(checked, state)
         except (InputError, LookupError) as error:
             cause = error if isinstance(error, InputError) else "no workflow is running"
             raise InputError(f"The thread could not go on after {node}: {cause}.") from None

@@ -87,6 +87,8 @@ class Run:
             refuse_a_child(context.db, record)
         if isinstance(admitted, dict) and (bank := admitted.get("settings", {}).get("bank")):
             note_bank_user(context.db, context.thread_id, bank)
+        if isinstance(admitted, dict) and agent.chains:  # one of them may be the first to run
+            admitted["user_nodes"] = [*map(list, agent.chains)]
         return admitted
 
     def join_conversation(self) -> Waiting[None]:

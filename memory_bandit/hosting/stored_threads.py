@@ -15,7 +15,7 @@ from memory_bandit.common.text import failure_text
 from memory_bandit.definition.forms import Approval
 from memory_bandit.errors import InputError
 from memory_bandit.graph.machine import Shape
-from memory_bandit.hosting.guarded_graph import GuardedGraph, compiled
+from memory_bandit.hosting.hosted_graph import HostedGraph, compiled
 from memory_bandit.hosting.input_checks import state_in
 from memory_bandit.migrations.state import migration_of
 from memory_bandit.runtime.context import Context
@@ -23,7 +23,7 @@ from memory_bandit.runtime.decisions import is_dropped, waiting_call
 from memory_bandit.runtime.doubts import notice_of
 from memory_bandit.runtime.journal import step_key
 from memory_bandit.runtime.schedule_sync import apply_agent_changes
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Json, State, Tally, Usage, no_usage
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import append_events, read_events
@@ -102,7 +102,7 @@ def snapshot_of(db: Database, thread_id: str) -> StateSnapshot:
     return _reader_on(db).read_state(thread_config(thread_id))
 
 
-def _reader_on(db: Database) -> GuardedGraph:
+def _reader_on(db: Database) -> HostedGraph:
     return compiled(Shape()).copy({"checkpointer": db.checkpointer()})
 
 
@@ -177,7 +177,7 @@ def update_thread(context: Context, record: ThreadRecord) -> int:
     db, context = context.db, replace(context, thread_id=record.id)
     with db.lock_thread(record.id):
         snapshot = snapshot_of(db, record.id)
-        update = StateUpdate(thread_state(db, record))
+        update = UpdateBuilder(thread_state(db, record))
         apply_agent_changes(update, context)
         changes: Json = {**migration_of(snapshot.values), **update.changes}
         if events := changes.pop("events", []):

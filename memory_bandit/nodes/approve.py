@@ -16,7 +16,7 @@ from memory_bandit.runtime.decisions import (
     review_card,
     waiting_call,
 )
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, State, Update
 from memory_bandit.tools.calling import recorded_arguments
 
@@ -40,9 +40,9 @@ def approve(state: State, context: Context) -> Update:
     if decision.decision == "allow" and call.get("shown", now) != now:
         # The tool has changed. What the person saw is what they allowed, so they are asked again.
         approved["validated"] = call["shown"]
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     update.set(calls=[decided, *rest], undecided=False)
-    update.record(
+    update.add_event(
         "approval",
         id=waiting_call(state)["id"],
         name=call["name"],
@@ -57,10 +57,10 @@ def approve(state: State, context: Context) -> Update:
 
 def _for_a_child(decision: DecisionSpec, state: State) -> Update:
     """Keep the decision for the child, whose own node takes it."""
-    update, waiting, (call, *rest) = StateUpdate(state), waiting_call(state), state["calls"]
+    update, waiting, (call, *rest) = UpdateBuilder(state), waiting_call(state), state["calls"]
     answer = decision.model_dump() | {"id": call["child"]["asks"]["shown"]["id"]}
     update.set(calls=[with_answer(call, answer), *rest], undecided=False)
-    update.record(
+    update.add_event(
         "approval",
         id=waiting["id"],
         name=waiting["tool"],

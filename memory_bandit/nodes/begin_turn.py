@@ -26,7 +26,7 @@ from memory_bandit.runtime.new_thread import (
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.perception import perceive
 from memory_bandit.runtime.schedule_sync import sync_schedule
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import credit, record_given_up
 from memory_bandit.state import HistoryItem, Json, State, Update
 from memory_bandit.workflows.enforcement import matching_receipts, still_owed
@@ -39,7 +39,7 @@ def begin_turn(state: State, context: Context) -> Update:
     A new thread gets its initial state first, and a turn that a new message has cut short is
     closed. If the message is a yes to `confirm`'s question, the old turn continues instead.
     """
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     if continue_if_confirmed(update, context):
         return update.changes
     if "format" not in state:
@@ -81,14 +81,14 @@ def begin_turn(state: State, context: Context) -> Update:
     text = _brief(update, _with_date(briefing, update.state, context), context)
     if message:
         said = _with_speakers(update.state, context) or message
-        update.add(HistoryItem(kind="user", round=last["round"] + 1, text=said) | attached)
+        update.add_history(HistoryItem(kind="user", round=last["round"] + 1, text=said) | attached)
     remarks = {
         "retry": bool(message and not new.text),
         "new_visit": "format" not in state and bool(state.get("ledger") and context.journal.visit),
         "handed_over": new.handed_over,
         "policy": _policy_if_new(state, context),
     }
-    update.record(
+    update.add_event(
         "turn_start",
         workflow=workflow,
         counts=briefing.counts,
@@ -100,7 +100,7 @@ def begin_turn(state: State, context: Context) -> Update:
         picture=context.agent.task.progress(storable(update.state["world"])).picture,
     )
     if perceived:
-        update.record("perception", **perceived)
+        update.add_event("perception", **perceived)
     return update.changes
 
 
@@ -134,27 +134,29 @@ def _with_speakers(state: State, context: Context) -> str:
     return "\n\n".join(f"{one['speaker'] or USER}: {one['text']}" for one in spoken)
 
 
-def _brief(update: StateUpdate, briefing: Briefing, context: Context) -> str:
+def _brief(update: UpdateBuilder, briefing: Briefing, context: Context) -> str:
     state = update.state
     round_ = state["turn"]["round"]
     text: str = storable(briefing.text.strip())
     if text:
         short = text if briefing.short is None else storable(briefing.short)
-        update.add(HistoryItem(kind="briefing", round=round_, text=text, short=short))
+        update.add_history(HistoryItem(kind="briefing", round=round_, text=text, short=short))
     for item in pad_items(state, state["history"], context):
-        update.add(item)
+        update.add_history(item)
         text = f"{text}\n{item['text']}".strip()
     return text
 
 
-def _close_unfinished_turn(update: StateUpdate, context: Context) -> None:
+def _close_unfinished_turn(update: UpdateBuilder, context: Context) -> None:
     """End a turn that was interrupted: answer its open calls, and settle its obligations."""
     unchecked = awaits_a_check(update.state, context) or update.state["turn"].get("check_failed")
     _answer_open_calls(update, context)
     left_over = {event["type"]: event for event in context.journal.left_over}
     if stopped := left_over.get("stopped_answer"):
         text = wording(update.state)("harness.stopped_answer", text=stopped["text"])
-        update.add(HistoryItem(kind="notice", round=update.state["turn"]["round"], text=text))
+        update.add_history(
+            HistoryItem(kind="notice", round=update.state["turn"]["round"], text=text)
+        )
     cause = "the model's provider failed" if "failure" in left_over else "a new message arrived"
     question = update.state["turn"].get("question")
     _settle_obligations(update, "the user did not confirm" if question else cause)
@@ -177,7 +179,7 @@ def _close_unfinished_turn(update: StateUpdate, context: Context) -> None:
         update.set_turn(question=None)
 
 
-def _answer_open_calls(update: StateUpdate, context: Context) -> None:
+def _answer_open_calls(update: UpdateBuilder, context: Context) -> None:
     """Give each call a result, since providers refuse a history without one."""
     state, say = update.state, wording(update.state)
     for call in state["calls"]:
@@ -198,7 +200,7 @@ def _answer_open_calls(update: StateUpdate, context: Context) -> None:
             record_attempt(update, context, call, event)
 
 
-def _settle_obligations(update: StateUpdate, reason: str) -> None:
+def _settle_obligations(update: UpdateBuilder, reason: str) -> None:
     """Credit the calls that ran, and give up the rest: an undelivered answer, or a child to run."""
     if obligation := update.state["obligation"]:
         names = [
@@ -209,5 +211,5 @@ def _settle_obligations(update: StateUpdate, reason: str) -> None:
     for depth, frame in reversed(list(enumerate(update.state["stack"], 1))):
         while obligation := update.state["obligation"]:
             record_given_up(update, obligation, reason)
-        update.record("workflow_pop", workflow=frame["workflow_id"], depth=depth, ok=False)
+        update.add_event("workflow_pop", workflow=frame["workflow_id"], depth=depth, ok=False)
         update.set(obligation=frame["suspended"])

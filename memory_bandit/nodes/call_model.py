@@ -21,7 +21,7 @@ from memory_bandit.runtime.needs import protocol_of
 from memory_bandit.runtime.rejected_requests import SMALLEST_HISTORY, RejectedRequests
 from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.schedule_sync import replace_lost_entry
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, HistoryItem, Json, Obligation, Receipt, State, Update
 from memory_bandit.tools.calling import resolve_call
 from memory_bandit.workflows.entries import owes
@@ -32,9 +32,10 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     `receipts`.
 
     The obligation's `rung` decides how strongly the request asks for the owed call. If the request
-    is too long, this sets `compaction.overflow` instead, and the graph goes to `summarize`.
+    is too long, this sets `compaction.overflow`, and `enforce` and `instruct` lead on to
+    `summarize`.
     """
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     if replace_lost_entry(update, context):
         return update.changes
     context.budget.pause_if_used_up()
@@ -79,13 +80,16 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     return update.changes
 
 
-def _add_user_node_texts(update: StateUpdate) -> None:
+def _add_user_node_texts(update: UpdateBuilder) -> None:
     """Add the texts of users' nodes to the history, ahead of an instruction that ends it."""
     history, round_ = update.state["history"], update.state["turn"]["round"]
     if texts := update.state.get("to_tell"):
         at = len(history) - (history[-1]["kind"] == "instruction" if history else 0)
         notices = [HistoryItem(kind="notice", round=round_, text=one, short="") for one in texts]
         update.set(history=[*history[:at], *notices, *history[at:]], to_tell=[])
+        # The node runs again after a summary, so its text must not call for yet another.
+        if tokens(history) <= (compaction := update.state["compaction"])["fitted"]:
+            update.set(compaction={**compaction, "fitted": tokens(update.state["history"])})
 
 
 def _after_asking(obligation: Obligation, answer: Answer, protocol: Protocol) -> Obligation:
@@ -125,7 +129,7 @@ def _show(show: Callable[[str], None], prefix: str, so_far: str) -> None:
     show(joined(prefix, so_far))
 
 
-def _add_reply(update: StateUpdate, context: Context, answer: Answer, request: Request) -> None:
+def _add_reply(update: UpdateBuilder, context: Context, answer: Answer, request: Request) -> None:
     """Store a usable reply as a history item, with its pending calls or its receipt."""
     obligation, reading = update.state["obligation"], answer.reading
     assert obligation is not None and reading.message is not None
@@ -141,17 +145,17 @@ def _add_reply(update: StateUpdate, context: Context, answer: Answer, request: R
         is_answer = may_reply and bool(request.tools) and not context.agent.output
         pending = [_pending(call, state, context) for call in calls]
         text = answer.text if is_answer and not is_premature(pending, state, context) else ""
-        update.add(item)
+        update.add_history(item)
         update.set(calls=pending, obligation={**obligation, "text_with_calls": text})
     elif reading.unfinished:
-        update.add({**item, "short": ""})
+        update.add_history({**item, "short": ""})
     else:
         # Text that is not owed goes to nobody, so it is spent along with its instruction.
-        update.add(item if may_reply else {**item, "short": ""})
+        update.add_history(item if may_reply else {**item, "short": ""})
         update.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=answer.text)])
 
 
-def _handle_unusable_reply(update: StateUpdate, answer: Answer) -> None:
+def _handle_unusable_reply(update: UpdateBuilder, answer: Answer) -> None:
     """Tell the model what it can do better. Nothing of an unusable reply is kept."""
     obligation = update.state["obligation"]
     assert obligation is not None
@@ -159,7 +163,7 @@ def _handle_unusable_reply(update: StateUpdate, answer: Answer) -> None:
         update.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text="")])
         return
     if answer.problem in ("cut_off", "malformed_function_call"):
-        update.notify(wording(update.state)(f"harness.{answer.problem}", detail=answer.detail))
+        update.tell_model(wording(update.state)(f"harness.{answer.problem}", detail=answer.detail))
     update.set(obligation={**obligation, "problem": answer.explanation})
 
 

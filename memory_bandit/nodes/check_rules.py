@@ -4,7 +4,7 @@ from memory_bandit.common.tool_names import REPLY
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.guarding import guard_answer, guard_call
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import State, Update
 
 
@@ -13,7 +13,7 @@ def check_rules(state: State, context: Context) -> Waiting[Update]:
 
     A stopped call still goes to `run_tool`, which gives the model the reason as its result.
     """
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     if state["calls"]:
         is_allowed = (yield from guard_call(update, context)) is not None
         allowed = state["calls"][0]["name"] if is_allowed else None

@@ -13,13 +13,13 @@ from memory_bandit.runtime.confirming import (
     tests_for_a_yes,
 )
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Json, State, Update
 
 
 def confirm(state: State, context: Context) -> Waiting[Update]:
     """Leave the workflows and the calls as they stand, so that a yes can go on from here."""
-    update, turn = StateUpdate(state), state["turn"]
+    update, turn = UpdateBuilder(state), state["turn"]
     if asks := unanswered(state["calls"][0]):
         asked, text = list[Asked](), asks["shown"]
     else:
@@ -29,7 +29,7 @@ def confirm(state: State, context: Context) -> Waiting[Update]:
         text = storable(question_about(asked, wording(state), again))
     visit: Json = {"visit": context.journal.visit} if context.journal.visit else {}
     more = visit | context.notes_met.take()
-    update.record("reply", text=text, confirms=[one.for_event() for one in asked], **more)
+    update.add_event("reply", text=text, confirms=[one.for_event() for one in asked], **more)
     update.set(reply=text, messages=[AIMessage(text, id=context.listeners.finish(text))])
     update.set(status="waiting", turns=turn["number"])
     update.set_turn(question=text)
@@ -39,5 +39,5 @@ def confirm(state: State, context: Context) -> Waiting[Update]:
         update.set(turn_end=turn["number"])
     picture = context.agent.task.progress(storable(state["world"])).picture
     standing = {"status": "waiting", "score": state["score"], "reward": None, "picture": picture}
-    update.record("turn_end", counts=turn["counts"], missed=None, **standing)
+    update.add_event("turn_end", counts=turn["counts"], missed=None, **standing)
     return update.changes

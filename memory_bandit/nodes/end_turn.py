@@ -5,7 +5,7 @@ from memory_bandit.runtime.context import Context, next_briefing, view_of
 from memory_bandit.runtime.doubts import doubts_at_turn_end
 from memory_bandit.runtime.learning import learn_from_turn
 from memory_bandit.runtime.new_messages import withhold_message
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import State, Update
 
 MAX_MISSED_IN_A_ROW = 3
@@ -16,10 +16,10 @@ _NO_REPEAT = "A resume repeats no call that may have taken effect; only a new me
 def end_turn(state: State, context: Context) -> Update:
     """Set `status` from the task's progress, or to `stopped` after a missed turn or at a limit."""
     task, turn = context.agent.task, state["turn"]
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     context.listeners.withdraw()  # whatever was streamed and not delivered
     for frame in state["stack"]:  # before state format 4, a missed turn left its workflow open
-        update.record("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
+        update.add_event("workflow_pop", workflow=frame["workflow_id"], depth=1, ok=False)
     if turn["missed"] and turn.get("check_failed"):
         withhold_message(update)
     world = storable(task.end_turn(view_of(state, context)))
@@ -47,7 +47,7 @@ def end_turn(state: State, context: Context) -> Update:
         update.set(doubts=doubts_at_turn_end(update.state))
     if turn["counts"] or turn["number"] == 0:
         update.set(turn_end=turn["number"])
-    update.record(
+    update.add_event(
         "turn_end",
         counts=turn["counts"],
         missed=turn["missed"],

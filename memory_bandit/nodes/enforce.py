@@ -13,7 +13,7 @@ from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.doubts import notice_of
 from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules, use_up_permission
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first
 from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
 from memory_bandit.workflows.enforcement import (
@@ -33,7 +33,7 @@ from memory_bandit.workflows.enforcement import (
 from memory_bandit.workflows.entries import is_fixed
 from memory_bandit.workflows.interludes import after_calls
 
-_LOOP = 3
+_REPEATS_TO_REPORT = 3
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
         return {}
     if state["obligation"]["draft"] and not state["receipts"]:  # its call is still being made
         return {}
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     yield from guard_answer(update, context)
     use_up_permission(update, context)
     owed, given = update.state["obligation"], update.state["receipts"]
@@ -86,7 +86,7 @@ def _with_steps_advice(facts: ModelFacts, state: State) -> ModelFacts:
 
 
 def _escalate_or_give_up(
-    update: StateUpdate, obligation: Obligation, receipts: list[Receipt], context: Context
+    update: UpdateBuilder, obligation: Obligation, receipts: list[Receipt], context: Context
 ) -> None:
     # An alternative that needs approval too would put the same question a second time.
     if obligation["vetoed"] and context.agent.needs_approval >= set(open_alternatives(obligation)):
@@ -110,7 +110,7 @@ def _repeated_call(state: State) -> str | None:
     outcomes = outcomes_of(state["history"], state["turn"]["round"])
     made = Counter((call["name"], repr(call["args"])) for call, ok in outcomes if ok)
     for (name, _), times in made.most_common(1):
-        if times >= _LOOP:
+        if times >= _REPEATS_TO_REPORT:
             return f"the model repeated one call of {name} {times} times"
     return None
 
@@ -123,14 +123,14 @@ def _why_unmet(receipts: list[Receipt]) -> str:
     return "the last call " + ("was of another tool" if receipts[-1]["ok"] else "failed")
 
 
-def _deliver(update: StateUpdate, text: str, context: Context) -> None:
+def _deliver(update: UpdateBuilder, text: str, context: Context) -> None:
     """Pass the answer to the task and to the user, with the harness's notice if there is one."""
     turn, task = update.state["turn"], context.agent.task
     update.set(world=storable(task.take_reply(view_of(update.state, context), text)))
     # A typed answer must stay JSON, so its notice is only in the result.
     notice = None if context.agent.output else notice_of(update.state, only_open=True)
     text = f"{text}\n\n{notice}" if notice else text
-    update.record("reply", text=text, **({"notice": notice} if notice else {}))
+    update.add_event("reply", text=text, **({"notice": notice} if notice else {}))
     message = AIMessage(text, id=context.listeners.finish(text))
     # An exchange that is no turn, and that the user did not start, is for the task alone.
     if turn["counts"] or turn["message"]:

@@ -3,7 +3,7 @@
 from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.needs import protocol_of
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import HistoryItem, State, Update
 from memory_bandit.workflows.enforcement import owed_list
 
@@ -14,12 +14,12 @@ def instruct(state: State, context: Context) -> Update:
     assert obligation is not None
     if obligation["instruction_current"]:  # it is only on its way to a summary
         return {}
-    update, protocol = StateUpdate(state), protocol_of(state, context)
+    update, protocol = UpdateBuilder(state), protocol_of(state, context)
     if protocol.drops_failed_tries:
         update.set(history=without_failed_tries(state["history"]))
     if text := protocol.instruction():
         round_ = state["turn"]["round"]
-        update.add(HistoryItem(kind="instruction", round=round_, text=text, short=""))
+        update.add_history(HistoryItem(kind="instruction", round=round_, text=text, short=""))
     update.set(obligation={**obligation, "instruction_current": True})
-    update.record("instruction", owed=owed_list(obligation), rung=obligation["rung"], text=text)
+    update.add_event("instruction", owed=owed_list(obligation), rung=obligation["rung"], text=text)
     return update.changes

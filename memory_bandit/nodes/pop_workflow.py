@@ -1,7 +1,7 @@
 """Pop the finished workflow off the stack, and resume its parent's obligation."""
 
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import credit, give_up
 from memory_bandit.state import State, Update
 
@@ -10,12 +10,12 @@ def pop_workflow(state: State, context: Context) -> Update:
     """Remove the top frame. If the parent owed this workflow, mark that as met or given up."""
     *outer, frame = state["stack"]
     workflow, suspended, ok = frame["workflow_id"], frame["suspended"], frame["failed"] is None
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     update.set(stack=outer)
-    update.record("workflow_pop", workflow=workflow, depth=len(state["stack"]), ok=ok)
+    update.add_event("workflow_pop", workflow=workflow, depth=len(state["stack"]), ok=ok)
     if outer:
         parent = outer[-1]["workflow_id"]
-        update.notify(
+        update.tell_model(
             wording(state)("harness.child_ended", workflow=workflow, parent=parent, ok=ok)
         )
     if suspended and not frame["owed"]:

@@ -1,7 +1,7 @@
 """Push a workflow onto the stack, and suspend its parent's obligation."""
 
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Frame, Receipt, State, Update
 from memory_bandit.workflows.enforcement import matching_receipts
 
@@ -20,10 +20,10 @@ def push_workflow(state: State, context: Context) -> Update:
         owed=bool(suspended and matching_receipts(suspended, [started])),
         failed=None,
     )
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     if state["stack"]:
         update.set_turn(children=state["turn"]["children"] + 1)
     update.set(stack=[*state["stack"], frame], entering=None, obligation=None)
     depth = len(update.state["stack"])
-    update.record("workflow_push", workflow=workflow_id, title=workflow["title"], depth=depth)
+    update.add_event("workflow_push", workflow=workflow_id, title=workflow["title"], depth=depth)
     return update.changes

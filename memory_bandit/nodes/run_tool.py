@@ -48,8 +48,8 @@ from memory_bandit.runtime.calls.recording import (
 )
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.doubts import call_id_of
-from memory_bandit.runtime.state_update import StateUpdate
 from memory_bandit.runtime.tracing import Configured, in_span
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Json, State, Update
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.tools.calling import run_call
@@ -66,9 +66,9 @@ def run_tool(state: State, context: Context) -> Waiting[Update]:
     `_invoke` calls its tool. `end_call` records the result. A call that may not run gets the reason
     as its result.
     """
-    if not state["calls"]:  # all had ended before their step was lost
+    if not state["calls"]:  # after a crash, every result was recovered from the journal
         return {}
-    update, call = StateUpdate(state), state["calls"][0]
+    update, call = UpdateBuilder(state), state["calls"][0]
     if (asks := unanswered(call)) and asks["kind"] == "interrupt" and "stopped" not in call:
         replace_call(update, with_answer(call, storable(interrupt(asks["shown"]))))
         return update.changes
@@ -105,7 +105,7 @@ class _RunningCall:
     result: ToolResult | None = None
 
 
-def _run_batch(batch: Sequence[Allowed], update: StateUpdate, context: Context) -> Waiting[None]:
+def _run_batch(batch: Sequence[Allowed], update: UpdateBuilder, context: Context) -> Waiting[None]:
     """Run the calls, at once if there are several, and record them in their order."""
     state, names = update.state, {one.call["name"] for one in batch}
     names |= slot_of(batch[0].call, state, context).still_running()
@@ -133,7 +133,7 @@ def _as_charged(call: Call, spent: Json) -> Call:
 
 
 def _run_and_journal(
-    one: _RunningCall, update: StateUpdate, context: Context, is_alone: bool
+    one: _RunningCall, update: UpdateBuilder, context: Context, is_alone: bool
 ) -> Waiting[None]:
     """Run one call. An external call is journaled before it runs and when it ends.
 
@@ -147,10 +147,12 @@ def _run_and_journal(
         is_action = tool.kind == "action" and journal.resumable
         with context.db.durably() if is_action else nullcontext():
             journal.write_ahead(as_begun(attempt, call), key_of(call))
-    # Tools of the author's may run side by side, so each has its own.
-    met = context.notes_met
-    met = NotesMet(state["settings"]["bank"], met.in_this_run) if tool.external else met
-    work = partial(_invoke, one, update, context, met)
+    # Tools of the author's may run side by side, so each gets its own list of the notes it saw.
+    notes_seen = context.notes_met
+    notes_seen = (
+        NotesMet(state["settings"]["bank"], notes_seen.in_this_run) if tool.external else notes_seen
+    )
+    work = partial(_invoke, one, update, context, notes_seen)
     try:
         result = yield from in_span(call, work, context.caller, traced=not tool.traces_itself)
     except GraphInterrupt:  # the tool asks a question, and will start again with the answer
@@ -166,7 +168,7 @@ def _run_and_journal(
         return
     one.result = result
     one.event = ended_event(call, result, state, context, one.arguments, one.overlapped)
-    one.event |= met.take()
+    one.event |= notes_seen.take()
     if tool.external:
         journal.write_ahead(as_ended(one.event, call), key_of(call))
         slot.settle()
@@ -175,7 +177,11 @@ def _run_and_journal(
 
 
 def _invoke(
-    one: _RunningCall, update: StateUpdate, context: Context, met: NotesMet, config: Configured
+    one: _RunningCall,
+    update: UpdateBuilder,
+    context: Context,
+    notes_seen: NotesMet,
+    config: Configured,
 ) -> Waiting[ToolResult]:
     """Build the tool's context, and call the tool or the child agent."""
     state, agent = update.state, context.agent
@@ -183,7 +189,7 @@ def _invoke(
 
     @contextmanager
     def around_the_tool() -> Iterator[Any]:
-        with met.listening(), config() as entered:
+        with notes_seen.listening(), config() as entered:
             yield entered
 
     ctx = ToolContext(
@@ -245,7 +251,7 @@ async def _as_tasks(works: Sequence[Waiting[T]]) -> list[T]:
 
 
 def _ask_outside_conversation(
-    update: StateUpdate, context: Context, request: Request, purpose: str
+    update: UpdateBuilder, context: Context, request: Request, purpose: str
 ) -> Waiting[Answer]:
     """A budget that is used up fails the request, and does not pause the run."""
     dialect = context.dialect(update.state["settings"])

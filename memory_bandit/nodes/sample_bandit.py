@@ -8,7 +8,7 @@ from uuid import uuid4
 from memory_bandit.definition.task import reporting_user_errors
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Bandit, Call, Obligation, State, Update
 from memory_bandit.tools.offer import is_lost
 from memory_bandit.workflows.enforcement import new_obligation
@@ -21,7 +21,7 @@ def sample_bandit(state: State, context: Context) -> Update:
 
     If the entry has fixed arguments, also put its call in `calls`, for the harness to make.
     """
-    update = StateUpdate(state)
+    update = UpdateBuilder(state)
     # An obligation is still here after a child workflow, or if a fixed call came up twice.
     while update.state["obligation"] is None and update.state["stack"][-1]["remaining"]:
         *outer, frame = update.state["stack"]
@@ -44,7 +44,7 @@ def sample_bandit(state: State, context: Context) -> Update:
 
 
 def _drawn(
-    update: StateUpdate, context: Context, workflow_id: str, bandit: Bandit
+    update: UpdateBuilder, context: Context, workflow_id: str, bandit: Bandit
 ) -> Obligation | None:
     """Draw one entry, and return its obligation if it came up."""
     state = update.state
@@ -55,7 +55,7 @@ def _drawn(
     # A mandatory entry is never skipped: it fails, and the turn is missed.
     skipped = bool(hits) and not is_mandatory(bandit) and not _target_exists(bandit, state, context)
     update.set(counters={**state["counters"], "draws": state["counters"]["draws"] + 1})
-    update.record(
+    update.add_event(
         "draw",
         workflow=workflow_id,
         tool_name=bandit["tool_name"],

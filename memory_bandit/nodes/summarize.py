@@ -26,7 +26,7 @@ from memory_bandit.runtime.attachments import is_older, without_attachments
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.requests import plain_request, prepare
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import HistoryItem, State, Update
 
 # Of the room, the share that a history may fill after it was made to fit; the rest is for growth.
@@ -39,7 +39,7 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
     """Replace the older part of `history` with a summary, and reset `compaction`."""
     history, round_ = state["history"], state["turn"]["round"]
     must_fit = state["compaction"]["overflow"]
-    update, say = StateUpdate(state), wording(state)
+    update, say = UpdateBuilder(state), wording(state)
     dialect = prepare(update, context)
     threshold = summary_threshold(update.state)
     fixed_size = plain_request(update.state, context, dialect, []).fixed_size
@@ -75,14 +75,14 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
     update.set(
         compaction={"overflow": False, "retry_above": retry_above, "fitted": after * must_fit}
     )
-    update.record(
+    update.add_event(
         "summary", ok=ok, tokens_before=before, tokens_after=after, **context.notes_met.take()
     )
     return update.changes
 
 
 def _without_old_results(
-    update: StateUpdate, history: list[HistoryItem], threshold: int
+    update: UpdateBuilder, history: list[HistoryItem], threshold: int
 ) -> list[HistoryItem]:
     """Thin a long turn out. The calls stay, so the model still knows what it has done."""
     thinned = list(history)
@@ -93,12 +93,12 @@ def _without_old_results(
     return thinned
 
 
-def _set_aside(update: StateUpdate, text: str, shown: int, why: str = "set_aside") -> str:
+def _set_aside(update: UpdateBuilder, text: str, shown: int, why: str = "set_aside") -> str:
     """Move a text to the ledger, so that forks have it and checkpoints do not."""
     counters = update.state["counters"]
     number, start = counters["set_aside"] + 1, first_bytes(text, shown)
     update.set(counters={**counters, "set_aside": number})
-    update.record("set_aside", id=number, text=text)
+    update.add_event("set_aside", id=number, text=text)
     values = {"id": number, "start": start, "offset": len(start), "total": len(text)}
     return wording(update.state)(f"harness.{why}", **values)
 
@@ -113,7 +113,7 @@ log = logging.getLogger(__name__)
 def _summary_of(
     older: Sequence[HistoryItem],
     limit: int,
-    update: StateUpdate,
+    update: UpdateBuilder,
     context: Context,
     dialect: Dialect,
 ) -> Waiting[str]:

@@ -12,7 +12,7 @@ from memory_bandit.common.storable import storable
 from memory_bandit.common.tool_names import declared_name
 from memory_bandit.errors import closest
 from memory_bandit.rules.arguments import Json, as_number, values_in
-from memory_bandit.rules.guard import Action
+from memory_bandit.rules.guard import Proposal
 from memory_bandit.rules.record import NEVER, Attempt, Record
 from memory_bandit.rules.rule_kind import RuleSite
 
@@ -202,7 +202,7 @@ class Variables:
     def reads(self, variable: str) -> bool:
         return variable in self._paths
 
-    def values(self, action: Action, record: Record, result: Attempt | None) -> Json:
+    def values(self, action: Proposal, record: Record, result: Attempt | None) -> Json:
         """Make only what is read, since the library converts whatever it is given."""
         try:
             values: Json = {"args": _with_decimals_as_numbers(action), "now": action.now()}
@@ -255,7 +255,7 @@ def _argument_types(prefix: str, tool: str, site: RuleSite) -> dict[str, str]:
     }
 
 
-def _with_decimals_as_numbers(action: Action) -> Json:
+def _with_decimals_as_numbers(action: Proposal) -> Json:
     values = action.arguments.values or {}
     return action.args | {k: float(v) for k, v in values.items() if isinstance(v, Decimal)}
 

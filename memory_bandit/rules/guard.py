@@ -17,7 +17,7 @@ from memory_bandit.rules.record import Record, Span
 
 
 @dataclass(frozen=True, kw_only=True)
-class Action:
+class Proposal:
     """A call that is due, or an answer: its name is then `reply`, and its one argument `text`."""
 
     name: str
@@ -70,7 +70,7 @@ class Ask:
     """A person must decide."""
 
 
-Verdicts = Sequence[Stop | Ask]  # none allows the action
+Objections = Sequence[Stop | Ask]  # none allows the action
 
 
 class Stage(IntEnum):
@@ -112,7 +112,7 @@ class Guard(ABC):
         return Label(self.keyword)
 
     @abstractmethod
-    def judge(self, action: Action, record: Record) -> Verdicts | Waiting[Verdicts]: ...
+    def judge(self, action: Proposal, record: Record) -> Objections | Waiting[Objections]: ...
 
     def describe(self, tool: str | None, say: Wording) -> str:
         """Word the guard for the system prompt. `tool` is None for the answer."""
@@ -166,7 +166,7 @@ def in_words(guards: Guards, say: Wording) -> list[str]:
 
 class Judgement(NamedTuple):
     stage: Stage
-    verdicts: Verdicts
+    verdicts: Objections
 
     @property
     def stops(self) -> list[Stop]:
@@ -193,12 +193,12 @@ class Judgement(NamedTuple):
         return say("rules.call_stopped", reasons=self.reasons, first=list(first))
 
 
-def judged(guards: Sequence[Guard], action: Action, record: Record) -> Waiting[Judgement | None]:
+def judged(guards: Sequence[Guard], action: Proposal, record: Record) -> Waiting[Judgement | None]:
     return first_objections((guard, partial(guard.judge, action, record)) for guard in guards)
 
 
 def first_objections(
-    guards: Iterable[tuple[Guard, Callable[[], Verdicts | Waiting[Verdicts]]]],
+    guards: Iterable[tuple[Guard, Callable[[], Objections | Waiting[Objections]]]],
 ) -> Waiting[Judgement | None]:
     """Ask each guard, and give all the verdicts of the first stage that has any."""
     in_order = sorted(guards, key=lambda one: one[0].stage)

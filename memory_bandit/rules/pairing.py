@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from memory_bandit.rules.guard import Action
+from memory_bandit.rules.guard import Proposal
 from memory_bandit.rules.rule_kind import RuleSite, listed
 
 
@@ -31,7 +31,7 @@ class Pairing:
         named += [(tool, theirs) for _, theirs in self._pairs for tool in others]
         self._validated = {one: site.argument_named(one[1], one[0], "same") for one in named}
 
-    def agreeing(self, tool: str, action: Action, *, loose: bool = False) -> dict[str, str]:
+    def agreeing(self, tool: str, action: Proposal, *, loose: bool = False) -> dict[str, str]:
         """Return what `Record.matching` needs to find a call of `tool` that
         agrees with this one.
         """
@@ -41,7 +41,7 @@ class Pairing:
     def read_of(self, tool: str) -> list[str]:
         return [self._validated[tool, theirs] for _, theirs in self._pairs]
 
-    def values(self, action: Action) -> list[str]:
+    def values(self, action: Proposal) -> list[str]:
         """Write the other call's arguments as they would have to be."""
         args, names = action.args, self._validated
         return [

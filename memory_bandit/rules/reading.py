@@ -27,8 +27,6 @@ class RecordReader:
                 self._begin_turn(event)
             case "draw" if event["hits"] and event["aux_prompt"] and not event.get("by_model"):
                 record.texts.append(Text("author", event["aux_prompt"]))
-            case "tell":
-                record.texts.append(Text("author", event["text"]))
             case "model" if event["purpose"] == "act":
                 record.texts_seen = len(record.texts)
             case "approval":

@@ -25,7 +25,7 @@ from memory_bandit.runtime.doubts import is_a_repeat
 from memory_bandit.runtime.family import guards_for
 from memory_bandit.runtime.guarding import judge_call, with_defaults_fixed
 from memory_bandit.runtime.new_messages import FROM_TASK
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Json, State
 from memory_bandit.tools.calling import recorded_arguments
 
@@ -48,7 +48,7 @@ class Asked(NamedTuple):
         }
 
 
-def calls_to_confirm(update: StateUpdate, context: Context) -> Waiting[list[Asked]]:
+def calls_to_confirm(update: UpdateBuilder, context: Context) -> Waiting[list[Asked]]:
     """Go through the reply's calls as if each succeeded, and find those that lack only a yes."""
     state, asked = update.state, []
     calls, supposed = [*state["calls"]], context.record(state["ledger"])
@@ -98,7 +98,7 @@ def question_about(asked: Sequence[Asked], say: Wording, again: bool) -> str:
     return f"{text} {say('rules.how_to_confirm')}" if again else text
 
 
-def continue_if_confirmed(update: StateUpdate, context: Context) -> bool:
+def continue_if_confirmed(update: UpdateBuilder, context: Context) -> bool:
     """If the new message is a yes to the last turn's question, take that turn up where it stood."""
     state, earlier = update.state, context.earlier_visit if "format" not in update.state else None
     waiting = cast(State, {**state, **(earlier or {})})
@@ -113,7 +113,7 @@ def continue_if_confirmed(update: StateUpdate, context: Context) -> bool:
         replace_call(update, with_answer(waiting["calls"][0], storable(answer.text)))
     update.set(heard=state["messages"][-1].id, status="running", reply=None)
     update.set_turn(question=None, number=turn["number"] + turn["counts"])
-    update.record(
+    update.add_event(
         "turn_start",
         workflow=waiting["stack"][0]["workflow_id"],
         counts=turn["counts"],

@@ -9,7 +9,7 @@ from memory_bandit.common.storable import ERASED
 from memory_bandit.common.text import one_line
 from memory_bandit.rules.arguments import Arguments, loosely
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Doubt, Json, State
 from memory_bandit.tools.calling import recorded_arguments
 
@@ -65,7 +65,7 @@ def is_a_repeat(call: Call, arguments: Arguments, state: State, context: Context
     return any(kind == "action" or "call_id" not in doubt for doubt in doubts)
 
 
-def note_outcome(update: StateUpdate, event: Json, call_id: str | None = None) -> None:
+def note_outcome(update: UpdateBuilder, event: Json, call_id: str | None = None) -> None:
     """Keep what a `tool` event leaves in doubt. A later try of an idempotent call settles it."""
     before = doubts = update.state.get("doubts", [])
     for one in event.get("delegated", [event]):

@@ -12,7 +12,14 @@ from memory_bandit.common.tool_names import REPLY
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.guard import Action, Guard, Judgement, Stage, Verdicts, first_objections
+from memory_bandit.rules.guard import (
+    Guard,
+    Judgement,
+    Objections,
+    Proposal,
+    Stage,
+    first_objections,
+)
 from memory_bandit.rules.kinds.confirm import OwnQuestion
 from memory_bandit.rules.record import Attempt, Record
 from memory_bandit.runtime.context import Context, Member, instructions_of, view_of, wording
@@ -78,7 +85,7 @@ class Family:
         return next(filter(None, banks), None)
 
     def judge(
-        self, action: Action, *, shadow: bool = False, only_limits: bool = False
+        self, action: Proposal, *, shadow: bool = False, only_limits: bool = False
     ) -> Waiting[Judgement | None]:
         return first_objections(
             (one.guard, partial(self._verdicts, one, action))
@@ -86,7 +93,7 @@ class Family:
             if one.guard.limit_span or not only_limits
         )
 
-    def _verdicts(self, one: AppliedGuard, action: Action) -> Verdicts | Waiting[Verdicts]:
+    def _verdicts(self, one: AppliedGuard, action: Proposal) -> Objections | Waiting[Objections]:
         """Judge as the guard's own agent would, on all that has happened since it delegated."""
         guard, (state, context), record = one.guard, self.members[one.place], self.records[-1]
         is_inherited = context is not self.context and guard.stage < Stage.CONFIRMATION

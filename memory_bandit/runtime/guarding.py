@@ -14,12 +14,12 @@ from memory_bandit.common.tool_names import REPLY
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import Refusal
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.guard import Action, Judgement, Stage, Stop
+from memory_bandit.rules.guard import Judgement, Proposal, Stage, Stop
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.doubts import claim_id_of, is_a_repeat
 from memory_bandit.runtime.family import Family
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Json, Receipt, State
 from memory_bandit.tools.calling import recorded_arguments, unknown_tool, validated_arguments
 from memory_bandit.tools.offer import is_in_tool_set
@@ -28,7 +28,7 @@ from memory_bandit.workflows.enforcement import answer_in, fingerprint
 from memory_bandit.workflows.entries import owes
 
 
-def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | None]:
+def guard_call(update: UpdateBuilder, context: Context) -> Waiting[Arguments | None]:
     """Return the next call's validated arguments if it may run. Otherwise mark
     it with the cause.
     """
@@ -64,7 +64,7 @@ def guard_call(update: StateUpdate, context: Context) -> Waiting[Arguments | Non
     return allowed
 
 
-def _resume_child(call: Call, update: StateUpdate, context: Context) -> Arguments | None:
+def _resume_child(call: Call, update: UpdateBuilder, context: Context) -> Arguments | None:
     """A child that has begun was allowed then. It goes on, unless it waits for a person."""
     toolbox = context.agent.toolbox
     if not ((tool := toolbox.tools.get(call["name"])) and tool.child):
@@ -83,7 +83,7 @@ def judge_call(
     arguments = validated_arguments(tool, call["args"], wording(state))
     if _holds_erased_text(tool, call, context):
         raise Refusal("memory.call_erased")
-    action = Action(
+    action = Proposal(
         name=tool.name,
         arguments=arguments,
         given=call["args"],
@@ -122,7 +122,7 @@ def _own_question(tool: Tool, arguments: Arguments, state: State, context: Conte
 
 
 def try_shadow_rules(
-    update: StateUpdate,
+    update: UpdateBuilder,
     context: Context,
     name: str,
     given: Json,
@@ -130,7 +130,10 @@ def try_shadow_rules(
     supposed: Record | None = None,
 ) -> Waiting[None]:
     """Record what the rules in shadow mode say of a call or an answer that goes ahead."""
-    family, action = Family(update.state, context, supposed), Action(name=name, arguments=arguments)
+    family, action = (
+        Family(update.state, context, supposed),
+        Proposal(name=name, arguments=arguments),
+    )
     if judgement := (yield from family.judge(action, shadow=True)):
         _record_breach(update, name, given, judgement, shadow=True)
 
@@ -175,7 +178,7 @@ def with_defaults_fixed(call: Call, arguments: Arguments, context: Context) -> C
     return {**call, "args": call["args"] | fixed}
 
 
-def as_stopped(call: Call, judgement: Judgement, update: StateUpdate) -> Call:
+def as_stopped(call: Call, judgement: Judgement, update: UpdateBuilder) -> Call:
     if judgement.stage == Stage.OFFER:
         return {**call, "stopped": judgement.reasons[0]}
     missing = _record_breach(update, call["name"], call["args"], judgement)
@@ -183,7 +186,7 @@ def as_stopped(call: Call, judgement: Judgement, update: StateUpdate) -> Call:
     return {**call, "stopped": text, "missing": missing} if missing else {**call, "stopped": text}
 
 
-def guard_answer(update: StateUpdate, context: Context) -> Waiting[bool]:
+def guard_answer(update: UpdateBuilder, context: Context) -> Waiting[bool]:
     """Return whether guards have allowed an answer. A stopped one's receipt is marked as failed."""
     state, output = update.state, context.agent.output
     obligation = state["obligation"]
@@ -196,7 +199,7 @@ def guard_answer(update: StateUpdate, context: Context) -> Waiting[bool]:
         return True
     text = output.as_json(text) if output else text
     calls = [receipt for receipt in state["receipts"] if "text" not in receipt]
-    answer = Action(name=REPLY, arguments=Arguments.of({"text": text}))
+    answer = Proposal(name=REPLY, arguments=Arguments.of({"text": text}))
     if judgement := (yield from Family(state, context).judge(answer)):
         _stop_answer(text, calls, judgement, update)
         return False
@@ -206,7 +209,7 @@ def guard_answer(update: StateUpdate, context: Context) -> Waiting[bool]:
     return True
 
 
-def use_up_permission(update: StateUpdate, context: Context) -> None:
+def use_up_permission(update: UpdateBuilder, context: Context) -> None:
     """A permission is good for one attempt, or one answer."""
     context.last_allowed = None
     if update.state.get("allowed"):
@@ -214,7 +217,7 @@ def use_up_permission(update: StateUpdate, context: Context) -> None:
 
 
 def _stop_answer(
-    text: str, calls: list[Receipt], judgement: Judgement, update: StateUpdate
+    text: str, calls: list[Receipt], judgement: Judgement, update: UpdateBuilder
 ) -> None:
     state, reasons = update.state, judgement.reasons
     assert state["obligation"] is not None
@@ -235,15 +238,15 @@ def _stop_answer(
     if state["history"] and (last := state["history"][-1])["kind"] == "model":
         update.set(history=[*state["history"][:-1], {**last, "short": ""}])  # nobody has heard it
     again = not missing and not calls
-    update.notify(wording(state)("rules.answer_stopped", reasons=reasons, again=again))
+    update.tell_model(wording(state)("rules.answer_stopped", reasons=reasons, again=again))
 
 
 def _record_breach(
-    update: StateUpdate, name: str, args: Json, judgement: Judgement, **more: bool
+    update: UpdateBuilder, name: str, args: Json, judgement: Judgement, **more: bool
 ) -> str | None:
     """Write the `rule` event, and give the first call that is missing."""
     found = {"rules": judgement.rules, "reasons": judgement.reasons, "missing": judgement.missing}
-    update.record("rule", name=name, args=args, **found, **more)
+    update.add_event("rule", name=name, args=args, **found, **more)
     return next(iter(judgement.missing), None)
 
 

@@ -28,7 +28,7 @@ def step_key(state: State, visit: str = "") -> str:
 
 @dataclass
 class Journal:
-    """That of a thread whose state holds the ledger's head."""
+    """Writes one thread's events, and saves some of them ahead of their checkpoint."""
 
     db: Callable[[], Database]
     thread_id: str
@@ -98,7 +98,9 @@ class Journal:
 
 @dataclass(kw_only=True)
 class SharedJournal(Journal):
-    """That of a parent graph's visit. Its state starts afresh, so the database holds the head."""
+    """The journal inside a parent graph. Each visit starts afresh, so the database holds the
+    head.
+    """
 
     agent: str
 

@@ -6,7 +6,7 @@ from memory_bandit.common.storable import storable
 from memory_bandit.definition.task import Progress
 from memory_bandit.errors import InputError
 from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Bandit, Json, Learning, State
 from memory_bandit.storage.lessons import Pupil, add_lesson, read_lessons
 from memory_bandit.workflows.learning import (
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def draw_entry(
-    update: StateUpdate, context: Context, workflow_id: str, bandit: Bandit
+    update: UpdateBuilder, context: Context, workflow_id: str, bandit: Bandit
 ) -> tuple[int, Json]:
     """Return how many of the entry's draws come up, and their odds for the ledger."""
     state, times = update.state, bandit["times"]
@@ -39,7 +39,7 @@ def draw_entry(
     return hits, {"prob": found.prob, "learning": found.figures()}
 
 
-def learn_from_turn(update: StateUpdate, context: Context, progress: Progress) -> None:
+def learn_from_turn(update: UpdateBuilder, context: Context, progress: Progress) -> None:
     state = update.state
     if not (before := state["learning"]):
         return

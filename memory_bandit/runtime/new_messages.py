@@ -14,7 +14,7 @@ from memory_bandit.rules.arguments import written_out
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Attachment, Call, HistoryItem, Json, Spoken, State
 from memory_bandit.workflows.entries import is_a_check, is_fixed
 
@@ -32,7 +32,7 @@ def awaits_a_check(state: State, context: Context) -> bool:
     return any(name in tools and tools[name].external and name not in passed for name in checks)
 
 
-def withhold_message(update: StateUpdate) -> None:
+def withhold_message(update: UpdateBuilder) -> None:
     """Take this turn out of the history, since its results may quote the message too."""
     state, turn = update.state, update.state["turn"]
     if not turn["message"] or REPLY in turn["met"]:
@@ -41,8 +41,8 @@ def withhold_message(update: StateUpdate) -> None:
         one for one in state["history"] if one["round"] != turn["round"] or one["kind"] == "pad"
     ]
     update.set(history=kept)
-    update.notify(wording(state)("harness.withheld"))
-    update.record("withheld", text=turn["message"])
+    update.tell_model(wording(state)("harness.withheld"))
+    update.add_event("withheld", text=turn["message"])
 
 
 FROM_TASK = "from_task"  # marks the messages in which the task speaks, which are not the user's
@@ -55,7 +55,7 @@ class NewMessage(NamedTuple):
     spoken: Sequence[Spoken] = ()  # its parts, if any of them has a name
 
 
-def read_new_messages(update: StateUpdate, context: Context) -> NewMessage:
+def read_new_messages(update: UpdateBuilder, context: Context) -> NewMessage:
     """Return the user's new message. A conversation handed to a new thread becomes its history."""
     messages = [one for one in update.state.get("messages", []) if not _is_the_tasks(one)]
     ids, heard = [message.id for message in messages], update.state["heard"]

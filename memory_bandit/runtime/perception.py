@@ -19,7 +19,7 @@ from memory_bandit.memory.search.hits import Hit, snippet
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.context import Context, view_of, wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Json, Perception
 from memory_bandit.workflows.entries import workflow_id
 from memory_bandit.workflows.reflection import reflecting_first, without_trigger
@@ -30,7 +30,7 @@ EVENTS_TO_REFLECT_ON, THOUGHTS_TO_REFLECT_ON = 8, 3
 
 
 def perceive(
-    update: StateUpdate, context: Context, briefing: Briefing
+    update: UpdateBuilder, context: Context, briefing: Briefing
 ) -> tuple[Briefing, Json | None]:
     """Add what came to mind to the briefing, and give the ledger's event if anything was new."""
     state, options = update.state, context.agent.associative

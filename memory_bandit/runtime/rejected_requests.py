@@ -12,7 +12,7 @@ from memory_bandit.models.failures import ContextFullError, ProviderError, Rejec
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.attachments import is_older, without_attachments
 from memory_bandit.runtime.context import wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Attachment, Rung, no_usage
 
 # Estimated tokens of history below which there is nothing left to take out.
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class RejectedRequests:
     """The refusals of one step. What they teach is kept only if a request then passes."""
 
-    update: StateUpdate
+    update: UpdateBuilder
     _unconstrained: dict[Rung, str] = field(default_factory=dict)  # with the server's sentence
     _about_files: str = ""
 

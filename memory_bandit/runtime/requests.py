@@ -14,7 +14,7 @@ from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.request import Request
 from memory_bandit.runtime.attachments import block_of
 from memory_bandit.runtime.context import Context, instructions_of, wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import HistoryItem, Json, State
 from memory_bandit.tools.offer import tools_to_call
 from memory_bandit.tools.skills import skills_in_words
@@ -22,7 +22,7 @@ from memory_bandit.tools.skills import skills_in_words
 log = logging.getLogger(__name__)
 
 
-def prepare(update: StateUpdate, context: Context) -> Dialect:
+def prepare(update: UpdateBuilder, context: Context) -> Dialect:
     """Bring what the state knows of the model, and the tools that it declares, up to date."""
     state = update.state
     given = state["settings"].get("context_window")

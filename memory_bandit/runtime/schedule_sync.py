@@ -8,7 +8,7 @@ from memory_bandit.common.tool_names import REPLY, alternatives
 from memory_bandit.errors import InputError
 from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.runtime.context import Context, wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import record_given_up
 from memory_bandit.state import Bandit, Schedule, State, Workflow
 from memory_bandit.storage.ledger import read_events
@@ -25,7 +25,7 @@ HOW_TO_UPDATE = (
 log = logging.getLogger(__name__)
 
 
-def sync_schedule(update: StateUpdate, context: Context) -> None:
+def sync_schedule(update: UpdateBuilder, context: Context) -> None:
     if context.agent.update_threads:
         apply_agent_changes(update, context)
     elif not context.warned_of_changes:
@@ -40,7 +40,7 @@ def sync_schedule(update: StateUpdate, context: Context) -> None:
             )
 
 
-def apply_agent_changes(update: StateUpdate, context: Context) -> None:
+def apply_agent_changes(update: UpdateBuilder, context: Context) -> None:
     state, authored = update.state, _authored(update.state, context)
     digest = sha256(json.dumps(authored).encode()).hexdigest()[:16]
     if digest == state["authored"]:
@@ -58,10 +58,10 @@ def apply_agent_changes(update: StateUpdate, context: Context) -> None:
         update.set(schedule=schedule, declared=None)
     origins = {new: {"was": old} for old, new in moved.items()}
     for change in differences(own, schedule):
-        update.record("schedule", **change, **origins.get(change["workflow"], {}), by=AUTHOR)
+        update.add_event("schedule", **change, **origins.get(change["workflow"], {}), by=AUTHOR)
 
 
-def replace_lost_entry(update: StateUpdate, context: Context) -> bool:
+def replace_lost_entry(update: UpdateBuilder, context: Context) -> bool:
     """In place of an entry whose tool is gone, owe what is mandatory now."""
     obligation, toolbox = update.state["obligation"], context.agent.toolbox_of(update.state)
     if obligation is None or not is_lost(obligation["bandit"], toolbox):

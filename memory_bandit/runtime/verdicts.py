@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from memory_bandit.runtime.context import wording
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import FORCING, Obligation
 from memory_bandit.workflows.editing import use_up
 from memory_bandit.workflows.enforcement import after_progress, new_obligation, still_owed
 from memory_bandit.workflows.entries import EntrySpec, as_stored, is_a_check, is_fixed, is_mandatory
 
 
-def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) -> None:
+def credit(update: UpdateBuilder, obligation: Obligation, tools: Sequence[str]) -> None:
     """Count one draw as met for each of `tools`."""
     state, bandit = update.state, obligation["bandit"]
     tally, facts = state["obligations"], state["model_facts"]
@@ -29,7 +29,7 @@ def credit(update: StateUpdate, obligation: Obligation, tools: Sequence[str]) ->
     _record(update, obligation, "met", len(tools), by=list(tools), reason=None, forced=forced)
 
 
-def owe_first(update: StateUpdate, reply: Obligation, tool_name: str) -> None:
+def owe_first(update: UpdateBuilder, reply: Obligation, tool_name: str) -> None:
     """Postpone a reply that a rule has stopped, until the tool that it wants has succeeded."""
     spec = EntrySpec(tool_name=tool_name, tools_name=reply["bandit"]["tools_name"], pin="write")
     first = new_obligation(as_stored(spec), 1, update.state["model_facts"])
@@ -40,7 +40,7 @@ def owe_first(update: StateUpdate, reply: Obligation, tool_name: str) -> None:
     )
 
 
-def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
+def give_up(update: UpdateBuilder, obligation: Obligation, reason: str) -> None:
     """Drop what is still owed. A mandatory entry takes its workflow with it."""
     record_given_up(update, obligation, reason)
     bandit = obligation["bandit"]
@@ -48,7 +48,7 @@ def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
         give_up(update, reply, f"a rule requires {bandit['tool_name']}: {reason}")
         return
     if not is_fixed(bandit):
-        update.notify(wording(update.state)("harness.given_up", tool=bandit["tool_name"]))
+        update.tell_model(wording(update.state)("harness.given_up", tool=bandit["tool_name"]))
     if is_mandatory(bandit):
         depth = obligation.get("depth", len(update.state["stack"]))
         _fail_workflow(update, depth, f"{bandit['tool_name']} ({reason})")
@@ -56,7 +56,7 @@ def give_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
             update.set_turn(check_failed=True)
 
 
-def _fail_workflow(update: StateUpdate, depth: int, cause: str) -> None:
+def _fail_workflow(update: UpdateBuilder, depth: int, cause: str) -> None:
     """End an open workflow. If an entry with `every` does that, its work and children end too."""
     stack = list(update.state["stack"])
     for index in reversed(range(depth - 1, len(stack))):
@@ -71,7 +71,7 @@ def _fail_workflow(update: StateUpdate, depth: int, cause: str) -> None:
         update.set_turn(missed=cause)
 
 
-def record_given_up(update: StateUpdate, obligation: Obligation, reason: str) -> None:
+def record_given_up(update: UpdateBuilder, obligation: Obligation, reason: str) -> None:
     tally, count = update.state["obligations"], still_owed(obligation)
     update.set(
         obligation=obligation["postponed"],
@@ -81,9 +81,9 @@ def record_given_up(update: StateUpdate, obligation: Obligation, reason: str) ->
 
 
 def _record(
-    update: StateUpdate, obligation: Obligation, verdict: str, count: int, **rest: object
+    update: UpdateBuilder, obligation: Obligation, verdict: str, count: int, **rest: object
 ) -> None:
     tool_name = obligation["bandit"]["tool_name"]
     rest |= {"for_rule": True} if obligation["postponed"] and "depth" not in obligation else {}
     rest |= {"every": obligation["bandit"]["every"]} if "depth" in obligation else {}
-    update.record("verdict", tool_name=tool_name, verdict=verdict, count=count, **rest)
+    update.add_event("verdict", tool_name=tool_name, verdict=verdict, count=count, **rest)

@@ -14,7 +14,7 @@ from memory_bandit.common.waiting import as_waiting, run_sync
 from memory_bandit.errors import InputError, closest
 from memory_bandit.graph.machine import NODES
 from memory_bandit.graph.user_nodes import run_user_node
-from memory_bandit.hosting.guarded_graph import compile_graph
+from memory_bandit.hosting.hosted_graph import compile_graph
 from memory_bandit.hosting.stored_threads import thread_config
 from memory_bandit.state import Json, State
 from memory_bandit.testing.models import ObedientModel

@@ -103,3 +103,9 @@ def test_texts_by_language_and_an_inline_tool(lang, text):
     assert agent.run("Go.", model=model, lang=lang).world == {"height": 2}
     assert model.seen[0].text.count(text) == 2
     assert agent.run("Go.", model=ObedientModel()).obligations["met"] == 2
+
+
+def test_a_tool_that_loses_its_approval_is_warned_of(write, caplog):
+    write("base.yaml", "tools: [mine.py:weather]\napprove: [weather]")
+    load_agent(write("more.yaml", "extends: base.yaml\ntools: [mine.py:tide]\napprove: [tide]"))
+    assert caplog.text.endswith("approval: weather\n")

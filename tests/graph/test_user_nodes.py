@@ -68,8 +68,9 @@ def test_nodes_keep_their_order_and_may_name_each_other(run):
 
     first, last = {"after": "begin_turn"}, {"before": "begin_turn"}
     nodes = [named("c", **first), named("e", **first), named("d", after="c"), named("a", **last)]
-    run(agent_with(*nodes, named("b", **last)), "Go.", model=ObedientModel())
-    assert order == [*"abcde"]
+    more = [named("b", **last), named("d2", after="c")]
+    run(agent_with(*nodes, *more), "Go.", model=ObedientModel())
+    assert order == [*"abcd", "d2", "e"]
 
 
 def test_a_text_reaches_the_next_request_and_never_parts_a_call_from_its_result(run):
@@ -138,7 +139,43 @@ def test_a_stop_between_the_turns_of_a_game_holds(run):
     assert [run(agent, model=ObedientModel()).turns for _ in range(2)] == [1, 2]
 
 
-def test_it_may_ask_a_question(run):
+@pytest.mark.parametrize("as_child", [False, True])
+@pytest.mark.parametrize("place", [{"after": "run_tool"}, {"before": "begin_turn"}], ids=str)
+def test_it_may_ask_a_question(run, place, as_child):
+    def ask(view):
+        return NodeResult(event=answers.append(interrupt("Why?")))
+
+    agent, answers = agent_with(Node(ask, **place)), []
+    if as_child:
+        agent = Agent("boss", tools=[agent], workflows={"main": ["agent", "reply"]})
+    assert run(agent, "Go.", model=ObedientModel()).interrupt == "Why?"
+    assert run(agent, answer="So.", model=ObedientModel()).reply and answers == ["So."]
+
+
+def test_its_text_is_no_source_for_a_made_up_value():
+    def refund(order: int) -> str:
+        return "Refunded."
+
+    node = giving({"before": "call_model"}, tell="Do not guess 4471.")
+    agent = Agent(tools=[refund], grounded=["refund"], workflows={"main": ["reply"]}, nodes=[node])
+    agent.run("Go.", thread="t", model=ScriptedModel(call("refund", order=4471), "No."))
+    assert of_type(agent.ledger("t"), "tool")[0]["outcome"] == "stopped"
+
+
+def test_a_text_that_does_not_fit_the_window_causes_no_endless_summaries():
+    agent = agent_with(giving({"before": "call_model"}, tell="Be brief. " * 2000))
+    assert agent.run("Go.", model=ObedientModel(), context_window=4000).reply
+
+
+def test_a_fork_has_what_a_node_did_after_the_turn():
+    count = Node(lambda view: NodeResult(world={"n": view.turn}), name="count", after="end_turn")
+    chat = agent_with(count).thread(model=ObedientModel())
+    for _ in range(2):
+        chat.step("Go.")
+    assert (chat.fork(1).result.status, chat.fork(1).result.world) == ("waiting", {"n": 1})
+
+
+def test_its_answer_may_become_the_world(run):
     ask = Node(
         lambda view: NodeResult(world={"said": interrupt("Why?")}), name="ask", after="run_tool"
     )

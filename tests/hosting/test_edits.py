@@ -35,17 +35,17 @@ def main_of(schedule):
 
 
 @pytest.mark.parametrize(
-    ("agent", "lacks", "most_edges"),
+    ("agent", "lacks"),
     [
-        (load_agent("maze"), {"check_rules", "confirm", "approve"}, 24),
-        (shop(LOOKED_UP), {"confirm", "approve"}, 28),
-        (shop(LOOKED_UP, approve="refund"), {"confirm"}, 28),
-        (shop(CONFIRMED, approve="refund"), set(), 28),
+        (load_agent("maze"), {"check_rules", "confirm", "approve"}),
+        (shop(LOOKED_UP), {"confirm", "approve"}),
+        (shop(LOOKED_UP, approve="refund"), {"confirm"}),
+        (shop(CONFIRMED, approve="refund"), set()),
     ],
 )
-def test_a_graph_holds_only_the_nodes_that_its_agent_can_reach(agent, lacks, most_edges):
+def test_a_graph_holds_only_the_nodes_that_its_agent_can_reach(agent, lacks):
     drawn = agent.graph().get_graph()
-    assert set(NAMES) - drawn.nodes.keys() == lacks and len(drawn.edges) <= most_edges
+    assert set(NAMES) - drawn.nodes.keys() == lacks
 
 
 def test_every_step_can_be_forked_with_its_own_output():

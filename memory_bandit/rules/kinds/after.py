@@ -9,7 +9,7 @@ from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.guard import Action, MissingCall, Verdicts
+from memory_bandit.rules.guard import MissingCall, Objections, Proposal
 from memory_bandit.rules.pairing import Pairing, Same
 from memory_bandit.rules.record import Attempt, Counted, Record
 from memory_bandit.rules.rule_kind import Names, RuleKind, RuleSite, Within
@@ -49,7 +49,7 @@ class After(RuleKind):
     def watched(self) -> Sequence[str]:
         return [*self.prerequisites, *self.since]
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         earliest = record.start_of(self.within)
         changed_by = max(self.since, key=record.latest_effect, default=None)
         if changed_by:
@@ -65,7 +65,7 @@ class After(RuleKind):
                 needs.append(self._need(group, action, changed_by, tried=tried))
         return needs
 
-    def latest_call(self, action: Action, record: Record) -> Attempt | None:
+    def latest_call(self, action: Proposal, record: Record) -> Attempt | None:
         """Find the latest call that meets the rule."""
         places = sorted(self._deciding_place(tool, action, record) for tool in self.prerequisites)
         found = (record.attempts[at] for at in places[::-1] if at >= record.start_of(self.within))
@@ -77,17 +77,17 @@ class After(RuleKind):
         is_known = not record.has_erased(place, self._pairing.read_of(attempt.name))
         return attempt.outcome == "ok" and is_known
 
-    def need_of_a_call(self, action: Action) -> MissingCall:
+    def need_of_a_call(self, action: Proposal) -> MissingCall:
         """Ask for the call, though no `since` tool has made it due."""
         return self._need(self._groups[0], action, None, tried=False)
 
-    def _deciding_place(self, tool: str, action: Action, record: Record) -> int:
+    def _deciding_place(self, tool: str, action: Proposal, record: Record) -> int:
         """Find the attempt that counts. Under `since`, a later failure undoes a success."""
         counted: Counted = "started" if self.since else "succeeded"
         return record.matching(tool, counted, self._pairing.agreeing(tool, action)).latest
 
     def _need(
-        self, group: list[str], action: Action, changed_by: str | None, tried: bool
+        self, group: list[str], action: Proposal, changed_by: str | None, tried: bool
     ) -> MissingCall:
         reason = action.say(
             "rules.lack",
@@ -100,7 +100,7 @@ class After(RuleKind):
         return MissingCall(reason, " OR ".join(group))
 
     def is_met_for_good(self, record: Record) -> bool:
-        any_answer = Action(name=REPLY, arguments=Arguments({}))
+        any_answer = Proposal(name=REPLY, arguments=Arguments({}))
         return not (self.same or self.since or self.judge(any_answer, record))
 
     def describe(self, tool: str | None, say: Wording) -> str:

@@ -9,7 +9,7 @@ from memory_bandit.common.tool_names import declared_name
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import as_number
-from memory_bandit.rules.guard import Action, Stop, Verdicts
+from memory_bandit.rules.guard import Objections, Proposal, Stop
 from memory_bandit.rules.record import Record, Span
 from memory_bandit.rules.rule_kind import Names, RuleKind, RuleSite, Within
 
@@ -45,7 +45,7 @@ class AtMost(RuleKind):
     def arguments_read(self, tool: str) -> Sequence[str]:
         return [*self._per[tool], *([self._of[tool]] if self.of else [])]
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         own = as_number(action.args.get(self._of[action.name])) if self.of else Decimal(1)
         if own is None:
             return [Stop(action.say("rules.no_number", name=self.of))]

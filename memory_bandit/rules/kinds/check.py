@@ -14,7 +14,7 @@ from memory_bandit.common.validation import check_parameters
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import StorageError
 from memory_bandit.prompts import Wording
-from memory_bandit.rules.guard import Action, Stage, Stop, Verdicts
+from memory_bandit.rules.guard import Objections, Proposal, Stage, Stop
 from memory_bandit.rules.record import Attempt, Message, Record
 from memory_bandit.rules.rule_kind import RuleKind, RuleSite
 
@@ -34,7 +34,7 @@ class Check(RuleKind):
         check_parameters(self.check, ("args", "view"), (*site.place, "check"))
         self._timeout = site.timeout
 
-    def judge(self, action: Action, record: Record) -> Waiting[Verdicts]:
+    def judge(self, action: Proposal, record: Record) -> Waiting[Objections]:
         """Allow only if the function returns None, and in time."""
         erased_reads: list[str] = []
         view = _noting_erased_reads(action.view(), erased_reads)

@@ -13,7 +13,7 @@ from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.consent import is_plain_yes
-from memory_bandit.rules.guard import Action, Guard, Question, Stage, Verdicts
+from memory_bandit.rules.guard import Guard, Objections, Proposal, Question, Stage
 from memory_bandit.rules.record import Record
 from memory_bandit.rules.rule_kind import RuleKind, RuleSite
 
@@ -50,13 +50,13 @@ class Confirm(RuleKind):
     def watched(self) -> Sequence[str]:
         return ()
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         if record.is_confirmed(action.name, action.arguments):
             return []
         question = self._question(action)
         return [Question(action.say("rules.unconfirmed", question=question), question)]
 
-    def _question(self, action: Action) -> str:
+    def _question(self, action: Proposal) -> str:
         """Word the question. No argument is left out, whatever the author's text names."""
         args = action.args
         if self.confirm is True:
@@ -96,7 +96,7 @@ class OwnQuestion(Guard):
     def __init__(self, accept: Callable[[str], bool]) -> None:
         self.accept = accept
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         if record.is_confirmed(action.name, action.arguments) or not (text := action.question()):
             return []
         return [Question(action.say("rules.unconfirmed", question=text), text)]

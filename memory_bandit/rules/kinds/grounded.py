@@ -6,7 +6,7 @@ from typing import Any
 
 from memory_bandit.common.tool_names import declared_name
 from memory_bandit.rules.arguments import Json, Value, values_in
-from memory_bandit.rules.guard import Action, Guard, Stage, Stop, Verdicts
+from memory_bandit.rules.guard import Guard, Objections, Proposal, Stage, Stop
 from memory_bandit.rules.record import Record
 from memory_bandit.rules.sources import has_source
 
@@ -29,7 +29,7 @@ class Grounded(Guard):
     arguments: Sequence[CopiedArgument]
     other_tools: Sequence[str]  # in which the model might look a value up
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         if action.by != "model":
             return []
         made_up = [one for one in self.arguments if _is_made_up(one, action, record)]
@@ -44,7 +44,7 @@ class Grounded(Guard):
         return list(map(Stop, reasons))
 
 
-def _is_made_up(argument: CopiedArgument, action: Action, record: Record) -> bool:
+def _is_made_up(argument: CopiedArgument, action: Proposal, record: Record) -> bool:
     """Look for the validated value, or else the written one: a conversion is the author's doing."""
     written, validated = action.given, action.arguments.exact
     if argument.name not in written and written.keys() <= validated.keys():  # left to its default

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from memory_bandit.common.tool_names import declared_name
 from memory_bandit.prompts import Wording
-from memory_bandit.rules.guard import Action, Stop, Verdicts
+from memory_bandit.rules.guard import Objections, Proposal, Stop
 from memory_bandit.rules.pairing import Pairing, Same
 from memory_bandit.rules.record import NEVER, Record, Span
 from memory_bandit.rules.rule_kind import Names, RuleKind, RuleSite, Within
@@ -35,7 +35,7 @@ class NotAfter(RuleKind):
     def arguments_read(self, tool: str) -> Sequence[str]:
         return self._pairing.read_of(tool)
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         for one, tool in product(action.records_within(self.within, record), self.not_after):
             agreeing = self._pairing.agreeing(tool, action, loose=True)
             matches = one.matching(tool, "acted", agreeing, span=self.within)

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from memory_bandit.common.tool_names import alternatives
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Json
-from memory_bandit.rules.guard import Action, Ask, Guard, Stage, Stop, Verdicts
+from memory_bandit.rules.guard import Ask, Guard, Objections, Proposal, Stage, Stop
 from memory_bandit.rules.record import Record
 
 
 class Approval(Guard):
     stage = Stage.PERSON
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         # An entry's `arg` only reads a note or a page, or starts a workflow.
         allowed = action.by == "arg" or record.is_approved(action.name, action.arguments)
         return [] if allowed else [Ask()]
@@ -25,7 +25,7 @@ class Privileged(Guard):
 
     stage = Stage.OFFER
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         made = (one for one in record.attempts[record.turn_began :] if not one.thread)
         if any(one.name == action.name and one.outcome in ("ok", "unknown") for one in made):
             return [Stop(action.say("errors.privileged_spent", tool=action.name))]
@@ -37,11 +37,11 @@ class Unlisted(Guard):
 
     stage = Stage.OFFER
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         return [] if action.by == "author" else _unless_owed(action, "errors.schedule_fixed")
 
 
-def _unless_owed(action: Action, wording: str) -> Verdicts:
+def _unless_owed(action: Proposal, wording: str) -> Objections:
     if action.owed and action.name in alternatives(action.owed):
         return []
     return [Stop(action.say(wording, tool=action.name, owed=action.owed))]
@@ -55,7 +55,7 @@ class TypedAnswer(Guard):
     schema: Json
     problems_with: Callable[[str], list[str]]
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         problems = self.problems_with(action.args["text"])
         return [Stop(action.say("rules.output_invalid", problems=problems))] if problems else []
 

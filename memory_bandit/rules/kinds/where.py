@@ -9,7 +9,7 @@ from memory_bandit.common.tool_names import declared_name
 from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.expressions import MAX_LENGTH, Expression, ExpressionError, Variables
-from memory_bandit.rules.guard import Action, MissingCall, Stop, Verdicts
+from memory_bandit.rules.guard import MissingCall, Objections, Proposal, Stop
 from memory_bandit.rules.kinds.after import After
 from memory_bandit.rules.record import Record
 from memory_bandit.rules.rule_kind import RuleKind, RuleSite
@@ -46,7 +46,7 @@ class Where(RuleKind):
     def watched(self) -> Sequence[str] | None:
         return None if self._variables.reads("calls") else self.prerequisites
 
-    def judge(self, action: Action, record: Record) -> Verdicts:
+    def judge(self, action: Proposal, record: Record) -> Objections:
         if self._after and self._after.judge(action, record):  # which says what is missing
             return []
         found = self._after.latest_call(action, record) if self._after else None
@@ -59,7 +59,7 @@ class Where(RuleKind):
             return [self._failure(error, action, record)]
         return [Stop(action.say("rules.not_true", expression=self._one_line), restates_rule=True)]
 
-    def _failure(self, error: ExpressionError, action: Action, record: Record) -> Stop:
+    def _failure(self, error: ExpressionError, action: Proposal, record: Record) -> Stop:
         if tool := self._variables.uncalled(error.missing_key, record):
             details = {"args": (), "since": None, "this_turn": False, "tried": False}
             return MissingCall(

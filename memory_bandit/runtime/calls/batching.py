@@ -8,7 +8,7 @@ from memory_bandit.common.waiting import Waiting, run_sync
 from memory_bandit.errors import Refusal
 from memory_bandit.events import Outcome
 from memory_bandit.rules.arguments import Arguments
-from memory_bandit.rules.guard import Action, Judgement
+from memory_bandit.rules.guard import Judgement, Proposal
 from memory_bandit.rules.record import Attempt, Record
 from memory_bandit.runtime.calls.children import unanswered
 from memory_bandit.runtime.calls.recording import replace_call, slot_of
@@ -23,7 +23,7 @@ from memory_bandit.runtime.guarding import (
     try_shadow_rules,
     use_up_permission,
 )
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Json, State
 from memory_bandit.storage.claims import Claim, bank_scope, release_claim, write_claim
 from memory_bandit.tools.calling import recorded_arguments
@@ -37,8 +37,8 @@ class Allowed(NamedTuple):
     arguments: Arguments
 
 
-def next_batch(update: StateUpdate, context: Context) -> Waiting[list[Allowed]]:
-    """Return nothing if the next call may not run. It is then marked with the cause."""
+def next_batch(update: UpdateBuilder, context: Context) -> Waiting[list[Allowed]]:
+    """Return the calls that may run now. If the next may not, mark it with the cause."""
     state, batch = update.state, list[Allowed]()
     first, *rest = state["calls"][:MAX_SIDE_BY_SIDE]
     has_begun = _has_begun(first, state, context)
@@ -63,7 +63,7 @@ def next_batch(update: StateUpdate, context: Context) -> Waiting[list[Allowed]]:
 
 
 def _allowed_beside(
-    batch: Sequence[Allowed], call: Call, update: StateUpdate, context: Context
+    batch: Sequence[Allowed], call: Call, update: UpdateBuilder, context: Context
 ) -> Waiting[Arguments | None]:
     """A call joins only if it is allowed whether or not the earlier ones turn out to succeed."""
     state, name = update.state, call["name"]
@@ -137,7 +137,7 @@ def claim(call: Call, arguments: Arguments, state: State, context: Context) -> J
     with ExitStack() as held:
         for scope in scopes:
             held.enter_context(context.db.transaction(serialize_on=f"claims {scope}"))
-        action = Action(name=name, arguments=arguments)
+        action = Proposal(name=name, arguments=arguments)
         if judgement := run_sync(family.judge(action, only_limits=True)):
             return judgement
         for scope in scopes:

@@ -10,7 +10,7 @@ from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
 from memory_bandit.runtime.context import Context, Member
 from memory_bandit.runtime.journal import step_key
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Delegation, Json, Relayed, State, Usage, added_usage, no_usage
 from memory_bandit.storage.children import children_of, register_child
 from memory_bandit.storage.database import Database
@@ -88,7 +88,7 @@ def with_child(call: Call, child: Child, number: int, beside: list[str], context
     return {**call, "child": Delegation(thread=name, charged=no_usage(), overlapped=beside)}
 
 
-def charge_child(update: StateUpdate, context: Context, call: Call) -> Json:
+def charge_child(update: UpdateBuilder, context: Context, call: Call) -> Json:
     """Add what a call's child has spent since it was last charged. Returns the
     keys for its event.
     """

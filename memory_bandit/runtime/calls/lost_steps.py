@@ -11,7 +11,7 @@ from memory_bandit.runtime.calls.recording import (
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.doubts import note_outcome
 from memory_bandit.runtime.family import asks_a_person
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Json, State
 
 _CALL, _ENDED, _CHILD = "_call", "_ended", "_child"
@@ -33,7 +33,7 @@ def as_ended(event: Json, call: Call) -> Json:
     return as_begun(event, call) | {_ENDED: True}
 
 
-def recover_lost_step(update: StateUpdate, context: Context, *, runs_calls: bool) -> None:
+def recover_lost_step(update: UpdateBuilder, context: Context, *, runs_calls: bool) -> None:
     """Put on the record what a lost step had begun, before any guard reads it."""
     journal = context.journal
     for event in journal.begin_step(update.state):
@@ -48,7 +48,7 @@ def recover_lost_step(update: StateUpdate, context: Context, *, runs_calls: bool
 
 
 def _take_up_call(
-    update: StateUpdate, context: Context, call: Call, event: Json, runs_calls: bool
+    update: UpdateBuilder, context: Context, call: Call, event: Json, runs_calls: bool
 ) -> None:
     if _CHILD in event and "child" not in call:
         call = {**call, "child": event[_CHILD]}
@@ -60,7 +60,7 @@ def _take_up_call(
         _take_up_unfinished(update, context, call, event)
 
 
-def _take_up_unfinished(update: StateUpdate, context: Context, call: Call, event: Json) -> None:
+def _take_up_unfinished(update: UpdateBuilder, context: Context, call: Call, event: Json) -> None:
     if context.kind_of(call["name"]) in ("read_only", "idempotent"):
         replace_call(update, {**call, "perhaps_started": True})
         return
@@ -91,7 +91,7 @@ def _urgency(call: Call, state: State, context: Context) -> tuple[bool, bool]:
     return not slot_of(call, state, context).kept_call(), "child" not in call
 
 
-def _record(update: StateUpdate, event: Json) -> None:
+def _record(update: UpdateBuilder, event: Json) -> None:
     turn = update.state["turn"]["number"] if "turn" in update.state else 0
     update.changes.setdefault("events", []).append({"turn": turn} | for_the_ledger(event))
     if event["type"] == "tool" and "thread" not in event:

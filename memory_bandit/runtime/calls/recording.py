@@ -10,7 +10,7 @@ from memory_bandit.runtime.attachments import stored, with_attachments
 from memory_bandit.runtime.calls.children import delegated_calls
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.doubts import call_id_of, note_outcome
-from memory_bandit.runtime.state_update import StateUpdate
+from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, HistoryItem, Json, Receipt, State
 from memory_bandit.tools.calling import recorded_arguments
 from memory_bandit.tools.in_flight import CallSlot
@@ -52,7 +52,7 @@ def tool_call_id_of(call: Call, state: State) -> str:
     return call["id"] or f"scheduled_{state['counters']['tool_calls']}"
 
 
-def replace_call(update: StateUpdate, call: Call) -> None:
+def replace_call(update: UpdateBuilder, call: Call) -> None:
     """Put a call in place of the waiting one that has its id."""
     calls = update.state["calls"]
     update.set(calls=[call if one["id"] == call["id"] else one for one in calls])
@@ -102,7 +102,7 @@ def for_the_ledger(event: Json) -> Json:
     return {key: value for key, value in event.items() if not key.startswith("_")}
 
 
-def record_attempt(update: StateUpdate, context: Context, call: Call, event: Json) -> None:
+def record_attempt(update: UpdateBuilder, context: Context, call: Call, event: Json) -> None:
     """Add a call's event, with what its child has done, and keep what it leaves in doubt."""
     if "child" in call:
         event = event | {"delegated": delegated_calls(call, context)}
@@ -114,9 +114,13 @@ def record_attempt(update: StateUpdate, context: Context, call: Call, event: Jso
 
 
 def end_call(
-    update: StateUpdate, context: Context, call: Call, event: Json, result: ToolResult | None = None
+    update: UpdateBuilder,
+    context: Context,
+    call: Call,
+    event: Json,
+    result: ToolResult | None = None,
 ) -> None:
-    """A built-in tool's `result` says more than its event."""
+    """Record a finished call: its event, its history item and its receipt."""
     state, tool = update.state, context.agent.toolbox.tools.get(call["name"])
     if _WORLD in event and not _change_world(update, *event[_WORLD]):
         event = {key: value for key, value in event.items() if key != "returned"}
@@ -139,7 +143,7 @@ def _unlike(world: Json, other: Json) -> Json:
     return {k: v for k, v in world.items() if k not in other or repr(other[k]) != repr(v)}
 
 
-def _change_world(update: StateUpdate, was: Json, now: Json) -> bool:
+def _change_world(update: UpdateBuilder, was: Json, now: Json) -> bool:
     """Change only the keys that the call changed, unless a call beside it has changed one first."""
     world = update.state["world"]
     found = {key: world[key] for key in was | now if key in world}
@@ -170,7 +174,7 @@ def _receipt(
     return receipt
 
 
-def _show(update: StateUpdate, call: Call, event: Json, builtin: BuiltinResult) -> None:
+def _show(update: UpdateBuilder, call: Call, event: Json, builtin: BuiltinResult) -> None:
     round_, text = update.state["turn"]["round"], event["result"]
     attached = with_attachments(event.get("attachments", []))
     if call["id"] is not None:
@@ -179,12 +183,12 @@ def _show(update: StateUpdate, call: Call, event: Json, builtin: BuiltinResult) 
             item["short"] = builtin.short
         update.set(history=with_result(update.state["history"], item | attached))
     elif builtin.lead and not builtin.quiet:
-        update.notify(f"{builtin.lead}\n{text}")
+        update.tell_model(f"{builtin.lead}\n{text}")
     elif not builtin.quiet:
         say, target = wording(update.state), _written(call["args"])
-        update.notify(say("harness.scheduled_result", tool=call["name"], target=target))
+        update.tell_model(say("harness.scheduled_result", tool=call["name"], target=target))
         item = HistoryItem(kind="notice", round=round_, text=text, short="", from_tool=True)
-        update.add(item | attached)
+        update.add_history(item | attached)
 
 
 def _written(args: Json) -> str:

@@ -39,7 +39,7 @@ def user_tool(
 ) -> Tool:
     """Make a declared tool, or with `directory` a subtool. Only bad arguments make `run` raise.
 
-    A LangChain tool that is not for us `to_run` may ask for what only its own agent can give.
+    With `to_run=False` another agent runs the tool, so it may take what only that agent can give.
     """
     limits = Limits(timeout, max_result)
     name = source.name if isinstance(source, BaseTool) and not to_run else _name_of(source)

@@ -109,6 +109,7 @@ const LINES = {
   stopped_answer: (e) => textLine("reply", e.text, [tag("cut off", "warn")]),
   custom: (e) => line("node", [code(e.name)], e.data),
   tell: (e) => textLine("node", e.text, [code(e.name)]),
+  stop: (e) => textLine("node", e.reason, [code(e.name), tag("stopped the run", "warn")]),
   schedule: (e) => line("schedule", scheduleChange(e), e.bandit),
   // What was met shows in the heading of its obligation, unless a rule made it owed.
   verdict: (e) => {

@@ -38,7 +38,7 @@ _FORK = [[StateUpdate(None, COPY_NODE)]]
 
 def compile_graph(
     context: Context, checkpointer: BaseCheckpointSaver[Any] | Checkpointer | None = None
-) -> "GuardedGraph":
+) -> "HostedGraph":
     """Return the agent's graph. Each invocation runs on a copy of `context`, with its settings."""
     graph = copy(compiled(Shape.of(context.agent, context.agents[0])))
     graph.template, graph.checkpointer, graph.name = (
@@ -50,17 +50,17 @@ def compile_graph(
 
 
 @lru_cache(maxsize=128)
-def compiled(shape: Shape) -> "GuardedGraph":
-    return GuardedGraph(shape=shape, **constructor_arguments(state_machine(shape).compile()))
+def compiled(shape: Shape) -> "HostedGraph":
+    return HostedGraph(shape=shape, **constructor_arguments(state_machine(shape).compile()))
 
 
-class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
+class HostedGraph(CompiledStateGraph[Any, Any, Any, Any]):
     def __init__(self, *, shape: Shape, template: Any = None, **parts: Any) -> None:
         super().__init__(**parts)
         self.shape = shape
         self.template: Context = template
 
-    def _whole(self, snapshot: StateSnapshot | None = None) -> "GuardedGraph":
+    def _whole(self, snapshot: StateSnapshot | None = None) -> "HostedGraph":
         """Return this graph with every node. A thread may stand at one that its agent has lost."""
         shape = self.shape.with_every_node(
             snapshot.values.get("user_nodes", ()) if snapshot else ()
@@ -69,7 +69,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         graph.shape = shape
         return graph
 
-    def _with_pending_node(self, snapshot: StateSnapshot | None) -> "GuardedGraph":
+    def _with_pending_node(self, snapshot: StateSnapshot | None) -> "HostedGraph":
         pending = {task.name for task in snapshot.tasks} if snapshot else set()
         if snapshot and snapshot.values.get("turn", {}).get("question"):
             pending.add("confirm")
@@ -87,16 +87,16 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     def read_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
         """Like `get_state`, but the history's items are the checkpointer's. Do not change them."""
-        snapshot = super(GuardedGraph, self._whole()).get_state(config, **options)
+        snapshot = super(HostedGraph, self._whole()).get_state(config, **options)
         if not self._lacks_nodes_of(snapshot):
             return snapshot
-        return super(GuardedGraph, self._whole(snapshot)).get_state(config, **options)
+        return super(HostedGraph, self._whole(snapshot)).get_state(config, **options)
 
     async def _aread_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
-        snapshot = await super(GuardedGraph, self._whole()).aget_state(config, **options)
+        snapshot = await super(HostedGraph, self._whole()).aget_state(config, **options)
         if not self._lacks_nodes_of(snapshot):
             return snapshot
-        return await super(GuardedGraph, self._whole(snapshot)).aget_state(config, **options)
+        return await super(HostedGraph, self._whole(snapshot)).aget_state(config, **options)
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
         return input_form(self.template.agent.task.options)
@@ -123,10 +123,10 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             snapshot = self.read_state(config) if run.resumable else None
             admitted, graph = run.admit(input, snapshot), self._with_pending_node(snapshot)
             if _answers_past_interrupt(input, config, snapshot):
-                config = _moved(config, super(GuardedGraph, graph).bulk_update_state(config, _FORK))
+                config = _moved(config, super(HostedGraph, graph).bulk_update_state(config, _FORK))
             if run.nested:
                 run_sync(run.join_conversation())
-            start: Any = super(GuardedGraph, graph).stream
+            start: Any = super(HostedGraph, graph).stream
             # Its last writes happen under the lock.
             chunks = start(admitted, run.blocking_config(config), **run.options(options))
             try:
@@ -150,11 +150,11 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             admitted = await off_loop(run.admit, input, snapshot)
             graph = self._with_pending_node(snapshot)
             if _answers_past_interrupt(input, config, snapshot):
-                fork = await super(GuardedGraph, graph).abulk_update_state(config, _FORK)
+                fork = await super(HostedGraph, graph).abulk_update_state(config, _FORK)
                 config = _moved(config, fork)
             if run.nested:
                 await run_async(run.join_conversation())
-            start: Any = super(GuardedGraph, graph).astream
+            start: Any = super(HostedGraph, graph).astream
             chunks = start(admitted, run.config(config), **run.options(options))
             try:
                 async with aclosing(chunks):
@@ -171,7 +171,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             snapshot = self.get_state(config)
             graph = self._with_pending_node(snapshot)
             edits = Editor(snapshot, graph.shape, run.context).admit(supersteps)
-            return super(GuardedGraph, graph).bulk_update_state(config, edits)
+            return super(HostedGraph, graph).bulk_update_state(config, edits)
 
     async def abulk_update_state(self, config: RunnableConfig, supersteps: Any) -> RunnableConfig:
         run = Run(self, config)
@@ -179,7 +179,7 @@ class GuardedGraph(CompiledStateGraph[Any, Any, Any, Any]):
             snapshot = await self.aget_state(config)
             graph = self._with_pending_node(snapshot)
             edits = await off_loop(Editor(snapshot, graph.shape, run.context).admit, supersteps)
-            return await super(GuardedGraph, graph).abulk_update_state(config, edits)
+            return await super(HostedGraph, graph).abulk_update_state(config, edits)
 
 
 def _with_own_history(snapshot: StateSnapshot) -> StateSnapshot:

@@ -1,4 +1,4 @@
-"""An update that a node builds in several steps, each seeing the ones before it."""
+"""`UpdateBuilder`: a node's changes to the state, made in steps that each see the ones before."""
 
 from typing import Any, Unpack, cast
 
@@ -7,7 +7,7 @@ from memory_bandit.models.chat import Answer
 from memory_bandit.state import HistoryItem, State, Turn, Update, added_usage
 
 
-class StateUpdate:
+class UpdateBuilder:
     def __init__(self, state: State) -> None:
         self.state = state.copy()
         self.changes = Update()
@@ -19,25 +19,27 @@ class StateUpdate:
     def apply(self, update: Update) -> None:
         changes = update.copy()
         for fields in changes.pop("events", []):
-            self.record(fields["type"], **fields)
+            self.add_event(fields["type"], **fields)
         self.set(**cast(State, changes))
 
     def set_turn(self, **changes: Any) -> None:
         self.set(turn=cast(Turn, {**self.state["turn"], **changes}))
 
-    def record(self, kind: EventType, /, **fields: Any) -> None:
+    def add_event(self, kind: EventType, /, **fields: Any) -> None:
         turn = self.state["turn"]["number"]
         self.changes.setdefault("events", []).append({"turn": turn, **event(kind, **fields)})
 
-    def add(self, item: HistoryItem) -> None:
+    def add_history(self, item: HistoryItem) -> None:
         self.set(history=[*self.state["history"], item])
 
-    def notify(self, text: str) -> None:
+    def tell_model(self, text: str) -> None:
         """Tell the model something along with its next instruction."""
-        self.add(HistoryItem(kind="notice", round=self.state["turn"]["round"], text=text, short=""))
+        self.add_history(
+            HistoryItem(kind="notice", round=self.state["turn"]["round"], text=text, short="")
+        )
 
     def charge(self, answer: Answer, purpose: str) -> None:
         """Count and record what a request to the model cost."""
         self.set(usage=added_usage(self.state["usage"], answer.usage))
         told = {"text": answer.text, "problem": answer.problem, "detail": answer.detail or None}
-        self.record("model", purpose=purpose, **told, **answer.usage)
+        self.add_event("model", purpose=purpose, **told, **answer.usage)
