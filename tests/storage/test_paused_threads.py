@@ -13,16 +13,22 @@ from tests.fixtures.make_paused import (
     QUESTION,
     REFUNDED,
     clerk,
+    confirming_shop,
     shop,
     threads_of,
 )
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
-FORMATS = (1, 2, 3)
-PAUSED = [(format_, name) for format_ in FORMATS for name in threads_of(format_)]
+FORMATS = (1, 2, 3, 4, 5, 6)
+SLOW = (2, 4, 5)  # their steps are also among those of format 1
+PAUSED = [
+    pytest.param(format_, name, marks=[pytest.mark.slow] * (format_ in SLOW))
+    for format_ in FORMATS
+    for name in threads_of(format_)
+]
 REFUSED = "run_tool-refused"
 IN_AN_ACTION, CHECKED = ("run_tool-lookup", "run_tool-allowed"), "check_rules-allowed"
-NOT_REFUSED = [(format_, name) for format_, name in PAUSED if name != REFUSED]
+NOT_REFUSED = [one for one in PAUSED if REFUSED not in one.values]
 
 
 class Old:
@@ -81,7 +87,8 @@ def test_a_new_message_is_answered_and_refunds_nothing(format_, name, tmp_path):
     result = old.run(QUESTION)
     assert outcome(result) == ("waiting", None, "\n\n".join(filter(None, [ANSWER, result.notice])))
     assert not old.refunds
-    assert bool(result.notice) == (name in IN_AN_ACTION or (format_, name) == (3, CHECKED))
+    # From format 4, a call that has begun is on record, so a pause before it leaves no doubt.
+    assert bool(result.notice) == (format_ < 4 and name in (*IN_AN_ACTION, CHECKED))
 
 
 @pytest.mark.parametrize(("format_", "name"), NOT_REFUSED)
@@ -91,6 +98,14 @@ def test_it_goes_on_when_the_agent_has_lost_its_guards(format_, name, tmp_path):
         result = old.run(decision="allow")
     assert outcome(result) == ("waiting", None, REFUNDED)
     assert old.refunds == refunds_left(name)
+
+
+@pytest.mark.parametrize("format_", FORMATS[3:])
+def test_it_asks_for_the_users_yes_and_refunds_once(format_, tmp_path):
+    old = Old(format_, "confirm", tmp_path)
+    old.agent = confirming_shop(old.refunds)
+    assert old.run().reply.startswith("Shall I") and not old.refunds
+    assert (old.run("Yes").reply, old.refunds) == (REFUNDED, [(7, 2400)])
 
 
 @pytest.mark.parametrize("guarded", [True, False])
