@@ -49,7 +49,7 @@ class Refusal(Exception):
 
 
 def closest(name: str, known: Iterable[str], cutoff: float = 0) -> str:
-    """The known name most like `name`, or an empty string if none is `cutoff` alike."""
+    """Return the known name most like `name`, or an empty string if none is `cutoff` alike."""
     folded = {candidate.casefold(): candidate for candidate in known}
     matches = get_close_matches(name[:200].casefold(), list(folded), n=1, cutoff=cutoff)
     return folded[matches[0]] if matches else ""

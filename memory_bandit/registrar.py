@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 async def register_new_threads(client: LangGraphClient, seen: set[str]) -> None:
-    """A thread belongs to the graph that has its agent's name."""
+    """Make threads known to the server, each under the graph that has its agent's name."""
     records = await asyncio.to_thread(lambda: list_threads(shared_database()))
     if not (new := [record for record in records if record.id not in seen]):
         return

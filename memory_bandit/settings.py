@@ -186,22 +186,22 @@ IN_EVAL = [name for name in KEPT if SETTINGS[name].in_eval]
 
 
 def chosen(values: Mapping[str, Any], name: str) -> Any:
-    """A setting's value, or its default: a thread may be older than the setting."""
+    """Return a setting's value, or its default: a thread may be older than the setting."""
     return SETTINGS[name].default if values.get(name) is None else values[name]
 
 
 def type_of(name: str) -> Any:
-    """The setting's type, without None."""
+    """Return the setting's type, without None."""
     return get_args(get_args(_HINTS[name])[0])[0]
 
 
 def allowed_words(name: str) -> tuple[str, ...]:
-    """Empty unless the setting is one of a few words."""
+    """Return the words that a setting may be, or none if it is not such a choice."""
     return get_args(type_of(name))
 
 
 def checked_settings(given: Any, place: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The settings that are given, in their own types. Raises `DefinitionError`."""
+    """Return the settings that are given, in their own types. Raises `DefinitionError`."""
     from memory_bandit.common.validation import validated
 
     if isinstance(given, Mapping):
@@ -222,7 +222,7 @@ def _as_meant(name: str, value: Any) -> Any:
 
 @cache
 def settings_form() -> "type[BaseModel]":
-    """The settings as a pydantic model, which Studio shows as a form."""
+    """Return the settings as a pydantic model, which Studio shows as a form."""
     from pydantic import ConfigDict, Field, create_model
 
     fields: dict[str, Any] = {}
@@ -243,7 +243,7 @@ def settings_form() -> "type[BaseModel]":
 
 
 def kept_settings_type() -> Any:
-    """The `TypedDict` of the state's `settings`."""
+    """Return the `TypedDict` of the state's `settings`."""
     from pydantic import Field
     from typing_extensions import TypedDict as CheckedDict
 

@@ -14,5 +14,5 @@ assistant = load_agent("assistant").graph()
 
 @asynccontextmanager
 async def checkpointer() -> AsyncIterator[Checkpointer]:
-    """The command line's own: the database that MBW_DB names, or the default one."""
+    """Return the command line's checkpointer, on MBW_DB or the default database."""
     yield await asyncio.to_thread(lambda: shared_database().checkpointer())

@@ -256,9 +256,7 @@ class Agent(Delegate, Generic[OutputT]):
         return result_of(self._definition, shared_database(db), thread)
 
     def ledger(self, thread: str, *, db: str | Path | None = None) -> list[LedgerEvent]:
-        """Return every event of a thread, oldest first. Arguments and errors are as for
-        `result`.
-        """
+        """Return a thread's events, oldest first. Arguments and errors are as for `result`."""
         database = shared_database(db)
         return StoredThread(database, find_thread(database, thread)).ledger
 

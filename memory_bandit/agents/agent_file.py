@@ -165,7 +165,7 @@ def _arguments(spec: AgentFile, folder: Path, load: Load) -> Json:
 
 
 def _node(given: Any, index: int, folder: Path) -> Node:
-    """A reference alone names a `Node` that is made in Python."""
+    """Make a `Node` from a file's entry, or load the one that a bare reference names."""
     place = ("nodes", index)
     if isinstance(given, str):
         node: Node = _object(given, place, folder)
@@ -218,7 +218,7 @@ def _objects(references: Any, place: KeyPath, folder: Path, load: Load) -> list[
 
 
 def _tool(reference: str, place: KeyPath, folder: Path, load: Load) -> Any:
-    """Another agent file is a child."""
+    """Load a tool. A path to another agent file gives that agent as a child."""
     if not reference.lower().endswith((".yaml", ".yml")):
         return _object(reference, place, folder)
     with at(*place):
@@ -226,7 +226,7 @@ def _tool(reference: str, place: KeyPath, folder: Path, load: Load) -> Any:
 
 
 def _listed_tools(key: str, folder: Path, names: list[str]) -> list[Any]:
-    """Each is a tool's name, or is written as under `tools`."""
+    """Resolve a list of tools, each given by its name or as under `tools`."""
     numbered = enumerate(names)
     return [_object(one, (key, index), folder) if ":" in one else one for index, one in numbered]
 

@@ -109,7 +109,7 @@ class ChildAgent:
         return None if "format" in standing.state else {"message": (ctx.validated or {})["task"]}
 
     def _choices(self, call: Call, ctx: ToolContext, context: Context, has_begun: bool) -> Json:
-        """What the child does not choose itself is as in its parent's thread."""
+        """Return the child's settings. Those that it does not set come from its parent's thread."""
         own = {**self.agent.defaults, **self.choices}
         objects = {"model": context.chat_model, "embeddings": context.embeddings}
         parents = ctx.state["settings"] | {k: v for k, v in objects.items() if v is not None}
@@ -175,7 +175,7 @@ def _is_an_outage(error: Exception) -> bool:
 
 
 def _digest(value: Any) -> str:
-    """A tool may ask several questions at one checkpoint."""
+    """Hash a tool's question. A tool may ask several questions at one checkpoint."""
     return sha256(json.dumps(value, default=str).encode()).hexdigest()[:12]
 
 
@@ -216,7 +216,7 @@ class AgentTool(BaseTool):
         return await off_loop(self._answer, await invocation.arun())
 
     def _answer(self, result: Result[Any]) -> str:
-        """Only an agent of ours can put a child's request to a person."""
+        """Return the child's answer, or raise if it waits for a person."""
         db = shared_database(self.choices.get("db"))
         question = thread_state(db, find_thread(db, result.thread))["turn"].get("question")
         if result.approval or result.interrupt is not None or question:

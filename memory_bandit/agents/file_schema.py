@@ -35,7 +35,7 @@ class _ForFiles(GenerateJsonSchema):
         return False
 
     def emit_warning(self, kind: object, detail: str) -> None:
-        """A default that is a function is left out, as it should be."""
+        """Drop the warning about a default that is a function, which a schema cannot hold."""
 
 
 def agent_file_schema() -> Json:

@@ -106,7 +106,10 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
 
     @hook_config(can_jump_to=["tools"])
     def after_agent(self, state: Any, runtime: Any) -> Json | None:
-        """A tool with `return_direct` ends the run without another visit to the model."""
+        """Record the last calls.
+
+        A tool with `return_direct` ends the run without another visit to the model.
+        """
         return self.before_model(state, runtime) if state["messages"][-1].type == "tool" else None
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[..., Any]) -> Any:

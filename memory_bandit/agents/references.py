@@ -68,7 +68,7 @@ def _load_file(path: Path) -> ModuleType:
 
 
 def _is_importable(path: Path) -> bool:
-    """Then a sibling's `import tools` and the agent file's `tools.py` are one module."""
+    """Return whether a plain `import` would find this file, so that both load one module."""
     spec = find_spec(path.stem) if path.stem.isidentifier() else None
     return bool(spec and spec.origin and Path(spec.origin).resolve() == path)
 

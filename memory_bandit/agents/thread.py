@@ -48,20 +48,18 @@ class Thread(StoredThread, Generic[OutputT]):
             return Invocation(self._agent, message, given, one_turn=True).run()
 
     def run(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
-        """Run until the thread ends or has to wait, as `Agent.run` does. A notebook shows
-        progress.
-        """
+        """Run until the thread ends or waits, as `Agent.run` does. A notebook shows progress."""
         with showing_progress(self._with(choices)) as given:
             return Invocation(self._agent, message, given).run()
 
     async def astep(
         self, message: Message = None, **choices: Unpack[RunChoices]
     ) -> Result[OutputT]:
-        """`step`, on this event loop."""
+        """Like `step`, but on the caller's event loop."""
         return await self._arun(message, choices, one_turn=True)
 
     async def arun(self, message: Message = None, **choices: Unpack[RunChoices]) -> Result[OutputT]:
-        """`run`, on this event loop."""
+        """Like `run`, but on the caller's event loop."""
         return await self._arun(message, choices, one_turn=False)
 
     def call(self, tool: str, /, **args: Any) -> str:

@@ -35,7 +35,7 @@ _VALUED = ("map", "size", "docs")
 
 
 def run_choices(given: Mapping[str, Any]) -> RunChoices:
-    """`given` is a command's parameters by name."""
+    """Turn a command's parameters, by name, into the choices of a run."""
     try:
         chosen = checked_settings({n: given[n] for n in SETTINGS if given.get(n) is not None})
     except DefinitionError as error:
@@ -98,13 +98,13 @@ def file_block(path: Path) -> Json:
 
 
 def quietly_loaded(name: str) -> Definition:
-    """What a user's module prints on import must not end up in JSON output."""
+    """Load an agent, and keep what its modules print on import out of JSON output."""
     with redirect_stdout(sys.stderr):
         return load_definition(name)
 
 
 def agent_of(record: ThreadRecord, moved_to: str | None) -> Definition:
-    """The agent that a thread began with, as its file stands now."""
+    """Return the agent that a thread began with, as its file stands now."""
     if moved_to:
         return quietly_loaded(moved_to)
     if record.source is None:

@@ -26,7 +26,7 @@ def opened_memory(
     create: bool = True,
     timezone: str | None = None,
 ) -> Iterator[tuple[Memory, Callable[[], None]]]:
-    """The notes, and a function that makes what was written to them part of the thread."""
+    """Return the notes, and a function that makes what was written to them part of the thread."""
     if (bank is None) == (thread is None):
         raise InputError("Give either --bank NAME or --thread NAME.")
     with ExitStack() as stack:

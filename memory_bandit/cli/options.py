@@ -93,7 +93,7 @@ def setting_options(names: Iterable[str] = SETTINGS) -> dict[str, Any]:
 
 
 def with_options(*groups: Mapping[str, Any]) -> Callable[[Command], Command]:
-    """Adds groups of options, which Typer lacks. The command finds them in `Context.params`."""
+    """Add groups of options, which Typer lacks. The command finds them in `Context.params`."""
     added = {name: option for group in groups for name, option in group.items()}
 
     def decorate(function: Command) -> Command:

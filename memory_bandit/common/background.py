@@ -49,7 +49,7 @@ class _DaemonThreads(ThreadPoolExecutor):
 
 
 def after_fork(forget: Callable[[], object]) -> None:
-    """A forked worker has none of its parent's threads, so what relies on them must start anew."""
+    """Register a function to run in a forked process, which has none of its parent's threads."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=forget)
 
@@ -74,7 +74,7 @@ class BackgroundLoop:
         return asyncio.run_coroutine_threadsafe(finish(), self._running())
 
     def abandon_if_blocked(self) -> None:
-        """Blocking code cannot be cancelled, so later work gets a loop of its own."""
+        """Give later work a new loop if blocking code holds this one."""
         if concurrent.futures.wait(
             [self.submit(asyncio.sleep(0))], _SECONDS_TO_PROVE_ALIVE
         ).not_done:
@@ -110,7 +110,7 @@ class Job:
         return cls(function, function if inspect.iscoroutinefunction(function) else None)
 
     def within(self, around: Callable[[], AbstractContextManager[Any]]) -> "Job":
-        """The same job, with `around` entered wherever its code runs."""
+        """Return the same job, with `around` entered wherever its code runs."""
 
         async def finish(start: Callable[[], Awaitable[Any]]) -> Any:
             with around():
@@ -128,7 +128,10 @@ OnStart = Callable[[Future[Any]], None]
 
 
 def value_within(seconds: float, job: Job, on_start: OnStart = lambda _: None) -> Waiting[Any]:
-    """Raises `Overdue` or `Raised`. `on_start` gets a future that ends when the code really has."""
+    """Run a job with a time limit, and return its value, or raise `Overdue` or `Raised`.
+
+    `on_start` gets a future that ends when the code really has.
+    """
     return wait(
         partial(_blocking, seconds, job, on_start), partial(_awaited, seconds, job, on_start)
     )
@@ -178,7 +181,7 @@ def _given(value: T) -> T:
 
 
 async def _report(start: Callable[[], Awaitable[Any]], future: Future[Any]) -> None:
-    """Even a `SystemExit` is only the code's result, and must not stop the caller's loop."""
+    """Catch whatever the code raises, even `SystemExit`, so that the caller's loop goes on."""
     try:
         future.set_result(await start())
     except asyncio.CancelledError:

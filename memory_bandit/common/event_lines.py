@@ -13,7 +13,7 @@ def describe(event: Json, width: int = 160) -> str:
 
 
 def is_news(event: Json) -> bool:
-    """Whether a running commentary shows the event. `mbw show` shows them all."""
+    """Return whether a running commentary shows the event. `mbw show` shows them all."""
     match event["type"]:
         case "verdict":
             return bool(event["verdict"] == "given_up" or event.get("forced"))
@@ -29,7 +29,7 @@ def is_news(event: Json) -> bool:
 
 
 def totals(summary: Json) -> str:
-    """One line from what `--json` prints."""
+    """Return one line from what `--json` prints."""
     usage, owed = summary["usage"], summary["obligations"]
     score = "" if summary["score"] is None else f"score {score_text(summary['score'])}, "
     return (

@@ -27,7 +27,7 @@ _CURE = "save the file as UTF-8, or name its `encoding` (such as cp1252) where o
 def read_text(
     path: Path, max_bytes: int, encoding: str | None = None, *, legacy: Sequence[str] = _LEGACY
 ) -> str:
-    """Returns the file's text with `\\n` line ends.
+    """Return the file's text with `\\n` line ends.
 
     A byte-order mark wins over `encoding`. With neither, a file that is not Unicode is read in the
     one of `legacy` that clearly fits, and a warning names it. If none does, it is refused.
@@ -79,7 +79,10 @@ def _encoding_of(data: bytes, legacy: Sequence[str], path: Path) -> str:
 
 
 def private(path: str | Path, flags: int) -> int:
-    """An `opener` for `open`. A file that exists keeps its permissions."""
+    """Open a file for its owner alone, as an `opener` for `open`.
+
+    One that exists keeps its mode.
+    """
     return os.open(path, flags, 0o600)
 
 

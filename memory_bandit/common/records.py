@@ -27,7 +27,7 @@ def is_json(text: str) -> bool:
 
 
 def json_records(text: str, **options: Any) -> Records:
-    """From JSON Lines, or from one array. `options` are for `json.JSONDecoder`."""
+    """Read records from JSON Lines, or from one array. `options` are for `json.JSONDecoder`."""
     between, at, end = _SEPARATORS, 0, len(text)
     if (opening := re.match(r'\s*\[(?=\s*[{"\]])', text)) and text.rstrip().endswith("]"):
         between, at, end = _LISTED, opening.end(), text.rindex("]")
@@ -48,7 +48,7 @@ def _past(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 
 def table_records(text: str, columns: Collection[str]) -> Records:
-    """Reads the rows under the first line that names all of `columns`, with its delimiter."""
+    """Read the rows under the first line that names all of `columns`, with its delimiter."""
     lines = io.StringIO(_CLOSING_FENCE.sub("\n", text)).readlines()
     start, delimiter, header = _header(lines, columns)
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
@@ -68,7 +68,7 @@ def table_records(text: str, columns: Collection[str]) -> Records:
 
 
 def _rows(lines: list[str], start: int, delimiter: str, **dialect: Any) -> _Rows:
-    """Reads the rows that hold anything, after the first `start` lines."""
+    """Read the rows that hold anything, after the first `start` lines."""
     reader = csv.reader(
         lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True, **dialect
     )
@@ -85,7 +85,7 @@ def _rows(lines: list[str], start: int, delimiter: str, **dialect: Any) -> _Rows
 
 
 def _tsv_rows(lines: list[str], start: int, width: int) -> _Rows:
-    """Reads a TSV of either kind: spreadsheets quote cells, while to scripts a quote is text."""
+    """Read a TSV of either kind: spreadsheets quote cells, while to scripts a quote is text."""
     try:
         rows = _rows(lines, start, "\t")
     except InputError:
@@ -99,12 +99,12 @@ def _tsv_rows(lines: list[str], start: int, width: int) -> _Rows:
 
 
 def _holds_rows(cell: str) -> bool:
-    """Whether it has a tab for each line break, as when an unclosed quote reaches a later 5"."""
+    """Return whether a cell has a tab for each line break, as after an unclosed quote."""
     return "\t" in cell and 0 < len(re.findall("\n+", cell)) <= cell.count("\t")
 
 
 def _markdown_rows(lines: list[str], start: int) -> _Rows:
-    """Reads a Markdown table, in which quotes are text and a backslash escapes only `|`."""
+    """Read a Markdown table, in which quotes are text and a backslash escapes only `|`."""
     lines = ["" if _RULE.fullmatch(line) else re.sub(r"\\(?!\|)", r"\\\\", line) for line in lines]
     return _rows(lines, start, "|", quoting=csv.QUOTE_NONE, escapechar="\\")
 

@@ -11,7 +11,7 @@ _SHORTEST_SECRET = 12  # shorter values are placeholders, and may be ordinary wo
 
 
 def redact(text: str) -> str:
-    """The text without the keys and passwords that the environment holds."""
+    """Return the text without the keys and passwords that the environment holds."""
     for name in os.environ:
         if _SECRET_NAME.search(name) and len(secret := os.environ[name]) >= _SHORTEST_SECRET:
             for spelling in (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1]):

@@ -12,7 +12,7 @@ ERASED = "[erased]"  # is stored in the place of erased text
 
 
 def storable(value: Any, depth: int = 0) -> Any:
-    """A deep copy that comes back from a checkpoint exactly as it went in."""
+    """Return a deep copy that comes back from a checkpoint exactly as it went in."""
     if depth > MAX_DEPTH:
         raise ValueError(f"a value is nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, str):
@@ -38,7 +38,7 @@ def _key(key: object) -> Any:
 
 
 def legal_name(name: str) -> str:
-    """A tool's name as every provider takes it: up to 64 ASCII letters, digits, `_` and `-`."""
+    """Return a name that every provider takes: up to 64 ASCII letters, digits, `_` and `-`."""
     if re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
         return name
     stem = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:55]

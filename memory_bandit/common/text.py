@@ -13,7 +13,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
-    """The text with anything that would steer a terminal spelled out as an escape."""
+    """Return the text with anything that would steer a terminal spelled out as an escape."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -31,7 +31,7 @@ _WRITTEN_OUT = range(-9, 15)  # powers of ten; beyond them, zeros are too many t
 
 
 def score_text(score: object) -> str | None:
-    """Six significant digits, or more where the whole part and two decimals need them."""
+    """Format a score to six significant digits, and to two decimals at least."""
     if not isinstance(score, int | float):
         return None if score is None else str(score)
     if isinstance(score, int):
@@ -42,7 +42,7 @@ def score_text(score: object) -> str | None:
 
 
 def failure_text(stored: str) -> str:
-    """A checkpoint keeps an error as its `repr`. Our own messages need no class before them."""
+    """Turn the `repr` of an error, as a checkpoint keeps it, into a message for people."""
     try:
         call = ast.parse(stored, mode="eval").body
         if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or call.keywords:

@@ -64,7 +64,7 @@ class OwnPostgresCursor:
 
 
 def returning_reasoning(model: Any) -> Any:
-    """A copy of a DeepSeek model that sends `reasoning_content` back, as its server demands."""
+    """Copy a DeepSeek model so that it sends `reasoning_content` back, as its server demands."""
     copied = model.model_copy()
     build = model._get_request_payload
 
@@ -82,27 +82,30 @@ def returning_reasoning(model: Any) -> Any:
 
 
 def untraced(function: Any, coroutine: Any, name: str) -> Any:
-    """A runnable with both forms, and no span of its own. LangGraph makes these of plain nodes."""
+    """Return a runnable with both forms, and no span of its own.
+
+    LangGraph makes these of plain nodes.
+    """
     from langgraph._internal._runnable import RunnableCallable
 
     return RunnableCallable(function, coroutine, name=name, trace=False)
 
 
 def streams_messages(handler: object) -> bool:
-    """Whether a callback handler is the one behind a graph's `messages` stream."""
+    """Return whether a callback handler is the one behind a graph's `messages` stream."""
     from langgraph.pregel._messages import StreamMessagesHandler
 
     return isinstance(handler, StreamMessagesHandler)
 
 
 def own_configurable(configurable: Mapping[str, Any]) -> dict[str, Any]:
-    """A caller's values, without those that tie a config to the graph that it came from."""
+    """Return a caller's values, without those that tie a config to the graph that it came from."""
     ties = ("__pregel_", "checkpoint_", "thread_id")
     return {key: value for key, value in configurable.items() if not key.startswith(ties)}
 
 
 def model_is_async(model: Any) -> bool:
-    """If not, LangChain would run it on the loop's default threads."""
+    """Return whether the model has async code. If not, LangChain runs it on the loop's threads."""
     from langchain_core.language_models import BaseChatModel
 
     return type(model)._agenerate is not BaseChatModel._agenerate
@@ -117,7 +120,7 @@ def tool_is_async(tool: Any) -> bool:
 
 
 def code_of_tool(tool: Any) -> Any:
-    """The function whose parameters a LangChain tool's arguments fill."""
+    """Return the function whose parameters a LangChain tool's arguments fill."""
     return getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
 
 

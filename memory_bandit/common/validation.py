@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 def validated(kind: type[T], value: Any, place: KeyPath = (), *, strict: bool = False) -> T:
-    """Raises `DefinitionError`. The message never repeats the value, which may be a secret."""
+    """Validate a value, or raise `DefinitionError`.
+
+    The message never repeats the value, which may be a secret.
+    """
     try:
         found: T = _adapter(cast(Any, kind)).validate_python(value, strict=strict or None)
     except ValidationError as error:

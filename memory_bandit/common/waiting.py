@@ -37,7 +37,7 @@ def wait(blocking: Callable[[], T], awaited: Callable[[], Awaitable[T]]) -> Wait
 
 
 def wait_on_thread(blocking: Callable[[], T]) -> Waiting[T]:
-    """For work of ours that has no awaited form, and may be slow."""
+    """Wait for slow work of ours that has no async form."""
     return wait(blocking, lambda: to_the_end(on_own_thread(blocking)))
 
 
@@ -46,7 +46,7 @@ def as_waiting(work: Waiting[T] | T) -> Waiting[T]:
 
 
 def run_sync(generator: Waiting[T]) -> T:
-    """A stop is raised in the generator at its next wait, which is then not begun."""
+    """Drive a generator with blocking calls. A stop is raised in it at its next wait."""
     reached, stop = _advanced(generator.send, None), stop_signal.get()
     while isinstance(reached, Wait):
         try:
@@ -61,7 +61,7 @@ def run_sync(generator: Waiting[T]) -> T:
 
 
 async def run_async(generator: Waiting[T]) -> T:
-    """A cancellation is raised in the generator at its next wait, which is then not begun."""
+    """Drive a generator on the event loop. A cancellation is raised in it at its next wait."""
     context, go_on = contextvars.copy_context(), partial(_advanced, generator.send, None)
     while True:
         stretch = _pool(os.getpid()).submit(context.run, go_on)
@@ -77,7 +77,10 @@ async def run_async(generator: Waiting[T]) -> T:
 
 
 def wait_for_all(futures: Collection[Future[Any]], seconds: float | None = None) -> bool:
-    """Block, and tell whether all have ended in time. A stop raises `KeyboardInterrupt`."""
+    """Block until the futures end, and return whether they did in time.
+
+    A stop raises `KeyboardInterrupt`.
+    """
     over, stop = threading.Event(), stop_signal.get()
 
     def check(done: Future[Any]) -> None:
@@ -107,7 +110,7 @@ async def off_loop(function: Callable[..., T], *arguments: Any, **keywords: Any)
 
 
 async def to_the_end(future: Future[T]) -> T:
-    """A thread cannot be stopped, so a cancellation is held back until its work has ended."""
+    """Await a thread's work, and hold a cancellation back until it has ended."""
     try:
         await ended(future)
     except asyncio.CancelledError:
@@ -119,7 +122,7 @@ async def to_the_end(future: Future[T]) -> T:
 
 
 def ended(future: Future[Any]) -> asyncio.Future[None]:
-    """Cancelling this leaves the work alone."""
+    """Wait for a future to end. Cancelling the wait does not cancel the work."""
     loop = asyncio.get_running_loop()
     signal: asyncio.Future[None] = loop.create_future()
 
@@ -136,7 +139,7 @@ def ended(future: Future[Any]) -> asyncio.Future[None]:
 
 
 def on_own_thread(function: Callable[[], T], stop: Future[None] | None = None) -> Future[T]:
-    """A daemon thread, so that nothing that hangs outlasts the process."""
+    """Run a function on a daemon thread, so that one that hangs does not outlast the process."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
     run = contextvars.copy_context().run

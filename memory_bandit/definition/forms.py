@@ -1,6 +1,4 @@
-"""The types of the dicts that an author writes and reads. Type checkers use them; pydantic models
-elsewhere check the same keys at run time.
-"""
+"""The dicts that an author writes and reads, for type checkers. Pydantic checks them elsewhere."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from decimal import Decimal

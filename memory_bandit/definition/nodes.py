@@ -1,7 +1,8 @@
 """`Node` and `NodeResult`: a user's own step in the graph."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -81,25 +82,21 @@ def chains_of(nodes: Sequence[Node]) -> Chains:
     """Put the nodes in their places, or raise `DefinitionError`."""
     if len(nodes) > MAX_NODES:
         raise DefinitionError(("nodes",), f"more than {MAX_NODES} nodes")
-    chain_by_name = {name: [name] for name in NODE_NAMES}
-    followers: dict[str, str | None] = {}  # the node that each was put after
+    known = [*NODE_NAMES]
+    before, after = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for index, node in enumerate(nodes):
-        anchor = _checked_anchor(node, chain_by_name, ("nodes", index))
-        chain = chain_by_name[node.name] = chain_by_name[anchor]
-        place = chain.index(anchor) + bool(node.after)
-        followers.setdefault(node.name, anchor if node.after else None)
-        while node.after and place < len(chain) and _follows(chain[place], anchor, followers):
-            place += 1  # past the earlier nodes that were put after the same one
-        chain.insert(len(chain) if node.after in NODE_NAMES else place, node.name)
-    return tuple(tuple(chain) for name in NODE_NAMES if len(chain := chain_by_name[name]) > 1)
+        anchor = _checked_anchor(node, known, ("nodes", index))
+        (before if node.before else after)[anchor].append(node.name)
+        known.append(node.name)
+
+    def chain(name: str) -> tuple[str, ...]:
+        first, last = (sum(map(chain, side[name]), ()) for side in (before, after))
+        return *first, name, *last
+
+    return tuple(one for one in map(chain, NODE_NAMES) if len(one) > 1)
 
 
-def _follows(name: str, anchor: str, followers: Mapping[str, str | None]) -> bool:
-    before = followers.get(name)
-    return before is not None and (before == anchor or _follows(before, anchor, followers))
-
-
-def _checked_anchor(node: object, known: Mapping[str, object], place: tuple[str, int]) -> str:
+def _checked_anchor(node: object, known: Collection[str], place: tuple[str, int]) -> str:
     if not isinstance(node, Node):
         raise DefinitionError(place, "must be a Node, such as Node(function, before='call_model')")
     if node.name in known or node.name in State.__annotations__:

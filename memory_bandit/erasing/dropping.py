@@ -11,7 +11,7 @@ from memory_bandit.storage.threads import bank_users, thread_names
 
 
 def drop_bank(db: Database, bank: str, with_threads: bool) -> list[str]:
-    """The names of the threads that used it: deleted, or left with what they quote."""
+    """Return the names of the threads that used it: deleted, or left with what they quote."""
     log, names, users = NoteLog("bank", bank), thread_names(db), bank_users(db, bank)
     for thread in users if with_threads else ():
         with db.lock_thread(thread):  # a busy one is heard of before anything is gone
@@ -46,7 +46,7 @@ def remark_on_readers(db: Database, bank: str) -> str | None:
 
 
 def why_unknown(db: Database, bank: str) -> str | None:
-    """None if there is, or was, anything of the bank."""
+    """Return an error message if there is no trace of the bank, and otherwise None."""
     names = note_tables.bank_names(db)
     if bank in names or erasures_of(db, NoteLog("bank", bank)) or bank_users(db, bank):
         return None

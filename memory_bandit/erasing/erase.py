@@ -55,7 +55,10 @@ class Erasing:
         asker: tuple[str, Words] | None = None,
         spared: Sequence[Note] = (),
     ) -> "Erasing":
-        """`asker` is the thread that asks, with its request. The `spared` notes repeat a part."""
+        """Plan to erase notes.
+
+        `asker` is the thread that asks, with its request. The `spared` notes repeat a part.
+        """
         versions = [one.note for own in versions_in(db, log, keys).values() for one in own]
         words, ids = Words.of(versions, chosen), frozenset(keys)
         stays = {squeezed(note.text) for note in spared}
@@ -213,7 +216,10 @@ def erasing_of(memory: Memory, any_id: object, chosen: Sequence[str] | None = No
 
 
 def _logs_holding(db: Database, log: NoteLog, key: str) -> list[NoteLog]:
-    """A fork has a copy of a thread's note, unless it began earlier and has used the id itself."""
+    """List the note logs that hold the note.
+
+    A fork has a copy, unless it began earlier and has used the id itself.
+    """
     forks = sorted(with_forks(db, log.name) - {log.name}) if log.kind == "thread" else []
     others, time = [NoteLog("thread", fork) for fork in forks], written_at(db, log, key)
     return [log, *(other for other in others if written_at(db, other, key) == time)]

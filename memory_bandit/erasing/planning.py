@@ -65,7 +65,7 @@ class Plan:
         return True
 
     def _relatives(self, past: Past) -> Iterator[tuple[str, Words]]:
-        """A child has the words if its task held them, and a parent if the child gave them back."""
+        """Find the children and parents that got the words through a task or an answer."""
         words = replace(self.threads[past.id].words, ids=frozenset(), erased_ids=frozenset())
         for child in map(self.ledgers.past, children_of(self.ledgers.db, past.id)):
             task = next((one["message"] for one in child.events if one.get("message")), "")
@@ -85,7 +85,7 @@ class Plan:
                 yield parent.id, words
 
     def _add_notes(self, threads: list[Past]) -> dict[NoteLog, Words]:
-        """Plan the edits of what these threads wrote. Returns what the new edits take out."""
+        """Plan the edits of what these threads wrote, and return what the new edits take out."""
         written = defaultdict[NoteLog, list[tuple[str, Words, str]]](list)
         for past in threads:
             words = self.threads[past.id].words

@@ -72,7 +72,10 @@ class Past:
         return bool(scrubber.found)
 
     def written_after(self, words: Words) -> Iterator[Written]:
-        """With no ids, the words came from a parent or a child, and every note counts."""
+        """List the notes that the thread wrote after it met the words.
+
+        With no ids, every note counts.
+        """
         whole = self.scrubber(_whole_texts(words))
         at: dict[str | None, tuple[bool, str]] = {None: (not words.ids, "")}
         last = self._links[-1].id if self._links else None
@@ -111,7 +114,7 @@ class Past:
 
 
 def _waiting_in(state: Json) -> Json:
-    """A call that has not run, or a message that no turn has taken, is not in the ledger."""
+    """Return the calls that have not run and the unread messages, which are not in the ledger."""
     return {key: state[key] for key in ("calls", "messages") if key in state and "format" in state}
 
 

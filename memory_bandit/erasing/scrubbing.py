@@ -156,7 +156,7 @@ class Scrubber:
         return value
 
     def _approval(self, shown: Json) -> Json:
-        """Its id is a digest of the arguments."""
+        """Scrub an approval, and drop its id if the arguments change, since it is their digest."""
         new = self.call(shown) if "decision" in shown else self._fields(shown)
         return (
             new
@@ -175,7 +175,7 @@ class Scrubber:
         return self.words.take_out(value, self.found, () if value in self._messages else around)
 
     def _waiting(self, call: Json) -> Json:
-        """A call must not run with other arguments than it was made with."""
+        """Scrub a pending call, and stop it if its arguments change."""
         new = self.call(call)
         if "child" not in call:
             stop = {"approval": None, "stopped": self._say("memory.call_erased")}
@@ -190,7 +190,7 @@ class Scrubber:
         return new
 
     def _history_item(self, item: Json) -> Json:
-        """A provider's reasoning and signatures may hold the text in a form that cannot be read."""
+        """Scrub a history item. Reasoning and signatures are dropped, as they may hide the text."""
         scrub = {"instruction": self._instruction, "briefing": self._briefing}.get(item["kind"])
         if scrub:
             return item | {key: scrub(item[key]) for key in ("text", "short") if key in item}

@@ -129,7 +129,10 @@ class Words:
         return has_word or bool(self.patterns) or any(sign in text for sign in self.signs)
 
     def _spans(self, text: str, found: set[str]) -> Iterator[Span]:
-        """A backslash may begin an escape, or stand for itself as in a path, so both are tried."""
+        """Find the places that match.
+
+        A backslash may begin an escape, or stand for itself as in a path, so both are tried.
+        """
         for unit in [_CHARACTER, *[f"{_ESCAPE}|{_CHARACTER}"] * ("\\" in text)]:
             units = re.findall(unit, text, re.DOTALL)
             folded = [fold(_unescaped(one) if len(one) > 1 else one) for one in units]

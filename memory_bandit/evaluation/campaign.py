@@ -102,7 +102,7 @@ class Campaign:
 
 @contextmanager
 def workers(count: int) -> Iterator[Start]:
-    """Gives the function that starts a trial. A single worker is this process itself."""
+    """Yield the function that starts a trial. A single worker is this process itself."""
     if count <= 1:
         yield _run_here
         return

@@ -153,7 +153,7 @@ def _folded(text: str) -> str:
 
 
 def _holds(text: str, wanted: str) -> bool:
-    """Whole words and whole numbers only: 4 is not in 42, 4.5 or -4. Japanese has no word ends."""
+    """Match whole words and numbers: 4 is not in 42, 4.5 or -4. Japanese has no word ends."""
     before = after = ""
     if wanted[0].isdigit():
         before = r"(?<![\da-z])(?<!\d\.)(?<!(?<![\da-z])-)"
@@ -167,5 +167,5 @@ def _holds(text: str, wanted: str) -> bool:
 
 
 def _is_spaced(character: str) -> bool:
-    """Whether it is a Latin, Greek or Cyrillic letter."""
+    """Return whether it is a Latin, Greek or Cyrillic letter."""
     return character.isalpha() and character <= "ԯ"

@@ -64,7 +64,7 @@ class Design:
 
 
 def compare(design: Design, standings: Mapping[str, Standing]) -> Json:
-    """Only the units before the first unfinished run count.
+    """Compare the variants. Only the units before the first unfinished run count.
 
     Short runs finish first, so taking whatever has finished would favour them.
     """
@@ -131,7 +131,10 @@ def _run(trial: Trial, standing: Standing, design: Design) -> Json:
 
 
 def _values(units: Sequence[Sequence[Json]]) -> Values:
-    """A metric that some run lacks is left out, since the runs that have it are no fair sample."""
+    """Collect a metric's values.
+
+    A metric that some run lacks is left out, since the runs that have it are no fair sample.
+    """
     return {
         metric: [fmean(run[metric] for run in runs) for runs in units]
         for metric in METRICS

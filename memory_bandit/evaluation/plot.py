@@ -69,7 +69,7 @@ def _row(variant: Json, metric: str, place: Callable[[float], float]) -> Json:
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """A few round numbers, from at or below `low` to at or above `high`."""
+    """Return a few round numbers, from at or below `low` to at or above `high`."""
     if high - low <= 1e-9 * abs(high):
         low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
     power = 10.0 ** floor(log10((high - low) / 5))

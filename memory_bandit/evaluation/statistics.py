@@ -29,7 +29,7 @@ class Difference(NamedTuple):
 
 
 def mean_interval(values: Sequence[float], alpha: float, *, of_counts: bool = False) -> Estimate:
-    """Student's interval."""
+    """Return student's interval."""
     from scipy.special import stdtrit  # the quantile; scipy.stats takes three times as long to load
 
     mean, count = fmean(values), len(values)
@@ -41,7 +41,7 @@ def mean_interval(values: Sequence[float], alpha: float, *, of_counts: bool = Fa
 
 
 def share_interval(values: Sequence[float], alpha: float) -> Estimate:
-    """Wilson's interval, which stays honest when every run succeeds or none does."""
+    """Return wilson's interval, which stays honest when every run succeeds or none does."""
     share, count = fmean(values), len(values)
     pull = NormalDist().inv_cdf(1 - alpha / 2) ** 2 / count
     centre = (share + pull / 2) / (1 + pull)
@@ -52,7 +52,7 @@ def share_interval(values: Sequence[float], alpha: float) -> Estimate:
 def paired_difference(
     differences: Sequence[float], alpha: float, comparisons: int, *, of_shares: bool = False
 ) -> Difference:
-    """The sign-flip test, and the interval of the shifts that it does not reject.
+    """Run the sign-flip test, and find the interval of the shifts that it does not reject.
 
     Between identical variants each pair's difference is as likely to have either sign, however
     skewed the runs are. Flipping the signs of a subset lowers the total just when that subset's
@@ -75,12 +75,12 @@ def paired_difference(
 
 
 def fewest_pairs(alpha: float, comparisons: int) -> int:
-    """With fewer, not even pairs that all point one way are significant."""
+    """Return how many pairs are needed before a difference can be significant."""
     return ceil(log2(2 * comparisons / alpha))
 
 
 def _subset_means(values: NDArray[np.float64], most: int) -> NDArray[np.float64]:
-    """Sorted. Of every subset if there are at most `most`, else of that many random ones."""
+    """Return the sorted means of every subset, or of `most` random ones if there are more."""
     count, random = len(values), np.random.default_rng(0)
     every = 2**count <= most
     total, parts = 2**count if every else most, []

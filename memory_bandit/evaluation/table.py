@@ -36,7 +36,7 @@ def metrics_of(report: Json) -> list[str]:
 
 
 def figures(estimate: Json, metric: str, sign: str = "") -> list[str]:
-    """The mean and its interval."""
+    """Return the mean and its interval."""
     mean, low, high = (estimate[key] for key in ("mean", "low", "high"))
     if low is None:
         return [number(mean, metric, sign), ""]
@@ -47,7 +47,7 @@ def figures(estimate: Json, metric: str, sign: str = "") -> list[str]:
 
 
 def number(value: float, metric: str, sign: str = "") -> str:
-    """Three significant digits at least."""
+    """Format a number to at least three significant digits."""
     if metric == "success":
         return f"{value:{sign if value else ''}z.0%}"
     if not value:
@@ -56,7 +56,7 @@ def number(value: float, metric: str, sign: str = "") -> str:
 
 
 def remarks(report: Json) -> Iterator[str]:
-    """What a reader must know to read the figures rightly."""
+    """Return what a reader must know to read the figures rightly."""
     unit, used, planned, alpha = (report[key] for key in ("unit", "used", "planned", "alpha"))
     if not used:
         yield f"No {unit} has finished under every variant yet, so there is nothing to compare."

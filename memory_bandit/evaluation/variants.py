@@ -51,7 +51,7 @@ _loaded: dict[str, Definition] = {}
 
 
 def agent_of(variant: Variant) -> Definition:
-    """Loaded once in each process."""
+    """Load a variant's agent, once in each process."""
     if variant.id not in _loaded:
         agent = load_definition(variant.source)
         _loaded[variant.id] = _adapted(
@@ -68,7 +68,7 @@ def make_variants(
     has_input: bool,
     warn: Callable[[str], None],
 ) -> list[Variant]:
-    """Whatever a first run would refuse is refused here. `shared` names the agent too."""
+    """Make the variants, and refuse whatever a first run would. `shared` names the agent too."""
     if len(specs) > MAX_VARIANTS:
         raise InputError(f"At most {MAX_VARIANTS} variants can be compared, not {len(specs)}.")
     variants: list[Variant] = []
@@ -148,7 +148,7 @@ def _adapted(agent: Definition, off: bool, no_rules: bool, lang: Language) -> De
 
 
 def _certain(workflow: Workflow, agent: Definition) -> Json:
-    """In the form that an author writes."""
+    """Rewrite a workflow, as an author would write it, so that every entry is certain."""
     bandits = [
         {
             **one,

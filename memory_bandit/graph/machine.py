@@ -60,7 +60,10 @@ class Shape(NamedTuple):
 
     @classmethod
     def of(cls, agent: Definition, family: Definition) -> Self:
-        """A child's requests go through the nodes of `family`, the agent that the user talks to."""
+        """Return an agent's shape.
+
+        It also has the nodes that `family`, the outermost agent, needs.
+        """
         guards = (own for one in family.with_children for own in one.guards.values())
         stages = {guard.stage for own in guards for guard in own}
         named = {name for chain in agent.chains for name in chain}

@@ -1,6 +1,4 @@
-"""Wrap a node function as a LangGraph node, sync and async. This also writes its events to the
-ledger.
-"""
+"""Wrap a node function for LangGraph, sync and async, and write its events to the ledger."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -17,7 +15,7 @@ from memory_bandit.errors import ModelError
 from memory_bandit.events import event
 from memory_bandit.graph.step_line import step_of
 from memory_bandit.graph.streamed_messages import as_messages
-from memory_bandit.graph.user_nodes import move_fork_point
+from memory_bandit.graph.user_nodes import ends_a_turn
 from memory_bandit.migrations.state import migration_of
 from memory_bandit.runtime.calls.lost_steps import recover_lost_step
 from memory_bandit.runtime.context import Context
@@ -68,7 +66,8 @@ def _step(node: Node, name: str, stored: State) -> Waiting[Update]:
         and (shown := list(as_messages(found, after, earlier, events)))
     ):
         update["messages"] = [*update.get("messages", ()), *shown]
-    move_fork_point(name, update, after, context.agent.chains)
+    if ends_a_turn(name, context.agent.chains) and (after["turn"]["counts"] or not after["turns"]):
+        update["turn_end"] = after["turn"]["number"]  # a fork can start at this checkpoint
     if "history" in update:
         update["history"] = _as_change(stored.get("history", []), update["history"])
     if events:

@@ -58,7 +58,7 @@ def _told(event: Json, after: State) -> str:
 def _text_without_events(node: str, after: State) -> str:
     obligation = after["obligation"]
     if node not in _DESCRIBED:
-        return f"stops the run: {after['stop']}" if after.get("stop") else f"{node} has run"
+        return f"{node} has run"
     if after["compaction"]["overflow"]:
         return "the request is too long for the model"
     if node in ("check_rules", "run_tool"):

@@ -53,13 +53,10 @@ def run_user_node(name: str, state: State, context: Context) -> Waiting[Update]:
     return update.changes
 
 
-def move_fork_point(name: str, update: Update, after: State, chains: Chains) -> None:
-    """A fork starts where `turn_end` is written, which must follow the nodes after a turn's end."""
-    chain = next((one for one in chains if name in one), ())
-    if (last := {"end_turn", "confirm"}.intersection(chain)) and chain[-1] not in last:
-        update.pop("turn_end", None)
-        if name == chain[-1] and (after["turn"]["counts"] or after["turn"]["number"] == 0):
-            update["turn_end"] = after["turn"]["number"]
+def ends_a_turn(name: str, chains: Chains) -> bool:
+    """Return whether a node is the last of a turn, counting the users' nodes after it."""
+    chain = next((one for one in chains if name in one), (name,))
+    return name == chain[-1] and not {"end_turn", "confirm"}.isdisjoint(chain)
 
 
 def _redacted(value: object) -> object:
@@ -71,7 +68,7 @@ def _redacted(value: object) -> object:
 
 
 def _view(state: State, context: Context) -> View:
-    """Before `begin_turn`, the message is still among the input."""
+    """Make the node's `View`. Before `begin_turn`, the message is still among the input."""
     view, last = view_of(state, context), state.get("messages", [])[-1:]
     new = [one.text for one in last if one.type == "human" and one.id != state["heard"]]
     return replace(view, message=new[0]) if new else view

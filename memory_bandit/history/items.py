@@ -103,7 +103,7 @@ def _use_new_ids(message: Json, old_ids: Sequence[str | None]) -> None:
 
 
 def _storable(args: Json) -> Json:
-    """Absurd arguments are dropped; the tool then answers that they are missing."""
+    """Make arguments storable. Absurd ones are dropped, and the tool then reports them missing."""
     try:
         # NaN is no JSON, and a provider would refuse every request that held it.
         return dict(json.loads(json.dumps(storable(args, depth=8)), parse_constant=str))
@@ -133,7 +133,7 @@ def calls_of(item: HistoryItem) -> list[Json]:
 
 
 def joined(earlier: str, later: str) -> str:
-    """Two parts of one answer. The later may say the earlier again."""
+    """Join two parts of one answer. If the later repeats the earlier, it stands alone."""
     return later if earlier in later else f"{earlier}\n\n{later}".strip()
 
 

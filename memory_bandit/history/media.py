@@ -52,7 +52,7 @@ _BLOCK_KEYS |= {"metadata", "cache_control", "title", "detail", *_SOURCES}
 
 
 def split_content(blocks: list[Any], strict: bool = True) -> tuple[str, list[Media]]:
-    """Part the text from images and PDFs. What no model could be shown is refused, or named."""
+    """Split a message's text from its images and PDFs. Other files are refused, or named."""
     texts, media = [], list[Media]()
     for block in blocks:
         try:

@@ -1,5 +1,4 @@
-"""Decide what of the history a summary replaces, what is shortened, and how the rest is made to
-fit.
+"""Decide what a summary replaces, what is shortened, and how the rest is made to fit.
 
 These happen together and rarely, since each rewrites the start of every later request.
 """
@@ -78,7 +77,7 @@ class Cut:
 
 
 def summary_is_due(history: Sequence[HistoryItem], round_: int, threshold: int) -> bool:
-    """Past the threshold, and with enough to gain that the next call will not be past it too."""
+    """Return whether the history is past the threshold, and a summary would gain enough."""
     if tokens(history) <= threshold:
         return False
     old = [history[index] for index in old_results(history, round_, threshold)]

@@ -44,7 +44,7 @@ def after_overflow(facts: ModelFacts, size: int, stated_window: int | None) -> M
 
 
 def after_answer(facts: ModelFacts, size: int, counted: int) -> ModelFacts:
-    """`counted` is the provider's count of the request. Digits and CJK text outrun the estimate."""
+    """Update the token estimate from `counted`, the provider's own count of the request."""
     if facts["ceiling"] and size > facts["ceiling"]:  # the server's window has grown
         facts = {**facts, "ceiling": None}
     if size < _LEAST_WORTH_COMPARING:

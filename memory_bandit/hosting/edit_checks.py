@@ -185,9 +185,7 @@ def check_schedule(state: State, context: Context) -> None:
 
 
 def running_under(schedule: Schedule, state: State) -> list[Frame]:
-    """Return the open workflows, with the edit applied to the entries that they
-    have yet to draw.
-    """
+    """Return the open workflows, with the edit applied to the entries not yet drawn."""
     frames = []
     for frame in state["stack"]:
         old, new = (

@@ -242,7 +242,7 @@ T = TypeVar("T")
 
 
 async def in_own_task(source: AsyncGenerator[T]) -> AsyncGenerator[T]:
-    """The source goes on only when its next item is asked for."""
+    """Run an async generator in a task of its own. It advances only when an item is asked for."""
     given, wanted = asyncio.Queue[tuple[T] | None](), asyncio.Semaphore(0)
 
     async def pump() -> None:

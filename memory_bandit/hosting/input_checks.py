@@ -48,9 +48,7 @@ def input_form(options: type[BaseModel] | None) -> type[BaseModel]:
 
 
 def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
-    """Return what LangGraph is to run. Input with no message goes on from where
-    the thread stands.
-    """
+    """Return what LangGraph is to run. With no message, the thread goes on where it stands."""
     state = state_in(snapshot)
     if isinstance(given, Command):
         return _admit_command(given, snapshot, context)

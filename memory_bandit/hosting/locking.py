@@ -38,7 +38,7 @@ def thread_lock(context: Context) -> Iterator[None]:
 
 @asynccontextmanager
 async def async_thread_lock(context: Context) -> AsyncIterator[None]:
-    """Off the event loop, where the server refuses file access."""
+    """Take the thread's lock off the event loop, where the server refuses file access."""
     if _lingering and (earlier := _lingering.get(await off_loop(lambda: context.thread_key))):
         await asyncio.wait([ended(earlier)], timeout=LINGER_WAIT_SECONDS)
     held, taken, interrupted = ExitStack(), list[bool](), False
@@ -62,7 +62,7 @@ def _take(held: ExitStack, context: Context) -> bool:
 
 
 def _erase_if_due(context: Context) -> None:
-    """A thread that was running when a note was erased is rewritten as it stops or next starts."""
+    """Rewrite the thread if a note was erased while it was running."""
     for erasure, words, stage in context.erased_meanwhile():
         if context.thread_id not in still_holding(context.db, erasure):
             queue(context.db, context.thread_id, erasure, words, stage)

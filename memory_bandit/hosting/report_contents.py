@@ -48,7 +48,7 @@ _SHOWN = ("turn_start", "rule", "approval", "tool", "verdict", "reply", "failure
 
 
 def children_data(db: Database, parent: ThreadRecord) -> Json:
-    """The nearest come first, and are the ones that are kept past the limit."""
+    """Gather a thread's children for its report, nearest first, up to the limit."""
     found, waiting = list[ThreadRecord](), deque([parent])
     while waiting:
         records = filter(

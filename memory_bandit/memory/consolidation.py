@@ -66,7 +66,10 @@ def unseen_count(memory: Memory) -> int:
 
 
 def next_batch(memory: Memory, *, newest: bool) -> Batch:
-    """A conversation takes the `newest`, so that an imported history does not hold it up."""
+    """Return the next messages to judge.
+
+    A conversation takes the `newest`, so that an imported history does not hold it up.
+    """
     with memory.position.logs() as logs:
         notes, unseen = logs[-1].note_set.notes, logs[-1].note_set.unseen
         waiting: Iterable[Note] = (
@@ -131,7 +134,7 @@ def _plausible(choices: Choices, batch: Batch, memory: Memory) -> Choices:
 
 
 def write_choices(memory: Memory, batch: Batch, choices: Choices) -> list[str]:
-    """Pin the sentences and mark the messages as seen, all or nothing. Returns the new ids."""
+    """Pin the sentences and mark the messages as seen, all or nothing. Return the new ids."""
     choices = _plausible(choices, batch, memory)
 
     def plan(note_set: NoteSet) -> list[NoteChange]:
@@ -201,7 +204,7 @@ def _wording(text: str) -> str:
 
 
 def _age(note: Note) -> tuple[float, int]:
-    """Of two things said at one time, that of the message which was kept first is the older."""
+    """Return a sort key. Of two things said at one time, the one that was kept first is older."""
     source = note.evidence[0] if note.pinned and note.evidence else note.id
     return moment_of(note.created_at), number_of(source)
 
@@ -213,7 +216,10 @@ _NOTHING = "none"
 
 
 def choices_of(batch: Batch, ask: Ask, say: Wording) -> Waiting[Choices | None]:
-    """None if the reply cannot be read. A batch that the model declines has nothing that lasts."""
+    """Ask the model what lasts in a batch.
+
+    Return None if its reply cannot be read. A batch that it declines has nothing that lasts.
+    """
     if not batch.sentences:
         return {}
     request = _request(batch, say)
@@ -272,7 +278,10 @@ class Consolidated(NamedTuple):
 def consolidate_all(
     memory: Memory, dialect: Dialect, say: Wording, progress: OnProgress
 ) -> Consolidated:
-    """Oldest first. Each batch is saved at once, so a run that stops loses one request."""
+    """Judge all messages, oldest first.
+
+    Each batch is saved at once, so a stop loses one request.
+    """
     total, seen, pinned = unseen_count(memory), 0, 0
     while (batch := next_batch(memory, newest=False)).messages:
         tries = (run_sync(choices_of(batch, partial(ask, dialect), say)) for _ in range(ATTEMPTS))

@@ -48,7 +48,7 @@ EVER = Span()
 
 
 def read_time(text: str) -> datetime:
-    """ISO 8601, or a day such as `8 May 2023` or `2023/5/8`. Raises `ValueError`."""
+    """Parse ISO 8601, or a day such as `8 May 2023` or `2023/5/8`. Raise `ValueError` otherwise."""
     with suppress(ValueError):
         return datetime.fromisoformat(text.strip())
     clock = re.search(r",? (\d\d?):(\d\d)(?::(\d\d))?$", day := _folded(text))
@@ -71,12 +71,12 @@ def zone_named(name: str | None) -> Zone:
 
 
 def is_bare_date(stamp: str) -> bool:
-    """A bare date is stored as midnight UTC, and stands for that day in every time zone."""
+    """Return whether a time is midnight UTC, which stands for that day in every time zone."""
     return stamp.endswith(_MIDNIGHT)
 
 
 def moment_of(stamp: str) -> float:
-    """A bare date is taken at noon UTC."""
+    """Return a stored time as a moment. A bare date is taken at noon UTC."""
     try:
         written = datetime.fromisoformat(stamp)
         if is_bare_date(stamp):
@@ -98,7 +98,7 @@ def today(zone: Zone = None) -> date:
 
 
 def day_in(name: str) -> date | None:
-    """The first day that a file's name spells out."""
+    """Return the first day that a file's name spells out."""
     # A letter may come straight before the year, as in "log2026-03-04".
     name = re.sub(r"(?<=[^\W\d])(?=\d{4})", " ", name)
     folded = re.sub(
@@ -114,7 +114,7 @@ def day_in(name: str) -> date | None:
 
 
 def end_named(sentence: str, said_on: date) -> date | None:
-    """The last day of "until 30 June" or "2027年6月まで", unless that was past when it was said.
+    """Return the last day of "until 30 June" or "2027年6月まで", unless it had passed.
 
     A sentence that joins two things has none, since the other may last.
     """
@@ -135,7 +135,7 @@ def end_named(sentence: str, said_on: date) -> date | None:
 
 
 def span_between(since: When, until: When, zone: Zone = None) -> Span:
-    """A year, a month or a day counts whole."""
+    """Return the span between two dates. A year, a month or a day counts whole."""
     first, last = _span(since, "since", zone), _span(until, "until", zone)
     span = Span(first.start, last.end, first.offset or last.offset)
     if span.start > span.end:
@@ -144,7 +144,7 @@ def span_between(since: When, until: When, zone: Zone = None) -> Span:
 
 
 def spans_named(text: str, zone: Zone = None) -> list[Span]:
-    """The days and months that a query names with their year."""
+    """Return the days and months that a query names with their year."""
     return list(_spans_in(_folded(text), zone)) if re.search(r"\d{4}", text) else []
 
 
@@ -171,7 +171,7 @@ def _span(given: When, name: str, zone: Zone) -> Span:
 
 
 def _days(found: re.Match[str]) -> tuple[date, date]:
-    """The first and the last."""
+    """Return the first and the last day of a period."""
     year, month = int(found["year"]), _MONTHS.get(found["month"][:3]) or int(found["month"])
     days = [int(found["day"])] * 2 if found["day"] else [1, monthrange(year, month)[1]]
     return date(year, month, days[0]), date(year, month, days[1])

@@ -49,7 +49,7 @@ def _canonical_id(value: object) -> str:
 
 
 def _iso_time(text: str) -> str:
-    """In one spelling, so that times sort as text. One without a zone is taken as UTC."""
+    """Spell a time one way, so that times sort as text. One without a zone is taken as UTC."""
     time = read_time(text)
     try:
         return stamp(time if time.tzinfo else time.replace(tzinfo=UTC))
@@ -58,7 +58,7 @@ def _iso_time(text: str) -> str:
 
 
 def as_speaker(name: str) -> str:
-    """`user` and `assistant` are known however they are typed. Any other name keeps its case."""
+    """Normalize a speaker. `user` and `assistant` match in any case; other names keep theirs."""
     plain = unicodedata.normalize("NFKC", name).strip()
     role = plain.lower().removesuffix(".")
     return role if role in (USER, ASSISTANT) else plain
@@ -122,7 +122,7 @@ _FIELDS = TypeAdapter(_Fields)
 
 
 def checked_fields(given: Mapping[str, Any]) -> NoteChange:
-    """A note's fields, other than its id, as they are stored: valid, and without defaults."""
+    """Validate a note's fields other than its id, and return them without defaults."""
     try:
         fields = _FIELDS.validate_python({k: v for k, v in given.items() if v is not None})
     except ValidationError as error:
@@ -133,7 +133,7 @@ def checked_fields(given: Mapping[str, Any]) -> NoteChange:
 
 
 def checked_update(given: Mapping[str, Any]) -> NoteChange:
-    """With the defaults, since they overwrite. None puts a field back to its default."""
+    """Validate changes to a note. Defaults are kept, and None puts a field back to its default."""
     for name in given.keys() - _Fields.__annotations__.keys():
         nearest = closest(name, _Fields.__annotations__)
         raise InputError(f"A note has no field {name!r} to change; the nearest is {nearest!r}.")

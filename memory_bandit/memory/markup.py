@@ -38,12 +38,12 @@ def links_in(text: str) -> list[str]:
 
 
 def misspelled_links(text: str) -> list[str]:
-    """What is written like a link but names no number, such as `[memory:my_plan]`."""
+    """Return what is written like a link but names no number, such as `[memory:my_plan]`."""
     return [found[1] for found in _LINK_LIKE.finditer(text) if not _LINK.fullmatch(found[0])]
 
 
 def relinked(text: str, new_ids: Mapping[str, str]) -> str:
-    """The text with its links following notes that got another id."""
+    """Return the text with its links following notes that got another id."""
 
     def renumber(found: re.Match[str]) -> str:
         new_id = new_ids.get(id_of(int(found[0])))
@@ -68,7 +68,7 @@ def keywords_of(note: Note) -> list[str]:
 
 
 def as_keywords(words: Iterable[str]) -> list[str]:
-    """Each keyword once, in one spelling: lower case, usual width, single spaces."""
+    """Return each keyword once, in one spelling: lower case, usual width, single spaces."""
     spaced = (" ".join(unicodedata.normalize("NFKC", word).lower().split()) for word in words)
     bare = (word.strip(" *`\"'[]「」").rstrip(".。") for word in spaced)
     return list(dict.fromkeys(word for word in bare if 0 < len(word) <= MAX_KEYWORD))

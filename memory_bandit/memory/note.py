@@ -116,7 +116,7 @@ class Note(NamedTuple):
 
 
 def note_id(value: object) -> str | None:
-    """The canonical `memory:N` for any usual spelling of an id, or None if it is not one."""
+    """Return the canonical `memory:N` for any usual spelling of an id, or None if it is not one."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if not isinstance(value, str | int):
@@ -126,7 +126,7 @@ def note_id(value: object) -> str | None:
 
 
 def shared_id(value: object, banks: Collection[str]) -> tuple[str, str] | None:
-    """The bank and its own id for the note, if the value is such as `handbook:100003`."""
+    """Return the bank and its own id for the note, if the value is such as `handbook:100003`."""
     bank, _, number = str(value)[:300].strip(" []\"'`").rpartition(":")
     key = note_id(number)
     return (bank, key) if key and bank in banks else None
@@ -149,11 +149,14 @@ def stamp(time: datetime) -> str:
 
 
 def well_formed(text: str) -> str:
-    """The text with lone surrogates, which no file or database takes, replaced."""
+    """Return the text with lone surrogates, which no file or database takes, replaced."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def digest(*parts: str) -> int:
-    """A key for these texts that fits a database integer. Logs hold some, so it cannot change."""
+    """Return a key for these texts that fits a database integer.
+
+    Logs hold some, so it cannot change.
+    """
     data = "\0".join(parts).encode(errors="replace")
     return int.from_bytes(sha256(data).digest()[:8], signed=True)

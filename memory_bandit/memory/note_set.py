@@ -139,7 +139,7 @@ class NoteSet:
         self.journal.append(old.id)
 
     def _remove(self, target: str, erased: bool) -> None:
-        """Deleting takes a note back, with its marks. An erased one may well have been true."""
+        """Remove a note. Deleting also takes back its marks on other notes; erasing does not."""
         gone = self.notes.pop(target, None)
         self.written.pop(target, None)
         self.entered.pop(target, None)
@@ -168,7 +168,7 @@ def details_of(entry: NoteChange) -> Details:
 
 
 def with_speaker(note: Note) -> Note:
-    """A kept message is the user's unless it says otherwise, which a title did before format 3."""
+    """Give a kept message its speaker: the user, or whom a title before format 3 names."""
     if note.kind != "chat" or note.speaker:
         return note
     is_answer = note.source_id and re.match(r"Assistant(?::| \(|$)", note.title)
@@ -195,7 +195,7 @@ class Follower:
         return self._seen < len(self.note_set.journal)
 
     def pending(self) -> dict[str, Note | None]:
-        """The notes changed since `caught_up`, oldest first; None stands for a deleted one."""
+        """Return the notes changed since `caught_up`, oldest first. None is a deleted one."""
         return {key: self.note_set.notes.get(key) for key in self.note_set.journal[self._seen :]}
 
     def caught_up(self) -> None:

@@ -22,7 +22,7 @@ def profile_of(memory: Memory) -> Profile:
 
 
 def fitting(pinned: list[Note]) -> Profile:
-    """The newest notes are shown, and each of them whole. One that could never fit is left out.
+    """Choose the profile's notes: the newest that fit, each of them whole.
 
     Those that a person pinned come first, or a model's small talk would push them out.
     """

@@ -89,7 +89,7 @@ class Searcher:
         return self._with_vectors(rank_by_meaning) or rank(None)
 
     def near_copy(self, title: str, text: str) -> Note | None:
-        """A note that says much the same, and still holds. Kept messages do not count."""
+        """Return a note that says much the same, and still holds. Kept messages do not count."""
         with self._corpus() as corpus:
             allowed = corpus.allowed(["note"], self._turn, EVER) & ~corpus.column("superseded")
             hits = by_relevance(
@@ -102,7 +102,10 @@ class Searcher:
         )
 
     def likeness(self, texts: list[str]) -> Matrix | None:
-        """The cosine of each pair, unless the embedder cannot read them all. No vector is kept."""
+        """Return the cosine of each pair, unless the embedder cannot read them all.
+
+        No vector is kept.
+        """
         if (embedder := self.embedder) is None:
             return None
         vectors = self._with_vectors(lambda _: embedder.embed(texts, "query"))
@@ -118,7 +121,7 @@ class Searcher:
     def keywords(
         self, thought: str, top: int = 10, on_source: Callable[[Note], object] = id
     ) -> list[tuple[str, float]]:
-        """Existing keywords with scores from 0 to 1: by similarity, co-occurrence and strength."""
+        """Score existing keywords from 0 to 1, by similarity, co-occurrence and strength."""
         hits, by_meaning = self.semantic(thought, _NOTES_ASSOCIATED)
         strength = self.keyword_strength()
         with self._position.logs() as logs:
@@ -136,12 +139,12 @@ class Searcher:
         return best
 
     def keyword_strength(self, kinds: Collection[Kind] = KINDS) -> Counter[str]:
-        """For each keyword, how many notes of these kinds carry it."""
+        """Count, for each keyword, the notes of these kinds that carry it."""
         with self._position.logs() as logs:
             return sum((one.keywords.strength(kind) for one in logs for kind in kinds), Counter())
 
     def variance(self, ids: Collection[str]) -> float | None:
-        """The mean squared distance of these notes' vectors from their centroid."""
+        """Return the mean squared distance of these notes' vectors from their centroid."""
 
         def measure(cache: VectorCache) -> float | None:
             with self._position.logs() as logs:
@@ -170,7 +173,7 @@ class Searcher:
             )
 
     def _with_vectors(self, work: Callable[[VectorCache], Result]) -> Result | None:
-        """None if there is no embedder, or it fails in a way that may pass."""
+        """Run work that needs vectors. Return None if there is no embedder, or it fails for now."""
         if self.embedder is None or self._failed:
             return None
         cache = vector_cache(self._position.db.derived_folder, self.embedder)
@@ -199,7 +202,7 @@ SIMILARITY, CO_OCCURRENCE, STRENGTH = 0.55, 0.35, 0.1
 
 
 def candidates(hits: Iterable[Hit], strength: Counter[str], starting: Iterable[str]) -> list[str]:
-    """The keywords worth weighing: a bounded number, however many there are."""
+    """Return the keywords worth weighing: a bounded number, however many there are."""
     nearby = (word for hit in hits for word in keywords_of(hit.note))
     strongest = nsmallest(STRONGEST_CONSIDERED, strength, key=lambda word: (-strength[word], word))
     return sorted({*nearby, *strongest, *starting})
@@ -208,7 +211,7 @@ def candidates(hits: Iterable[Hit], strength: Counter[str], starting: Iterable[s
 def associate(
     thought: str, hits: Sequence[Hit], strength: Counter[str], cosines: Mapping[str, float]
 ) -> list[tuple[str, float]]:
-    """Each keyword of `cosines` with its score from 0 to 1, best first."""
+    """Return each keyword of `cosines` with its score from 0 to 1, best first."""
     said = set(telling_terms(thought))
     similarity = {word: max(_share_said(word, said), cosine) for word, cosine in cosines.items()}
     together = _co_occurrence(hits, similarity)
@@ -228,7 +231,7 @@ def _share_said(keyword: str, said: set[str]) -> float:
 
 
 def _co_occurrence(hits: Sequence[Hit], similarity: Mapping[str, float]) -> dict[str, float]:
-    """A keyword gains from each note it is on that is like the thought, or has a like keyword."""
+    """Score keywords by the notes they are on that are like the thought, or have a like keyword."""
     gained = dict.fromkeys(similarity, 0.0)
     for hit in hits:
         words = keywords_of(hit.note)

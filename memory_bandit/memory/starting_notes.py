@@ -9,7 +9,7 @@ from memory_bandit.prompts import Wording
 
 
 def harness_notes(say: Wording) -> list[StartingNote]:
-    """The read-only notes that every agent has."""
+    """Return the read-only notes that every agent has."""
     return [
         StartingNote(say(f"memory.notes.{key}.title"), say(f"memory.notes.{key}.text"), number)
         for number, key in HOW_TO_NOTES.items()
@@ -17,7 +17,10 @@ def harness_notes(say: Wording) -> list[StartingNote]:
 
 
 def notes_from_path(path: Path) -> list[StartingNote]:
-    """Read-only notes from a folder or JSON Lines. An id of ours is kept, so that links hold."""
+    """Load read-only notes from a folder or JSON Lines.
+
+    An id of ours is kept, so that links hold.
+    """
     notes = map(_starting_note, read_notes(Path(path)))
     return [note for note in notes if note.number not in HOW_TO_NOTES]  # as an export holds them
 

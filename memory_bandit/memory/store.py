@@ -66,7 +66,10 @@ class Memory:
         met: NotesMet | None = None,
         without_erased: Callable[[str], str] = str,
     ) -> None:
-        """What is shown and written is added to `met`. Text to write passes `without_erased`."""
+        """Open the notes.
+
+        What is shown and written is added to `met`, and new text passes `without_erased`.
+        """
         self._met, self._bank = met or in_a_tool.get() or NotesMet(), bank
         self._without_erased = without_erased
         self.position = LogPosition(db, thread, head, bank, shared)
@@ -79,7 +82,7 @@ class Memory:
         return self.position.head
 
     def get(self, any_id: str) -> Note | None:
-        """The note, by any spelling of its id. No access is counted."""
+        """Return the note, by any spelling of its id. No access is counted."""
         if elsewhere := shared_id(any_id, self.position.shared):
             bank = self.position.shared[elsewhere[0]]
             with self.position.logs(with_shared=True):
@@ -103,12 +106,12 @@ class Memory:
             return note.id not in logs[0].note_set.undated
 
     def notes(self) -> list[Note]:
-        """Every note, oldest first, expired ones too."""
+        """Return every note, oldest first, expired ones too."""
         with self.position.logs() as logs:
             return [note for log in logs for note in log.note_set.notes.values()]
 
     def pinned(self) -> list[Note]:
-        """The pinned notes that still hold, oldest first."""
+        """Return the pinned notes that still hold, oldest first."""
         with self.position.logs() as logs:
             notes = [log.note_set.notes[key] for log in logs for key in log.note_set.pinned]
         day = today(self.zone)
@@ -117,7 +120,7 @@ class Memory:
         return sorted(living, key=lambda note: (note.created_at, number_of(note.id)))
 
     def recent(self, top: int, kinds: Collection[Kind] = KINDS) -> list[Note]:
-        """Last written first, without expired notes and untouched starting notes."""
+        """List notes, last written first, without expired ones and untouched starting notes."""
         with self.position.logs() as logs:
             each = [
                 map(log.note_set.notes.__getitem__, reversed(log.note_set.written)) for log in logs
@@ -127,7 +130,7 @@ class Memory:
             return list(islice(wanted, top))
 
     def sample(self, top: int, random: Generator) -> list[Note]:
-        """Notes at random: writable ones, then read-only ones if those are too few."""
+        """Pick notes at random: writable ones, then read-only ones if those are too few."""
         with self.position.logs() as logs:
             drawn = _shuffled([log.note_set for log in logs], random)
             writable: list[Note] = []
@@ -139,13 +142,13 @@ class Memory:
         return (writable + read_only)[:top]
 
     def backlinks(self, target: str) -> list[str]:
-        """The ids of the notes that link to this one or cite it, newest first."""
+        """Return the ids of the notes that link to this one or cite it, newest first."""
         with self.position.logs() as logs:
             sources = [source for log in logs for source in log.backlinks.to(target)]
         return sorted(sources, key=number_of, reverse=True)
 
     def some_ids(self) -> list[str]:
-        """A few real ids to offer instead of a wrong one: the latest, then the first."""
+        """Return a few real ids to offer instead of a wrong one: the latest, then the first."""
         latest = [note.id for note in self.recent(_IDS_SUGGESTED // 2)]
         with self.position.logs() as logs:
             first = list(islice(logs[0].note_set.notes, _IDS_SUGGESTED))
@@ -176,7 +179,7 @@ class Memory:
         )
 
     def add(self, title: str, text: str, supersedes: Sequence[str] = (), **fields: Any) -> str:
-        """The new note's id. `fields` are any others of `Note`, such as `kind` or `evidence`."""
+        """Add a note, and return its id. `fields` are any others of `Note`, such as `kind`."""
         refuse_if_too_long(title, text)
         title, text = self._without_erased(title), self._without_erased(text)
         note = checked_fields({"title": title, "text": text, "turn": self.turn, **fields})
@@ -186,7 +189,7 @@ class Memory:
         return self.written(key)
 
     def update(self, target: str, fields: Mapping[str, Any]) -> None:
-        """For a person, so a read-only note can be changed too. Raises `InputError`."""
+        """Change a note for a person, even a read-only one, or raise `InputError`."""
         checked = checked_update(fields)
 
         def check() -> None:
@@ -202,7 +205,7 @@ class Memory:
         self.written(self.position.write({"op": "update", "id": target, "fields": checked}, check))
 
     def named(self, any_id: object) -> Note:
-        """The note that a person names. Raises `InputError`."""
+        """Return the note that a person names. Raises `InputError`."""
         if note := self.get(str(any_id)):
             return note
         raise self.no_such_note(any_id)
@@ -227,7 +230,7 @@ class Memory:
         self._change({"op": "delete", "id": target}, lambda note: None)
 
     def read(self, target: str, weight: float = READ_WEIGHT) -> Note:
-        """The note, counted as read."""
+        """Return a note, and count it as read."""
         request = {"op": "read", "id": target, "weight": weight}
         if not self.position.is_shared(target):
             self.position.write(request, lambda: self._existing(target))
@@ -265,7 +268,7 @@ class Memory:
         self.position.write(change, lambda: check(self._writable(change["id"])))
 
     def _supersedable(self, target: str) -> None:
-        """A mark is written with the new note, so both must be in one log."""
+        """Check that a note can be marked as outdated, which needs it in the new one's log."""
         self._writable(target)
         if self.position.in_bank(target) != self.position.in_bank(id_of(FIRST_BANK_NUMBER)):
             raise Refusal("memory.read_only", id=target)

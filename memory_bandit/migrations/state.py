@@ -33,7 +33,7 @@ def _bandits(state: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _to_format_2(state: dict[str, Any]) -> dict[str, Any]:
-    """Cached tokens are counted, work is told from idling, and the model's limits are known."""
+    """Add cached tokens, each obligation's effort, and the model's limits."""
     for obligation in _obligations(state):
         obligation |= {"effort": {"seen": [], "fruitless": 0}, "said": "", "beside": ""}
         obligation |= {"announced": [], "problem": None}
@@ -52,7 +52,7 @@ def _to_format_2(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _to_format_3(state: dict[str, Any]) -> dict[str, Any]:
-    """Rules, conditions and fixed arguments; approvals that name their call; system messages."""
+    """Add rules, conditions, fixed arguments, ids of approvals, and system messages."""
     for obligation in _obligations(state):
         obligation |= {"needs": [], "vetoed": [], "misfit": False, "postponed": None}
     for bandit in _bandits(state):
@@ -77,7 +77,7 @@ _RENAMED_IN_FORMAT_4 = {
 
 
 def _to_format_4(state: dict[str, Any]) -> dict[str, Any]:
-    """An obligation's fields have plain names, and a call's start and approval are on record."""
+    """Rename an obligation's fields, and mark a call that may have started."""
     for obligation in _obligations(state):
         while obligation:
             for old, new in _RENAMED_IN_FORMAT_4.items():
@@ -93,7 +93,7 @@ def _to_format_4(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _to_format_5(state: dict[str, Any]) -> dict[str, Any]:
-    """An obligation holds its protocol's draft, and no longer the calls that were spoken of."""
+    """Give each obligation a `draft`, and drop its `announced`."""
     for obligation in _obligations(state):
         while obligation:
             del obligation["announced"]
@@ -103,12 +103,12 @@ def _to_format_5(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _to_format_6(state: dict[str, Any]) -> dict[str, Any]:
-    """Usage has a cost, which earlier calls lack. Calls may have children, and entries `every`."""
+    """Add the cost, which is unknown for earlier calls."""
     return {"usage": state["usage"] | {"cost": None if state["usage"]["model_calls"] else 0.0}}
 
 
 def _to_format_7(state: dict[str, Any]) -> dict[str, Any]:
-    """A call that was cut short is in doubt, and `pressure` is named `compaction`.
+    """Put calls that were cut short in doubt, and rename `pressure` to `compaction`.
 
     LangGraph drops the old key from a running graph's state. Its values only time the next summary.
     """

@@ -150,7 +150,7 @@ def reply_to(
 
 
 def _for_a_fallback(request: Request, dialect: Dialect) -> Request:
-    """Only text and calls cross from one model to another."""
+    """Strip a request for another model, which gets only the text and calls of earlier replies."""
     messages = [
         AIMessage(one.text, tool_calls=one.tool_calls) if isinstance(one, AIMessage) else one
         for one in request.messages
@@ -161,7 +161,10 @@ def _for_a_fallback(request: Request, dialect: Dialect) -> Request:
 def _sending(
     request: Request, dialect: Dialect, streaming: bool, on_text: OnText | None, bound: Json
 ) -> Sending:
-    """`bound` is what the user's `bind` gave. Tools among it are declared beside ours."""
+    """Prepare one try.
+
+    `bound` is what the user's `bind` gave; its tools are declared beside ours.
+    """
     model, options = dialect.client(), dialect.options(request) | bound
     if not streaming:
         model = model.model_copy(update={"disable_streaming": True})

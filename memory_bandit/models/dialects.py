@@ -35,7 +35,7 @@ AnyRunnable = Runnable[Any, Any]
 
 
 def models_in(given: object) -> list[BaseChatModel]:
-    """The one that is asked first comes first."""
+    """List the chat models inside a runnable, in the order in which they are asked."""
     if isinstance(given, BaseChatModel):
         return [given]
     if isinstance(given, RunnableWithFallbacks) and given.exception_key is None:
@@ -49,7 +49,7 @@ def models_in(given: object) -> list[BaseChatModel]:
 
 
 def around(given: AnyRunnable, senders: Iterator[AnyRunnable]) -> AnyRunnable:
-    """The same wrappers around `senders`, which are in the order of `models_in`."""
+    """Return the same wrappers around `senders`, which are in the order of `models_in`."""
     if isinstance(given, RunnableWithFallbacks):
         first, *others = [around(one, senders) for one in given.runnables]
         return given.model_copy(update={"runnable": first, "fallbacks": others})
@@ -129,14 +129,14 @@ class Dialect:
         return self.model
 
     def options(self, request: Request) -> dict[str, Any]:
-        """Keywords for the call, beside the tools."""
+        """Return the keywords for the call, other than the tools."""
         return {}
 
     def tool_choice(self, request: Request) -> Any:
         return "any" if request.forced else None
 
     def messages(self, request: Request) -> list[BaseMessage]:
-        """Mistral's chat template sets its rules, whichever server runs it."""
+        """Return the messages as this provider takes them. Mistral's rules hold on any server."""
         messages = [self._with_readable_files(one, request) for one in request.messages]
         is_mistral = isinstance(self, Mistral) or _MISTRAL_NAME.search(self.name)
         return _for_mistral(messages, request) if is_mistral else messages
@@ -166,14 +166,14 @@ class Gemini(Dialect):
         )
 
     def file_block(self, block: Json) -> Json | None:
-        """Given as a URL, a link would be fetched by the client, from this process."""
+        """Pass a link as a `file_uri`. As a URL, the client would fetch it from this process."""
         if url := block.get("url"):
             guessed = guess_type(urlsplit(url).path)[0] or "image/jpeg"
             return {"type": "media", "file_uri": url, "mime_type": block.get("mime_type", guessed)}
         return None if block["mime_type"] == "image/gif" else block
 
     def messages(self, request: Request) -> list[BaseMessage]:
-        """The client parses a result that looks like JSON, and would send NaN bare."""
+        """Quote a result that holds NaN, since the client would parse it and send it bare."""
         return [
             one.model_copy(update={"content": json.dumps(one.text, ensure_ascii=False)})
             if isinstance(one, ToolMessage) and _parses_to_nan(one.text)
@@ -204,7 +204,7 @@ class OpenAICompatible(Dialect):
         return self.given_window or served_window(self.model, self.name) or super().window
 
     def options(self, request: Request) -> dict[str, Any]:
-        """On Chat Completions, gpt-5.6 and its family take tools only with reasoning off."""
+        """Turn reasoning off for gpt-5.6 and its family, which otherwise take no tools here."""
         unset = getattr(self.model, "reasoning_effort", "") is None
         needed = request.tools and self.name.startswith("gpt-5.6")
         return {"reasoning_effort": "none"} if needed and unset else {}
@@ -284,7 +284,7 @@ def _name_of(model: BaseChatModel) -> str:
 
 
 def _for_mistral(messages: Sequence[BaseMessage], request: Request) -> list[BaseMessage]:
-    """No user's message may follow a result, and an id is nine letters or digits."""
+    """Fit Mistral's rules: no user's message after a result, and ids of nine characters."""
 
     def nine(call_id: str | None) -> str:
         return sha256(str(call_id).encode()).hexdigest()[:9]

@@ -60,7 +60,7 @@ class Embedder:
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[str], role: Role) -> Matrix:
-        """One unit vector a row, or zeros for a query that the model cannot read."""
+        """Return one unit vector a row, or zeros for a query that the model cannot read."""
         encode = self._connected()
         attempt = partial(wait_on_thread, partial(encode, texts, role))
         encoded = run_sync(with_retries(attempt, what="embedding"))
@@ -109,7 +109,7 @@ def check_embeddings(spec: str) -> None:
 
 
 def load_embedder(spec: str | Embeddings) -> Embedder | None:
-    """The embedder for a spec or a LangChain object; None for `none`."""
+    """Return the embedder for a spec or a LangChain object; None for `none`."""
     if not isinstance(spec, str):
         return _wrapping(id(spec), _name_of(spec), _Unhashed(spec))
     if spec.strip().lower() == "none":

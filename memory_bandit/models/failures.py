@@ -1,6 +1,4 @@
-"""Classify a provider's exception by its status, code, type and body, and retry those that may
-pass.
-"""
+"""Classify a provider's exception, and retry those that may pass."""
 
 import logging
 import os
@@ -102,7 +100,7 @@ def _fatal_cause(status: int | None, text: str) -> str | None:
 
 
 def what_it_said(error: Exception) -> str:
-    """The provider's own sentence, if it can be told from the dump around it."""
+    """Return the provider's own sentence, if it can be told from the dump around it."""
     messages = (getattr(cause, "message", None) for cause in causes(error))
     text = next((message for message in messages if isinstance(message, str)), str(error))
     return redact(f"{type(error).__name__}: {' '.join(text.split())}")[:600]
@@ -135,7 +133,10 @@ def _status(error: BaseException) -> int | None:
 
 
 def _is_transient(error: BaseException) -> bool:
-    """By name, since every provider brings its own HTTP library and exception classes."""
+    """Return whether a retry may help.
+
+    Errors are told by name, as each provider has its own classes.
+    """
     if isinstance(error, langchain.ModelRateLimitError):
         return True
     return any(_TRANSIENT_NAME.search(kind.__name__) for kind in type(error).__mro__)
@@ -150,7 +151,7 @@ log = logging.getLogger(__name__)
 
 
 def request_timeout() -> float:
-    """Seconds to wait for one answer."""
+    """Return the seconds to wait for one answer."""
     text = os.environ.get("MBW_TIMEOUT") or "120"
     if not re.fullmatch(r"\d{1,5}(\.\d+)?", text) or not float(text):
         raise InputError(f"MBW_TIMEOUT must be a positive number of seconds, not {text!r}")
@@ -158,7 +159,7 @@ def request_timeout() -> float:
 
 
 def with_retries(call: Callable[[], Waiting[T]], *, what: str) -> Waiting[T]:
-    """The call's result, waiting out passing faults; otherwise a `ModelError` with the cure."""
+    """Make a call, and retry after transient errors. Any other raises a `ModelError`."""
     pauses = iter(BACKOFF_SECONDS)
     while True:
         try:

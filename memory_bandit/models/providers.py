@@ -37,12 +37,12 @@ def gemini_route() -> dict[str, Any]:
 
 
 def has_gemini_key() -> bool:
-    """Vertex AI finds its own credentials."""
+    """Return whether Gemini can be used. Vertex AI finds its own credentials."""
     return uses_vertex() or any(map(os.environ.get, ("GOOGLE_API_KEY", "GEMINI_API_KEY")))
 
 
 def load_chat_model(spec: str, loop: object = None) -> "BaseChatModel":
-    """The model for an `init_chat_model` spec, kept while its key and address stay the same.
+    """Return the model for an `init_chat_model` spec, kept while its key and address stay the same.
 
     An async client's connections belong to one event loop, so each `loop` gets its own.
     """
@@ -96,7 +96,10 @@ def _arguments(provider: str, timeout: float) -> dict[str, Any]:
 
 
 def _uses_responses_api() -> bool:
-    """OpenAI itself does; the servers that imitate it mostly have only Chat Completions."""
+    """Return whether the server is OpenAI's.
+
+    Those that imitate it mostly have only Chat Completions.
+    """
     if (asked := os.environ.get("MBW_OPENAI_API", "").lower()) not in ("", "responses", "chat"):
         raise InputError(f"MBW_OPENAI_API must be responses or chat, not {asked!r}")
     address = os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")

@@ -62,7 +62,10 @@ def finishes(reply: AIMessage) -> list[str]:
 
 
 def problem_of(reply: AIMessage) -> tuple[Problem, str] | None:
-    """Providers raise nothing for these. With the provider's own words, if it gave any."""
+    """Return why a reply is unusable, with the provider's own words.
+
+    Providers raise nothing for these.
+    """
     refusal, reasons = str(reply.additional_kwargs.get("refusal") or ""), finishes(reply)
     for finish in reasons:
         for problem, starts in _FINISHES.items():

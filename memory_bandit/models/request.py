@@ -45,7 +45,7 @@ class Request:
 
 
 def from_user(text: str, media: Sequence[Json] = ()) -> HumanMessage:
-    """The text comes last, so that a message still ends with what is owed."""
+    """Make a user's message. The text comes last, so that it still ends with what is owed."""
     return HumanMessage([*media, {"type": "text", "text": text}] if media else text)
 
 

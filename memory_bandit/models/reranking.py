@@ -75,7 +75,7 @@ def _load(name: str) -> Runner:
 
 
 def _file(name: str, file: str) -> Path:
-    """Once a file is in the hub's cache, no network is needed."""
+    """Return a model's file, from the hub's cache if it is there."""
     from huggingface_hub import hf_hub_download
 
     if (folder := Path(name).expanduser()).is_dir():

@@ -39,7 +39,10 @@ class _Chunks(BaseCallbackHandler):
         self.seen: list[AIMessageChunk] = []
 
     def on_chat_model_start(self, *_: Any, **__: Any) -> None:
-        """Without this, LangChain would turn every message into text for `on_llm_start`."""
+        """Do nothing.
+
+        Without this, LangChain would turn every message into text for `on_llm_start`.
+        """
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, **_: Any) -> None:
         if isinstance(message := getattr(chunk, "message", None), AIMessageChunk):
@@ -136,7 +139,10 @@ def _as_reply(error: Exception) -> AIMessage:
 
 
 def _with_strict_arguments(reply: AIMessage, chunks: list[AIMessageChunk]) -> AIMessage:
-    """LangChain closes unfinished JSON as it adds chunks up: `"amount": 12` may have been 1250."""
+    """Mark a streamed call with unfinished JSON as invalid.
+
+    LangChain closes unfinished JSON as it adds chunks up: `"amount": 12` may have been 1250.
+    """
     with_calls = [chunk for chunk in chunks if chunk.tool_call_chunks]
     for call in add_ai_message_chunks(*with_calls).tool_call_chunks if with_calls else ():
         try:

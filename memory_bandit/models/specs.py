@@ -49,7 +49,7 @@ def at_list_prices(model: BaseChatModel, name: str, spent: UsageMetadata) -> flo
 
 
 def _provider_of(model: BaseChatModel) -> str | None:
-    """A client's package is named for its provider, as in `langchain_openai`."""
+    """Name a model's provider after its client's package, such as `langchain_openai`."""
     packages = (base.__module__.partition(".")[0] for base in type(model).__mro__)
     clients = (one for one in packages if one.startswith("langchain_") and one != "langchain_core")
     return next((client.removeprefix("langchain_") for client in clients), None)

@@ -28,8 +28,7 @@ from memory_bandit.workflows.entries import owes
 
 
 def call_model(state: State, context: Context) -> Waiting[Update]:
-    """Add the reply to the history. Its tool calls go to `calls`, and a plain answer to
-    `receipts`.
+    """Add the reply to the history. Its calls go to `calls`, and an answer to `receipts`.
 
     The obligation's `rung` decides how strongly the request asks for the owed call. If the request
     is too long, this sets `compaction.overflow`, and `enforce` and `instruct` lead on to

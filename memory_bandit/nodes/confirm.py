@@ -35,8 +35,6 @@ def confirm(state: State, context: Context) -> Waiting[Update]:
     update.set_turn(question=text)
     if obligation := state["obligation"]:  # what it wrote there was about a call that has not run
         update.set(obligation={**obligation, "text_with_calls": ""})
-    if turn["counts"]:
-        update.set(turn_end=turn["number"])
     picture = context.agent.task.progress(storable(state["world"])).picture
     standing = {"status": "waiting", "score": state["score"], "reward": None, "picture": picture}
     update.add_event("turn_end", counts=turn["counts"], missed=None, **standing)

@@ -45,8 +45,6 @@ def end_turn(state: State, context: Context) -> Update:
         update.set_turn(missed_in_a_row=0, asides_in_a_row=0)
     if state["doubts"]:
         update.set(doubts=doubts_at_turn_end(update.state))
-    if turn["counts"] or turn["number"] == 0:
-        update.set(turn_end=turn["number"])
     update.add_event(
         "turn_end",
         counts=turn["counts"],

@@ -59,8 +59,7 @@ from memory_bandit.workflows.sampling import Stream, generator
 
 
 def run_tool(state: State, context: Context) -> Waiting[Update]:
-    """Move calls from `calls` to `receipts`, and add their results to the history and the
-    ledger.
+    """Move calls from `calls` to `receipts`, and their results to the history and the ledger.
 
     `next_batch` asks the guards which calls may run now. `_run_and_journal` runs each, and
     `_invoke` calls its tool. `end_call` records the result. A call that may not run gets the reason
@@ -253,7 +252,10 @@ async def _as_tasks(works: Sequence[Waiting[T]]) -> list[T]:
 def _ask_outside_conversation(
     update: UpdateBuilder, context: Context, request: Request, purpose: str
 ) -> Waiting[Answer]:
-    """A budget that is used up fails the request, and does not pause the run."""
+    """Ask the model for a tool.
+
+    A budget that is used up fails the request, and does not pause the run.
+    """
     dialect = context.dialect(update.state["settings"])
     answer = yield from ask(dialect, request, attempts=1, meter=context.budget.meter)
     update.charge(answer, purpose)

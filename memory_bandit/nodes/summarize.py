@@ -151,7 +151,9 @@ def _summary_of(
 def _requests(
     older: Sequence[HistoryItem], words: int, state: State, context: Context, dialect: Dialect
 ) -> Iterator[Request]:
-    """First as the next message of the conversation, which the provider has in its cache.
+    """Yield the requests for a summary.
+
+    The first continues the conversation, which the provider has cached.
 
     Then, for a model that went on calling tools or cannot read it all, as a transcript.
     """

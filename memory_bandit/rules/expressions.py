@@ -81,9 +81,7 @@ class Expression:
         self._program = _environment(_VARIABLES, mixed_numbers=True).deserialize(parsed)
 
     def holds(self, values: Mapping[str, Any]) -> bool:
-        """Return the expression's value, or raise `ExpressionError` if that is
-        not true or false.
-        """
+        """Return the value, or raise `ExpressionError` if that is not true or false."""
         try:
             value = self._program.eval(data=values)
         except RuntimeError as error:  # as when it takes too many steps
@@ -241,7 +239,7 @@ def _latest(tool: str, record: Record) -> int:
 
 
 def _has_nul(value: Any) -> bool:
-    """The library reads a text only as far as its first NUL."""
+    """Return whether a value holds a NUL, at which the CEL library stops reading a text."""
     return any("\0" in one for one in values_in(value) if isinstance(one, str))
 
 

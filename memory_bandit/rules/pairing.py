@@ -32,9 +32,7 @@ class Pairing:
         self._validated = {one: site.argument_named(one[1], one[0], "same") for one in named}
 
     def agreeing(self, tool: str, action: Proposal, *, loose: bool = False) -> dict[str, str]:
-        """Return what `Record.matching` needs to find a call of `tool` that
-        agrees with this one.
-        """
+        """Return what `Record.matching` needs to find a call of `tool` like this one."""
         names, key = self._validated, action.arguments.loose_key if loose else action.arguments.key
         return {names[tool, theirs]: key(names[action.name, ours]) for ours, theirs in self._pairs}
 

@@ -187,9 +187,7 @@ class Record:
         self._confirmations[tool, arguments.keys()] += 1
 
     def is_confirmed(self, tool: str, arguments: Arguments) -> bool:
-        """Return whether the user has said yes to this very call, and no
-        attempt has used that up.
-        """
+        """Return whether the user has said yes to this very call since its last attempt."""
         return self._confirmations[tool, arguments.keys()] > 0
 
     def approve(self, tool: str, arguments: Arguments) -> None:

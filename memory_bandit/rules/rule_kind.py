@@ -54,9 +54,7 @@ class RuleSite:
         return [self.tool_named(name, key) for group in names for name in alternatives(group)]
 
     def argument_types(self, tool: str) -> Mapping[str, frozenset[str]] | None:
-        """Return the JSON types of each argument, by its validated name; None
-        for an unknown tool.
-        """
+        """Return each argument's JSON types by its validated name; None for an unknown tool."""
         if tool == REPLY:
             return {"text": frozenset({"string"})}
         known = self.toolbox.tools.get(tool)

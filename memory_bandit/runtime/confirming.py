@@ -126,9 +126,7 @@ def continue_if_confirmed(update: UpdateBuilder, context: Context) -> bool:
 
 
 def _answer_to(question: str, messages: Sequence[AnyMessage]) -> AnyMessage | None:
-    """Return the user's one message since the question, unless something else
-    was said after that.
-    """
+    """Return the user's one message since the question, if nothing else was said since."""
     spoken = [
         one
         for one in reversed(messages)

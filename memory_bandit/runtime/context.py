@@ -98,9 +98,7 @@ class Context:
         return [*(member.context.agent for member in self.ancestors), self.agent]
 
     def kind_of(self, tool: str) -> ToolKind | None:
-        """Return the kind of one of the author's tools. A lost step undoes the
-        call of any other.
-        """
+        """Return the kind of an author's tool. A lost step undoes the call of any other."""
         found = self.agent.toolbox.tools.get(tool)
         return found.kind if found and found.external else None
 

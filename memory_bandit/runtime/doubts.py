@@ -97,7 +97,7 @@ def notice_of(state: State, *, only_open: bool = False) -> str | None:
 
 
 def doubts_at_turn_end(state: State) -> list[Doubt]:
-    """A run that ends has told them. In one that goes on, only a missed turn is tried again."""
+    """Mark the doubts as told if the run ends. If it goes on, only a missed turn's stay open."""
     doubts = [doubt for doubt in state["doubts"] if doubt["stage"] != "lapsing"]
     if state["status"] != "running":
         return [{**doubt, "stage": "told"} for doubt in doubts]
@@ -105,7 +105,7 @@ def doubts_at_turn_end(state: State) -> list[Doubt]:
 
 
 def doubts_at_turn_start(state: State, *, retry: bool) -> list[Doubt]:
-    """Those of a turn that was cut short stay open, since the user has not heard of them."""
+    """Drop the doubts that were told. Those of a turn that was cut short stay open."""
     if retry:
         return [{**doubt, "stage": "open"} for doubt in state["doubts"]]
     return [

@@ -29,9 +29,7 @@ from memory_bandit.workflows.entries import owes
 
 
 def guard_call(update: UpdateBuilder, context: Context) -> Waiting[Arguments | None]:
-    """Return the next call's validated arguments if it may run. Otherwise mark
-    it with the cause.
-    """
+    """Return the next call's validated arguments if it may run, or else mark it with why not."""
     state, say = update.state, wording(update.state)
     call, *rest = state["calls"]
     if "stopped" in call or call["approval"] == "refused":
@@ -65,7 +63,7 @@ def guard_call(update: UpdateBuilder, context: Context) -> Waiting[Arguments | N
 
 
 def _resume_child(call: Call, update: UpdateBuilder, context: Context) -> Arguments | None:
-    """A child that has begun was allowed then. It goes on, unless it waits for a person."""
+    """Return the arguments of a child that has begun, unless it waits for a person or is gone."""
     toolbox = context.agent.toolbox
     if not ((tool := toolbox.tools.get(call["name"])) and tool.child):
         gone = wording(update.state)("mounts.child_gone")
@@ -112,7 +110,7 @@ def family_for(
 
 
 def _holds_erased_text(tool: Tool, call: Call, context: Context) -> bool:
-    """A model may copy the mark from its history, as if that were the value."""
+    """Return whether the model has copied the mark of erased text into a call."""
     return tool.external and ERASED in json.dumps(call["args"]) and bool(context.rewrites)
 
 
@@ -210,7 +208,7 @@ def guard_answer(update: UpdateBuilder, context: Context) -> Waiting[bool]:
 
 
 def use_up_permission(update: UpdateBuilder, context: Context) -> None:
-    """A permission is good for one attempt, or one answer."""
+    """Clear the permission, which is good for one attempt or one answer."""
     context.last_allowed = None
     if update.state.get("allowed"):
         update.set(allowed=None)

@@ -98,9 +98,7 @@ class Journal:
 
 @dataclass(kw_only=True)
 class SharedJournal(Journal):
-    """The journal inside a parent graph. Each visit starts afresh, so the database holds the
-    head.
-    """
+    """The journal in a parent graph. Each visit starts afresh, so the database has the head."""
 
     agent: str
 

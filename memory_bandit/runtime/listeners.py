@@ -39,7 +39,7 @@ class Listeners:
         self._begin_anew()
 
     def finish(self, answer: str) -> str:
-        """Gives the id under which it was streamed, so that the whole is not streamed again."""
+        """Stream the rest of the answer, and return its id so that it is not streamed twice."""
         if self:
             self.show(answer)
         streamed_as = self.message_id

@@ -118,9 +118,7 @@ def _as_history(messages: Sequence[AnyMessage]) -> list[HistoryItem]:
 def _reply_and_results(
     reply: AIMessage, later: Sequence[AnyMessage], history: list[HistoryItem]
 ) -> Iterator[HistoryItem]:
-    """Return a reply with those of its calls that have a result, since
-    providers refuse any other.
-    """
+    """Yield a reply with only those calls that have a result, as providers demand."""
     results = (
         {one.tool_call_id: one for one in reversed(later) if isinstance(one, ToolMessage)}
         if reply.tool_calls

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 def initial_state(
     agent: Definition, settings: ThreadSettings, options: Json, caller: Any = None
 ) -> State:
-    """Everything but the starting notes, which need the database."""
+    """Return a new thread's state, without the starting notes, which need the database."""
     world = agent.task.start(
         View(lang=settings["lang"], seed=settings["seed"], context=caller), storable(options)
     )
@@ -80,7 +80,7 @@ def initial_state(
 
 
 def warn_of_weak_recall(state: State, context: Context) -> None:
-    """Neither a mistyped bank nor a missing embedder would show in anything but worse answers."""
+    """Warn of an empty bank or a missing embedder, which would only show in worse answers."""
     agent, settings = context.agent, state["settings"]
     if settings["bank"]:
         warn_if_mistyped(context.db, settings["bank"])

@@ -54,7 +54,7 @@ def in_span(
 
 
 def _for_tools(config: RunnableConfig, caller: Any) -> RunnableConfig:
-    """`get_runtime().context` is then the caller's object, and not the harness's."""
+    """Give tools a runtime whose `context` is the caller's object, and not the harness's."""
     configurable = config.get("configurable", {})
     if RUNTIME not in configurable:
         return config

@@ -15,12 +15,15 @@ _sharing = threading.Lock()
 
 
 def open_database(location: str | Path | None = None, *, create: bool = True) -> Database:
-    """A handle of the caller's own, to close when done. None means $MBW_DB, else the default."""
+    """Return a handle of the caller's own, to close when done.
+
+    None means $MBW_DB, else the default.
+    """
     return _open(resolve_location(location), create=create)
 
 
 def shared_database(location: str | Path | None = None) -> Database:
-    """This process's one handle on the database. Leave it open."""
+    """Return this process's one handle on the database. Leave it open."""
     resolved = resolve_location(location)
     key = (os.getpid(), resolved)  # a connection must not cross a fork
     with _sharing:
@@ -35,7 +38,7 @@ def shared_database(location: str | Path | None = None) -> Database:
 
 @atexit.register
 def _close_shared() -> None:
-    """The last to close folds SQLite's log into the file, which can then be copied alone."""
+    """Close the shared handles. The last to close folds SQLite's log into the file."""
     for (owner, _), db in list(_shared.items()):
         if owner == os.getpid():
             db.close()

@@ -66,13 +66,16 @@ class Database(Protocol):
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
     def transaction(self, serialize_on: str | None = None) -> AbstractContextManager[None]:
-        """All or nothing; may nest. Those with one `serialize_on` key run one after another."""
+        """Open a transaction, which may nest.
+
+        Those with one `serialize_on` key run one after another.
+        """
 
     def durably(self) -> AbstractContextManager[None]:
-        """What is written within, and all before it, outlasts a power loss."""
+        """Make what is written within, and all before it, outlast a power loss."""
 
     def lock_thread(self, thread_id: str) -> AbstractContextManager[None]:
-        """Be the thread's only runner, or raise `ThreadBusyError` at once.
+        """Take the thread's lock, or raise `ThreadBusyError` at once.
 
         It may be left on another OS thread than it was entered on, and ends with the process.
         """
@@ -82,7 +85,7 @@ class Database(Protocol):
     def table_names(self) -> set[str]: ...
 
     def size(self) -> int:
-        """The bytes that the database takes on disk."""
+        """Return the bytes that the database takes on disk."""
 
     def reclaim_space(self) -> None:
         """Return the room of deleted rows back to the disk. Not inside a transaction."""

@@ -36,7 +36,10 @@ class NoteLog(NamedTuple):
         return str(next(iter(db.rows(query, [self.name])), ("",))[0])
 
     def erasure_id(self, db: Database, note: str | None, began: str | None = None) -> str:
-        """A dropped bank's name can be used again, so its first revision is part of the id."""
+        """Name an erasure.
+
+        The id includes the bank's first revision, as a name can be used again.
+        """
         began = self.began(db) if began is None else began
         return f"{self.digest}-{sha256(json.dumps([began, note]).encode()).hexdigest()[:16]}"
 
@@ -97,13 +100,13 @@ def erasure_ids(db: Database) -> set[str]:
 
 
 def erasures_of(db: Database, log: NoteLog) -> list[Erasure]:
-    """Of this log, and of earlier ones of its name."""
+    """List the erasures of this log, and of earlier logs of its name."""
     query = "SELECT id, record FROM erasures WHERE id > ? AND id < ?"
     return [_erasure(*row) for row in db.rows(query, (log.digest, f"{log.digest}z"))]
 
 
 def note_erasures_of(db: Database, log: NoteLog) -> list[Erasure]:
-    """Those of whole notes of this very log."""
+    """List the erasures of whole notes of this very log."""
     if not (found := erasures_of(db, log)):
         return []
     began = log.began(db)
@@ -117,7 +120,7 @@ def written_at(db: Database, log: NoteLog, note: str) -> str | None:
 
 
 def read_revisions(db: Database, log: NoteLog, notes: Collection[str]) -> list[Revision]:
-    """Oldest first. Of a bank, only those that name one of the notes."""
+    """Read revisions, oldest first. Of a bank, read only those that name one of the notes."""
     if log.kind == "thread":
         query = "SELECT id, parent, change FROM note_revisions WHERE thread_id = ? ORDER BY made_at"
         rows = db.rows(query, [log.name])
@@ -131,7 +134,7 @@ def read_revisions(db: Database, log: NoteLog, notes: Collection[str]) -> list[R
 
 
 def write_revisions(db: Database, log: NoteLog, changes: Mapping[str, dict[str, Any]]) -> None:
-    """A bank's revisions also get new ids, since an id is a hash of all the text before it.
+    """Replace revisions. A bank's get new ids, since an id is a hash of all the text before it.
 
     Whoever has the bank in memory learns by that to read it again. Checkpoints point to a
     thread's revisions, so those get new ids when the thread is rewritten.

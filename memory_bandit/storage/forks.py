@@ -18,7 +18,7 @@ from memory_bandit.storage.threads import ThreadRecord, register_thread, thread_
 
 
 def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> ThreadRecord:
-    """A thread with the state, ledger and notes of that moment, and the earlier turn ends."""
+    """Make a thread with the state, ledger and notes of that moment, and the earlier turn ends."""
     target, saver = thread_id(name), db.checkpointer()
     with db.lock_thread(target), db.transaction(serialize_on=source.id):
         if thread_record(db, target) or saver.stubs(
@@ -46,7 +46,10 @@ def fork_thread(db: Database, source: ThreadRecord, turn: int, name: str) -> Thr
 
 
 def _share_children(db: Database, source: str, target: str, state: dict[str, Any]) -> None:
-    """A child that is still at work can serve only one parent, so such a turn has no fork."""
+    """Link the fork to the finished children.
+
+    A turn with a child still at work cannot be forked.
+    """
     if any("child" in call for call in state.get("calls", ())):
         raise InputError("That turn ended with the question of a child, so it cannot be forked.")
     if children := set(children_of(db, source)):

@@ -40,7 +40,7 @@ def append_events(
 
 
 def read_events(db: Database, thread_id: str, head: str | None) -> list[StoredEvent]:
-    """Every event up to `head`, oldest first."""
+    """Return every event up to `head`, oldest first."""
     links = _chain(db, thread_id, head)
     return [event for _, _, data in links for event in json.loads(decompress(data))]
 
@@ -48,7 +48,7 @@ def read_events(db: Database, thread_id: str, head: str | None) -> list[StoredEv
 def events_after(
     db: Database, thread_id: str, known: str | None, head: str
 ) -> tuple[list[StoredEvent], bool]:
-    """The events since the head `known`, and True; or all, if that is no ancestor of `head`."""
+    """Return the events since `known`, and True; or all, if that is no ancestor of `head`."""
     if known is None:
         return read_events(db, thread_id, head), False
     links = {row[0]: row for row in db.rows(_BACK_TO, (thread_id, head, thread_id, known))}
@@ -64,7 +64,7 @@ class Link(NamedTuple):
 
 
 def all_links(db: Database, thread_id: str) -> list[Link]:
-    """Those of every branch, each after its parent."""
+    """Return the links of every branch, each after its parent."""
     after = defaultdict(list)
     query = "SELECT id, parent, events FROM ledger WHERE thread_id = ?"
     for id, parent, data in db.rows(query, [thread_id]):

@@ -49,7 +49,7 @@ def add_lesson(db: Database, pupil: Pupil, step: str, add: Callable[[Lessons], L
 
 
 def copy_lessons(origin: Database, destination: Database, left_out: Collection[str] = ()) -> None:
-    """Of a row that both have, the one that has seen more turns stays."""
+    """Copy what was learned. Of a row that both have, the one that has seen more turns stays."""
     rows = origin.rows("SELECT bank, agent, thread_id, turns, last_step, evidence FROM lessons")
     destination.execute_many(_WRITE, [row for row in rows if row[0] not in left_out])
 

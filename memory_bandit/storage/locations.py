@@ -20,7 +20,7 @@ class PostgresUrl:
 
 
 def resolve_location(location: str | Path | None) -> Path | PostgresUrl:
-    """None means $MBW_DB, else the default."""
+    """Resolve a database's location. None means $MBW_DB, or else the default."""
     text = str(location or os.environ.get("MBW_DB") or DEFAULT_LOCATION)
     if url := _POSTGRES.fullmatch(text.strip()):
         return PostgresUrl(f"postgresql://{url[1]}")

@@ -33,7 +33,7 @@ ADD_REVISION = """
 def read_chain(
     db: Database, thread_id: str, head: str, after: str | None = None
 ) -> list[tuple[str, str | None, str, str]]:
-    """Each revision's id, parent, time and change, from `after` (else the root) up to `head`."""
+    """Read each revision's id, parent, time and change, from `after` or the root to `head`."""
     return db.rows(_CHAIN, (thread_id, head, thread_id, after or ""))
 
 
@@ -66,7 +66,7 @@ def warn_if_mistyped(db: Database, bank: str) -> None:
 
 
 def why_no_notes(db: Database, bank: str) -> str | None:
-    """A bank exists once it is written to, so a mistyped name looks like an empty bank."""
+    """Explain an empty bank. One exists only once it is written to, so the name may be mistyped."""
     if bank in (names := bank_names(db)):
         return None
     hint = f" Did you mean {closest(bank, names)!r}?" if names else ""

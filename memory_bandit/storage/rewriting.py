@@ -53,7 +53,7 @@ def renew_revision_ids(db: Database, thread_id: str) -> dict[str, str]:
 
 
 def owns_checkpoints(db: Database, thread_id: str) -> bool:
-    """Not if they are kept elsewhere, or are a parent graph's, which takes no lock of ours."""
+    """Return whether the thread's checkpoints are in this database, and are no parent graph's."""
     query = "SELECT DISTINCT checkpoint_ns FROM checkpoints WHERE thread_id = ?"
     return [namespace for (namespace,) in db.rows(query, [thread_id])] == [""]
 

@@ -9,7 +9,7 @@ from memory_bandit.storage.database import Database
 
 
 def stored_format(db: Database) -> int:
-    """The format of a database that this release can use, 0 if it is new. It only reads."""
+    """Return the format of a database that this release can use, 0 if it is new. It only reads."""
     tables = db.table_names()
     if "mbw_format" not in tables:
         _refuse_foreign(db, tables)
@@ -48,7 +48,7 @@ def migrate(db: Database) -> None:
 
 
 def identity(db: Database) -> str:
-    """Tells this database from an earlier one at the same place, whose derived files are stale."""
+    """Return the id that tells this database from an earlier one at the same place."""
     return str(db.rows("SELECT identity FROM mbw_format")[0][0])
 
 

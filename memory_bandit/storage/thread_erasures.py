@@ -20,7 +20,7 @@ _GONE, _OUT_OF_REACH = "[]", "out of reach"
 
 
 def write(db: Database, thread_id: str, erasure: str, stage: Stage, words: Any) -> None:
-    """The words are compressed, as the thread's own copy of them is."""
+    """Store the words that a thread must lose, compressed as its own copy of them is."""
     db.execute(
         "INSERT INTO thread_erasures VALUES (?, ?, ?, ?) ON CONFLICT (thread_id, erasure) "
         "DO UPDATE SET stage = excluded.stage, patterns = excluded.patterns",
@@ -29,7 +29,7 @@ def write(db: Database, thread_id: str, erasure: str, stage: Stage, words: Any) 
 
 
 def _read(stored: str) -> Any:
-    """Release 0.6 stored a plain list."""
+    """Decode stored words. Release 0.6 stored a plain list."""
     return json.loads(stored if stored.startswith("[") else decompress(b64decode(stored)))
 
 
@@ -57,7 +57,7 @@ def stages_of(db: Database, thread_id: str) -> list[Stage]:
 
 
 def rewrites_of(db: Database, thread_id: str) -> int:
-    """A count that grows whenever the thread is rewritten, so that a cache of it is dropped."""
+    """Count how often the thread was rewritten, so that a cache of it can be dropped."""
     return sum(stage in ("rewritten", "done") for stage in stages_of(db, thread_id))
 
 

@@ -27,7 +27,7 @@ class ThreadRecord:
 
 
 def thread_id(name_or_uuid: str) -> str:
-    """The UUID derived from a name. A UUID stands for itself."""
+    """Return the UUID derived from a name. A UUID stands for itself."""
     if not isinstance(name_or_uuid, str):
         raise InputError(f"A thread's name is a text, not {type(name_or_uuid).__name__}.")
     if _UUID.fullmatch(name_or_uuid):
@@ -39,7 +39,7 @@ def thread_id(name_or_uuid: str) -> str:
 def register_thread(
     db: Database, id: str, name: str, agent: str, source: str | None
 ) -> ThreadRecord:
-    """The thread's record: the one it has, or else a new one."""
+    """Return the thread's record: the one it has, or else a new one."""
     created = datetime.now(UTC).isoformat(timespec="microseconds")
     record = ThreadRecord(id, name, agent, source, created)
     insert_record(db, record)
@@ -68,19 +68,19 @@ def find_thread(db: Database, name_or_uuid: str) -> ThreadRecord:
 
 
 def list_threads(db: Database) -> list[ThreadRecord]:
-    """Oldest first."""
+    """List the threads, oldest first."""
     return [ThreadRecord(*row) for row in db.rows(f"{_SELECT} ORDER BY created, thread_id")]
 
 
 def thread_names(db: Database) -> dict[str, str]:
-    """By id. A thread that has checkpoints but was never registered goes by its id."""
+    """Return the threads' names by id. One that was never registered goes by its id."""
     names = {record.id: record.name for record in list_threads(db)}
     saved = db.rows("SELECT DISTINCT thread_id FROM checkpoints ORDER BY thread_id")
     return names | {id: id for (id,) in saved if id not in names}
 
 
 def note_bank_user(db: Database, id: str, bank: str) -> None:
-    """A thread's checkpoints may be in another database, as under a parent graph."""
+    """Record that a thread has a bank, since its checkpoints may be in another database."""
     db.execute("INSERT INTO bank_users VALUES (?, ?) ON CONFLICT DO NOTHING", (id, bank))
 
 
@@ -92,7 +92,10 @@ def with_forks(db: Database, thread: str) -> set[str]:
 
 
 def bank_users(db: Database, bank: str) -> list[str]:
-    """The ids of the threads that have this bank. Forks and older threads are asked one by one."""
+    """Return the ids of the threads that have this bank.
+
+    Forks and older threads are asked one by one.
+    """
     noted = db.rows("SELECT thread_id, bank FROM bank_users")
     users = [id for id, own in noted if own == bank]
     for id in thread_names(db).keys() - {id for id, _ in noted}:

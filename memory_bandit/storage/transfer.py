@@ -41,7 +41,7 @@ def transfer(
     destination: Database,
     before_erasing: Callable[[NoteLog, str], None] = lambda log, note: None,
 ) -> Transfer:
-    """All or nothing. The origin is left as it is, and only erased text is replaced.
+    """Copy a database, all or nothing. The origin is left as it is; only erased text is replaced.
 
     `before_erasing` hears of each note that the destination still has, and is about to lose.
     """
@@ -81,7 +81,7 @@ def _drop_of(origin: Database, destination: Database, bank: str) -> Erasure | No
 
 
 def _erase_again(origin: Database, destination: Database, logs: list[NoteLog]) -> bool:
-    """What either has erased is gone from the destination. True if there is any such note."""
+    """Erase from the destination what either has erased. Return whether there is any such note."""
     for key in erasure_ids(origin) - erasure_ids(destination):
         if erasure := read_erasure(origin, key):
             record_erasure(destination, erasure)

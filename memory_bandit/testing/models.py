@@ -32,12 +32,12 @@ _EXAMPLES = {"integer": 1, "number": 1, "boolean": True, "array": [], "null": No
 
 
 def call(name: str, /, **args: Any) -> AIMessage:
-    """A reply with one call."""
+    """Return a reply with one call."""
     return AIMessage("", tool_calls=[{"name": name, "args": args, "id": None}])
 
 
 def together(*replies: AIMessage) -> AIMessage:
-    """One reply with the calls of all."""
+    """Return one reply with the calls of all."""
     return AIMessage("", tool_calls=[one for reply in replies for one in reply.tool_calls])
 
 
@@ -118,7 +118,10 @@ class ScriptedModel(BaseChatModel):
         return self.bind(schemas=schemas, tool_choice=tool_choice)
 
     def _reply_to(self, seen: Seen) -> Any:
-        """The profile is kept by chance, so its request must not use up a scripted answer."""
+        """Return the next reply.
+
+        The profile's request comes by chance, so it uses up no scripted answer.
+        """
         is_next = bool(self.replies) and (
             not seen.wants_profile or str(self.replies[0]).startswith('{"S1"')
         )

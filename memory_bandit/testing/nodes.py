@@ -58,8 +58,7 @@ def state_before(
 
 
 def run_node(agent: Agent, node: str, state: Json, *, context: Any = None, **choices: Any) -> Json:
-    """Run one node on a state, with the state's own seed. Other arguments are as for
-    `state_before`.
+    """Run one node on a state, with its own seed. Other arguments are as for `state_before`.
 
     Returns:
         The keys that the node changes, and under `events` what it would add to the ledger.

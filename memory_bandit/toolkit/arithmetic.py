@@ -29,7 +29,7 @@ _TIMES = re.compile(r"(?<=[\d) ])(?<!\b0)[xX](?=[\d( ])")
 
 
 def calculate(expression: str) -> str:
-    """The value: whole numbers exactly, and others to 20 digits, marked `≈` if that rounds."""
+    """Calculate whole numbers exactly, and others to 20 digits, marked `≈` if that rounds."""
     if len(expression) > MAX_LENGTH:
         raise Refusal("assistant.too_long", length=MAX_LENGTH, depth=MAX_DEPTH)
     plain = " ".join(expression.translate(_PLAIN).split()).rstrip("=? ")
@@ -75,7 +75,7 @@ class _Parser:
         return value
 
     def _signed(self) -> Fraction:
-        """Every way of nesting passes through here."""
+        """Evaluate a signed term. All nesting passes through here, so the depth is checked here."""
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise Refusal("assistant.too_long", length=MAX_LENGTH, depth=MAX_DEPTH)
@@ -99,7 +99,7 @@ class _Parser:
         return _bounded(Fraction(digits) * self._power(Fraction(10), Fraction(exponent or 0)))
 
     def _power(self, base: Fraction, exponent: Fraction) -> Fraction:
-        """The size is judged before the work is done."""
+        """Raise to a power, after checking the size of the result."""
         digits = Fraction(log10(max(abs(base.numerator), base.denominator)))
         if digits * abs(exponent) > MAX_DIGITS:
             raise Refusal("assistant.too_large", digits=MAX_DIGITS)

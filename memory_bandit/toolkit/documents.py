@@ -33,7 +33,7 @@ class _File(NamedTuple):
 
 
 def documents_in(folder: Path) -> tuple[_File, ...]:
-    """The Markdown and text files, as they stand now."""
+    """Return the Markdown and text files, as they stand now."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     advice = "name a smaller folder, or import this one into a bank with `mbw memory import`"
@@ -81,7 +81,7 @@ class Index:
 
 
 def index_of(folder: Path) -> Index:
-    """Built on first use, and again once any document has changed."""
+    """Return the documents' index. It is built on first use, and again once any has changed."""
     return _index(documents_in(folder))
 
 

@@ -37,12 +37,12 @@ _GO_AHEAD = re.compile(r"(?<=\w),? (?:erase|forget|delete) (?:it|them)(?: all)?"
 
 
 def asks_to_forget(view: View) -> bool:
-    """The usual wordings need no model. For any other, the model has the tool."""
+    """Return whether the message has a usual wording of a request to forget."""
     return bool(_REQUEST.search(view.message or ""))
 
 
 def is_ordinary(view: View) -> bool:
-    """Nothing is kept of a turn that asks to forget."""
+    """Return whether the turn is to be kept, which one that asks to forget is not."""
     return not (asks_to_forget(view) or view.message == ERASED)
 
 
@@ -173,7 +173,7 @@ def terms_shared(subject: set[str], note: Note) -> int:
 
 
 def _roots(words: Iterable[str]) -> set[str]:
-    """A request says "allergy" where the note says "allergic", and their stems differ."""
+    """Cut words to their roots, since "allergy" and "allergic" have different stems."""
     return {word[:_ROOT] if word.isascii() and word.isalpha() else word for word in words}
 
 

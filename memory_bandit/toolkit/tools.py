@@ -38,7 +38,7 @@ class SearchOptions(BaseModel):
     @field_validator("docs", mode="before")
     @classmethod
     def _searchable(cls, docs: Any) -> Any:
-        """Absolute, so that the thread can be resumed from another directory."""
+        """Return the folder's absolute path, so that the thread can resume from elsewhere."""
         if not docs or not isinstance(docs, str | Path):
             return docs or None
         folder = Path(docs).expanduser().resolve()
@@ -58,7 +58,7 @@ class SearchOptions(BaseModel):
     "search", "assistant.search", kind="read_only", is_of_use=lambda world: any(world.values())
 )
 def search(ctx: ToolContext, query: str) -> ToolResult:
-    """Succeeds if any of the places that the user allowed could be searched."""
+    """Search the places that the user allowed. Succeed if any of them could be searched."""
     query, say = query.strip()[:MAX_QUERY], ctx.say
     if not query:
         raise Refusal("assistant.empty_query")
@@ -75,7 +75,7 @@ def search(ctx: ToolContext, query: str) -> ToolResult:
 
 
 def _allowed(folder: Path) -> Path:
-    """Behind LangGraph's server a stranger may have named the folder."""
+    """Check the folder, which behind LangGraph's server a stranger may have named."""
     if "graph_id" not in ensure_config()["configurable"]:
         return folder
     if not folder.resolve().is_relative_to(Path(os.environ.get("MBW_DOCS_ROOT", "")).resolve()):

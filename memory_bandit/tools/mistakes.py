@@ -14,7 +14,7 @@ _MOST_PROBLEMS = 5
 
 
 def argument_errors() -> tuple[type[Exception], ...]:
-    """jsonschema is slow to import, and can only have raised if a tool has imported it."""
+    """List the errors of bad arguments. jsonschema's counts only if a tool has imported it."""
     jsonschema = sys.modules.get("jsonschema")
     return (ValidationError, jsonschema.ValidationError) if jsonschema else (ValidationError,)
 

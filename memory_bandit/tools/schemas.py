@@ -51,7 +51,7 @@ def resolved(parameters: Json) -> Json:
 
 
 def _pointed_at(reference: str, root: Json) -> Json:
-    """Empty for a reference that leads outside the schema, or nowhere."""
+    """Follow a reference. Return an empty schema if it leads outside, or nowhere."""
     found: Any = root if reference.startswith("#") else {}
     for step in reference.split("/")[1:]:
         found = (
@@ -124,7 +124,7 @@ def _members(schema: Json, nested: bool) -> Json:
 
 
 def _portable(original: Any, required: bool = True) -> Json:
-    """Null is on offer only where leaving the argument out is not."""
+    """Convert a schema. Null is on offer only where leaving the argument out is not."""
     options = options_of(original) if required else usable_options(original)
     if len(options) == 1:
         return _plain_type(options[0])

@@ -37,7 +37,7 @@ class Skill:
 
 
 def read_skill(path: Path) -> Skill:
-    """Other fields, such as `license` and `allowed-tools`, are accepted and have no effect."""
+    """Read a `SKILL.md`. Other fields, such as `license` and `allowed-tools`, have no effect."""
     # Text pasted from a web page brings no-break spaces, which YAML does not take for spaces.
     lines = read_text(path, MAX_BYTES).replace("\u00a0", " ").split("\n")
     fences = [index for index, line in enumerate(lines) if line.rstrip() == "---"]

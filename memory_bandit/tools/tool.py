@@ -221,7 +221,7 @@ class Toolbox:
         return self.directories.get(path) or self.directories.get(path.casefold())
 
     def directory_meant(self, name: str) -> Directory | None:
-        """By its last segment or its declared form, as when a skill is called like a tool."""
+        """Find a directory by its last segment or declared form, as when a skill is called."""
         for path, directory in self.directories.items():
             if _letters(name) and _letters(name) in map(_letters, (path, path.rpartition("/")[2])):
                 return directory

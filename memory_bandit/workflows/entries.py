@@ -18,7 +18,7 @@ FIRST_NUMBER = 1000
 
 
 def workflow_id(name: object) -> str:
-    """`main`, `1000`, `[workflow:1000]` and the like, as the full id."""
+    """Return the full id for `main`, `1000`, `[workflow:1000]` and the like."""
     bare = unicodedata.normalize("NFKC", str(name)).casefold().strip("[] \t\n")
     return f"workflow:{bare.removeprefix('workflow:').strip()}"
 

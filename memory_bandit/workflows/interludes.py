@@ -33,7 +33,10 @@ def next_due(state: State) -> Recurring | None:
 
 
 def after_draw(counters: Counters, due: Recurring) -> Counters:
-    """One reply may hold several times `every` calls. That makes one draw."""
+    """Reset an entry's count of calls.
+
+    One reply with several times `every` calls makes one draw.
+    """
     since = counters["since_draw"]
     return {**counters, "since_draw": {**since, due.key: since[due.key] % due.bandit["every"]}}
 

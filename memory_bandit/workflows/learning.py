@@ -74,7 +74,7 @@ def observed(luck: Sequence[float], reward: float, calls: int) -> Evidence:
 
 
 def pooled(*parts: Evidence) -> Evidence:
-    """Evidence adds up, across turns and across threads alike. An empty part adds nothing."""
+    """Add up evidence, across turns and threads alike. An empty part adds nothing."""
     given = [part for part in parts if part]
     total: Evidence = np.sum(given, axis=0).tolist() if given else []
     return total
@@ -203,7 +203,7 @@ def merged(*parts: Mapping[str, Evidence]) -> dict[str, Evidence]:
 
 
 def still_scheduled(evidence: Mapping[str, Evidence], state: State) -> dict[str, Evidence]:
-    """Forgetting the entries that are gone keeps the state bounded."""
+    """Drop what was learned of entries that are gone, which keeps the state bounded."""
     keys = {entry_key(name, bandit) for name, bandit in _entries(state)}
     return {key: rows for key, rows in evidence.items() if key in keys}
 
@@ -225,12 +225,12 @@ def learning_statistics(state: State) -> Json:
 
 
 def entry_key(workflow_id: str, bandit: Bandit) -> str:
-    """Stored, so it may never change."""
+    """Return an entry's key. It is stored, so it may never change."""
     return sha256(json.dumps([workflow_id, *identity(bandit)]).encode()).hexdigest()[:16]
 
 
 def _bounds(bandit: Bandit, switch: bool | None) -> Bounds | None:
-    """`switch` is the thread's `learn` setting."""
+    """Return an entry's bounds for learning. `switch` is the thread's `learn` setting."""
     prob, own = bandit["prob"], bandit["learn"]
     if switch is False or bandit["pin"] == "write" or not prob:
         return None

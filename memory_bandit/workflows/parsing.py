@@ -36,7 +36,7 @@ from memory_bandit.workflows.entries import (
 
 
 def make_bandit(spec: EntrySpec, names: list[str], toolbox: KnownTools) -> Bandit:
-    """`names` are the full names of the entry's alternatives."""
+    """Make a stored entry. `names` are the full names of its alternatives."""
     if SUBTOOL_DO in names:
         raise Refusal("errors.owes_subtool_do")
     return as_stored(

@@ -16,7 +16,7 @@ def test_it_ends_the_turn_with_the_question_and_leaves_the_rest_standing():
     checked = DUE | check_rules(DUE, CTX)
     assert after_check_rules(checked) == "confirm"
     update = run_sync(confirm(checked, CTX))
-    assert (update["reply"], update["status"], update["turn_end"]) == (
+    assert (update["reply"], update["status"], update["turns"]) == (
         "Refund 1 for 7?",
         "waiting",
         1,

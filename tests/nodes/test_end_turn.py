@@ -16,9 +16,9 @@ def ended(status, turn=None, counts=True, **settings):
     return before | end_turn(before, ctx)
 
 
-def test_the_task_takes_stock():
+def test_the_task_gives_the_world_and_the_score():
     after = ended("running", {"met": ["accept"]})
-    assert (after["world"], after["score"], after["turn_end"]) == ({"met": ["accept"]}, 7, 1)
+    assert (after["world"], after["score"], after["turns"]) == ({"met": ["accept"]}, 7, 1)
     assert after_end_turn(after) == "begin_turn"
     assert after_end_turn(ended("done")) == "__end__"
 

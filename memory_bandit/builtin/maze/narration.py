@@ -8,7 +8,7 @@ from memory_bandit.builtin.maze.world import Maze, Question
 
 
 def surroundings(maze: Maze, say: Wording) -> str:
-    """Position, inventory and the true 5×5 view."""
+    """Return position, inventory and the true 5×5 view."""
     return say(
         "maze.surroundings",
         position=world.position(maze),
@@ -18,7 +18,7 @@ def surroundings(maze: Maze, say: Wording) -> str:
 
 
 def last_result(maze: Maze, say: Wording) -> str:
-    """What came of the last move, and what is within reach after it."""
+    """Return what came of the last move, and what is within reach after it."""
     if maze["last"] is None:
         return ""
     return say(
@@ -30,7 +30,7 @@ def last_result(maze: Maze, say: Wording) -> str:
 
 
 def full_map(maze: Maze, say: Wording) -> str:
-    """The map with bears and swords hidden, under its size and start and above its legend."""
+    """Draw the map with bears and swords hidden, with its size, start and legend."""
     rows = world.masked_rows(maze)
     return say("maze.full_map", size=grid.size(rows), start=world.start(rows), map=grid.draw(rows))
 
@@ -54,7 +54,7 @@ def score_so_far(maze: Maze, say: Wording) -> str:
 
 
 def sightings(maze: Maze, say: Wording) -> str:
-    """The bears and swords in view, in words that outlast the picture and reach a summary."""
+    """Name the bears and swords in view, since words reach a summary and pictures do not."""
     rows, (x, y) = world.current_rows(maze), world.position(maze)
     return " ".join(
         say("maze.sighted", thing=say(f"maze.sights.things.{name}"), position=point)
@@ -83,7 +83,10 @@ def briefing(maze: Maze, say: Wording) -> Briefing:
 
 
 def is_interruption(maze: Maze, message: str | None) -> bool:
-    """A message that starts a game is none."""
+    """Return whether the user has written during a game.
+
+    A message that starts one does not count.
+    """
     begun = maze["phase"] != "rules" and (maze["quiz"] or maze["moves"] > 0)
     return bool(message) and begun and maze["phase"] != "over"
 

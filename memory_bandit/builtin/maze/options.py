@@ -64,7 +64,7 @@ class MazeOptions(BaseModel):
         return self
 
     def rows(self, seed: int) -> list[str]:
-        """The map that these options and the seed stand for."""
+        """Return the map that these options and the seed stand for."""
         random = Random(seed)
         if self.size:
             rows = generate(*_parse_size(self.size), random)

@@ -11,7 +11,7 @@ EFFECTIVE: frozenset[Result] = frozenset({"moved", "arrived", "won", "took", "wa
 
 
 def play(before: Maze, action: Action | None) -> Maze:
-    """The game one move later. No action is a missed turn, which costs the move too."""
+    """Return the game one move later. No action is a missed turn, which costs the move too."""
     maze = deepcopy(before)
     result = _carry_out(maze, action)
     maze["moves"] += 1
@@ -79,7 +79,10 @@ def right_answer(maze: Maze, question: Question) -> list[Point]:
 
 
 def mark(maze: Maze, question: Question, answer: str) -> int:
-    """The marks for an answer. Repeating a pair that the question itself gave does no harm."""
+    """Return the marks for an answer.
+
+    Repeating a pair that the question itself gave does no harm.
+    """
     right = set(right_answer(maze, question))
     given = {(0, 0), grid.size(maze["rows"]), world.start(maze["rows"])}
     named = set(grid.read_points(answer)) - (given - right)
@@ -91,7 +94,7 @@ def mark(maze: Maze, question: Question, answer: str) -> int:
 
 
 def score_parts(maze: Maze) -> dict[str, int]:
-    """What has been earned so far. Each part is earned once, so the sum is at most 100."""
+    """Return what has been earned so far. Each part is earned once, so the sum is at most 100."""
     in_time = [points for moves, points in _POINTS_WITHIN_MOVES.items() if maze["moves"] <= moves]
     return {
         "goal": max(in_time, default=0) if rules.at_goal(maze) else 0,
@@ -106,7 +109,7 @@ def score(maze: Maze) -> int:
 
 
 def reward(maze: Maze) -> int:
-    """How many moves nearer the goal the player is than at the start, by the best play."""
+    """Return how many moves nearer the goal the player is than at the start, by the best play."""
     at_first = grid.moves_to_goal(maze["rows"], world.start(maze["rows"]), armed=False)
     now = grid.moves_to_goal(
         world.current_rows(maze), world.position(maze), armed=bool(maze["taken"])

@@ -63,7 +63,10 @@ def _thing(rows: Rows, point: Point) -> str | None:
 
 
 def _address(rows: Rows, point: Point, thing: str | None, say: Wording) -> str:
-    """An arena is a square named after its top left tile, and a sector is a quarter of the map."""
+    """Return a tile's address.
+
+    An arena is a square named after its top left tile, and a sector is a quarter of the map.
+    """
     left, top = (value - value % ARENA_SIDE for value in point)
     width, height = grid.size(rows)
     south, east = 2 * (top + 1) >= height, 2 * (left + 1) >= width

@@ -65,7 +65,7 @@ def _take_reply(view: View, text: str) -> World:
 
 
 def _end_turn(view: View) -> World:
-    """A move or a reply has already changed the world. A round with neither still passes."""
+    """Count a round with neither a move nor a reply as a missed move."""
     maze = maze_of(view)
     if not view.missed or {"/maze_game/command", "reply"} & set(view.met):
         return view.world

@@ -66,7 +66,10 @@ _SPELLINGS: dict[Action, str] = {
 
 
 def parse_action(text: str) -> Action | None:
-    """The one action that the whole text names. A diagonal or a sequence is never guessed at."""
+    """Return the one action that the whole text names.
+
+    A diagonal or a sequence is never guessed at.
+    """
     if len(text) > _LONGEST:
         return None
     plain = unicodedata.normalize("NFKC", text).lower().replace("_", " ").replace("-", " ")

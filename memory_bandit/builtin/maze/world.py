@@ -89,7 +89,7 @@ def position(maze: Maze) -> Point:
 
 
 def current_rows(maze: Maze) -> list[str]:
-    """The map without the swords taken and the bears killed."""
+    """Return the map without the swords taken and the bears killed."""
     return grid.painted(maze["rows"], dict.fromkeys(points(maze["taken"] + maze["killed"]), FLOOR))
 
 
@@ -98,7 +98,7 @@ def rows_with_player(maze: Maze) -> list[str]:
 
 
 def masked_rows(maze: Maze) -> list[str]:
-    """The full map as the player is shown it."""
+    """Return the full map as the player is shown it."""
     return [row.replace(BEAR, HIDDEN).replace(SWORD, HIDDEN) for row in maze["rows"]]
 
 

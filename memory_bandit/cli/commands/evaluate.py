@@ -151,7 +151,7 @@ def _check_numbers(given: Mapping[str, Any]) -> None:
 
 
 def _check_plot(path: Path | None) -> None:
-    """Before the runs are paid for."""
+    """Check that the plot can be written, before any run is paid for."""
     if path and (path.suffix.lower() != ".svg" or path.is_dir()):
         raise InputError(f"--plot: {path} must be a file whose name ends in .svg")
     if path and not path.parent.is_dir():

@@ -58,7 +58,7 @@ class Conversation:
         self.settle(result if _asks(result) else self._run(None))
 
     def settle(self, result: Result | None) -> None:
-        """Asks for each decision that the thread waits for."""
+        """Ask for each decision that the thread waits for."""
         while result and _asks(result):
             if result.approval:
                 decision = ask_decision(self.agent, result.approval)
@@ -73,7 +73,10 @@ class Conversation:
         yield f"{counted(len(self.files), 'file')} will go with your next message."
 
     def start_anew(self) -> Iterator[str]:
-        """The model, the bank, the time zone and the task's options carry over."""
+        """Start a new thread.
+
+        The model, the bank, the time zone and the task's options carry over.
+        """
         if state := self._state():
             names = ("model", "lang", "bank", "timezone")
             kept: Any = {name: state["settings"].get(name) for name in names}
@@ -103,7 +106,7 @@ class Conversation:
         yield totals(result.summary()) if result else "Nothing is used yet."
 
     def said(self) -> list[tuple[bool, str]]:
-        """The thread's messages and answers in order, each with whether it is the user's."""
+        """Return the thread's messages and answers in order, each with whether it is the user's."""
         events: list[Any] = self._thread.ledger
         keys = {"turn_start": "message", "reply": "text"}
         return [
@@ -226,7 +229,7 @@ def converse(agent: Definition, choices: RunChoices, files: Sequence[Path]) -> N
 
 
 def _take(chat: Conversation, text: str) -> None:
-    """A message may begin with a slash, as a path does."""
+    """Run a command, or send the text. A message may begin with a slash, as a path does."""
     name, _, rest = text.partition(" ")
     command = COMMANDS.get(name.lower())
     if command and (command.argument or not rest):
@@ -241,7 +244,10 @@ def _take(chat: Conversation, text: str) -> None:
 
 @contextmanager
 def _surviving(chat: Conversation) -> Iterator[None]:
-    """A person's chat outlives a failed turn. A script's ends with the failure's exit status."""
+    """Report a failed turn.
+
+    An interactive chat goes on; a piped one exits with the failure's status.
+    """
     if not is_interactive():
         with reporting_failures(chat.choices, as_json=False):
             yield
@@ -261,7 +267,7 @@ def is_interactive() -> bool:
 
 
 def typed(earlier: Iterable[str], commands: Iterable[str]) -> Iterator[str]:
-    """Each message, until the end of input. From a pipe, a line is a message."""
+    """Yield each message until the end of input. From a pipe, a line is a message."""
     read = _session(earlier, commands).prompt if is_interactive() and sys.stdout.isatty() else input
     with suppress(EOFError):
         while True:

@@ -30,7 +30,7 @@ _TILES = {
 
 @contextmanager
 def watching(stream: TextIO, title: str, pace: float) -> Iterator[Callable[[Json], None]]:
-    """Gives the function that takes each event. `pace` slows a live panel to be readable."""
+    """Show a run, and yield the function that takes each event. `pace` slows a live panel."""
     console = Console(file=stream, highlight=False)
     if not stream.isatty() or console.is_dumb_terminal:
         yield lambda event: _print_line(event, stream)
@@ -104,7 +104,7 @@ def _went_wrong(event: Json) -> bool:
 
 
 def _around_player(rows: list[str], width: int, height: int) -> list[str]:
-    """The part of a large map that fits the terminal."""
+    """Return the part of a large map that fits the terminal."""
     x, y = next(((row.index("▼"), y) for y, row in enumerate(rows) if "▼" in row), (0, 0))
     top = max(0, min(y - height // 2, len(rows) - height))
     left = max(0, min(x - width // 2, max(map(len, rows), default=0) - width))

@@ -80,7 +80,7 @@ def outline_lines(found: Json) -> Iterator[str]:
 
 
 def workflow_lines(workflows: Mapping[str, Any], built_in: Container[str] = ()) -> Iterator[str]:
-    """Takes each workflow's entries."""
+    """Format workflows, given as their entries by name."""
     for name, bandits in workflows.items():
         yield name + " (built in)" * (name in built_in)
         for bandit in bandits:

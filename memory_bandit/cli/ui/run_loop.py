@@ -161,7 +161,7 @@ def _db_flag(choices: RunChoices) -> str:
 
 
 def ask_decision(agent: Definition, approval: Approval) -> Decision:
-    """The end of input counts as an interruption: the call then goes on waiting."""
+    """Ask for a decision. At the end of input, the call goes on waiting."""
     call = call_text(approval["tool"], approval["args"])
     print(printable(f"{who_asks(approval)} wants to call {call}"))
     if approval.get("interrupted"):
@@ -187,7 +187,7 @@ def ask_decision(agent: Definition, approval: Approval) -> Decision:
 
 
 def _tool_that_waits(agent: Definition, approval: Approval) -> Tool | None:
-    """If several children have a tool of that name, the run itself checks the edit."""
+    """Find the waiting tool. Return None if several children have one of that name."""
     askers = agent.with_children[1:] if "thread" in approval else [agent]
     tools = [tool for one in askers if (tool := one.toolbox.tools.get(approval["tool"]))]
     return tools[0] if len(tools) == 1 else None

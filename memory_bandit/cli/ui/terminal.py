@@ -14,13 +14,13 @@ _NAMED_SETTING = re.compile(rf"`({'|'.join(_OPTIONS)})(?:=(\w+))?`")
 
 
 def print_json(value: object) -> None:
-    """One line of JSON. The escapes that `printable` adds are JSON's own."""
+    """Print one line of JSON. The escapes that `printable` adds are JSON's own."""
     is_utf8 = (sys.stdout.encoding or "utf8").lower().replace("-", "") == "utf8"
     print(printable(json.dumps(value, ensure_ascii=not is_utf8)))
 
 
 def tell(text: str) -> None:
-    """Progress and errors go to standard error."""
+    """Print progress or an error to standard error."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
@@ -34,7 +34,7 @@ def with_flags(advice: str) -> str:
 
 
 def explain(error: BaseException) -> str:
-    """Our own errors are worded for people; any other is a bug, here or in the user's code."""
+    """Word an error for people. One that is not ours is shown as a bug."""
     from memory_bandit.common.redaction import redact
 
     if isinstance(error, MemoryBanditError):

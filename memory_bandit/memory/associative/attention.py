@@ -43,7 +43,7 @@ class Associative(BaseModel):
     option: str | None = None
 
     def last_turn(self, turn: int) -> int | None:
-        """The expiry of an event or a thought that is noted in this turn."""
+        """Return the expiry of an event or a thought that is noted in this turn."""
         return None if self.expiry is None else turn + self.expiry
 
 
@@ -62,7 +62,7 @@ class Sighting(NamedTuple):
 def attend(
     in_view: Iterable[Sighting], seen: Mapping[str, int], turn: int, options: Associative
 ) -> tuple[list[Sighting], dict[str, int]]:
-    """The nearest few new events, and the turn in which each recent one was last in view."""
+    """Return the nearest few new events, and the turn in which each recent one was last in view."""
     lately = {key: last for key, last in seen.items() if turn - last <= options.retention}
     noticed: list[Sighting] = []
     for sighting in sorted(in_view, key=lambda one: (one.distance, -one.event.poignancy)):
@@ -103,7 +103,7 @@ def _ended_by(event: Event, memory: Memory) -> list[str]:
 
 
 def related(memory: Memory, new: Mapping[str, Event]) -> list[Hit]:
-    """Older events and thoughts: the best for each new event, then the second best, and so on.
+    """Find older events and thoughts: the best for each new event, then the second best, and so on.
 
     The new events are notes already, so a step that runs again searches the same bank.
     """
@@ -118,7 +118,7 @@ def related(memory: Memory, new: Mapping[str, Event]) -> list[Hit]:
 
 
 def ranked(hits: Sequence[Hit], now: str) -> list[Hit]:
-    """Best first, by relevance, poignancy and how few notes lie between each and `now`."""
+    """Rank notes by relevance, poignancy and how few notes lie between each and `now`."""
     most_relevant = max((hit.score for hit in hits), default=0) or 1
 
     def weight(hit: Hit) -> tuple[float, int]:

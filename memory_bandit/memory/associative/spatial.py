@@ -78,7 +78,7 @@ class Tile:
 
 
 def tiles_by_address(tiles: Iterable[Tile]) -> dict[str, list[Tile]]:
-    """The tiles at or under each address: a world, a sector, an arena or an object."""
+    """Return the tiles at or under each address: a world, a sector, an arena or an object."""
     index: dict[str, list[Tile]] = {}
     for tile in tiles:
         names = levels(tile.address)
@@ -88,7 +88,10 @@ def tiles_by_address(tiles: Iterable[Tile]) -> dict[str, list[Tile]]:
 
 
 def extended(places: Sequence[Place], in_view: Sequence[Tile]) -> list[Place]:
-    """The places with those in view last. Past the limit, the longest unseen are forgotten."""
+    """Return the places with those in view last.
+
+    Past the limit, the longest unseen are forgotten.
+    """
     looked_at = {(_arena(tile.address), tile.position) for tile in in_view}
     known: dict[str, Place] = {}
     for place in places:
@@ -108,7 +111,7 @@ def _arena(address: str) -> str:
 
 
 def _sighted(address: str, tiles: Sequence[Tile], before: Place | None) -> Place:
-    """Only an object has positions and a collision flag: an arena is seldom seen whole."""
+    """Make the places that are in view. Only an object has positions and a collision flag."""
     if len(levels(address)) < LEVELS:
         return Place(address=address, positions=[], collision=False)
     here = dict.fromkeys(tile.position for tile in tiles)

@@ -20,7 +20,7 @@ _UNREADABLE = (OSError, EOFError, RuntimeError, UnicodeError, zipfile.BadZipFile
 
 
 def texts_in_zip(path: Path, max_bytes: int) -> Iterator[tuple[str, str]]:
-    """The name and the text of each file of conversations. A large export has several."""
+    """Return the name and the text of each file of conversations. A large export has several."""
     try:
         with zipfile.ZipFile(path) as archive:
             files = [one for one in archive.infolist() if _CONVERSATIONS.fullmatch(one.filename)]
@@ -48,7 +48,7 @@ def from_conversation(record: dict[str, Any]) -> list[IncomingNote]:
 
 
 def _shown(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The branch that the user last saw. Edited and regenerated messages hang beside it."""
+    """Return the branch that the user last saw. Edited and regenerated messages hang beside it."""
     nodes, branch = dict(record["mapping"]), []
     key = record.get("current_node") or next(reversed(nodes), None)
     while key in nodes:
@@ -91,7 +91,7 @@ def _words_of(part: str | dict[str, Any] | None) -> str:
 
 
 def _unmarked(found: re.Match[str]) -> str:
-    """A citation goes. An entity's mark stands for a name in the sentence, which stays."""
+    """Remove ChatGPT's marks. A citation goes, and an entity's name stays."""
     kind, _, content = found[1].partition("\ue202")
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         if kind == "entity":

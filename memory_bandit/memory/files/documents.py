@@ -24,7 +24,7 @@ _USED_UP = {"title", "keywords", "tags"}
 
 
 def documents_under(folder: Path, suffixes: Collection[str] = DOCUMENT_SUFFIXES) -> Iterator[Path]:
-    """In name order, leaving out hidden files and folders."""
+    """List a folder's documents in name order, without hidden files and folders."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}")
@@ -54,7 +54,7 @@ def from_document(path: Path, root: Path, encoding: str | None) -> list[Incoming
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
-    """Any front matter. It stays in the text if it says more than a title and keywords."""
+    """Split off front matter. It stays in the text if it says more than a title and keywords."""
     if found := _FRONT_MATTER.match(text):
         with suppress(yaml.YAMLError, RecursionError):
             # A title is text, whatever YAML would make of its colons and brackets.

@@ -16,7 +16,7 @@ def is_nodes(record: Any) -> bool:
 
 
 def from_nodes(nodes: dict[str, Any]) -> list[IncomingNote]:
-    """Oldest first. Each gets an id of ours for now, by which its evidence follows it."""
+    """Convert memory nodes to notes, oldest first. Temporary ids link each to its evidence."""
     numbers = {name: int(name.removeprefix("node_")) for name in nodes}
     notes = []
     for name in sorted(nodes, key=numbers.__getitem__):

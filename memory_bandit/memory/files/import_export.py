@@ -44,7 +44,7 @@ def exported(note: Note) -> dict[str, Any]:
 
 
 def exported_notes(memory: Memory) -> Iterator[dict[str, Any]]:
-    """Every note. A message that is not to be judged for the profile again is marked."""
+    """Export every note. A message that has been judged for the profile is marked."""
     with memory.position.logs() as logs:
         notes, unseen = memory.notes(), {key for one in logs for key in one.note_set.unseen}
     seen = {note.id for note in notes if note.is_a_persons_message} - unseen
@@ -89,7 +89,10 @@ def import_notes(
 
 
 def index_imported(memory: Memory, progress: OnProgress = no_progress) -> None:
-    """The import has succeeded by now, so an embedder's failure is only a warning."""
+    """Index imported notes.
+
+    The import has succeeded, so an embedder's failure is only a warning.
+    """
     try:
         memory.search.prepare(progress)
     except ModelError as error:
@@ -123,7 +126,10 @@ def _plan(
 
 
 def _digest(incoming: IncomingNote, note_set: NoteSet) -> int:
-    """Entries that say the same are told apart by their ids, or else by date and speaker."""
+    """Hash an entry.
+
+    Entries that say the same are told apart by their ids, or else by date and speaker.
+    """
     fields = incoming.fields
     ids = (incoming.id or "", fields.get("source_id", ""))
     said = (*ids, fields["title"], incoming.known_by or fields["text"])
@@ -139,7 +145,7 @@ def _digest(incoming: IncomingNote, note_set: NoteSet) -> int:
 def _already_there(
     memory: Memory, note_set: NoteSet, batch: dict[int, IncomingNote]
 ) -> dict[int, str]:
-    """The ids of entries imported before, edited since or not, and of our own notes come back."""
+    """Find the entries that were imported before, or are our own notes, with their ids."""
     ids = {
         key: note_set.imported[key] for key in batch if note_set.imported.get(key) in note_set.notes
     }
@@ -155,7 +161,7 @@ def _already_there(
 
 
 def _numbered(note_set: NoteSet, batch: dict[int, IncomingNote]) -> dict[int, str]:
-    """An id is kept if it lies beyond all that were ever used here. The rest follow those."""
+    """Give the notes ids. One is kept if it lies beyond all that were ever used here."""
     given = {key: number_of(incoming.id) for key, incoming in batch.items() if incoming.id}
     free = note_set.next_number
     numbers = {key: n for key, n in given.items() if n >= free and n not in RESERVED_NUMBERS}
@@ -182,7 +188,7 @@ def _stored(incoming: IncomingNote, new_id: str, moved: dict[str, str]) -> NoteC
 def earlier_versions(
     note_set: NoteSet, batch: dict[int, IncomingNote], there: dict[int, str], origin: str | None
 ) -> tuple[dict[int, str], list[str]]:
-    """The notes that edited entries came from, and those whose entries are gone."""
+    """Return the notes that edited entries came from, and those whose entries are gone."""
     unchanged = set(there.values())
     by_source: dict[str | None, list[str]] = defaultdict(list)
     for key, came_from in note_set.origins.items():
@@ -207,7 +213,7 @@ def following_changes(
     gone: list[str],
     origin: str | None,
 ) -> Iterator[NoteChange]:
-    """`kept` has each entry that already has a note, with that note's id."""
+    """Update the notes whose entries changed. `kept` pairs each known entry with its note's id."""
     for key, entry in kept.items():
         before, now = note_set.entered.get(entry["id"]), details_of(entry)
         if key in edited:
@@ -223,7 +229,10 @@ def following_changes(
 
 
 def _belongs(note: Note, came_from: str | None, origin: str | None) -> bool:
-    """A folder also answers for a document that it reads, and that was once imported alone."""
+    """Return whether a note came from this source.
+
+    A folder also owns a document in it that was once imported alone.
+    """
     if came_from in (origin, None):
         return True
     path = Path(str(came_from))
@@ -235,12 +244,12 @@ def _belongs(note: Note, came_from: str | None, origin: str | None) -> bool:
 
 
 def _passes_to(origin: str | None, note: Note, came_from: str | None) -> bool:
-    """A path that is still there keeps its notes, though another path holds the same entry."""
+    """Return whether a note moves to another path. A path that still exists keeps its notes."""
     is_free = _belongs(note, came_from, origin) or not Path(str(came_from)).exists()
     return came_from != origin and is_free
 
 
 def _changed(before: Details, now: Details) -> NoteChange:
-    """What the entry's own edits change. One that has lost its date leaves the note's."""
+    """Return the fields that an entry's edits change. A lost date leaves the note's as it is."""
     lost = {name: Note._field_defaults[name] for name in before if name != "created_at"}
     return {name: value for name, value in (lost | now).items() if value != before.get(name)}

@@ -37,7 +37,7 @@ def unknown_names(record: Mapping[str, Any]) -> set[str]:
 
 
 def incoming(record: Mapping[str, Any]) -> IncomingNote:
-    """Keys are read in any letter case, and those that are no field of a note are passed over."""
+    """Read one record as a note. Keys match in any letter case, and unknown ones are skipped."""
     given = any_case(record)
     if type(given.get("format")) is int and given["format"] > EXPORT_FORMAT:
         raise InputError("exported by a newer release; upgrade to import it")
@@ -71,7 +71,7 @@ def _warn_of_dates(key: str) -> None:
 
 
 def _fits(name: str, value: Any) -> bool:
-    """A key that is not ours may mean something else."""
+    """Return whether a value suits the field, since a foreign key may mean something else."""
     try:
         return bool(checked_fields({name: value}))
     except InputError:
@@ -79,7 +79,7 @@ def _fits(name: str, value: Any) -> bool:
 
 
 def in_parts(record: Mapping[str, Any]) -> list[IncomingNote]:
-    """One note, or several if the text is longer than a note may be."""
+    """Return one note, or several if the text is longer than a note may be."""
     parts, title = text_parts(record["text"]), str(record["title"])[: MAX_TITLE - 20]
     count = len(parts)
     return [

@@ -32,7 +32,7 @@ def read_notes(
     *,
     may_be_empty: bool = False,
 ) -> list[IncomingNote]:
-    """The notes in a file or folder, or an `InputError` that names the file and the line."""
+    """Return the notes in a file or folder, or an `InputError` that names the file and the line."""
     if path.is_dir():
         files, batch = _documents_in(path), []
         for done, file in enumerate(files, 1):
@@ -68,7 +68,7 @@ def _documents_in(folder: Path) -> list[Path]:
 
 
 def read_queries(path: Path, encoding: str | None = None) -> list[str]:
-    """One a line, or the `query` of each record."""
+    """Read queries: one a line, or the `query` of each record."""
     text, suffix = read_text(path, MAX_FILE_BYTES, encoding), path.suffix.lower()
     with _naming(path):
         if suffix in TABLE_SUFFIXES:
@@ -120,7 +120,7 @@ def _notes(records: Records) -> Iterator[IncomingNote]:
 
 
 def _notes_of(record: dict[str, Any], unknown: set[str]) -> list[IncomingNote]:
-    """Adds to `unknown` the names that are passed over."""
+    """Turn records into notes, and add the names of skipped fields to `unknown`."""
     if is_conversation(record):
         return from_conversation(record)
     if is_nodes(record):

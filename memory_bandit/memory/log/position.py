@@ -38,7 +38,7 @@ class LogPosition:
 
     @contextmanager
     def logs(self, with_shared: bool = False) -> Iterator[list[Log]]:
-        """The thread's log at this head, then the banks' at their ends; all locked."""
+        """Return the thread's log at this head, then the banks' at their ends; all locked."""
         shared = list(self.shared.values()) if with_shared else []
         logs: list[Log] = [log for log in (self._own, self._bank, *shared) if log]
         with ExitStack() as locks:
@@ -55,7 +55,7 @@ class LogPosition:
             yield logs
 
     def shown(self, log: Log, note: Note) -> Note:
-        """Banks number their notes alike, so a shared one's ids carry its name."""
+        """Return a note as the thread sees it. A shared bank's ids carry the bank's name."""
         if self.shared.get(log.name) is not log:
             return note
 
@@ -119,7 +119,10 @@ class LogPosition:
         return self._write_once(self._own, self._bank, request, plan)
 
     def _write_once(self, own: ThreadLog, bank: BankLog, request: NoteChange, plan: Plan) -> str:
-        """The thread keeps a receipt, committed with the bank's change. A replay finds it."""
+        """Write to the bank once.
+
+        The thread stores a receipt with the change, which a replay finds.
+        """
         with self.logs():
             revision = own.receipt_id(bank.name, request)
             receipt = own.stored(self.db, revision)

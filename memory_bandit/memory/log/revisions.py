@@ -147,7 +147,7 @@ class ThreadLog(Log):
         return revision, time, text
 
     def receipt_id(self, bank: str, change: NoteChange) -> str:
-        """The revision that follows this head once the bank has taken this change."""
+        """Return the revision that follows this head once the bank has taken this change."""
         return _revision_id(self.head, _encoded(change | {"bank": bank}))
 
     def stored(self, db: Database, revision: str) -> NoteChange | None:
@@ -197,7 +197,7 @@ _NEXT_PURGE: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
 
 
 def forget_logs(db: Database) -> None:
-    """What was replayed may hold erased text, and keeps removed index files open."""
+    """Drop the cached note logs, which may hold erased text and keep removed index files open."""
     with _LOGS_LOCK:
         for key in [key for key in _LOGS if key[0] is db]:
             del _LOGS[key]

@@ -79,7 +79,7 @@ class Catalog(Follower):
         return np.asarray(of_kind[self._current["kind"]] & (self._current["expiry"] >= turn))
 
     def successors(self) -> tuple[Numbers, Numbers]:
-        """The places of superseded notes, and of the notes that now stand for them."""
+        """Return the places of superseded notes, and of the notes that now stand for them."""
         if self._successors is None:
             pairs = [
                 (old, self.place_of(_latest(self.note_at(old), self.note_set).id))
@@ -90,7 +90,7 @@ class Catalog(Follower):
         return self._successors
 
     def ages(self) -> Numbers:
-        """Each note's rank by its date, oldest first. An old note may be added late."""
+        """Return each note's rank by its date, oldest first. An old note may be added late."""
         if self._ages is None:
             order = np.argsort(np.nan_to_num(self._current["moment"]), kind="stable")
             self._ages = np.empty_like(order)
@@ -104,7 +104,7 @@ class Catalog(Follower):
         return self._closeness
 
     def with_phrase(self, text: str) -> Numbers:
-        """The places of the notes that hold a phrase."""
+        """Return the places of the notes that hold a phrase."""
         docs = self._recovering(lambda: self._index.with_phrase(text))
         places = self._places.take(docs, mode="clip")
         return places[places >= 0]
@@ -180,7 +180,7 @@ class Catalog(Follower):
 
 @lru_cache(maxsize=256)
 def _voice(speaker: str | None) -> int:
-    """The same words are no copy if another person said them."""
+    """Return who said a note. The same words from another person are no copy."""
     return digest(speaker) if speaker and speaker != USER else 0
 
 

@@ -24,7 +24,10 @@ class Corpus:
     def __init__(
         self, catalogs: Sequence[Catalog], shown: Callable[[int, Note], Note], zone: Zone
     ) -> None:
-        """`shown` gives a note of the catalog at that index as the searcher knows it."""
+        """Join catalogs.
+
+        `shown` gives a note of the catalog at that index as the searcher knows it.
+        """
         self._shown = shown
         self.zone = zone
         self._columns: dict[str, NDArray[Any]] = {}
@@ -52,7 +55,10 @@ class Corpus:
         return np.asarray((moments >= span.start) & (moments <= span.end))
 
     def places_of(self, note_id: str) -> list[int]:
-        """A shared bank may have a note of the same number, which comes later."""
+        """Find a note's places.
+
+        A shared bank may have a note of the same number, which comes later.
+        """
         each = zip((one.place_of(note_id) for one in self.catalogs), self._starts, strict=True)
         return [place + start for place, start in each if place is not None]
 

@@ -22,7 +22,7 @@ class DerivedFile:
     """Opened on first use. Processes that hold a replaced file go on with the one they have."""
 
     def __init__(self, path: Path, layout: int, schema: str, upgrade: str = "") -> None:
-        """`upgrade` brings a file from the layout before."""
+        """Open the file. `upgrade` converts one from the previous layout."""
         self._upgrade = upgrade
         self._path = path
         self._layout = layout
@@ -53,7 +53,7 @@ class DerivedFile:
         return work()
 
     def look_up(self, select: str, keys: Sequence[int]) -> Iterator[Any]:
-        """The rows of `select` whose `key` is one of these."""
+        """Return the rows of `select` whose `key` is one of these."""
         for start in range(0, len(keys), _KEYS_AT_ONCE):
             some = keys[start : start + _KEYS_AT_ONCE]
             marks = ",".join("?" * len(some))

@@ -48,7 +48,7 @@ def word_scores(corpus: Corpus, terms: Sequence[str]) -> WordScores:
 
 
 def meaning_scores(cosines: Matrix) -> Scores:
-    """Models differ in what cosine is high, so only the lead over the average note counts."""
+    """Score notes by their cosine's lead over the average, since models differ in what is high."""
     average = cosines.sum(dtype=np.float64) / (len(cosines) + 1)  # so that a lone note leads too
     return MEANING_WEIGHT * scaled(np.maximum(cosines - average, 0))
 
@@ -63,7 +63,7 @@ def with_questions_last(scores: Scores, corpus: Corpus) -> Scores:
 
 
 def with_successors(scores: Scores, corpus: Corpus) -> Scores:
-    """What found the old note finds the new one, which may share no word with it."""
+    """Give each note's successor its score, since the two may share no word."""
     olds, news = corpus.successors()
     lifted = scores.copy()
     np.maximum.at(lifted, news, scores[olds])
@@ -74,7 +74,7 @@ def with_successors(scores: Scores, corpus: Corpus) -> Scores:
 
 
 def blended(ours: Scores, reranked: Scores) -> Scores:
-    """Both on one scale, with the worst just above 0."""
+    """Put word and meaning scores on one scale, with the worst just above 0."""
     standard = [(one - one.mean()) / (one.std() or 1) for one in (ours, reranked)]
     blend = (1 - RERANKER_SHARE) * standard[0] + RERANKER_SHARE * standard[1]
     return np.asarray(blend - blend.min() + 0.1)
@@ -116,7 +116,7 @@ class Hit(NamedTuple):
 
 
 def by_words(corpus: Corpus, text: str, allowed: Mask, top: int) -> list[Hit]:
-    """The notes that satisfy a query, best first."""
+    """Return the notes that satisfy a query, best first."""
     query = parse(text)
     if query is None:
         return []
@@ -137,7 +137,7 @@ def by_relevance(
     neighbours: bool,
     reranker: Reranker | None,
 ) -> list[Hit]:
-    """The notes closest to a text, by its words and, given `cosines`, by its meaning."""
+    """Return the notes closest to a text, by its words and, given `cosines`, by its meaning."""
     text = text[:MAX_QUERY]
     terms = telling_terms(text)
     allowed[corpus.how_to_places()] = False  # they would pad a search that finds little else
@@ -160,7 +160,7 @@ def by_relevance(
 
 
 def _passage(corpus: Corpus, place: int, terms: list[str]) -> str:
-    """An answer is read after the end of the note before it, where their order means something."""
+    """Return the text to rerank. An answer follows the end of the note before it."""
     note = corpus.note_at(place)
     follows = place > 0 and corpus.closeness()[place] > 0.5
     before = corpus.note_at(place - 1).text[-_LEAD_IN:] if follows else ""
@@ -168,7 +168,7 @@ def _passage(corpus: Corpus, place: int, terms: list[str]) -> str:
 
 
 def _best(corpus: Corpus, scores: Scores, among: Mask, top: int) -> list[tuple[int, float]]:
-    """Of equal scores, the newer note comes first. Rounding hides the noise of arithmetic."""
+    """Return the best places. Of equal scores, after rounding, the newer note comes first."""
     places = np.flatnonzero(among)
     rounded, ages = np.rint(scaled(scores[places]) * 10**4).astype(np.int64), corpus.ages()
     order = (rounded * corpus.size + ages[places]) * corpus.size + places
@@ -184,7 +184,7 @@ def _best(corpus: Corpus, scores: Scores, among: Mask, top: int) -> list[tuple[i
 
 
 def _hits(corpus: Corpus, scores: Scores, among: Mask, top: int, terms: list[str]) -> list[Hit]:
-    """Copies of one note are one hit, and the latest that still holds stands for them."""
+    """Make the hits. Copies of one note are one hit, shown as the latest that still holds."""
     ranked, sought = _best(corpus, scores, among, top), _sought(terms)
     wordings = corpus.column("wording")
     copies = np.flatnonzero(among & np.isin(wordings, wordings[[place for place, _ in ranked]]))
@@ -204,13 +204,16 @@ def _sought(terms: list[str]) -> list[str]:
 
 
 def _spellings(term: str) -> set[str]:
-    """How a term begins in folded text. The stem of `story` is `stori`; `(4,2)` may be spaced."""
+    """Return how a term begins in folded text.
+
+    The stem of `story` is `stori`; `(4,2)` may be spaced.
+    """
     start = fold(term.removesuffix("i") if len(term) > 3 else term)
     return {start, start.replace(",", ", ")}
 
 
 def snippet(text: str, sought: Sequence[str] = (), size: int = SNIPPET_BYTES) -> str:
-    """One short line of the text, from where most of the sought words are."""
+    """Return one short line of the text, from where most of the sought words are."""
     flat = " ".join(text.split())
     if len(flat.encode()) <= size:
         return flat
@@ -233,7 +236,7 @@ def _densest(text: str, sought: Sequence[str], size: int) -> int:
 
 
 def _starts(folded: str, word: str) -> Iterator[int]:
-    """The first few places that hold `word`, other than in the middle of a spaced word."""
+    """Return the first few places that hold `word`, other than in the middle of a spaced word."""
     found, place = 0, -1
     while found < _PLACES_A_WORD and (place := folded.find(word, place + 1)) >= 0:
         joined = folded[max(place - 1, 0) : place + 1]

@@ -18,14 +18,14 @@ _CHANCE, _CERTAIN = 2.5, 4  # standard deviations of the sign test
 
 
 def sketch(terms: Iterable[str]) -> bytes:
-    """A bit for each longer term. Two notes share about as many bits as they share terms."""
+    """Return a bit for each longer term. Two notes share about as many bits as they share terms."""
     longer = [data for data in map(str.encode, terms) if len(data) > 3]
     bits = {zlib.crc32(data) % (8 * SKETCH_BYTES) for data in longer}
     return sum(1 << bit for bit in bits).to_bytes(SKETCH_BYTES)
 
 
 def closeness(sketches: NDArray[np.uint64], lengths: NDArray[np.int64]) -> Scores:
-    """How much each note belongs with its neighbours, from 0 to 1."""
+    """Return how much each note belongs with its neighbours, from 0 to 1."""
     size = len(sketches)
     words = np.ascontiguousarray(sketches.T)
 

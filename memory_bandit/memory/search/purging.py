@@ -28,7 +28,10 @@ def purge_erased(db: Database) -> bool:
 
 
 def purge(db: Database, erasures: Sequence[Erasure]) -> None:
-    """A word index keeps every version of a note, so it goes whole, and is built again."""
+    """Delete the derived data of erased notes.
+
+    A word index keeps every version, so it goes whole.
+    """
     if not erasures or not db.derived_folder.exists():
         return
     try:
@@ -44,7 +47,7 @@ def purge(db: Database, erasures: Sequence[Erasure]) -> None:
 
 
 def _delete_vectors(path: Path, notes: Sequence[tuple[str, str | None]]) -> None:
-    """Those that name no note go too: a keyword's, or one from before vectors named their notes."""
+    """Delete the notes' vectors, and those that name no note, such as a keyword's."""
     names = {f"{index} {note}" for index, note in notes}
     dropped = tuple(f"{index} " for index, note in notes if note is None)
     try:

@@ -51,13 +51,13 @@ _SENTENCE_MARKS = ".。?!;:*'`"
 
 
 def parse(text: str) -> Query | None:
-    """NOT binds tightest, then AND (or a space), then OR. None if nothing is asked for."""
+    """Parse a query, or return None for an empty one. NOT binds tightest, then AND, then OR."""
     text = _GLUED_OPERATOR.sub(r" \g<0> ", unicodedata.normalize("NFKC", text[:MAX_QUERY]))
     return _alternatives(deque(_lexemes(text)), depth=0)
 
 
 def wanted(query: Query, negated: bool = False) -> list[str]:
-    """The phrases that a match should hold, rather than lack."""
+    """Return the phrases that a match should hold, rather than lack."""
     match query:
         case Phrase(text):
             return [] if negated else [text]

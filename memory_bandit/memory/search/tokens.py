@@ -63,7 +63,7 @@ _WIDEN = str.maketrans(_WIDE | {" ": ""})
 
 
 def fold(text: str) -> str:
-    """The text without its differences of case and width."""
+    """Return the text without its differences of case and width."""
     if text.isascii():
         return text.lower()
     folded = unicodedata.normalize("NFKC", text).casefold()
@@ -71,17 +71,17 @@ def fold(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    """Stemmed words, and every other character on its own. A phrase is a run of these."""
+    """Split a text into stemmed words and single other characters. A phrase is a run of these."""
     return list(map(_indexed, _TOKEN.findall(_JOINER.sub(" ", fold(text)))))
 
 
 def wording_of(tokenized: list[str]) -> str:
-    """What two copies of a text share, whatever their case, spacing and full stop."""
+    """Return what two copies of a text share, whatever their case, spacing and full stop."""
     return " ".join(tokenized).rstrip(_SENTENCE_MARKS)
 
 
 def terms(text: str, left_out: Container[str] = ()) -> Counter[str]:
-    """What ranking counts: stems, signs, identifiers, and one or two unspaced characters."""
+    """Return what ranking counts: stems, signs, identifiers, and one or two unspaced characters."""
     folded = fold(text)
     found = Counter(_indexed(word) for word in _WORD.findall(folded) if word not in left_out)
     wholes = [*_SIGN.findall(folded), *_IDENTIFIER.findall(folded)]
@@ -92,13 +92,13 @@ def terms(text: str, left_out: Container[str] = ()) -> Counter[str]:
 
 
 def telling_terms(text: str) -> list[str]:
-    """The terms of a query, less stop words and lone kana unless there is nothing else."""
+    """Return the terms of a query, less stop words and lone kana unless there is nothing else."""
     telling = [term for term in terms(text, STOP_WORDS) if not _KANA.fullmatch(term)]
     return telling or list(terms(text))
 
 
 def only_asks(note: Note) -> bool:
-    """A kept message such as "What is my dog called?", with too few terms to hold a fact."""
+    """Return whether a kept message is a short question, such as "What is my dog called?"."""
     short = note.kind == "chat" and len(note.text) <= _LONGEST_BARE_QUESTION
     asks = short and note.text.rstrip().endswith(("?", "？"))
     return asks and len(terms(note.text, STOP_WORDS)) <= 2
@@ -117,7 +117,7 @@ _STEMMER_LOCK = threading.Lock()
 
 
 def _stem(word: str) -> str:
-    """SQLite's own Porter stemmer, which can only be reached by indexing the word."""
+    """Stem a word with SQLite's Porter stemmer, which can only be reached by indexing it."""
     with _STEMMER_LOCK:
         stemmer = _stemmer()
         try:

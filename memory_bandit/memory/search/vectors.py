@@ -32,7 +32,10 @@ class StaleVectorsError(ModelError):
 
 
 def pieces(note: Note) -> list[str]:
-    """Runs of whole sentences, each under the title. Appending to a note changes only its last."""
+    """Split a note into runs of whole sentences, each under the title.
+
+    Appending changes only the last.
+    """
     if len(note.text.encode()) <= PIECE_BYTES:
         return [f"{note.title}\n{note.text}".strip() or note.id]
     parts, start = [], 0
@@ -74,7 +77,10 @@ class VectorCache:
         report: Callable[[int], None] = lambda _: None,
         note_at: Callable[[int], str | None] = lambda place: None,
     ) -> Matrix:
-        """Unit vectors. Every batch is kept as it arrives, so a failure wastes none."""
+        """Embed texts as unit vectors.
+
+        Each batch is saved as it arrives, so a failure wastes none.
+        """
         keys = [digest(role, text) for text in texts]
         found = self._guarded(lambda: self._load(keys))
         missing = list({key: place for place, key in enumerate(keys) if key not in found}.values())
@@ -90,7 +96,10 @@ class VectorCache:
         return np.frombuffer(joined, dtype=np.float32).reshape(len(keys), -1)
 
     def query_vector(self, text: str) -> Matrix:
-        """Kept in memory only, so that what people ask leaves no trace in a file."""
+        """Embed a query.
+
+        It is cached only in memory, so that what people ask leaves no trace in a file.
+        """
         return self._embedded_query(text)
 
     def discard(self) -> None:
@@ -148,7 +157,7 @@ class VectorTable(Follower):
         return f"{self._index_name} {self.note_set.ids[slots[place]]}"
 
     def similarities(self, query: Matrix) -> Matrix:
-        """By slot, the cosine of each note's closest piece."""
+        """Return the cosine of each note's closest piece, by slot."""
         best = np.full(len(self.note_set.ids) + 1, -1, dtype=np.float32)  # free rows go to the last
         if len(self._owners):
             self._check_width(len(query))
@@ -156,7 +165,7 @@ class VectorTable(Follower):
         return best[:-1]
 
     def centres(self, ids: Collection[str]) -> Matrix:
-        """The sum over these notes of the mean of each one's pieces."""
+        """Return the sum, over these notes, of the mean of each one's pieces."""
         rows = np.flatnonzero(np.isin(self._owners, [self.note_set.slots[key] for key in ids]))
         weights = np.zeros(len(self._owners), dtype=np.float32)
         weights[rows] = 1 / np.bincount(self._owners[rows])[self._owners[rows]]

@@ -57,7 +57,7 @@ class WordIndex(DerivedFile):
         super().__init__(path, LAYOUT, _SCHEMA)
 
     def docs_of(self, notes: Sequence[Note]) -> list[Doc]:
-        """Each note's document, indexing those that are new."""
+        """Return each note's document, and index those that are new."""
         keys = [digest(note.id, *_fields(note)) for note in notes]
         known = self._known(keys)
         if len(known) < len(keys):

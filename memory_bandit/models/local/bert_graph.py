@@ -13,7 +13,7 @@ _LARGEST_WEIGHT = 63
 
 
 def cross_encoder(weights: Mapping[str, NDArray[Any]], config: Mapping[str, Any]) -> bytes:
-    """It takes one pair of texts at a time, with no padding, and gives its score."""
+    """Build an ONNX graph that scores one pair of texts at a time, with no padding."""
     graph = _Graph(weights, config)
     places = {"word": "input_ids", "position": "position_ids", "token_type": "token_type_ids"}
     embedded = [

@@ -32,7 +32,10 @@ _KNOWN_FIRST_TOKEN = "bge-|arctic-embed|mxbai-embed"
 
 
 def model_identity(name: str) -> str:
-    """What tells this model's vectors from another's. A folder's changes with its weights."""
+    """Return what tells this model's vectors from another's.
+
+    A folder's changes with its weights.
+    """
     folder = Path(name).expanduser()
     if folder.is_dir():
         weights = _weights_in(folder).stat()
@@ -68,7 +71,7 @@ class LocalModel:
 
 
 def pooled_token(folder: Path, family: str) -> int | None:
-    """The token whose state stands for the text, or None for the mean of all."""
+    """Return the token whose state stands for the text, or None for the mean of all."""
     pooling = _settings(folder / _POOLING)
     if not pooling:
         return 0 if re.search(_KNOWN_FIRST_TOKEN, family) else None
@@ -80,7 +83,7 @@ def pooled_token(folder: Path, family: str) -> int | None:
 
 
 def prefixes(folder: Path, family: str) -> tuple[str, str]:
-    """What the model was trained to see before a query, and before a document."""
+    """Return what the model was trained to see before a query, and before a document."""
     prompts = _settings(folder / _PROMPTS).get("prompts") or {}
     if any(prompts.values()):
         return prompts.get("query", ""), prompts.get("document") or prompts.get("passage", "")
@@ -100,7 +103,10 @@ def _weights_in(folder: Path) -> Path:
 
 
 def _download(name: str) -> Path:
-    """The model's folder in the hub's cache. Once the weights are there, no network is needed."""
+    """Return the model's folder in the hub's cache.
+
+    Once the weights are there, no network is needed.
+    """
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError
 

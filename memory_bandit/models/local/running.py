@@ -30,13 +30,13 @@ class Runner:
         self.outputs = [made.name for made in self._session.get_outputs()]
 
     def can_read(self, text: str) -> bool:
-        """An English model knows few kanji, and its output for Japanese would be mostly noise."""
+        """Return whether the model knows the text's script. An English one knows few kanji."""
         letters = re.sub(r"[\W_]+", " ", text)
         pieces = self._tokenizer.tokenize(letters, add_special_tokens=False)
         return sum(piece in _UNKNOWN for piece in pieces) <= _MOST_UNKNOWN * len(pieces)
 
     def run(self, output: str, *texts: str) -> Any:
-        """On a text or a pair. One at a time needs no padding, and depends on no batch."""
+        """Run the model on one text or pair, so that no padding or batch affects the result."""
         encoded = self._tokenizer.encode(texts if len(texts) > 1 else texts[0])
         ids = np.array([encoded.ids], dtype=np.int64)
         feed = {

@@ -61,7 +61,10 @@ def _read_typed_answer(reply: AIMessage) -> Reading:
 
 
 def _narrated(message: BaseMessage) -> BaseMessage:
-    """Calls are told beside their results: shown as its own words, a small model repeats them."""
+    """Turn the model's calls into the user's text.
+
+    Shown as its own words, a small model repeats them.
+    """
     if not (isinstance(message, AIMessage) and message.tool_calls):
         return message
     calls = (

@@ -19,7 +19,7 @@ _UNREADABLE = "(not valid JSON)"
 
 
 def read_arguments(given: str, schema: Json) -> Json:
-    """An object, `name=value` pairs, nothing, or the bare value of the tool's one argument."""
+    """Parse an object, `name=value` pairs, nothing, or the value of a tool's only argument."""
     text = re.sub(r"^`+(?:json)?|`+$", "", given).strip()
     properties = schema.get("properties", {})
     if text.casefold() in NO_INPUT:
@@ -36,7 +36,7 @@ def read_arguments(given: str, schema: Json) -> Json:
 
 
 def _python_arguments(text: str) -> Json | None:
-    """`{'a': 1,}` or `a=1, b="x"`. Only literals are read; nothing is run."""
+    """Parse `{'a': 1,}` or `a=1, b="x"`. Only literals are read; nothing is run."""
     try:
         with warnings.catch_warnings(action="ignore"):
             call: Any = ast.parse(f"f({text[:100_000]})", mode="eval").body
@@ -134,7 +134,10 @@ def _json_calls(text: str, on_offer: Collection[str]) -> list[ToolCall]:
 
 
 def _ends_in_a_call(text: str, on_offer: Collection[str]) -> bool:
-    """Markup in code is an example, and so is markup that prose follows."""
+    """Return whether the text ends in a call.
+
+    Markup in code, or before prose, is only an example.
+    """
     if re.match(r"<tool_call>\s*\{", text) and "</tool_call>" not in text:
         return True
     if not text.endswith(_ENDS_OF_MARKUP):

@@ -35,7 +35,7 @@ class After(RuleKind):
         self._pairing = Pairing(self.same, self.prerequisites, site)
 
     def tie_by_shared_arguments(self, site: RuleSite) -> None:
-        """Otherwise a rule that reads `result` could judge one order by another's look-up."""
+        """Set `same` to the shared arguments, so that `result` is never another order's."""
         theirs = [site.argument_names(tool) or () for tool in self.prerequisites]
         own = site.argument_names(site.tool) or ()
         self.same = {name: name for name in own if all(name in names for names in theirs)}
@@ -72,7 +72,7 @@ class After(RuleKind):
         return next((attempt for attempt in found if attempt.outcome == "ok"), None)
 
     def _is_met_at(self, place: int, record: Record) -> bool:
-        """A call whose argument has been erased may have been about something else."""
+        """Return whether the attempt succeeded, with none of the compared arguments erased."""
         attempt = record.attempts[place]
         is_known = not record.has_erased(place, self._pairing.read_of(attempt.name))
         return attempt.outcome == "ok" and is_known

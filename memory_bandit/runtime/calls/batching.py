@@ -65,7 +65,7 @@ def next_batch(update: UpdateBuilder, context: Context) -> Waiting[list[Allowed]
 def _allowed_beside(
     batch: Sequence[Allowed], call: Call, update: UpdateBuilder, context: Context
 ) -> Waiting[Arguments | None]:
-    """A call joins only if it is allowed whether or not the earlier ones turn out to succeed."""
+    """Return a call's arguments if it is allowed however the batch's earlier calls end."""
     state, name = update.state, call["name"]
     is_marked = "stopped" in call or call["approval"] or unanswered(call)
     if is_marked or not _is_parallel(call, context):
@@ -113,7 +113,7 @@ def _is_parallel(call: Call, context: Context) -> bool:
 
 
 def _has_begun(call: Call, state: State, context: Context) -> bool:
-    """Such a call was allowed once, and only its result is still to fetch."""
+    """Return whether the call was allowed and started earlier, and only its result is missing."""
     return "child" in call or bool(slot_of(call, state, context).kept_call())
 
 
@@ -153,7 +153,7 @@ def release(call: Call, state: State, context: Context) -> None:
 
 
 def _scopes(name: str, family: Family) -> list[str]:
-    """A bank counts every action, so that a limit which is added later knows the earlier ones."""
+    """List where a call is counted. A bank counts every action, for limits that are added later."""
     context = family.context
     is_limited = name in context.agents[0].limited
     if not (is_limited or context.kind_of(name) in ("idempotent", "action")):

@@ -89,9 +89,7 @@ def with_child(call: Call, child: Child, number: int, beside: list[str], context
 
 
 def charge_child(update: UpdateBuilder, context: Context, call: Call) -> Json:
-    """Add what a call's child has spent since it was last charged. Returns the
-    keys for its event.
-    """
+    """Add what a child has spent since it was last charged, and return its event's keys."""
     if not (child := call.get("child")):
         return {}
     spent = _spent_by(context.db, thread_id(child["thread"]))
@@ -115,7 +113,7 @@ def delegated_calls(call: Call, context: Context) -> list[Json]:
 
 
 def _calls_below(db: Database, name: str) -> Iterator[tuple[str, Json]]:
-    """A child that was cut short has calls, and children, that its ledger does not name yet."""
+    """Yield the calls of a child and its children, with those that a lost step left unsaved."""
     thread, state = thread_id(name), cast(State, latest_state(db, thread_id(name)))
     unsaved = read_unsaved(db, thread).get(step_key(state), {}).values()
     events = (*read_events(db, thread, state.get("ledger")), *unsaved)
@@ -130,7 +128,7 @@ def events_of(db: Database, thread: str) -> list[Json]:
 
 
 def _spent_by(db: Database, thread: str) -> Usage:
-    """A thread's own count would lack the children that it was running when it was stopped."""
+    """Add up the usage of a thread and its children, even those that it had not charged."""
     requests = [cast(Any, one) for one in events_of(db, thread) if one["type"] == "model"]
     below = [_spent_by(db, child) for child in children_of(db, thread)]
     return reduce(added_usage, [*requests, *below], no_usage())

@@ -74,20 +74,18 @@ def _take_up_unfinished(update: UpdateBuilder, context: Context, call: Call, eve
 
 
 def _is_kept(call: Call, event: Json, state: State, context: Context) -> bool:
-    """Return whether this is the try that a cancelled run began, whose outcome
-    will soon be known.
-    """
+    """Return whether this is the try that a cancelled run began, and that is still running."""
     tries = [one for one in context.journal.left_over if one.get(_CALL) == event.get(_CALL)]
     return event is tries[-1] and bool(slot_of(call, state, context).kept_call())
 
 
 def _call_of(event: Json, state: State) -> Call | None:
-    """Before state format 6, only the first call could have begun, and its event named none."""
+    """Find an event's pending call. Before state format 6 it named none, and meant the first."""
     return next((one for one in state["calls"] if one["id"] == event.get(_CALL, one["id"])), None)
 
 
 def _urgency(call: Call, state: State, context: Context) -> tuple[bool, bool]:
-    """Calls that are under way go first, so that they are on the record when others are judged."""
+    """Sort running calls first, so that they are on the record when others are judged."""
     return not slot_of(call, state, context).kept_call(), "child" not in call
 
 

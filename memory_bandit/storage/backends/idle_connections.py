@@ -18,7 +18,7 @@ _lock = threading.Lock()
 
 
 def used(db: Connected) -> None:
-    """If that is one connection more, those that have been idle longest are closed."""
+    """Mark a connection as used, and close the longest idle ones if there are too many."""
     with _lock:
         is_new, _last_used[db] = db not in _last_used, next(_uses)
         idle = sorted(_last_used, key=_last_used.__getitem__)[:-MAX_CONNECTED] if is_new else []

@@ -68,7 +68,7 @@ class PostgresDatabase:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """The one that this OS thread's transaction is on, or else any."""
+        """Lend a connection: that of this OS thread's transaction, or else any."""
         with self._connections.explained():
             if pinned := getattr(self._pinned, "connection", None):
                 yield pinned
@@ -128,7 +128,7 @@ class PostgresDatabase:
         return nullcontext()  # every commit is
 
     def wipe_free_space(self) -> None:
-        """Dead rows go. The server's own log and backups are beyond a client's reach."""
+        """Vacuum dead rows. The server's own log and backups are beyond a client's reach."""
         self.execute(f"VACUUM (SKIP_LOCKED) {', '.join(self._tables)}")
 
     @property
@@ -149,14 +149,17 @@ class PostgresDatabase:
             self._pinned.connection = outer
 
     def _key(self, kind: str, name: str) -> int:
-        """Advisory locks are numbers, shared by all the schemas of a database."""
+        """Return the number of an advisory lock.
+
+        All the schemas of a database share those numbers.
+        """
         digest = hashlib.sha256(ascii((self._schema, kind, name)).encode()).digest()
         return int.from_bytes(digest[:8], signed=True)
 
 
 @lru_cache(maxsize=256)
 def _translated(sql: str) -> str:
-    """psycopg's placeholders for ours, outside quoted text."""
+    """Return psycopg's placeholders for ours, outside quoted text."""
     escaped = sql.replace("%", "%%")
     return re.sub(r"'[^']*'|\?", lambda found: "%s" if found[0] == "?" else found[0], escaped)
 
@@ -186,7 +189,7 @@ class PostgresCheckpointer(Saver, OwnPostgresCursor, PostgresSaver):
 
     @contextmanager
     def open_cursor(self) -> Iterator[Cursor[DictRow]]:
-        """The database's own connection, so that the stock saver joins its transactions."""
+        """Return the database's own connection, so that the stock saver joins its transactions."""
         with (
             self.db.connection() as connection,
             connection.cursor(binary=True, row_factory=dict_row) as cursor,

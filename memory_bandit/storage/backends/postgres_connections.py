@@ -95,7 +95,7 @@ class Connections:
 
 
 def has_hung_up(connection: Connection) -> bool:
-    """A server has nothing to say to an idle connection, except goodbye."""
+    """Return whether the server has written to an idle connection, which means goodbye."""
     if connection.closed:
         return True
     with selectors.DefaultSelector() as selector:
@@ -113,7 +113,7 @@ def _settings(url: PostgresUrl) -> dict[str, str]:
 
 
 def _shown(settings: dict[str, str]) -> str:
-    """The URL without its secrets."""
+    """Return the URL without its secrets."""
     rest = {key: value for key, value in settings.items() if not _SECRET.search(key)}
     user, host, port, name = (quote(rest.pop(key, ""), safe=",") for key in _URL_PARTS)
     server = f"{user}@{host}:{port}".removeprefix("@").removesuffix(":")

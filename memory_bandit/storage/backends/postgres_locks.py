@@ -92,7 +92,10 @@ class ThreadLocks:
 
 
 def _is_lost(holder: Holder) -> bool:
-    """One that is in use is not asked, since its answer may be waiting to be read."""
+    """Return whether the connection is lost.
+
+    One in use is not asked, as its answer may be unread.
+    """
     if not holder.turn.acquire(blocking=False):
         return False
     try:

@@ -43,7 +43,7 @@ class SqliteDatabase:
     derived_folder: Path
 
     def __init__(self, path: Path, mode: str) -> None:
-        """`mode` is as in SQLite's URIs."""
+        """Open the file. `mode` is as in SQLite's URIs."""
         self.location = str(path)
         self._path, self._mode = path, mode
         self._turn = threading.RLock()
@@ -110,7 +110,7 @@ class SqliteDatabase:
 
     @classmethod
     def _inspect(cls, path: Path) -> int:
-        """The file's format, found without changing a byte of it."""
+        """Return the file's format, found without changing a byte of it."""
         if not path.is_file():
             raise InputError(f"The database must be a file, and {path} is not one.")
         if path.stat().st_size == 1:  # SQLite takes this for an empty file, and overwrites it
@@ -166,7 +166,7 @@ class SqliteDatabase:
 
     @contextmanager
     def transaction(self, serialize_on: str | None = None) -> Iterator[None]:
-        """SQLite has one writer at a time, so every transaction is serialized."""
+        """Open a transaction. SQLite has one writer at a time, so all are serialized."""
         with self.cursor() as cursor:
             nested = self.connection.in_transaction
             try:
@@ -239,7 +239,7 @@ class SqliteDatabase:
             self._disconnect()
 
     def is_replaced(self) -> bool:
-        """Whether the path no longer leads to the file that was opened."""
+        """Return whether the path no longer leads to the file that was opened."""
         return self._file != _file_identity(self._path)
 
     def abandon(self) -> None:
@@ -274,7 +274,7 @@ def _is_writable(path: Path) -> bool:
 
 
 def _reading_mode(path: Path) -> str:
-    """Without a log beside the file, a plain reader would have to make one."""
+    """Choose a read mode that does not create a log beside the file."""
     return "ro" if _beside(path, "-wal").exists() else "ro&immutable=1"
 
 
@@ -307,5 +307,5 @@ class SqliteCheckpointer(Saver, SqliteSaver):
                 self.setup()
 
     def cursor(self, transaction: bool = True) -> AbstractContextManager[sqlite3.Cursor]:  # type: ignore[override]
-        """The database's own cursor, so that the stock saver joins its transactions."""
+        """Return the database's own cursor, so that the stock saver joins its transactions."""
         return self.db.cursor()

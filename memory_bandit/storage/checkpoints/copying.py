@@ -27,7 +27,7 @@ ATTACHMENTS = Table("attachments", ("id", "data"))
 
 
 def duplicate_thread(saver: Checkpointer, source: str, target: str) -> None:
-    """A second thread with every checkpoint, event and note of the first, named by its id."""
+    """Copy a thread with every checkpoint, event and note. The copy is named by its id."""
     with saver.db.transaction(serialize_on=source):
         copy_steps(saver, source, saver, target)
         copy_thread_notes(saver.db, source, target)

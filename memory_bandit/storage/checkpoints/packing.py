@@ -17,7 +17,7 @@ from memory_bandit.storage.database import Checkpointer
 
 
 def thread_stubs(saver: Checkpointer, thread_id: str) -> list[CheckpointTuple]:
-    """Every checkpoint of the thread, oldest first."""
+    """Return every checkpoint of the thread, oldest first."""
     return saver.stubs({"configurable": {"thread_id": thread_id}})[::-1]
 
 
@@ -30,7 +30,7 @@ def parent_of(stub: CheckpointTuple) -> str | None:
 
 
 def namespace_of(stub: CheckpointTuple) -> str:
-    """Empty, except in a subgraph."""
+    """Return a checkpoint's namespace, which is empty except in a subgraph."""
     return str(stub.config["configurable"]["checkpoint_ns"])
 
 
@@ -40,7 +40,7 @@ def turn_ended(stub: CheckpointTuple) -> int | None:
 
 
 def current_branch(stubs: Sequence[CheckpointTuple]) -> list[CheckpointTuple]:
-    """The latest checkpoint and its ancestors, oldest first."""
+    """Return the latest checkpoint and its ancestors, oldest first."""
     branch: list[CheckpointTuple] = []
     for stub in reversed(stubs):
         if not namespace_of(stub) and (not branch or id_of(stub) == parent_of(branch[-1])):
@@ -51,7 +51,7 @@ def current_branch(stubs: Sequence[CheckpointTuple]) -> list[CheckpointTuple]:
 def nearest_kept_ancestors(
     stubs: Sequence[CheckpointTuple], kept: set[str]
 ) -> dict[str, str | None]:
-    """The parent that each checkpoint has once only `kept` are left."""
+    """Return the parent that each checkpoint has once only `kept` are left."""
     ancestors: dict[str, str | None] = {}
     for stub in stubs:
         parent = parent_of(stub)

@@ -22,7 +22,7 @@ _ONE_CHECKPOINT = "thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ?"
 
 
 def prune_idle_threads(db: Database, names: Mapping[str, str]) -> tuple[dict[str, int], list[str]]:
-    """By name, how many checkpoints each thread lost; and the threads skipped as busy."""
+    """Prune threads. Return how many checkpoints each lost, by name, and those skipped as busy."""
     dropped, busy = {}, []
     for thread_id, name in names.items():
         try:
@@ -60,7 +60,7 @@ def delete_run(saver: Checkpointer, run_id: str) -> None:
 
 
 def delete_thread(saver: Checkpointer, thread_id: str) -> None:
-    """Its children go with it, but for those that a fork of it shares."""
+    """Delete a thread and its children, except those that a fork of it shares."""
     with saver.db.transaction(serialize_on=thread_id):
         children = children_of(saver.db, thread_id)
         saver.db.execute("DELETE FROM children WHERE thread_id = ? OR child = ?", [thread_id] * 2)

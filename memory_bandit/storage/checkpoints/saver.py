@@ -110,7 +110,7 @@ class Saver(ThreadedSaver):
         self._tips_lock = threading.Lock()
 
     def writing(self, thread_id: str) -> AbstractContextManager[None]:
-        """The transaction that a step of the thread is saved in."""
+        """Return the transaction that a step of the thread is saved in."""
         return self.db.transaction()
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -200,7 +200,7 @@ class Saver(ThreadedSaver):
             super().put_writes(config, writes, task_id, task_path)
 
     def delete_thread(self, thread_id: str) -> None:
-        """Also drops the thread's ledger, notes and record."""
+        """Delete a thread's checkpoints, ledger, notes and record."""
         pruning.delete_thread(self, str(thread_id))
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> None:
@@ -208,11 +208,11 @@ class Saver(ThreadedSaver):
             pruning.delete_run(self, str(run_id))
 
     def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
-        """Also copies the thread's ledger, notes and record."""
+        """Copy a thread's checkpoints, ledger, notes and record."""
         copying.duplicate_thread(self, str(source_thread_id), str(target_thread_id))
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        """`keep_latest` also keeps the turn ends, which forks start from."""
+        """Drop old checkpoints. `keep_latest` also keeps the turn ends, which forks start from."""
         if strategy not in {"keep_latest", "delete", "delete_all"}:
             raise InputError(f"Unknown prune strategy {strategy!r}: use keep_latest or delete.")
         drop = pruning.prune_thread if strategy == "keep_latest" else pruning.delete_thread
@@ -220,7 +220,10 @@ class Saver(ThreadedSaver):
             drop(self, str(thread_id))
 
     def stubs(self, config: RunnableConfig | None, **search: Any) -> builtins.list[CheckpointTuple]:
-        """Newest first. All are read at once, as the stock `list` locks while it yields."""
+        """List stubs, newest first.
+
+        All are read at once, as the stock `list` locks while it yields.
+        """
         return builtins.list(super().list(config, **search))
 
     def put_stub(

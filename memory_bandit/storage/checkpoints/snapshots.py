@@ -53,7 +53,7 @@ def as_base(snapshot: Snapshot) -> Base:
 def write_snapshot(
     db: Database, thread_id: str, data: bytes, base: Base | None
 ) -> tuple[str, Base]:
-    """The snapshot's id, and the base for the next one."""
+    """Return the snapshot's id, and the base for the next one."""
     id = content_id(data)
     if base is not None and base.snapshot.depth < MAX_DEPTH:
         delta = base.compressor.compress(data)

@@ -65,7 +65,7 @@ _STATE = ("messages", "world")
 
 
 def _is_generic(kind: Any) -> bool:
-    """Such as `list[X]`, and unlike `X | None`."""
+    """Return whether a type is such as `list[X]`, and unlike `X | None`."""
     return isinstance(get_origin(kind), type) and get_origin(kind) is not UnionType
 
 
@@ -74,7 +74,7 @@ def _is(mark: Any, kind: type) -> bool:
 
 
 def fills_config(filler: Filler) -> bool:
-    """LangChain's own tools get that from LangChain."""
+    """Return whether we must pass the config, which LangChain's own tools get from LangChain."""
     return filler is _config
 
 

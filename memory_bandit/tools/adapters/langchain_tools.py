@@ -87,7 +87,7 @@ def hinted_kind(hints: Mapping[str, Any] | None) -> ToolKind:
 
 
 def _fillers_of(tool: BaseTool, parameters: Json) -> dict[str, Filler]:
-    """Also refuses an argument that LangChain would take for something else."""
+    """Find the injected arguments, and refuse one that LangChain would take for something else."""
     code = code_of_tool(tool)
     try:
         hints, own = get_type_hints(code, include_extras=True), signature(code).parameters

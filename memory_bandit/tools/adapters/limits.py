@@ -81,7 +81,10 @@ class Limits:
 
 
 def may_have_acted(error: BaseException) -> bool:
-    """A `ToolException` says that nothing was done. Any other error may have come halfway."""
+    """Return whether an error may have come halfway.
+
+    A `ToolException` says that nothing was done.
+    """
     return not isinstance(error, ToolException) or answer_was_lost(error)
 
 

@@ -52,7 +52,10 @@ def kept_this_turn(view: View) -> list[str]:
 
 @builtin("/sys/consolidate", "memory.tools.consolidate", writes=True)
 def consolidate(ctx: ToolContext) -> Waiting[BuiltinResult]:
-    """Whatever goes wrong, the turn goes on, and the messages wait for the next time."""
+    """Update the profile.
+
+    If that fails, the turn goes on, and the messages wait for the next time.
+    """
     memory = ctx.memory()
     batch = next_batch(memory, newest=True)
     try:

@@ -115,7 +115,7 @@ def _as_they_stand(hits: Sequence[Hit], memory: Memory) -> Iterator[Hit]:
 
 
 def quoted(note: Note, text: str, say: Wording) -> str:
-    """Bare, a person's words are taken by a small model for its own."""
+    """Mark a person's words as theirs. A small model takes bare ones for its own."""
     text = " ".join(text.split())
     return text if note.speaker in (None, ASSISTANT) else say("memory.said", text=text)
 
@@ -129,7 +129,10 @@ def _latest(line: Note, memory: Memory) -> Note:
 
 
 def _passage(hit: Hit, say: Wording) -> str:
-    """A message often comes to its point at the end, far from the words that matched."""
+    """Return the text to recall.
+
+    A long message keeps its end, where it often comes to its point.
+    """
     text = " ".join(hit.note.text.split())
     if hit.snippet == text:
         return text

@@ -210,7 +210,7 @@ def _hits(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:
 
 
 def _unescaped_keyword_line(text: str) -> str:
-    """Models write `\\nkeyword: a` with the newline escaped once too often."""
+    """Mend `\\nkeyword: a`, which models write with the newline escaped once too often."""
     return re.sub(r"(?:\\n){1,9}(?=keywords?[:：])", "\n", text, flags=re.IGNORECASE)
 
 

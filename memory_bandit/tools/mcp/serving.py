@@ -26,7 +26,7 @@ class _Served(Tool):
 
 
 def serve(name: str, version: str, instructions: str, tools: Sequence[BaseTool]) -> None:
-    """Until the client hangs up."""
+    """Serve until the client hangs up."""
     server = FastMCP(name, instructions=instructions, version=version)
     for tool in tools:
         reads = (tool.metadata or {}).get("readOnlyHint", False)

@@ -158,7 +158,7 @@ class Server:
         after_fork(self._leave_to_the_parent)
 
     def _leave_to_the_parent(self) -> None:
-        """The session is kept from the garbage collector, which would close it for both."""
+        """Keep a forked process's garbage collector from closing the parent's session."""
         self._inherited.append(self._session)
         self._session, self._lock = None, asyncio.Lock()
 
@@ -185,7 +185,7 @@ class Server:
 
 
 async def _accept(name: str, result: object) -> None:
-    """A result that misses its own schema is still that of a call which took effect."""
+    """Accept a result that misses its own schema, since the call took effect all the same."""
 
 
 def _cause(error: BaseException) -> str:
@@ -195,7 +195,7 @@ def _cause(error: BaseException) -> str:
 
 
 def _last_lines(stderr: TextIO) -> str:
-    """Whole lines only: half a secret would not be recognised and hidden."""
+    """Return the last whole lines, since half a secret would not be recognised and hidden."""
     start = max(0, stderr.seek(0, os.SEEK_END) - _STDERR_SHOWN)
     stderr.seek(start)
     return "".join(stderr.readlines()[1 if start else 0 :])
@@ -216,7 +216,7 @@ def as_tool_result(result: CallToolResult) -> ToolResult:
 
 
 def _block(content: ContentBlock) -> Json:
-    """What no model is shown is named. A link is never fetched, by us or by a provider."""
+    """Convert a content block, or name one that no model can be shown. A link is never fetched."""
     match content:
         case TextContent(text=text):
             return _text(text)
@@ -237,7 +237,7 @@ def _text(text: str) -> Json:
 
 
 def _is_said(structured: Any, texts: list[str]) -> bool:
-    """Most servers repeat their structured content as text, and then it is shown once."""
+    """Return whether the structured content is repeated as text, as most servers do."""
     parsed = [*map(_parsed, texts)]
     is_wrapped = isinstance(structured, dict) and list(structured) == ["result"]
     plain = structured["result"] if is_wrapped else structured

@@ -18,7 +18,7 @@ _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,200}@")
 
 
 def cleaned(data: Any) -> Any:
-    """A copy with no secrets, no overlong text, and no number that a browser would misread."""
+    """Return a copy with no secrets, overlong text, or number that a browser would misread."""
     return _copied(data, cache(_cleaned_text))
 
 

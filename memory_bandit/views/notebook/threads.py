@@ -46,7 +46,7 @@ _TONES = {"ok": "good", "NOT RUN": "warn", "UNKNOWN": "warn", "FAILED": "bad"}
 def thread_html(
     result: Json, events: Sequence[Json] = (), rule_based: Container[str] = ("baseline",)
 ) -> str:
-    """`result` is what `--json` prints."""
+    """Render a thread for a notebook. `result` is what `--json` prints."""
     picture = next((event["picture"] for event in reversed(events) if event.get("picture")), "")
     starts = (place for place, event in enumerate(events) if event["type"] == "turn_start")
     lines = [*filter(None, map(_line, events[max(starts, default=0) :]))]

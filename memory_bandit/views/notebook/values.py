@@ -19,7 +19,7 @@ class Notes(list[Json]):
 
 
 def notes_html(notes: list[Json], total: int, heading: str = "") -> str:
-    """Those that were written last come first, and read-only ones after all others."""
+    """Render notes, last written first, and read-only ones after all others."""
     ranked = sorted(notes, key=lambda note: (not note["read_only"], note["updated_at"]))[::-1]
     return rendered("notes", heading=heading, notes=ranked[:NOTES_SHOWN], total=total)
 
@@ -31,7 +31,7 @@ class Schedule(dict[str, list[Json]]):
         return cls({name: deepcopy(workflow["bandits"]) for name, workflow in workflows.items()})
 
     def __missing__(self, name: str) -> list[Json]:
-        """An agent's own name for a workflow, such as `main`, finds it too."""
+        """Find a workflow by its agent's own name for it, such as `main`."""
         if workflow_id(name) not in self:
             raise KeyError(f"{name!r}; the workflows are {', '.join(self)}")
         return self[workflow_id(name)]

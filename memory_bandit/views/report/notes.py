@@ -34,7 +34,7 @@ class Shown(NamedTuple):
 
 
 def note_lines(text: str) -> Iterator[tuple[str, str]]:
-    """The id that a line begins with, and the rest of it."""
+    """Return the id that a line begins with, and the rest of it."""
     return ((found[1], found[2]) for found in _LINE.finditer(text))
 
 
@@ -95,14 +95,14 @@ def _take_footer(lines: list[str], key: str) -> list[str]:
 
 @cache
 def _openings(key: str) -> tuple[str, ...]:
-    """What a wording begins with, in each language."""
+    """Return what a wording begins with, in each language."""
     values = {"ids": [_GAP], "more": 0, "args": _GAP, "text": ""}
     return tuple(Wording(lang)(key, **values).partition(_GAP)[0] for lang in LANGUAGES)
 
 
 @cache
 def _marks() -> str:
-    """A pattern for the brackets after a title, with their content as a group."""
+    """Return a pattern for the brackets after a title, with their content as a group."""
     gaps = dict.fromkeys(("id", "turn", "written", "edited", "day"), _GAP)
     worded = (
         re.escape(Wording(lang)(f"memory.{name}_mark", **gaps)).replace(_GAP, "[^()]{1,220}?")

@@ -47,7 +47,7 @@ def _asset(name: str) -> str:
 
 
 def _policy(style: str, script: str) -> str:
-    """Only our own style and script apply, nothing is fetched, and no string can become HTML."""
+    """Return the content security policy: only our own style and script, and no fetching."""
     return (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"

@@ -23,7 +23,7 @@ def split_rounds(events: Iterable[Json]) -> list[Round]:
 
 
 def _taken_up(previous: Round) -> Round:
-    """The author's edits are recorded just before the turn that first runs under them."""
+    """Move the author's edits, which are recorded just before a turn, into that turn's round."""
     edits: Round = []
     while len(previous) > 1 and previous[-1].get("by") in ("author", "caller"):
         edits.append(previous.pop())
@@ -49,7 +49,10 @@ class Pool:
 
 
 def replay_data(rounds: Sequence[Round]) -> Json:
-    """A round holds places in `events` and `pictures`, and a picture holds places in `rows`."""
+    """Pack the rounds.
+
+    Each holds places in `events` and `pictures`, and a picture places in `rows`.
+    """
     events, pictures, rows = Pool(), Pool(), Pool()
 
     def picture_of(event: Json) -> int | None:

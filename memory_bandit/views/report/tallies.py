@@ -66,7 +66,10 @@ class EntryRecord:
 
 
 def entry_records(rounds: Sequence[Round]) -> list[EntryRecord]:
-    """In the order of their first draws. A child workflow's calls go to its own entries."""
+    """Tally each entry, in the order of first draws.
+
+    A child workflow's calls go to its own entries.
+    """
     records: dict[tuple[Any, ...], EntryRecord] = {}
     latest: list[EntryRecord | None] = []  # the last one drawn, in each open workflow
     interrupted, owed = None, 0  # by an entry with `every`, and that one's open draws

@@ -23,7 +23,7 @@ _BLANKS: Json = {"integer": 1, "number": 1, "boolean": False, "array": [], "obje
 
 
 def chores(talk: Conversation, tool: str, count: int) -> list[Call]:
-    """The next calls towards `count` successful calls of a tool."""
+    """Return the next calls towards `count` successful calls of a tool."""
     if tool == "memory_read":
         return _reads(talk, count)
     if tool == "subwork_done":
@@ -39,7 +39,7 @@ def chores(talk: Conversation, tool: str, count: int) -> list[Call]:
 
 
 def _reads(talk: Conversation, count: int) -> list[Call]:
-    """The starting notes in rotation. A failure, as for a deleted note, moves the rotation on."""
+    """Read the starting notes in rotation. A failed read, as of a deleted note, moves it on."""
     sight = conversation.look(talk)
     first = (sight.number if sight else 0) + talk.failures()
     notes = (_WORTH_READING[(first + index) % len(_WORTH_READING)] for index in range(count))
@@ -71,7 +71,7 @@ def _add_keywords(talk: Conversation, note: str) -> Call:
 
 
 def _reflections(talk: Conversation, count: int) -> list[Call]:
-    """Deals out the notes that the briefing lists, and restates the first of each share."""
+    """Write reflections: split the briefing's notes into groups, and restate the first of each."""
     _, heading, rest = talk.told.rpartition(talk.say("associative.reflect_on") + "\n")
     listed = list(takewhile(_LISTED_ID.match, rest.splitlines())) if heading else []
     calls = []
@@ -87,7 +87,7 @@ def _reflections(talk: Conversation, count: int) -> list[Call]:
 
 
 def _edits(talk: Conversation, tool: str, count: int) -> list[Call]:
-    """Edits only notes that it has just written, whose ids and text it therefore knows."""
+    """Edit notes that it has just written, whose ids and text it therefore knows."""
     if written := talk.fresh_results("memory_new"):
         return [_filled(talk, tool, memory_id=_NOTE_ID.findall(result)[0]) for result in written]
     return [_filled(talk, "memory_new")] * count
@@ -102,7 +102,7 @@ def _workflow_deletion(talk: Conversation) -> list[Call]:
 
 
 def _filled(talk: Conversation, tool: str, **given: str) -> Call:
-    """A call with each required argument filled in by its name, or else by its type."""
+    """Make a call, and fill in each required argument by its name, or else by its type."""
     schema = talk.tools.get(talk.declared_name(tool) or "", {})
     known = _known_arguments(talk) | given
     arguments = {

@@ -50,7 +50,7 @@ class Conversation:
         return [owed.split(" OR ") for owed in line[1].split("; ")] if line else []
 
     def fresh_results(self, tool: str) -> list[str]:
-        """What the last reply's calls of a tool returned, if no instruction has come since."""
+        """Return a tool's results from the last reply, if no instruction has come since."""
         results: list[str] = []
         for message in reversed(self.messages):
             if not isinstance(message, ToolMessage):
@@ -90,7 +90,7 @@ class Sight:
 
 
 def pattern(template: str, **fields: str) -> re.Pattern[str]:
-    """Matches a wording whose fields were given as `<name>`, so it follows any rewording."""
+    """Make a pattern from a wording, with a named group for each field, so rewording is safe."""
     text = re.escape(template)
     for name, expression in fields.items():
         text = text.replace(f"<{name}>", f"(?P<{name}>{expression})")
@@ -98,14 +98,14 @@ def pattern(template: str, **fields: str) -> re.Pattern[str]:
 
 
 def look(talk: Conversation) -> Sight | None:
-    """None outside a move. Any language will do, since a thread may be resumed in another."""
+    """Read the latest view of the maze, in either language. Return None outside a move."""
     languages = map(wording, LANGUAGES)
     found = [(one, say) for say in languages for one in _briefing(say).finditer(talk.told)]
     return _sight(*max(found, key=lambda pair: pair[0].start())) if found else None
 
 
 def full_map(talk: Conversation) -> list[str] | None:
-    """The map of the map note or of a question, if the messages still hold all of it."""
+    """Return the map of the map note or of a question, if the messages still hold all of it."""
     for message in reversed(talk.messages):
         for say in map(wording, LANGUAGES):
             if found := _full_map(say).search(message.text):

@@ -33,7 +33,7 @@ class BaselinePlayer(BaseChatModel):
     def bind_tools(
         self, tools: Sequence[Any], *, tool_choice: str | None = None, **kwargs: Any
     ) -> Runnable[LanguageModelInput, AIMessage]:
-        """It always calls what is owed, so there is no tool choice to force."""
+        """Ignore `tool_choice`, since this player always calls what is owed."""
         return self.bind(tools=[convert_to_openai_tool(tool) for tool in tools], **kwargs)
 
     def _generate(

@@ -41,7 +41,10 @@ def direction_between(here: Point, there: Point) -> str:
 
 
 def write_memo(memo: Memo, say: Wording) -> str:
-    """The route is written as its first tile and its legs: `(4, 8) ↑1→3↑2`."""
+    """Write the plan for the scratchpad.
+
+    A route is its first tile and its legs: `(4, 8) ↑1→3↑2`.
+    """
     steps = (direction_between(here, there) for here, there in pairwise(memo.route))
     legs = "".join(f"{_ARROWS[direction]}{len(list(run))}" for direction, run in groupby(steps))
     return say(
@@ -54,7 +57,7 @@ def write_memo(memo: Memo, say: Wording) -> str:
 
 
 def read_memo(scratchpad: str, say: Wording) -> Memo:
-    """A blank memo if the scratchpad holds anything else, such as another model's notes."""
+    """Parse the scratchpad. Return a blank memo if it holds anything else."""
     found = _memo(say).search(scratchpad)
     if not found:
         return Memo()
@@ -106,7 +109,7 @@ def _command(action: str) -> Call:
 
 
 def _informed(memo: Memo, sight: Sight) -> Memo:
-    """With what is now in view. Once armed, it no longer matters which hidden tile is which."""
+    """Update the memo with what is in view. With a sword, hidden tiles no longer matter."""
     if sight.armed:
         return Memo(route=memo.route, armed=True)
     return Memo(memo.route, memo.bears | sight.where(BEAR), memo.swords | sight.where(SWORD))
@@ -122,7 +125,7 @@ def _follow(route: tuple[Point, ...], sight: Sight) -> str | None:
 
 
 def _plan(rows: Rows, position: Point, memo: Memo) -> list[Point]:
-    """To the goal if nothing can be in the way; otherwise to the likeliest place for a sword."""
+    """Plan a route: to the goal if nothing can block it, or else to the likeliest sword."""
     [goal] = grid.find(rows, GOAL)
     safe = grid.distances(rows, {position: 0}, avoid=[] if memo.armed else [HIDDEN])
     if goal in safe:

@@ -19,7 +19,7 @@ _BRANCHING = 0.25
 
 
 def generate(width: int, height: int, random: Random) -> list[str]:
-    """A maze without loops. Its shortest solution is at most 4 × (width + height) moves."""
+    """Return a maze without loops. Its shortest solution is at most 4 × (width + height) moves."""
     rows = _corridors((width - 1) // 2, (height - 1) // 2, random)
     if height % 2 == 0:
         rows = _stretched(rows, random)
@@ -47,7 +47,7 @@ def _corridors(across: int, down: int, random: Random) -> list[str]:
 
 
 def _stretched(rows: list[str], random: Random) -> list[str]:
-    """One row taller. Doubling a row between cells only lengthens the corridors that cross it."""
+    """Return the map one row taller. A doubled row only lengthens the corridors that cross it."""
     doubled = random.randrange(2, len(rows) - 1, 2)
     return rows[: doubled + 1] + rows[doubled:]
 

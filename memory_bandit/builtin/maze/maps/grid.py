@@ -25,13 +25,13 @@ def size(rows: Rows) -> Point:
 
 
 def tile(rows: Rows, point: Point) -> str:
-    """The symbol at a point. Outside the map is wall."""
+    """Return the symbol at a point. Outside the map is wall."""
     x, y = point
     return rows[y][x] if 0 <= y < len(rows) and 0 <= x < len(rows[y]) else WALL
 
 
 def find(rows: Rows, *symbols: str) -> list[Point]:
-    """Where the symbols are, in reading order."""
+    """Return where the symbols are, in reading order."""
     return [(x, y) for y, row in enumerate(rows) for x, found in enumerate(row) if found in symbols]
 
 
@@ -45,7 +45,7 @@ def neighbours(point: Point) -> list[Point]:
 
 
 def reach(point: Point) -> list[Point]:
-    """The tiles that `fight` and `take` act on."""
+    """Return the tiles that `fight` and `take` act on."""
     return [point, *neighbours(point)]
 
 
@@ -57,14 +57,14 @@ def painted(rows: Rows, symbols: Mapping[Point, str]) -> list[str]:
 
 
 def window(rows: Rows, centre: Point) -> list[str]:
-    """The 5×5 tiles around a point."""
+    """Return the 5×5 tiles around a point."""
     x, y = centre
     span = range(-SIGHT, SIGHT + 1)
     return ["".join(tile(rows, (x + dx, y + dy)) for dx in span) for dy in span]
 
 
 def oriented(rows: Rows, orientation: int) -> list[str]:
-    """0 to 3 are quarter turns clockwise; 4 to 7 mirror left and right first."""
+    """Rotate the map. 0 to 3 are quarter turns clockwise; 4 to 7 mirror it first."""
     turned = [row[::-1] if orientation >= 4 else row for row in rows]
     for _ in range(orientation % 4):
         turned = ["".join(column) for column in zip(*reversed(turned), strict=True)]
@@ -72,7 +72,7 @@ def oriented(rows: Rows, orientation: int) -> list[str]:
 
 
 def draw(rows: Rows) -> str:
-    """The map in the full-width symbols, which line up in any font."""
+    """Return the map in the full-width symbols, which line up in any font."""
     return "\n".join(rows).translate(_TO_WIDE)
 
 
@@ -85,7 +85,7 @@ def write_points(points: Iterable[Point]) -> str:
 
 
 def read_points(text: str) -> list[Point]:
-    """Every `(x, y)` in a text, also when full-width, in square brackets or as `(x=1, y=2)`."""
+    """Find every `(x, y)` in a text, also full-width, in square brackets or as `(x=1, y=2)`."""
     plain = unicodedata.normalize("NFKC", text).lower()
     return [(int(x), int(y)) for x, y in _PAIR.findall(plain)]
 
@@ -94,7 +94,7 @@ Distances = dict[Point, int]
 
 
 def distances(rows: Rows, sources: Mapping[Point, int], avoid: Collection[str] = ()) -> Distances:
-    """Moves between each reachable tile and the nearest source, from that source's own count.
+    """Count the moves from the nearest source to each tile, starting at that source's count.
 
     Passing a bear costs one move more, for the fight.
     """
@@ -114,7 +114,7 @@ def distances(rows: Rows, sources: Mapping[Point, int], avoid: Collection[str] =
 
 
 def route(from_source: Distances, target: Point) -> list[Point]:
-    """The tiles from the source of `distances` to a target that it reached, both included."""
+    """Return the tiles from the source of `distances` to a target, both included."""
     way = [target]
     while from_source[way[-1]] > 0:
         reached = [point for point in neighbours(way[-1]) if point in from_source]
@@ -123,7 +123,7 @@ def route(from_source: Distances, target: Point) -> list[Point]:
 
 
 def moves_to_goal(rows: Rows, position: Point, *, armed: bool) -> int | None:
-    """The moves of the best play from here, fetching a sword if that pays; None if hopeless."""
+    """Count the moves of the best play, fetching a sword if that pays. None means hopeless."""
     return _to_goal(tuple(rows), armed).get(position)
 
 

@@ -42,7 +42,7 @@ class _Line:
 
 
 def parse_map(text: str, source: str = "the map") -> list[str]:
-    """The rows of a solvable map. Blank lines, and space around a row, are ignored."""
+    """Return the rows of a solvable map. Blank lines, and space around a row, are ignored."""
     lines = _lines(text, source)
     _check_size(lines)
     rows = [_symbols(line) for line in lines]
