@@ -1,8 +1,8 @@
 """Puts each call of GPT-4o's recorded airline conversations before `airline_policy.yaml`.
 
 A call is judged on the past that it really had. A recording cannot react to a stop, so a stopped
-call is not yet a solved task. Nor can it answer our question, so `confirm` is reported apart: how
-often the user's last message before a write is a plain yes. DATA is as for `airline.py`.
+call is not yet a solved task. Nor can it answer our question, so every call counts as confirmed.
+DATA is as for `airline.py`.
 """
 
 import argparse
@@ -16,27 +16,24 @@ import yaml
 
 from benchmarks.airline import Json, as_messages, recorded_tools
 from memory_bandit import Policy
-from memory_bandit.rules.consent import is_plain_yes
 
 NOW = datetime(2024, 5, 15, 15)
 REQUIRES = yaml.safe_load(Path(__file__).with_name("airline_policy.yaml").read_text("utf-8"))
 
 
-def calls_in(messages: list[Json]) -> Iterator[tuple[Json, str]]:
-    """Give each call that has a result, with the user's last message before it."""
-    asked, said = {}, ""
+def calls_in(messages: list[Json]) -> Iterator[Json]:
+    """Give each call that has a result."""
+    asked = {}
     for message in as_messages(messages):
-        if message.type == "human":
-            said = message.text
         asked |= {call["id"]: call for call in getattr(message, "tool_calls", ())}
         if call := asked.get(getattr(message, "tool_call_id", None)):
             outcome = "failed" if message.text.startswith("Error") else "ok"
             made = {"name": call["name"], "args": call["args"]}
-            yield made | {"result": message.text, "outcome": outcome}, said
+            yield made | {"result": message.text, "outcome": outcome}
 
 
 def stops_in(policy: Policy, messages: list[Json]) -> Iterator[tuple[int, Json, list[str]]]:
-    calls = [call for call, _ in calls_in(messages)]
+    calls = list(calls_in(messages))
     for place, call in enumerate(calls):
         past = calls[:place]
         if reasons := policy.check(call["name"], call["args"], past, now=NOW, confirmed=True):
@@ -53,7 +50,6 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     data = parser.parse_args().data
     policy, counts = policy_for(data, REQUIRES["requires"]), Counter[tuple[str, str]]()
-    consents, others = [], []
     for one in map(json.loads, (data / "conversations.jsonl").read_text("utf-8").splitlines()):
         kind = "successful" if one["success"] else "failed"
         stops = list(stops_in(policy, one["messages"]))
@@ -65,18 +61,8 @@ def main() -> None:
         for _, call, reasons in stops:
             print(f"{kind}, task {one['task']}, trial {one['trial']}: {call['name']}")
             print(f"  {' '.join(reasons)} Recorded: {call['result'][:60]}")
-        writes = ("book_", "cancel_", "update_")
-        before = {
-            said for call, said in calls_in(one["messages"]) if call["name"].startswith(writes)
-        }
-        consents += before
-        others += {m["content"] for m in one["messages"] if m["role"] == "user"} - before
     for (kind, what), count in sorted(counts.items()):
         print(f"{kind}, {what}: {count}")
-    for what, said in (("came last before a write", consents), ("did not", others)):
-        print(
-            f"Of {len(said)} messages that {what}, {sum(map(is_plain_yes, said))} are a plain yes."
-        )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 
 from memory_bandit import InputError, Task
-from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.testing import ScriptedModel, call, together
 from tests.rules.shop import LOOK, REFUND, ran, shop, stopped
 from tests.support.processes import mbw
@@ -72,7 +71,9 @@ def test_one_question_covers_the_calls_of_a_reply_but_none_that_would_be_stopped
 def test_the_other_rules_come_before_the_question_and_again_after_the_yes():
     rules = {"refund": [ASK, {"where": "context.open"}]}
     agent, is_open, closed = shop(rules), {"open": True}, {"open": False}
-    assert say(agent, "Refund 7.", REFUND, "Sorry.", context=closed).reply == "Sorry."
+    assert say(agent, "Refund 7.", REFUND, "Sorry.", context=closed).reply.startswith(
+        "Sorry.\n\nNot done"
+    )
     assert say(agent, "Now?", REFUND, context=is_open).reply == QUESTION
     assert say(agent, "Yes.", "Too late.", context=closed).reply == "Too late."
     assert ran(agent) == []
@@ -164,50 +165,3 @@ def test_in_shadow_mode_nobody_is_asked():
     agent = shop({"refund": ASK | {"mode": "shadow"}})
     assert say(agent, "Refund 7.", REFUND, "Done.").reply == "Done."
     assert [event["shadow"] for event in of_type(agent.ledger("t"), "rule")] == [True]
-
-
-YES = [
-    "yes",
-    "Y",
-    "YES!",
-    "Yes, please proceed.",
-    "Sure, go ahead. Thanks!",
-    "ｙｅｓ",
-    "I confirm.",
-]
-YES += [
-    "That looks good, please proceed with the change.",
-    "はい。",
-    "はい、お願いします！",
-    "OKです",
-]
-NO = ["", "no", "no thanks", "Thanks.", "Fine.", "yes no", "yes?", "yes...", "yesterday", "not ok"]
-NO += [
-    "Yes, my id is u. Do NOT cancel anything.",
-    "ok but wait",
-    "Don't proceed.",
-    "yes 500",
-    "👎 yes",
-]
-NO += [
-    "いいえ",
-    "いいです",
-    "大丈夫です",
-    "結構です",
-    "はい？",
-    "はい、でも待って",
-    "実行しないで",
-    "okok",
-]
-
-
-@pytest.mark.parametrize("message", [*YES, *NO])
-def test_a_plain_yes(message):
-    assert is_plain_yes(message) == (message in YES)
-
-
-@pytest.mark.parametrize("word", ["no", "not", "but", "if", "wait", "maybe", "ない", "やめて", "7"])
-def test_one_more_word_anywhere_spoils_any_yes(word):
-    for words in map(str.split, YES):
-        for place in range(len(words) + 1):
-            assert not is_plain_yes(" ".join([*words[:place], word, *words[place:]]))
