@@ -132,6 +132,8 @@ METHODS: dict[str, tuple[bool, Callable[[Place], Any]]] = {
     "Agent.stream": (False, lambda at: [*at.run(shop.stream)]),
     "Agent.astream": (False, lambda at: asyncio.run(_drain(at.run(shop.astream)))),
     "Agent.thread": (False, lambda at: at.thread),
+    "Agent.threads": (True, lambda at: shop.threads(attention=True, db=at.db)),
+    "Thread.request": (True, lambda at: at.thread.request(TURNS)),
     "Agent.result": (False, lambda at: shop.result("long", db=at.db)),
     "Agent.ledger": (True, lambda at: shop.ledger("long", db=at.db)),
     "Agent.delete": (True, lambda at: shop.delete("long", db=at.db)),

@@ -104,6 +104,13 @@ REQUIRES: dict[str, Any] = {
 }
 
 
+DESCRIBE = {
+    "refund": "Refund ${dollars} for order {order_id}",
+    "cancel_order": "Cancel order {order_id}",
+    "redirect_order": "Send order {order_id} to {address}",
+}
+
+
 def attempt(message: str, right: list[list[Effect]], rules: bool, **choices: Any) -> dict[str, Any]:
     shop = Shop()
     agent = Agent(
@@ -112,6 +119,7 @@ def attempt(message: str, right: list[list[Effect]], rules: bool, **choices: Any
         tools=[shop.lookup_order, shop.refund, shop.cancel_order, shop.redirect_order],
         read_only=["lookup_order"],
         requires=REQUIRES if rules else {},
+        describe=DESCRIBE if rules else {},
         workflows={"main": ["reply"]},
     )
     result = agent.run(message, seed=0, embeddings="none", max_calls=10, **choices)

@@ -17,6 +17,8 @@ EventType = Literal[
     "schedule",
     "verdict",
     "reply",
+    "notice",
+    "held",
     "withheld",
     "stopped_answer",
     "summary",
@@ -31,6 +33,7 @@ EventType = Literal[
 Outcome = Literal["ok", "failed", "stopped", "unknown"]
 # An idempotent tool changes things, but is safe to call twice. An action is not.
 ToolKind = Literal["read_only", "idempotent", "action"]
+Approver = Literal["user", "staff"]
 
 
 class LedgerEvent(TypedDict, total=False):
@@ -43,8 +46,8 @@ class LedgerEvent(TypedDict, total=False):
 
     - `turn_start`: `workflow`, `counts`, `message`, `briefing`, `picture`; `attachments`, if any;
       `retry` if the message is that of a missed turn; `handed_over`, a caller's earlier messages;
-      `new_visit` in a parent graph; `confirmed` if the message is a yes; `policy`, the agent's
-      rules, when they are new to the thread.
+      `new_visit` in a parent graph; `confirmed` if the message is a yes; `held` if it came while a
+      call waited for staff; `policy`, the agent's rules, when they are new to the thread.
     - `perception`: `noticed`, `retrieved`, `new_places`, `poignancy`, `reflect`.
     - `workflow_push`: `workflow`, `depth`, `title`.
     - `workflow_pop`: `workflow`, `depth`, `ok`.
@@ -58,7 +61,7 @@ class LedgerEvent(TypedDict, total=False):
     - `rule`: `name` and `args` of what was stopped, `rules` (their names), `reasons`, `missing`
       (tools); `shadow` if it was only recorded.
     - `approval`: `id`, `name`, `decision`, `args`, `asked` (the model's own), `reason`; `validated`
-      as for `tool`; `thread` if a child asked.
+      and `description` as for `tool`; `by`, which is `user` or `staff`; `thread` if a child asked.
     - `tool`: `name` (a subtool's path), `args` as written, `ok`, `outcome`, `result` as the model
       was shown it, `by` (`model`, `harness`, `author`). Where they differ from those: `validated`,
       the arguments that the tool took, and `returned`, its own text. If any: `attachments`;
@@ -66,13 +69,19 @@ class LedgerEvent(TypedDict, total=False):
       `waited` if it was dropped while it waited for a person; `may_have_acted` if it did not
       succeed, and counts for limits all the same. A call of one of your tools has its `kind`
       (`read_only`, `idempotent`, `action`). A call of an agent has instead the child's `thread` and
-      `usage`, and `delegated`: the child's actions and limited calls, without their results.
+      `usage`, and `delegated`: the child's actions, and its limited and watched calls, without
+      their results. For the notice: `description`; `watched` if the tool has a rule, an approval
+      or a description; a rule's or a person's `reason`; `refused_by`; and after an edit
+      `changed_by` and `changed_from`. `beside` counts the calls that ran at the same time. A note
+      tool's call may have the `backlinks` that it showed, and the `dead_links` that it wrote.
     - `schedule`: `workflow`, `change`; `bandit` or `title`; `by`, which is `author` for an update
       of the agent, and `caller` for `Thread.call`.
-    - `verdict`: `tool_name`, `verdict` (`met`, `given_up`), `count`, `by` (the tools), `reason`,
-      `forced`; `for_rule` if a rule made it owed.
+    - `verdict`: `tool_name`, `verdict` (`met`, `given_up`, `declined`), `count`, `by` (the tools),
+      `reason`, `forced`; `for_rule` if a rule made it owed.
     - `reply`: `text`; `confirms`, the calls that it asks the user about; `notice`, the harness's
-      own words with which the text ends.
+      own words in the text.
+    - `notice`: `text`, which the harness told the user where there was no answer to add it to.
+    - `held`: `text`, a message that came while a call waited for staff.
     - `withheld`: `text`, a message that a check kept from the model.
     - `stopped_answer`: `text`, as much of an answer as the user had read when the run ended.
     - `summary`: `ok`, `tokens_before`, `tokens_after`. Setting old results aside is one too.
@@ -103,6 +112,7 @@ class LedgerEvent(TypedDict, total=False):
     handed_over: list[dict[str, str]]  # the caller's earlier messages, each a role and a text
     policy: list[dict[str, Any]]  # the agent's rules, if they are new to the thread
     confirmed: bool  # the message is a yes, and the turn that asked for it goes on
+    held: bool
     confirms: list[dict[str, Any]]  # the calls that a reply asks the user about
     visit: str  # where a parent graph keeps the state that waits for that yes
     missed: str | None
@@ -155,6 +165,14 @@ class LedgerEvent(TypedDict, total=False):
     may_have_acted: bool  # though it failed or was stopped
     delegated: list[dict[str, Any]]
     notice: str
+    description: str
+    watched: bool
+    refused_by: Approver
+    changed_by: Approver
+    changed_from: str  # the call that the model had asked for, in words
+    beside: int
+    backlinks: list[str]
+    dead_links: list[str]
     overlapped: list[str]  # other tools whose calls ran beside this one
     thread: str  # the child's, for a call of an agent, or for a decision that a child asked for
     waited: bool  # for a person, until a new message came instead
@@ -168,7 +186,7 @@ class LedgerEvent(TypedDict, total=False):
     decision: Literal["allow", "edit", "refuse"]
     asked: Any
     reason: str | None
-    verdict: Literal["met", "given_up"]
+    verdict: Literal["met", "given_up", "declined"]
     count: int
     forced: bool
     for_rule: bool

@@ -8,6 +8,7 @@ from langgraph.graph.message import add_messages
 from pydantic import ConfigDict, Field, FiniteFloat, with_config
 from typing_extensions import TypedDict
 
+from memory_bandit.events import Approver
 from memory_bandit.settings import kept_settings_type
 
 MESSAGES_KEPT = 20
@@ -168,12 +169,15 @@ class Call(TypedDict):
     args: Any
     approval: Literal["needed", "refused", "unconfirmed"] | None
     shown: NotRequired[Json]  # the validated arguments, for the person who decides
+    described: NotRequired[str]  # the author's description, as that person or the user saw it
+    approver: NotRequired[Approver]  # who that person is
     edited: NotRequired[bool]  # by that person
+    changed_from: NotRequired[str]  # the call before that edit, in words
     key: NotRequired[str]  # random; `View.call_id` is made from it
     interruptions: NotRequired[Count]  # how often an action was cut short; each is on the record
     perhaps_started: NotRequired[bool]  # and if so, that try is not on the record
     repeats: NotRequired[bool]  # an action that may have taken effect already
-    remark: NotRequired[str]  # what the person said when refusing
+    remark: NotRequired[str]  # what the person said when refusing, or a rule's reasons
     stopped: NotRequired[str]  # what the model is told of a call that may not run
     missing: NotRequired[str]  # the tool, or alternatives, that the rule wants first
     by_author: NotRequired[bool]  # made between turns, and never saved
@@ -191,6 +195,7 @@ class Doubt(TypedDict):
     # an idempotent call's, which is `lapsing` in that turn so that a retry has the same `call_id`.
     stage: Literal["open", "past", "told", "lapsing"]
     call_id: NotRequired[str]  # unless it was a child's
+    description: NotRequired[str]
 
 
 class Receipt(TypedDict):
@@ -237,6 +242,12 @@ class Spoken(TypedDict):
     text: str
 
 
+class UserMessage(TypedDict):
+    text: str
+    attachments: list[Attachment]
+    spoken: list[Spoken]  # its parts, if any of them has a name
+
+
 class Turn(TypedDict):
     number: Count
     round: Count  # also counts exchanges that are no turn, such as a quiz
@@ -255,6 +266,7 @@ class Turn(TypedDict):
     pauses: NotRequired[bool]  # the run stops when this round ends
     check_failed: NotRequired[bool]  # a mandatory call with the author's `args` was given up
     question: NotRequired[str | None]  # the turn ended with it, and goes on if the answer is yes
+    unnamed_yes: NotRequired[bool]  # that yes was a decision with no id, so it could come twice
 
 
 class Pad(TypedDict):
@@ -269,6 +281,7 @@ class Tally(TypedDict):
     drawn: Count
     met: Count
     given_up: Count
+    declined: NotRequired[Count]  # open when the user did not confirm; left out while it is 0
 
 
 class Counters(TypedDict):
@@ -397,6 +410,7 @@ class Output(TypedDict, total=False):
     status: Annotated[Status, _about("Whether the thread runs, waits, is done or was stopped.")]
     reason: Annotated[str | None, _about("Why the run stopped, or why a turn was missed.")]
     reply: Annotated[str | None, _about("The answer that this turn delivered.")]
+    notice: Annotated[str | None, _about("What the harness itself tells the user about the turn.")]
     score: Annotated[float | None, _about("The task's score so far.")]
     turns: Annotated[Count, _about("How many turns have ended.")]
     usage: Annotated[Usage, _about("Model calls, tokens and cost, over the whole thread.")]
@@ -426,6 +440,11 @@ class State(Output, total=False):
         bool, _about("A call was dropped while it waited for approval, and none was decided since.")
     ]
     doubts: Annotated[list[Doubt], _about("The calls that may have taken effect.")]
+    news: Annotated[
+        Literal["new", "told"] | None,
+        _about("Whether a call of this turn did not go as asked, and the model has been told."),
+    ]
+    held: Annotated[list[UserMessage], _about("What the user wrote while a call waited for staff.")]
     receipts: Annotated[list[Receipt], _about("The results that `enforce` has yet to count.")]
     counters: Annotated[Counters, _about("Counts of what was drawn and called.")]
     learning: Annotated[Learning | None, _about("What was learned; none until such an entry runs.")]

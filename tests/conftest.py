@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import signal
 import sys
 from collections import Counter
@@ -88,6 +89,20 @@ def gemini(monkeypatch):
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", standin.url)
         yield standin
     assert standin.rejections == []
+
+
+# Playwright keeps an event loop running, which must be gone before other modules' tests begin.
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("no chromium on PATH, so the report is not tested in a browser")
+    api = pytest.importorskip("playwright.sync_api", reason="the dev extra brings Playwright")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium,
+            args=["--disable-gpu", "--disable-quic"],
+            chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
+        )
 
 
 def pytest_terminal_summary(terminalreporter):

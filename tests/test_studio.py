@@ -291,6 +291,9 @@ def test_mbw_studio_serves_an_agent_file_with_approval_across_a_restart(tmp_path
                 client.runs.stream(thread, "support", input=given, stream_mode="messages")
             )
             assert "Too early" not in str(chunks)
+            client.runs.wait(thread, "support", input={"messages": ["Yes, please refund it."]})
+            news = client.runs.wait(thread, "support", input={"messages": ["Any news?"]})
+            assert "waits for our staff" in news["messages"][-1]["content"]
             server.kill()
             server.start()
 
@@ -299,8 +302,9 @@ def test_mbw_studio_serves_an_agent_file_with_approval_across_a_restart(tmp_path
             again = client.runs.wait(thread, "support", command={"resume": "perhaps"})
             assert "no decision" in again["__interrupt__"][0]["value"]["help"]
             edit = {"decision": "edit", "args": {"order_id": 7, "amount": 1200}}
-            output = client.runs.wait(thread, "support", command={"resume": edit})
-    assert output["messages"][-1]["content"] == "Your money is on its way."
+            client.runs.wait(thread, "support", command={"resume": edit})
+            output = client.runs.wait(thread, "support", command={"resume": "allow"})
+    assert output["messages"][-1]["content"].startswith("Your money is on its way.\n\nOur staff")
     assert "Refunded 1200 yen" in mbw("show", thread).stdout
     assert gemini.rejections == []
 
@@ -316,7 +320,9 @@ def test_a_refund_is_forked_at_the_nodes_of_rules_and_approval(tmp_path):
             client, allow = server.client, {"command": {"resume": "allow"}}
             for node in ("check_rules", "approve"):
                 thread = client.threads.create()["thread_id"]
-                client.runs.wait(thread, "support", input=given, interrupt_before=[node])
+                client.runs.wait(thread, "support", input=given)
+                yes = {"messages": ["yes"]}
+                client.runs.wait(thread, "support", input=yes, interrupt_before=[node])
                 if node == "approve":
                     client.runs.wait(thread, "support")  # as far as its question
                 run = allow if node == "approve" else {}
@@ -400,3 +406,30 @@ def test_a_users_node_is_shown_paused_at_edited_forked_and_finished(tmp_path):
     assert (
         edited["status"] == forked["status"] == "done" and edited["turns"] < forked["turns"] == 28
     )
+
+
+CALLED = """
+from memory_bandit import Agent, Node, NodeResult
+from memory_bandit.testing import ObedientModel
+
+node = Node(lambda view: NodeResult(event=view.context), before="end_turn", name="who")
+graph = Agent(nodes=[node], workflows={"main": ["reply"]}).graph(model=ObedientModel())
+"""
+
+
+@pytest.mark.slow
+def test_a_context_that_is_no_setting_reaches_the_agent(tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    (folder / "called.py").write_text(CALLED)
+    config = json.loads((ROOT / "langgraph.json").read_text())
+    graphs = {"graphs": {"agent": "./called.py:graph"}}
+    (folder / "langgraph.json").write_text(json.dumps(config | graphs))
+    command = [sys.executable, "-m", "langgraph_cli", "dev", "--host", "127.0.0.1"]
+    with Server(command, folder, {"MBW_DB": ""}) as server:
+        thread, context = server.client.threads.create()["thread_id"], {"user_id": "kim", "seed": 5}
+        server.client.runs.wait(thread, "agent", input={"messages": ["Hi."]}, context=context)
+    agent, db = load_agent("assistant"), folder / ".mbw/mbw.db"
+    assert [one["data"] for one in agent.ledger(thread, db=db) if "data" in one] == [
+        {"user_id": "kim"}
+    ]
+    assert agent.result(thread, db=db).seed == 5

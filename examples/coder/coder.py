@@ -56,11 +56,12 @@ def coder(folder: Path) -> Agent:
         tools=[read_file, edit_file, run_tests],
         read_only=[read_file],
         idempotent=[run_tests],
+        describe={"edit_file": "Edit {name}"},
         requires={
             "edit_file": {"after": "read_file", "same": "name", "check": spares_the_tests},
             "reply": [
-                {"after": "run_tests", "within": "turn"},
-                {"after": "run_tests", "since": "edit_file"},
+                {"after": "run_tests", "within": "turn", "or_say": "The tests fail."},
+                {"after": "run_tests", "since": "edit_file", "or_say": "The tests fail."},
             ],
         },
         workflows={"main": ["reply"]},

@@ -20,26 +20,29 @@ from memory_bandit.agents.running import (
     ThreadChoices,
     make_context,
     result_of,
+    typed,
 )
 from memory_bandit.agents.stored_thread import StoredThread
 from memory_bandit.agents.thread import Thread
 from memory_bandit.common.validation import validated
 from memory_bandit.common.waiting import off_loop
 from memory_bandit.definition.agent import Definition
-from memory_bandit.definition.forms import Entry, Rule, Sources, TitledWorkflow
+from memory_bandit.definition.describing import Describer
+from memory_bandit.definition.forms import Entry, Outcomes, Rule, Sources, TitledWorkflow
 from memory_bandit.definition.nodes import Node
 from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, InputError, closest
-from memory_bandit.events import LedgerEvent
+from memory_bandit.events import Approver, LedgerEvent
 from memory_bandit.hosting.hosted_graph import compile_graph
-from memory_bandit.hosting.stored_threads import OutputT, Result
+from memory_bandit.hosting.stored_threads import OutputT, Result, listing_of
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.log.position import check_bank_name
 from memory_bandit.prompts import Wording, checked_text
 from memory_bandit.settings import IN_AGENT_FILE, checked_settings
 from memory_bandit.state import Json
 from memory_bandit.storage.connect import shared_database
+from memory_bandit.storage.listings import listings
 from memory_bandit.storage.threads import find_thread
 from memory_bandit.tools.adapters.limits import MAX_RESULT, TIMEOUT
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
@@ -71,6 +74,14 @@ class Agent(Delegate, Generic[OutputT]):
         workflows: Lists of entries, by name. Each turn runs `main`, unless the task chooses
             another. Without a `main`, the agent reads and writes notes by chance, and then replies.
         approve: Tools whose calls wait for a person's decision.
+        approver: Who decides: `user`, the default, or `staff`. While a call waits for staff, a new
+            message gets the notice, and reaches the model after the decision.
+        describe: For each tool, its call in words for people: a text such as `"Refund
+            ${amount:.2f} for order {order_id}"`, such a text by language, or a plain function
+            `(args, view)`. Questions, approvals, notices and the report use it.
+        outcomes: `undone`, the default: a text answer ends with the notice of what was not done.
+            `all`: the notice also lists what was done. `none`: the answer is left alone, and you
+            show `Result.notice`.
         privileged: Tools that can be used only while they are owed, once a turn. The model cannot
             schedule them.
         task: The agent's world. Default: a conversation.
@@ -111,6 +122,9 @@ class Agent(Delegate, Generic[OutputT]):
         notes: str | Path | Sequence[Mapping[str, str]] = (),
         workflows: Mapping[str, Sequence[str | Entry] | TitledWorkflow] | None = None,
         approve: Sequence[str] = (),
+        approver: Approver = "user",
+        describe: Mapping[str, str | Mapping[str, str] | Describer] | None = None,
+        outcomes: Outcomes = "undone",
         privileged: Sequence[str] = (),
         task: Task | None = None,
         associative: bool | Mapping[str, int | str | None] = False,
@@ -155,6 +169,9 @@ class Agent(Delegate, Generic[OutputT]):
             else workflows or task.workflows,
             nodes=[nodes] if isinstance(nodes, Node) else [*(nodes or ())],
             approve=_names(approve, "approve"),
+            approver=validated(cast(Any, Approver), approver, ("approver",)),
+            describe=describe or {},
+            outcomes=validated(cast(Any, Outcomes), outcomes, ("outcomes",)),
             task=task,
             associative=_associative(associative),
             builtin_tools=declared,
@@ -172,7 +189,7 @@ class Agent(Delegate, Generic[OutputT]):
         schedule = definition.schedule(Wording("en"))
         if definition.task.brief is Task().brief:
             check_main_is_meant(definition.workflows, schedule)
-        _ = definition.guards, definition.chains  # which name their mistakes
+        _ = definition.guards, definition.chains, definition.describers  # which name their mistakes
 
     @classmethod
     def _of(cls, definition: Definition) -> Self:
@@ -254,6 +271,21 @@ class Agent(Delegate, Generic[OutputT]):
             InputError: If there is no such thread.
         """
         return result_of(self._definition, shared_database(db), thread)
+
+    def threads(
+        self, *, bank: str | None = None, attention: bool = False, db: str | Path | None = None
+    ) -> list[Result[OutputT]]:
+        """Return where each of the agent's threads stands, oldest first.
+
+        Args:
+            bank: Only the threads of this bank.
+            attention: Only those that wait for a decision, or whose last turn was missed, was cut
+                short or left an action undone.
+            db: The database, as for a run.
+        """
+        database, name = shared_database(db), self._definition.name
+        found = listings(database, listing_of, agent=name, bank=bank, attention=attention)
+        return [typed(self._definition, Result(**one.result)) for one in found]
 
     def ledger(self, thread: str, *, db: str | Path | None = None) -> list[LedgerEvent]:
         """Return a thread's events, oldest first. Arguments and errors are as for `result`."""

@@ -1,6 +1,7 @@
 """The agent file: YAML with `Agent`'s arguments, and paths relative to the file."""
 
 import logging
+import re
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
@@ -16,9 +17,11 @@ from memory_bandit.agents.references import resolve
 from memory_bandit.agents.yaml_lines import read_yaml
 from memory_bandit.common.validation import validated
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.forms import Outcomes
 from memory_bandit.definition.nodes import Node
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, InputError, KeyPath
+from memory_bandit.events import Approver
 from memory_bandit.rules.rule_kind import listed
 from memory_bandit.settings import IN_AGENT_FILE, SETTINGS, checked_settings
 from memory_bandit.state import Json
@@ -27,6 +30,8 @@ from memory_bandit.tools.mcp.connection import servers_in
 
 FILE_FORMAT = 1
 _AUTHORS_KEYS = ("args", "same")  # under these stand the names of a tool's arguments
+_CALLED = ["check", "accept"]
+_REFERENCE = re.compile(r"(?:[^{}\n]+\.py|[\w.]+):[\w.]+", re.ASCII)
 _being_read = ContextVar[tuple[Path, ...]]("being_read", default=())
 
 Names = Annotated[list[str], BeforeValidator(listed, str | list[str])]
@@ -62,6 +67,9 @@ class AgentFile(BaseModel):
     notes: Any = None
     workflows: Json = {}
     approve: Names = []
+    approver: Approver = "user"
+    describe: Json = {}
+    outcomes: Outcomes = "undone"
     privileged: Names = []
     task: str | None = None
     associative: Any = False
@@ -148,7 +156,10 @@ def _arguments(spec: AgentFile, folder: Path, load: Load) -> Json:
         "workflows": lambda all: _with_functions(all, ["when"], "workflows", folder),
         "task": lambda reference: _task(reference, folder),
         "associative": _all_lowered,
-        "requires": lambda all: _with_functions(all, ["check", "accept"], "requires", folder),
+        "requires": lambda all: _with_functions(all, _CALLED, "requires", folder),
+        "describe": lambda all: {
+            k: _text_or_function(v, ("describe", k), folder) for k, v in all.items()
+        },
         "output": lambda reference: _object(reference, ("output",), folder) if reference else None,
         "nodes": lambda nodes: [_node(one, index, folder) for index, one in enumerate(nodes)],
         **{
@@ -201,10 +212,17 @@ def _with_functions(named: Json, keys: list[str], section: str, folder: Path) ->
             return [walk(item, (*place, index)) for index, item in enumerate(value)]
         if isinstance(value, dict) and place[-1] not in _AUTHORS_KEYS:
             return {name: walk(item, (*place, name)) for name, item in value.items()}
+        if section == "requires" and len(place) > 2 and place[-1] == "approve":
+            return _text_or_function(value, place, folder)
         is_reference = len(place) > 2 and place[-1] in keys and isinstance(value, str)
         return _object(value, place, folder) if is_reference else value
 
     return {name: walk(_all_lowered(given), (section, name)) for name, given in named.items()}
+
+
+def _text_or_function(value: Any, place: KeyPath, folder: Path) -> Any:
+    is_reference = isinstance(value, str) and _REFERENCE.fullmatch(value)
+    return _object(value, place, folder) if is_reference else value
 
 
 def _object(reference: str, place: KeyPath, folder: Path) -> Any:

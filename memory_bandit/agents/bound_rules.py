@@ -1,6 +1,6 @@
 """Rules outside a graph, for `Policy` and its middleware."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ from memory_bandit.errors import Refusal
 from memory_bandit.events import Outcome
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments, Json
-from memory_bandit.rules.guard import Guards, Judgement, Proposal, in_mode, judged
+from memory_bandit.rules.guard import Guards, Judgement, Proposal, Stage, in_mode, judged
 from memory_bandit.rules.parsing import parsed_rules
 from memory_bandit.rules.record import Attempt, Record
 from memory_bandit.runtime.record_cache import view_on
@@ -92,5 +92,8 @@ class BoundRules:
         arguments = self.arguments(name, given)
         return Proposal(name=name, arguments=arguments, given=given, say=self.say, view=view)
 
-    def judge(self, action: Proposal, record: Record) -> Waiting[Judgement | None]:
-        return judged(self.enforced.get(action.name, ()), action, record)
+    def judge(
+        self, action: Proposal, record: Record, passed: Container[Stage] = ()
+    ) -> Waiting[Judgement | None]:
+        guards = [one for one in self.enforced.get(action.name, ()) if one.stage not in passed]
+        return judged(guards, action, record)

@@ -20,16 +20,17 @@ from memory_bandit.common.waiting import Waiting, off_loop, wait
 from memory_bandit.definition.agent import Definition
 from memory_bandit.errors import InputError, ModelError, StorageError, ThreadBusyError
 from memory_bandit.hosting.input_checks import MAX_MESSAGE_LENGTH, state_in
-from memory_bandit.hosting.stored_threads import Result, snapshot_of, thread_result, thread_state
+from memory_bandit.hosting.stored_threads import Result, snapshot_of, thread_result
 from memory_bandit.models.failures import FatalModelError, ProviderError
 from memory_bandit.prompts import Wording, localized
+from memory_bandit.rules.reading import has_acted
 from memory_bandit.runtime.calls.children import Unfinished, delegated_calls, events_of, unanswered
 from memory_bandit.runtime.context import Context, Member
+from memory_bandit.runtime.notice import account_for_a_model
 from memory_bandit.runtime.tracing import Configured, for_a_child
 from memory_bandit.state import Call, Json, Relayed, State
-from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.threads import find_thread, register_thread, thread_id
+from memory_bandit.storage.threads import register_thread, thread_id
 from memory_bandit.tools.adapters.limits import Limits, as_result
 from memory_bandit.tools.tool import ExternalResult, Tool, ToolContext
 from memory_bandit.tools.view import ToolResult
@@ -37,7 +38,7 @@ from memory_bandit.tools.view import ToolResult
 _LONGEST_CALL = 200
 _OF_THE_MODEL = ("model", "protocol", "prices", "context_window")
 _INHERITED = ("embeddings", "rerank", "lang", "timezone")
-_ANSWERS = {"approval": "decision", "confirmation": "message", "interrupt": "answer"}
+_ANSWERS = {"approval": "decision", "confirmation": "decision", "interrupt": "answer"}
 
 log = logging.getLogger(__name__)
 
@@ -134,14 +135,18 @@ class ChildAgent:
             return Unfinished(reason)
         if result.status in ("stopped", "failed") or standing.state["turn"]["missed"]:
             return self._failure(result.reason or "", call, ctx, context)
-        return self.limits.cut(as_result(result.reply, ctx.say), ctx.say)
+        # The parent's own notice tells the user. Its model also needs the reasons.
+        reply = (result.reply or "").removesuffix(result.notice or "").rstrip()
+        answer = self.limits.cut(as_result(reply, ctx.say), ctx.say)
+        return _with_record(answer, delegated_calls(call, context), ctx.say)
 
     def _failure(self, cause: str, call: Call, ctx: ToolContext, context: Context) -> ToolResult:
-        made = [one for one in delegated_calls(call, context) if one.get("kind") != "read_only"]
+        calls = delegated_calls(call, context)
+        made = [one for one in calls if has_acted(one) and one.get("kind") != "read_only"]
         acted = [one_line(call_text(one["name"], one["args"]), _LONGEST_CALL) for one in made]
         text = ctx.say("mounts.child_failed", cause=cause, acted=acted)
         failure = ExternalResult(text, False, returned=text, outcome="unknown" if acted else None)
-        return self.limits.cut(failure, ctx.say)
+        return _with_record(self.limits.cut(failure, ctx.say), calls, ctx.say)
 
     def _request(self, standing: _Standing, call: Call, context: Context) -> Relayed | None:
         """Return what the child waits for. If that is its own child's request, it is passed on."""
@@ -165,6 +170,13 @@ class ChildAgent:
             calls=below["calls"] if below else asked,
             moment=f"{standing.checkpoint} {_digest(result.interrupt)}",
         )
+
+
+def _with_record(result: ExternalResult, calls: list[Json], say: Wording) -> ExternalResult:
+    """Add what the child left undone, and what a person changed, whatever it has answered."""
+    lines = account_for_a_model(calls, say)
+    told = f"\n\n{say('notice.of_a_child', lines=lines)}" if lines else ""
+    return replace(result, text=result.text + told)
 
 
 def _is_an_outage(error: Exception) -> bool:
@@ -213,17 +225,16 @@ class AgentTool(BaseTool):
 
     async def _arun(self, task: str) -> str:
         invocation = await off_loop(Invocation, self.agent, task, self.choices)
-        return await off_loop(self._answer, await invocation.arun())
+        return self._answer(await invocation.arun())
 
     def _answer(self, result: Result[Any]) -> str:
         """Return the child's answer, or raise if it waits for a person."""
-        db = shared_database(self.choices.get("db"))
-        question = thread_state(db, find_thread(db, result.thread))["turn"].get("question")
-        if result.approval or result.interrupt is not None or question:
+        if result.approval or result.interrupt is not None or result.confirmation:
             raise ToolException(f"Not done: the thread {result.thread!r} waits for a person.")
         if result.status in ("stopped", "failed") or result.reason:
             raise ToolException(f"Not done. {result.reason or ''}".strip())
-        return result.reply or Wording("en")("mounts.empty")
+        reply = result.reply or Wording("en")("mounts.empty")
+        return reply if (result.notice or "") in reply else f"{reply}\n\n{result.notice}"
 
     def as_child(self, tool: Tool, max_result: int) -> Tool:
         if self.agent.depth >= MAX_DEPTH:

@@ -53,6 +53,7 @@ def agent_file_schema() -> Json:
         "format": Annotated[Literal[1], Field(description=_FORMAT)],
         "extends": Annotated[str, Field(description=_EXTENDS)],
         "instructions": str | dict[str, str],
+        "describe": dict[str, str | dict[str, str]],
         "nodes": list[str | NodeSpec],
         "subtools": dict[str, list[str] | directory],
         "mcp": dict[str, server | dict[str, server]],

@@ -86,6 +86,8 @@ class PolicyMiddleware(AgentMiddleware[Any, Any]):
                 raise DefinitionError(("requires", tool), _cannot("hold an answer back"))
             if any(guard.stage == Stage.CONFIRMATION for guard in guards):
                 raise DefinitionError(("requires", tool, "confirm"), _cannot("wait for a yes"))
+            if any(guard.stage == Stage.PERSON for guard in guards):
+                raise DefinitionError(("requires", tool, "approve"), _cannot("wait for a person"))
             if any(guard.limit_span == "bank" for guard in guards):
                 raise DefinitionError(("requires", tool, "within"), _cannot("see other threads"))
         self._rules = rules

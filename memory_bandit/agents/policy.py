@@ -46,6 +46,7 @@ class Policy:
         now: datetime | None = None,
         turn: int | None = None,
         confirmed: bool = False,
+        approved: bool = False,
     ) -> list[str]:
         """Return the reasons to stop a call. An empty list allows it.
 
@@ -59,6 +60,8 @@ class Policy:
             turn: This turn's number. Without it, `within: turn` counts all of `calls`.
             confirmed: Whether you have asked the user. If not, a `confirm` rule gives a reason,
                 which holds its question.
+            approved: Whether a person has allowed the call. If not, an `approve` rule whose
+                condition holds gives a reason.
         """
         rules = self._rules
         past = validated(list[CallSpec], list(calls), ("calls",))
@@ -79,16 +82,15 @@ class Policy:
             return [rules.say(refusal.key, **refusal.values)]
         if now is not None:
             action = replace(action, now=lambda: now)
-        judgement = run_sync(rules.judge(action, record))
-        if judgement is None or (confirmed and judgement.stage == Stage.CONFIRMATION):
-            return []
-        return judgement.reasons
+        passed = [*[Stage.CONFIRMATION] * confirmed, *[Stage.PERSON] * approved]
+        judgement = run_sync(rules.judge(action, record, passed))
+        return judgement.reasons if judgement else []
 
     def middleware(self) -> "AgentMiddleware[Any, Any]":
         """Return a middleware that enforces these rules in LangChain's `create_agent`.
 
         Raises:
-            InputError: If a rule is on `reply`, or has `confirm` or `within: bank`.
+            InputError: If a rule is on `reply`, or has `confirm`, `approve` or `within: bank`.
         """
         from memory_bandit.agents.middleware import PolicyMiddleware
 

@@ -24,6 +24,7 @@ from memory_bandit.hosting.hosted_graph import compile_graph
 from memory_bandit.hosting.stored_threads import (
     CALL_DROPPED,
     Result,
+    cached_result,
     snapshot_of,
     thread_result,
     thread_state,
@@ -79,7 +80,8 @@ class RunChoices(ThreadChoices, total=False):
 
     Attributes:
         thread: The thread's name. Default: a new random one, given back as `result.thread`.
-        decision: For the call that waits for approval: `"allow"`, `"refuse"` or a `Decision`.
+        decision: For the call that waits for approval, or for the question that the user was
+            asked: `"allow"`, `"refuse"` or a `Decision`.
         answer: For a tool that waits in `interrupt`. `decision` does the same, untyped.
     """
 
@@ -186,9 +188,11 @@ class Invocation:
         return self._graph.astream(self._input, self._config, stream_mode=modes)
 
     def _resuming(self, decision: Any, answer: Any, record: ThreadRecord | None) -> Any:
-        standing = record and self._result()
+        standing = record and thread_result(self._db, record)
         if standing and standing.reason == CALL_DROPPED:  # whatever the person has decided
             return self._input
+        if standing and standing.confirmation and decision is not None:
+            return Command(resume=decision)
         if not (record and standing and (standing.approval or standing.interrupt is not None)):
             raise InputError(f"No call of the thread {self._name!r} is waiting for a decision.")
         if not standing.approval:
@@ -202,7 +206,7 @@ class Invocation:
         return Command(resume=read.model_dump() | {"id": standing.approval["id"]})
 
     def _result(self) -> Result[Any]:
-        return result_of(self._agent, self._db, self._name)
+        return typed(self._agent, cached_result(self._db, find_thread(self._db, self._name)))
 
 
 def result_of(agent: Definition, db: Database, thread: str) -> Result[Any]:

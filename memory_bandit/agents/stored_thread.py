@@ -3,10 +3,17 @@
 from pathlib import Path
 from typing import Any, cast
 
+from memory_bandit.errors import InputError
 from memory_bandit.events import LedgerEvent
 from memory_bandit.hosting.input_checks import state_in
 from memory_bandit.hosting.report_contents import thread_contents
-from memory_bandit.hosting.stored_threads import Result, snapshot_of, thread_events, thread_result
+from memory_bandit.hosting.stored_threads import (
+    Result,
+    snapshot_of,
+    thread_events,
+    thread_requests,
+    thread_result,
+)
 from memory_bandit.memory.files.import_export import exported
 from memory_bandit.memory.store import Memory
 from memory_bandit.state import State
@@ -48,6 +55,27 @@ class StoredThread:
     def schedule(self) -> dict[str, list[dict[str, Any]]]:
         """The entries of each of its workflows, by the workflow's id. This is a copy."""
         return Schedule.of(self._state.get("schedule"))
+
+    def request(self, number: int) -> dict[str, Any]:
+        """Return what one of the thread's own model calls was sent.
+
+        Args:
+            number: The call's number, counted from 1.
+
+        Returns:
+            `messages`, the system prompt among them, and `tools`, both in OpenAI's format;
+            `tool_choice`; and `schema`, if the reply had to fit one.
+
+        Raises:
+            InputError: If there is no such call, or it is from before version 0.8.
+        """
+        requests = thread_requests(self._db, self._record)
+        if type(number) is not int or not 1 <= number <= len(requests):
+            choice = f"choose from 1 to {len(requests)}" if requests else "it has made none"
+            raise InputError(f"The thread {self.name!r} has no model call {number!r}: {choice}.")
+        if (request := requests[number - 1]) is None:
+            raise InputError(f"The request {number} was made before requests were stored.")
+        return request
 
     def fork(self, turn: int, name: str) -> "StoredThread":
         return StoredThread(self._db, fork_thread(self._db, self._record, turn, name))

@@ -36,4 +36,6 @@ assistant: Agent = Agent(
     # Every message is kept already, and what a small model writes into notes is often made up.
     builtin_tools=["-memory_new", "-memory_update_string"],
     update_threads=True,
+    # The call's argument may be the very thing that is to be forgotten.
+    describe={"forget": {"en": "Erase those notes", "ja": "そのメモの消去"}},
 )

@@ -21,7 +21,7 @@ def is_news(event: Json) -> bool:
             return bool(event["depth"] > 1)
         case "turn_end":
             return bool(event["missed"])
-        case "failure":  # the run that failed has said so
+        case "failure" | "notice":  # the run says these as it ends
             return False
         case "model":
             return bool(event["problem"])
@@ -38,6 +38,8 @@ def totals(summary: Json) -> str:
         f"{usage['input_tokens']:,} tokens in{_cached(usage)} and {usage['output_tokens']:,} out"
         f"{'' if usage.get('cost') is None else ', ' + dollars(usage['cost'])}; "
         f"{owed['met']} of {owed['drawn']} obligations met, {owed['given_up']} given up"
+        + f", {owed.get('declined')} declined"
+        * ("declined" in owed)
     )
 
 
@@ -89,7 +91,9 @@ def _draw(event: Json) -> str:
 def _approval(event: Json) -> str:
     edited = event["decision"] == "edit" and "asked" in event
     asked = f", for {call_text(event['name'], event['asked'])}" if edited else ""
-    return f"{event['decision']} {call_text(event['name'], event['args'])}{asked}"
+    by, why = " by staff" * (event.get("by") == "staff"), event.get("reason")
+    call = call_text(event["name"], event["args"])
+    return f"{event['decision']}{by} {call}{asked}" + f": {why}" * bool(why)
 
 
 def _rule(event: Json) -> str:
@@ -152,6 +156,8 @@ _WORDING: dict[str, Any] = {
     "schedule": _schedule,
     "verdict": _verdict,
     "reply": lambda e: f"reply: {e['text']}",
+    "notice": lambda e: f"notice: {e['text']}",
+    "held": lambda e: f"held until staff decide: {e['text']}",
     "withheld": lambda e: "the message is kept from the model, as no check let it through",
     "stopped_answer": lambda e: f"the answer was stopped after: {e['text']}",
     "custom": lambda e: f"{e['name']}: {json.dumps(e['data'], ensure_ascii=False)}",

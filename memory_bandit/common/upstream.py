@@ -4,7 +4,7 @@
 fails loudly. Nothing else in the package may use a private name of theirs.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from importlib import import_module
@@ -131,12 +131,8 @@ async def set_listed_state(thread_id: str, state: Any) -> None:
         await ops.Threads.set_status(connection, thread_id, state, None)
 
 
-class PropertiesAlso(dict[str, Any]):
+class OpenProperties(dict[str, Any]):
     """A schema's properties. The server drops each key of a context that is not `in` them."""
 
-    def __init__(self, properties: Mapping[str, Any], also: Callable[[str], object]) -> None:
-        super().__init__(properties)
-        self._also = also
-
     def __contains__(self, key: object) -> bool:
-        return super().__contains__(key) or bool(self._also(str(key)))
+        return True

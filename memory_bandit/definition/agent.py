@@ -15,18 +15,22 @@ from memory_bandit.common.tool_names import (
     known_tool,
 )
 from memory_bandit.common.validation import validated
+from memory_bandit.definition.describing import Describer, parsed_describers
+from memory_bandit.definition.forms import Outcomes
 from memory_bandit.definition.nodes import Chains, Node, chains_of
 from memory_bandit.definition.output import OutputType
 from memory_bandit.definition.task import Task
 from memory_bandit.errors import DefinitionError, KeyPath, closest
+from memory_bandit.events import Approver
 from memory_bandit.memory.associative.attention import Associative
 from memory_bandit.memory.dates import Zone, today
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.prompts import Text, Wording
 from memory_bandit.rules.guard import Guard, Guards, in_mode, in_words
+from memory_bandit.rules.kinds.approve import Approve
 from memory_bandit.rules.kinds.confirm import OwnQuestion
 from memory_bandit.rules.kinds.grounded import CopiedArgument, Grounded
-from memory_bandit.rules.kinds.shorthands import Approval, Privileged, TypedAnswer, Unlisted
+from memory_bandit.rules.kinds.shorthands import Privileged, TypedAnswer, Unlisted
 from memory_bandit.rules.parsing import parsed_rules
 from memory_bandit.rules.rule_kind import listed
 from memory_bandit.rules.sources import INSTRUCTIONS, USER
@@ -57,6 +61,9 @@ class Definition:
     workflows: Mapping[str, Any] = field(default_factory=dict)
     nodes: Sequence[Node] = ()
     approve: Sequence[str] = ()
+    approver: Approver = "user"
+    describe: Any = field(default_factory=dict)  # as the author wrote it
+    outcomes: Outcomes = "undone"
     grounded: Any = ()  # as the author wrote it
     requires: Mapping[str, Any] = field(default_factory=dict)
     output: OutputType | None = None
@@ -154,8 +161,14 @@ class Definition:
 
     @cached_property
     def needs_approval(self) -> frozenset[str]:
-        places = enumerate(self.approve)
-        return frozenset(known_tool(name, self.toolbox, ("approve", i)) for i, name in places)
+        """The tools whose calls wait for a person, always or on a condition."""
+        return frozenset(
+            name for name, own in self.guards.items() if any(isinstance(g, Approve) for g in own)
+        )
+
+    @cached_property
+    def describers(self) -> dict[str, Describer]:
+        return parsed_describers(self.describe, self.toolbox)
 
     @cached_property
     def rules(self) -> Guards:
@@ -173,8 +186,9 @@ class Definition:
         others = [declared_name(tool.name) for tool in self.tools]
         for name, arguments in self.grounded_arguments.items():
             guards[name].append(Grounded(arguments, [one for one in others if one != name]))
-        for name in self.needs_approval - {REPLY}:
-            guards[name].append(Approval())
+        places = enumerate(self.approve)
+        for name in {known_tool(one, self.toolbox, ("approve", i)) for i, one in places} - {REPLY}:
+            guards[name].append(Approve(approve=True))
         for name, tool in self.toolbox.tools.items():
             if tool.privileged:
                 guards[name].append(Privileged())

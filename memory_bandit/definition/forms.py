@@ -4,18 +4,21 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
-from memory_bandit.events import Outcome
+from memory_bandit.events import Approver, Outcome
 from memory_bandit.state import ToolSet
 from memory_bandit.tools.view import View
+
+Outcomes = Literal["undone", "all", "none"]
 
 
 class Rule(TypedDict, total=False):
     """What must hold before a call or the answer.
 
-    It has one or more of `after`, `not_after`, `at_most`, `where`, `confirm` and `check`.
+    It has one or more of `after`, `not_after`, `at_most`, `where`, `check`, `confirm` and
+    `approve`.
 
     Attributes:
-        name: Its name in events, reports and errors. Default: those of the six keys that it has.
+        name: Its name in events, reports and errors. Default: those of these keys that it has.
         reason: The sentence that the model is told, in the system prompt and at a stop. Default: a
             plain wording of the rule.
         mode: `enforce`, the default, or `shadow`, which only records what it would stop.
@@ -35,7 +38,12 @@ class Rule(TypedDict, total=False):
         not_after: A tool or a list. The call is refused once one of them has or may have acted.
         confirm: `True`, or a question with `{argument}` in it. The user must say yes to this very
             call.
-        accept: With `confirm`, a function that tells whether the user's message is a yes.
+        accept: With `confirm`, a function `accept(message)` or `accept(message, question)` that
+            tells whether the user's message is a yes. It may be async.
+        approve: When a person must decide on the call: `True`, a CEL expression, or a function
+            `approve(args, view)`.
+        or_say: With `after` in a rule on `reply`, a sentence, or one by language. Once the call has
+            been tried and has failed, the answer is delivered after this sentence.
     """
 
     name: str
@@ -52,7 +60,9 @@ class Rule(TypedDict, total=False):
     of: str
     not_after: str | Sequence[str]
     confirm: Literal[True] | str
-    accept: Callable[[str], bool]
+    accept: Callable[[str], object] | Callable[[str, str], object]
+    approve: Literal[True] | str | Callable[[dict[str, Any], View], object]
+    or_say: str | Mapping[str, str]
 
 
 Sources = Mapping[str, Sequence[str] | None]  # for `grounded`, by argument
@@ -137,14 +147,35 @@ class Approval(TypedDict):
     id: str
     interrupted: NotRequired[bool]  # an earlier try was cut short, and may have taken effect
     thread: NotRequired[str]  # the child's, if the call is a child's
+    description: NotRequired[str]  # from `describe`
+    approver: NotRequired[Approver]  # only if it is `staff`
+    messages: NotRequired[list[str]]  # what the user has written while it waited for staff
+
+
+class Confirmation(TypedDict):
+    """The question that ended the last turn. A decision with this `id` answers it."""
+
+    question: str
+    id: str
+
+
+class Action(TypedDict):
+    """A call of an action, and what came of it."""
+
+    name: str
+    args: dict[str, Any]
+    outcome: Outcome
+    reason: str | None  # why it did not succeed; it is for you, and not for the user
+    description: str
 
 
 class Decision(TypedDict, total=False):
-    """A person's decision on the call that waits.
+    """A person's decision on the call that waits, or on the question that the user was asked.
 
     Attributes:
         decision: `allow`, `edit` or `refuse`.
-        id: The `id` of the result's `approval`. The decision is refused if another call waits.
+        id: The `id` of the result's `approval` or `confirmation`. The decision is refused if
+            something else waits.
         args: With `edit`, all the arguments to call with.
         reason: With `refuse`, what the model is told.
     """

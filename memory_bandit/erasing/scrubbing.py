@@ -14,6 +14,7 @@ from memory_bandit.common.storable import ERASED
 from memory_bandit.erasing.words import Words
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments, Json, values_in
+from memory_bandit.storage.requests import rewritten_request
 from memory_bandit.workflows.entries import MESSAGE
 
 # The keys under which people, the model and tools speak. Some are those of older formats.
@@ -21,7 +22,7 @@ _SAID = frozenset(
     """text short written message result returned reply reason reasons question remark stopped
     problem detail missed failed notice answer answer_prefix text_with_calls said beside pad content
     artifact args arguments validated asked shown description help rule_check __error__
-    data to_tell stop __interrupt__ __resume__""".split()  # noqa: SIM905
+    data to_tell stop described changed_from __interrupt__ __resume__""".split()  # noqa: SIM905
 )
 _WITH_FIXED_KEYS = ("args", "arguments", "validated", "asked", "shown", "pad")
 # Changing these would change what the thread does. If they hold the words, the thread is named.
@@ -100,6 +101,10 @@ class Scrubber:
                 return type(value)()
             case "calls", list():
                 return [self._waiting(one) if "called" in one else self.call(one) for one in value]
+            case "request", dict():
+                return rewritten_request(value, self._said)
+            case "messages", [str(), *_]:
+                return self._said(value)
             case "delegated" | "confirms", list():
                 return [*map(self.call, value)]
             case "asks", {"kind": "approval"}:

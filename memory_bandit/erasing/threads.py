@@ -19,6 +19,7 @@ from memory_bandit.storage import thread_erasures
 from memory_bandit.storage.claims import rewrite_claims
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import NoteLog, new_erasure, record_erasure
+from memory_bandit.storage.listings import drop_listing
 from memory_bandit.storage.rewriting import (
     owns_checkpoints,
     renew_revision_ids,
@@ -99,6 +100,7 @@ def _rewrite(db: Database, thread: str) -> None:
         # An id is a hash of what it stands for, and so would confirm a guess of the erased text.
         heads = {"ledger": rewrite_events(db, thread, scrubber.event, renew_ids=is_ours)}
         rewrite_claims(db, thread, scrubber.call)
+        drop_listing(db, thread)
 
         def channel(name: str, value: Any) -> Any:
             return heads[name].get(value, value) if name in heads else scrubber.field(name, value)

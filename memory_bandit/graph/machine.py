@@ -109,9 +109,9 @@ def edges(shape: Shape) -> dict[str, str | Branch]:
         "begin_turn": _branch(
             routers.after_begin_turn,
             push_workflow=(new_turn, "a new turn"),
-            check_rules="the user said yes",
+            check_rules="a yes, or staff decide",
         )
-        if shape.confirm
+        if asks
         else new_turn,
         "push_workflow": "sample_bandit",
         "sample_bandit": _branch(

@@ -22,6 +22,7 @@ from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Json, State, Update
 from memory_bandit.storage.history import shared_length
+from memory_bandit.storage.requests import without_request
 
 Node = Callable[[State, Context], Update | Waiting[Update]]
 
@@ -73,7 +74,7 @@ def _step(node: Node, name: str, stored: State) -> Waiting[Update]:
     if events:
         update["ledger"] = context.journal.append(state, events)
     context.journal.end_step()
-    for one in (*earlier, *events):
+    for one in map(without_request, (*earlier, *events)):
         runtime.stream_writer(one)
         if context.on_event:
             context.on_event(one)

@@ -19,7 +19,7 @@ from pydantic import BaseModel
 
 from memory_bandit.common.upstream import (
     COPY_NODE,
-    PropertiesAlso,
+    OpenProperties,
     constructor_arguments,
     with_nodes_of,
 )
@@ -28,7 +28,7 @@ from memory_bandit.graph.machine import Shape, state_machine
 from memory_bandit.hosting.edits import Editor
 from memory_bandit.hosting.input_checks import input_form
 from memory_bandit.hosting.locking import async_thread_lock, thread_lock
-from memory_bandit.hosting.run import Run, is_nested, setting_like
+from memory_bandit.hosting.run import Run, is_nested
 from memory_bandit.runtime.context import Context
 from memory_bandit.state import NODE_NAMES
 from memory_bandit.storage.database import Checkpointer
@@ -105,9 +105,9 @@ class HostedGraph(CompiledStateGraph[Any, Any, Any, Any]):
         return self.get_input_schema(config).model_json_schema()
 
     def get_context_jsonschema(self) -> dict[str, Any]:
-        """Have the server let a misspelt setting through, so that it can be reported."""
+        """Have the server pass on the keys that are no settings, for `view.context`."""
         schema = super().get_context_jsonschema() or {}
-        return {**schema, "properties": PropertiesAlso(schema["properties"], setting_like)}
+        return {**schema, "properties": OpenProperties(schema["properties"])}
 
     def invoke(self, input: Any, config: Any = None, **options: Any) -> Any:
         output = super().invoke(input, config, **options)

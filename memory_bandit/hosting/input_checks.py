@@ -19,7 +19,8 @@ from memory_bandit.migrations.state import migration_of
 from memory_bandit.models.embeddings import check_embeddings
 from memory_bandit.models.reranking import load_reranker
 from memory_bandit.runtime.attachments import stored, with_attachments
-from memory_bandit.runtime.context import CUSTOM, Context, Member
+from memory_bandit.runtime.context import CUSTOM, Context, Member, wording
+from memory_bandit.runtime.decisions import as_answer, open_question
 from memory_bandit.runtime.new_thread import initial_state
 from memory_bandit.state import Admitted, Json, State, ThreadSettings
 
@@ -51,7 +52,10 @@ def admit(given: Any, snapshot: StateSnapshot | None, context: Context) -> Any:
     """Return what LangGraph is to run. With no message, the thread goes on where it stands."""
     state = state_in(snapshot)
     if isinstance(given, Command):
-        return _admit_command(given, snapshot, context)
+        command, asked = _admit_command(given, snapshot, context), open_question(state)
+        if asked and given.resume is not None and not (snapshot and snapshot.interrupts):
+            return Admitted(messages=[as_answer(given.resume, asked, wording(state))])
+        return command
     request = _read_input(given)
     unfinished = bool(snapshot and snapshot.tasks)
     if "format" not in state and (request.messages or not unfinished):

@@ -9,9 +9,15 @@ from memory_bandit.state import Json
 from memory_bandit.storage.children import children_of
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import read_events
+from memory_bandit.storage.requests import requests_in
 from memory_bandit.storage.threads import ThreadRecord, thread_record
 from memory_bandit.views.report.notes import notes_data
-from memory_bandit.views.report.rounds import replay_data, split_rounds, without_place
+from memory_bandit.views.report.rounds import (
+    replay_data,
+    requests_data,
+    split_rounds,
+    without_place,
+)
 from memory_bandit.views.report.tallies import entry_records, rule_records
 
 
@@ -33,21 +39,32 @@ def thread_contents(db: Database, record: ThreadRecord) -> Json:
     own = Memory(db, thread=record.id, head=state.get("notes")).notes()
     turn = state.get("turn", {}).get("number", 0)
     notes = notes_data(own, split_rounds(events), turn, has_bank=header["bank"] is not None)
-    children = children_data(db, record)
+    children = children_data(db, record, events)
     return {"header": header, "notes": notes, "children": children, **ledger_contents(events)}
 
 
 def ledger_contents(events: list[Json]) -> Json:
     rounds = split_rounds(events)
     tables: Json = {"entries": entry_records(rounds), "rules": rule_records(rounds)}
-    return replay_data(rounds) | {name: list(map(vars, rows)) for name, rows in tables.items()}
+    tallies = {name: list(map(vars, rows)) for name, rows in tables.items()}
+    return replay_data(rounds) | requests_data(requests_in(events)) | tallies
 
 
 MAX_CHILDREN = 200
-_SHOWN = ("turn_start", "rule", "approval", "tool", "verdict", "reply", "failure", "turn_end")
+_SHOWN = (
+    "turn_start",
+    "rule",
+    "approval",
+    "tool",
+    "verdict",
+    "reply",
+    "notice",
+    "failure",
+    "turn_end",
+)
 
 
-def children_data(db: Database, parent: ThreadRecord) -> Json:
+def children_data(db: Database, parent: ThreadRecord, events: list[Json]) -> Json:
     """Gather a thread's children for its report, nearest first, up to the limit."""
     found, waiting = list[ThreadRecord](), deque([parent])
     while waiting:
@@ -57,17 +74,27 @@ def children_data(db: Database, parent: ThreadRecord) -> Json:
         own = sorted(records, key=lambda record: record.created)
         found += own
         waiting += own
-    return {"total": len(found), "shown": [_child(db, one) for one in found[:MAX_CHILDREN]]}
+    shown = [_child(db, one) for one in found[:MAX_CHILDREN]]
+    # A child whose call has ended waits for nothing any more, and nor do its own children.
+    ended = {one["thread"] for one in events if one["type"] == "tool" and "thread" in one}
+    for child, record in zip(shown, found, strict=False):
+        ended |= {
+            one["thread"] for one in child["events"] if one["type"] == "tool" and "thread" in one
+        }
+        if record.name in ended:
+            below = children_of(db, record.id)
+            ended |= {one.name for one in found if one.id in below}
+            child["status"] = "left unfinished" if child["status"] == "waiting" else child["status"]
+    return {"total": len(found), "shown": shown}
 
 
 def _child(db: Database, record: ThreadRecord) -> Json:
     result, events = thread_result(db, record), thread_events(db, record)
-    has_answered = result.status == "waiting" and events and events[-1]["type"] == "turn_end"
-    asks = any("confirms" in event for event in events[-2:])
+    asks = result.approval or result.confirmation or result.interrupt is not None
     return {
         "thread": record.name,
         "agent": record.agent,
-        "status": "done" if has_answered and not asks else result.status,
+        "status": "done" if result.status == "waiting" and not asks else result.status,
         "usage": result.usage,
         "cost_text": None if (cost := result.usage["cost"]) is None else dollars(cost),
         "events": [without_place(event) for event in events if event["type"] in _SHOWN],

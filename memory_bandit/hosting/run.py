@@ -47,6 +47,7 @@ class Run:
         self.saves = bool(graph.checkpointer or configurable.get(INJECTED_CHECKPOINTER))
         self.resumable = self.saves and thread is not None and not self.nested
         self._asks_the_user: bool = graph.shape.confirm
+        self._asks_anyone: bool = graph.shape.confirm or graph.shape.approve
         self._is_kept = self.saves and thread is not None
         settings, caller = _settings_or_caller(given)
         if caller is None and self.nested and RUNTIME in configurable:
@@ -114,8 +115,8 @@ class Run:
             if (yield from saved(first)):
                 conversation, head = first, heads[first]
                 break
-        question = context.record(head).question if self._asks_the_user else None
-        if question and (waiting := (yield from saved(question["visit"]))):
+        earlier = context.record(head).visit_that_waits if self._asks_anyone else ""
+        if earlier and (waiting := (yield from saved(earlier))):
             context.earlier_visit = _to_go_on_from(waiting.checkpoint["channel_values"])
         context.journal = SharedJournal(
             lambda: context.db,
@@ -154,7 +155,7 @@ class Run:
 
 
 def _to_go_on_from(stored: Json) -> Json:
-    """Return what a visit takes over from one that ended with a question."""
+    """Return what a visit takes over from one that waits for a yes or for staff."""
     state, own = stored | migration_of(stored), {"messages", "ledger", "step", "turn_end"}
     return {key: state[key] for key in State.__annotations__.keys() - own if key in state}
 
@@ -181,10 +182,6 @@ def is_nested(config: Any) -> bool:
     return bool(_configurable(config).get("checkpoint_ns"))
 
 
-def setting_like(name: str) -> str:
-    return closest(name, SETTINGS, cutoff=0.8)
-
-
 def _configurable(config: Any) -> dict[str, Any]:
     """Merge the config into a parent's, unless it names a thread, as LangGraph does."""
     own = (config or {}).get("configurable", {})
@@ -193,9 +190,12 @@ def _configurable(config: Any) -> dict[str, Any]:
 
 
 def _settings_or_caller(given: Any) -> tuple[dict[str, Any], Any]:
-    """Read a graph's `context`: a mapping is settings, and any other object is the caller's."""
+    """Split a graph's `context` into the settings and what is the caller's own."""
     if isinstance(given, BaseModel) and type(given).model_fields.keys() <= SETTINGS.keys():
         given = given.model_dump(exclude_unset=True)
-    if given is None or isinstance(given, Mapping):
-        return checked_settings(given or {}, ("settings",)), None
-    return {}, given
+    if not isinstance(given, Mapping):
+        return {}, given
+    # A key that is nearly a setting's name is taken for a slip, and refused.
+    own = {key: one for key, one in given.items() if not closest(str(key), SETTINGS, cutoff=0.8)}
+    settings = {key: one for key, one in given.items() if key not in own}
+    return checked_settings(settings, ("settings",)), own or None

@@ -1,6 +1,8 @@
 """Reads stored threads. None of this needs the thread's agent, or a model."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Generic, Literal
 
 from langchain_core.runnables import RunnableConfig
@@ -12,22 +14,26 @@ from typing_extensions import TypeVar
 
 from memory_bandit.common.storable import storable
 from memory_bandit.common.text import failure_text
-from memory_bandit.definition.forms import Approval
+from memory_bandit.definition.forms import Action, Approval, Confirmation
 from memory_bandit.errors import InputError
 from memory_bandit.graph.machine import Shape
 from memory_bandit.hosting.hosted_graph import HostedGraph, compiled
 from memory_bandit.hosting.input_checks import state_in
 from memory_bandit.migrations.state import migration_of
-from memory_bandit.runtime.context import Context
-from memory_bandit.runtime.decisions import is_dropped, waiting_call
-from memory_bandit.runtime.doubts import notice_of
+from memory_bandit.runtime.calls.recording import for_the_ledger
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.decisions import is_dropped, open_question, waiting_call
+from memory_bandit.runtime.doubts import note_outcome
 from memory_bandit.runtime.journal import step_key
+from memory_bandit.runtime.notice import actions_among, calls_of_last_turn, in_words, notice_lines
 from memory_bandit.runtime.schedule_sync import apply_agent_changes
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Json, State, Tally, Usage, no_usage
 from memory_bandit.storage.database import Database
-from memory_bandit.storage.ledger import append_events, read_events
-from memory_bandit.storage.threads import ThreadRecord
+from memory_bandit.storage.ledger import append_events, events_back, read_events
+from memory_bandit.storage.listings import Listed, store_listing
+from memory_bandit.storage.requests import requests_in, without_request
+from memory_bandit.storage.threads import ThreadRecord, latest_state
 from memory_bandit.storage.unsaved_events import read_unsaved
 from memory_bandit.views.notebook.threads import thread_html
 
@@ -53,10 +59,13 @@ class Result(Generic[OutputT]):
         usage: `model_calls` (summaries and unusable replies included), `input_tokens`,
             `output_tokens`, `cached_tokens`, which are part of the input, and `cost` in dollars, or
             `None` if it is unknown.
-        obligations: How many were `drawn`, `met` and `given_up`.
+        obligations: How many were `drawn`, `met` and `given_up`; and `declined`, if any were open
+            when the user did not confirm a call.
         reason: Why it stopped or failed, or `None`.
         approval: The call that waits for a decision, or `None`. It has `tool`, `args` and `id`;
-            `thread` if it is a child's; and `interrupted` if an earlier try may have taken effect.
+            `description` if the tool has one; `thread` if it is a child's; and `interrupted` if an
+            earlier try may have taken effect. One that waits for staff has `approver`, and the
+            `messages` that the user has written since.
         model: The model that the thread now has.
         seed: The thread's seed.
         world: The task's.
@@ -64,8 +73,11 @@ class Result(Generic[OutputT]):
             choice.
         output: The reply as an instance of the agent's `output`, or `None`.
         interrupt: What a waiting tool has passed to LangGraph's `interrupt`, or `None`.
-        notice: What the harness itself tells the user, or `None`: which actions may or may not have
-            taken effect. A text answer ends with it.
+        notice: What the harness itself tells the user about the last turn, or `None`: what was not
+            done or may have been, that a person is deciding, or why there is no answer.
+        actions: The last turn's calls of actions, its children's included. Each has `name`, `args`,
+            `outcome`, `reason` and `description`.
+        confirmation: The `question` that the user has yet to answer, with its `id`; or `None`.
     """
 
     thread: str
@@ -84,6 +96,8 @@ class Result(Generic[OutputT]):
     output: OutputT | None = None
     interrupt: Any = None
     notice: str | None = None
+    actions: list[Action] = field(default_factory=list)
+    confirmation: Confirmation | None = None
 
     def summary(self) -> Json:
         """Return what `--json` prints."""
@@ -120,19 +134,62 @@ def thread_state(db: Database, record: ThreadRecord) -> State:
 
 
 def thread_events(db: Database, record: ThreadRecord) -> list[Json]:
-    """Return the ledger, with a provider's failure that the thread's next step has yet to add."""
+    """Return the ledger, with what a lost step left for the thread's next step to add."""
     state = state_in(snapshot_of(db, record.id))
-    unsaved = read_unsaved(db, record.id).get(step_key(state), {}).values()
-    failures = [event for event in unsaved if event["type"] == "failure"]
-    return [*read_events(db, record.id, state.get("ledger")), *failures]
+    events = [*read_events(db, record.id, state.get("ledger")), *_unsaved(db, record, state)]
+    return [*map(without_request, events)]
+
+
+def thread_requests(db: Database, record: ThreadRecord) -> list[Json | None]:
+    """Return what each model call was sent, or None for one from before requests were stored."""
+    head = latest_state(db, record.id).get("ledger")
+    return list(requests_in(read_events(db, record.id, head)))
+
+
+def _unsaved(db: Database, record: ThreadRecord, state: State) -> list[Json]:
+    """Return a provider's failure, and the actions that had begun."""
+    events = read_unsaved(db, record.id).get(step_key(state), {}).values()
+    return [
+        for_the_ledger(one)
+        for one in events
+        if one["type"] == "failure" or one.get("kind") == "action"
+    ]
 
 
 def thread_result(db: Database, record: ThreadRecord) -> Result:
-    snapshot = snapshot_of(db, record.id)
+    return _read_result(db, record, snapshot_of(db, record.id))[0]
+
+
+def cached_result(db: Database, record: ThreadRecord) -> Result:
+    """Return the result, and store it for listings."""
+    return _list_anew(db, record)[0]
+
+
+def listing_of(db: Database, record: ThreadRecord) -> Listed:
+    return _list_anew(db, record)[1]
+
+
+def _list_anew(db: Database, record: ThreadRecord) -> tuple[Result, Listed]:
+    # Erasing takes the same lock, so it cannot come between the reading and the writing.
+    with nullcontext() if db.read_only else db.transaction(serialize_on=record.id):
+        snapshot = snapshot_of(db, record.id)
+        result, needs_attention = _read_result(db, record, snapshot)
+        bank = snapshot.values.get("settings", {}).get("bank")
+        listed = Listed(record, bank, needs_attention, {**vars(result)})
+        store_listing(db, listed, snapshot.config["configurable"].get("checkpoint_id", ""))
+    return result, listed
+
+
+def _read_result(
+    db: Database, record: ThreadRecord, snapshot: StateSnapshot
+) -> tuple[Result, bool]:
+    """Return the result, and whether the thread needs attention."""
     state = state_in(snapshot)
     status, reason, approval = _standing(snapshot, state)
     asking = [one for task in snapshot.tasks if task.name != "approve" for one in task.interrupts]
-    return Result(
+    lost = _unsaved(db, record, state) if snapshot.tasks else []
+    calls = calls_of_last_turn(chain(lost[::-1], events_back(db, record.id, state.get("ledger"))))
+    result = Result(
         thread=record.name,
         status=status,
         turns=state.get("turns", 0),
@@ -147,8 +204,33 @@ def thread_result(db: Database, record: ThreadRecord) -> Result:
         world=state.get("world", {}),
         forced=state["turn"]["forced"] if "turn" in state else [],
         interrupt=storable(asking[0].value) if asking and status == "waiting" else None,
-        notice=notice_of(state),
+        actions=actions_among(calls),
+        confirmation=None if snapshot.tasks else open_question(state),
     )
+    if "format" not in state:
+        return result, status == "failed"
+    after = UpdateBuilder(state)
+    for event in (one for one in lost if one["type"] == "tool"):
+        note_outcome(after, event)
+    lines = [*notice_lines(after.state, calls, with_past=True), *_why_no_answer(result, state)]
+    told = [] if snapshot.tasks else (state["notice"] or "").splitlines()
+    waits = result.confirmation or result.interrupt is not None
+    needs_attention = bool(lines or waits or state["turn"]["missed"] or status == "failed")
+    notice = "\n".join(dict.fromkeys([*told, *lines])) or None
+    return replace(result, notice=notice), needs_attention
+
+
+def _why_no_answer(result: Result, state: State) -> list[str]:
+    say, turn = wording(state), state["turn"]
+    if waiting := result.approval:
+        who = waiting.get("approver", "user")
+        return [say(f"notice.waits_for_{who}", call=in_words({**waiting}))]
+    if result.reply or not turn["message"] or result.status in ("done", "waiting"):
+        return []
+    if result.status == "failed":
+        return [say("notice.error")]
+    cause = "missed" if not turn["open"] else "stopped" if result.reason else "running"
+    return [say(f"notice.{cause}")]
 
 
 def _standing(

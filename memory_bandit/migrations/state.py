@@ -11,8 +11,7 @@ from typing import Any
 from memory_bandit.errors import StorageError
 
 # Takes a state, and gives the top-level keys that change. It cannot count on a retired one:
-# LangGraph
-# drops the keys that `State` does not declare before a migration could see them.
+# LangGraph drops the keys that `State` does not declare before a migration could see them.
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
 
@@ -123,9 +122,19 @@ def _to_format_7(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _to_format_8(state: dict[str, Any]) -> dict[str, Any]:
+    """Add the notice and the held messages. A yes for a child is now a decision."""
+    for call in state["calls"]:
+        asks = call.get("child", {}).get("asks", {})
+        if asks.get("kind") == "confirmation" and "answer" in asks:
+            asks["answer"] = "allow"
+    return {"notice": None, "news": None, "held": [], "calls": state["calls"]}
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
 MIGRATIONS: list[Migration] = [
-    *(_to_format_2, _to_format_3, _to_format_4, _to_format_5, _to_format_6, _to_format_7)
+    *(_to_format_2, _to_format_3, _to_format_4, _to_format_5, _to_format_6, _to_format_7),
+    _to_format_8,
 ]
 _RETIRED_KEYS = ("rule_check", "pressure")
 

@@ -26,6 +26,9 @@ _LESSONS_TABLE = """CREATE TABLE lessons (
     bank TEXT NOT NULL, agent TEXT NOT NULL, thread_id TEXT NOT NULL,
     turns BIGINT NOT NULL, last_step TEXT NOT NULL, evidence TEXT NOT NULL,
     PRIMARY KEY (bank, agent, thread_id))"""
+_LISTINGS_TABLE = """CREATE TABLE listings (
+    thread_id TEXT PRIMARY KEY, checkpoint_id TEXT NOT NULL, bank TEXT,
+    attention INTEGER NOT NULL, result BLOB NOT NULL)"""
 _THREAD_ERASURES_TABLE = """CREATE TABLE thread_erasures (
     thread_id TEXT NOT NULL, erasure TEXT NOT NULL, stage TEXT NOT NULL, patterns TEXT NOT NULL,
     PRIMARY KEY (thread_id, erasure))"""
@@ -79,5 +82,6 @@ MIGRATIONS: list[Sequence[str]] = [
     [_THREAD_ERASURES_TABLE],
     [_CHILDREN_TABLE, "CREATE INDEX children_by_child ON children (child)"],
     [*_CLAIMS_TABLE, _HISTORY_TABLE],
+    [_LISTINGS_TABLE],
 ]
 TABLE_NAMES = frozenset(re.findall(r"CREATE TABLE (?:IF NOT EXISTS )?(\w+)", str(MIGRATIONS)))

@@ -9,6 +9,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, UsageMetadata
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 
+from memory_bandit.common.sent import Sent
 from memory_bandit.common.storable import storable
 from memory_bandit.common.upstream import model_is_async
 from memory_bandit.common.waiting import Waiting, wait
@@ -33,6 +34,7 @@ class Answer:
     problem: Problem | None = None  # why no attempt gave a usable reply
     detail: str = ""
     origin: str = ""  # the model that wrote it, which may be a fallback
+    sent: Sent | None = None
 
     @property
     def explanation(self) -> str | None:
@@ -42,6 +44,7 @@ class Answer:
 class Reply(NamedTuple):
     raw: AIMessage
     by: Dialect  # which may be a fallback's
+    sent: Sent
 
 
 def ask(
@@ -80,7 +83,7 @@ def ask(
                 raise
             return answer
         raw, usage = reply.raw, added_usage(usage, spent)
-        answer = replace(_read(raw, request, usage), origin=reply.by.origin)
+        answer = replace(_read(raw, request, usage), origin=reply.by.origin, sent=reply.sent)
         by_chance = answer.problem in ("blocked", "unfinished") or (
             answer.problem == "empty" and not without_reasoning(raw.text)
         )
@@ -128,18 +131,19 @@ def reply_to(
 ) -> Waiting[Reply]:
     if dialect.wrapped is None:
         sending = _sending(request, dialect, streaming, on_text, {})
-        return Reply((yield from wait(sending.send, sending.asend)), dialect)
+        return Reply((yield from wait(sending.send, sending.asend)), dialect, sending.sent)
 
     def sender(own: Dialect) -> RunnableLambda[Any, Reply]:
         asked = request if own is dialect else _for_a_fallback(request, own)
         own.client()  # it may ask the server, which must not happen on an event loop
 
         def send(_: Any, config: RunnableConfig, **bound: Any) -> Reply:
-            return Reply(_sending(asked, own, streaming, on_text, bound).send(config), own)
+            sending = _sending(asked, own, streaming, on_text, bound)
+            return Reply(sending.send(config), own, sending.sent)
 
         async def asend(_: Any, config: RunnableConfig, **bound: Any) -> Reply:
             sending = _sending(asked, own, streaming, on_text, bound)
-            return Reply(await sending.asend(config), own)
+            return Reply(await sending.asend(config), own, sending.sent)
 
         return RunnableLambda(send, asend, name=own.origin)
 
@@ -169,19 +173,20 @@ def _sending(
     if not streaming:
         model = model.model_copy(update={"disable_streaming": True})
     runnable: AnyRunnable = model
+    tools, choice = list[Json](), None
     if request.schema is not None or request.tools:
         own_tools, own_choice = options.pop("tools", ()), options.pop("tool_choice", None)
         if request.schema is not None:
             runnable = _constrained(model, request.schema)
         else:
-            tools = [{"type": "function", "function": tool} for tool in request.tools]
+            tools = [*({"type": "function", "function": one} for one in request.tools), *own_tools]
             choice = dialect.tool_choice(request) or own_choice
-            runnable = _with_tools(model, [*tools, *own_tools], choice)
+            runnable = _with_tools(model, tools, choice)
     if request.stop and dialect.takes_stop:
         options = {"stop": [request.stop], **options}
     return Sending(
         runnable.bind(**options) if options else runnable,
-        dialect.messages(request),
+        Sent(dialect.messages(request), tools, choice, request.schema),
         on_text if request.showable else None,
         request.showable or str,
         dialect.signals_finish,

@@ -1,7 +1,7 @@
 """Sends one request, and makes sure that a stream which broke off is never taken as whole."""
 
 import json
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any, cast
@@ -11,7 +11,6 @@ from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.messages import (
     AIMessage,
     AIMessageChunk,
-    BaseMessage,
     UsageMetadata,
     message_chunk_to_message,
 )
@@ -22,6 +21,7 @@ from langchain_core.runnables.config import ensure_config, merge_configs
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import ValidationError
 
+from memory_bandit.common.sent import Sent
 from memory_bandit.common.waiting import ended, on_own_thread
 from memory_bandit.models.dialects import AnyRunnable
 from memory_bandit.models.replies import finishes
@@ -54,7 +54,7 @@ class Sending:
     """One try. Text reaches a graph's `messages` stream only through `on_text`."""
 
     runnable: AnyRunnable
-    messages: Sequence[BaseMessage]
+    sent: Sent
     on_text: OnText | None
     showable: Callable[[str], str]
     signals_finish: bool
@@ -65,7 +65,7 @@ class Sending:
         self._whole: Any = None
 
     def send(self, config: RunnableConfig | None = None) -> AIMessage:
-        runnable, request = self.runnable, (self.messages, self._own(config))
+        runnable, request = self.runnable, (self.sent.messages, self._own(config))
         try:
             if self.on_text is None:
                 return self._checked(runnable.invoke(*request))
@@ -82,7 +82,7 @@ class Sending:
             finally:
                 self.on_text = None  # after a cancellation, the request ends unheard
             return running.result()
-        runnable, request = self.runnable, (self.messages, self._own(config))
+        runnable, request = self.runnable, (self.sent.messages, self._own(config))
         try:
             if self.on_text is None:
                 return self._checked(await runnable.ainvoke(*request))

@@ -1,9 +1,11 @@
 """Wait for a person to allow, edit or refuse the next call."""
 
+from typing import Any
 from uuid import uuid4
 
 from langgraph.types import interrupt
 
+from memory_bandit.definition.forms import Approval
 from memory_bandit.errors import InputError
 from memory_bandit.runtime.calls.children import unanswered, with_answer
 from memory_bandit.runtime.context import Context
@@ -16,9 +18,11 @@ from memory_bandit.runtime.decisions import (
     review_card,
     waiting_call,
 )
+from memory_bandit.runtime.notice import in_words
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, State, Update
 from memory_bandit.tools.calling import recorded_arguments
+from memory_bandit.workflows.enforcement import without_text_beside_calls
 
 
 def approve(state: State, context: Context) -> Update:
@@ -27,12 +31,16 @@ def approve(state: State, context: Context) -> Update:
     if is_dropped(call):
         return {}
     decision, toolbox = _decision(state, context), context.agent.toolbox
+    update = UpdateBuilder(state)
+    update.set(obligation=without_text_beside_calls(state["obligation"]), undecided=False)
     if unanswered(call):
-        return _for_a_child(decision, state)
+        return _for_a_child(decision, update)
+    waiting = waiting_call(state)
     decided: Call = {**call, "approval": None}
     if decision.args is not None:
         args = edited_arguments(decision.args, state, toolbox.tools.get(call["name"]))
         decided = {**decided, "args": args, "edited": True, "key": uuid4().hex}
+        decided["changed_from"] = call.get("changed_from") or in_words({**waiting})
     elif decision.decision == "refuse":
         decided = {**decided, "approval": "refused", "remark": decision.reason}
     approved = recorded_arguments(toolbox, call["name"], decided["args"]).for_event(decided["args"])
@@ -40,37 +48,33 @@ def approve(state: State, context: Context) -> Update:
     if decision.decision == "allow" and call.get("shown", now) != now:
         # The tool has changed. What the person saw is what they allowed, so they are asked again.
         approved["validated"] = call["shown"]
-    update = UpdateBuilder(state)
-    update.set(calls=[decided, *rest], undecided=False)
-    update.add_event(
-        "approval",
-        id=waiting_call(state)["id"],
-        name=call["name"],
-        decision=decision.decision,
-        args=decided["args"],
-        asked=call["args"],
-        reason=decision.reason,
-        **approved,
-    )
+    update.set(calls=[decided, *rest])
+    _record(update, decision, waiting, args=decided["args"], asked=call["args"], **approved)
     return update.changes
 
 
-def _for_a_child(decision: DecisionSpec, state: State) -> Update:
+def _for_a_child(decision: DecisionSpec, update: UpdateBuilder) -> Update:
     """Keep the decision for the child, whose own node takes it."""
-    update, waiting, (call, *rest) = UpdateBuilder(state), waiting_call(state), state["calls"]
+    waiting, (call, *rest) = waiting_call(update.state), update.state["calls"]
     answer = decision.model_dump() | {"id": call["child"]["asks"]["shown"]["id"]}
-    update.set(calls=[with_answer(call, answer), *rest], undecided=False)
+    update.set(calls=[with_answer(call, answer), *rest])
+    args = waiting["args"] if decision.args is None else decision.args
+    _record(update, decision, waiting, args=args, asked=waiting["args"], thread=waiting["thread"])
+    return update.changes
+
+
+def _record(update: UpdateBuilder, decision: DecisionSpec, waiting: Approval, **more: Any) -> None:
+    if "description" in waiting:
+        more["description"] = waiting["description"]
     update.add_event(
         "approval",
         id=waiting["id"],
         name=waiting["tool"],
         decision=decision.decision,
-        args=waiting["args"] if decision.args is None else decision.args,
-        asked=waiting["args"],
         reason=decision.reason,
-        thread=waiting["thread"],
+        by=waiting.get("approver", "user"),
+        **more,
     )
-    return update.changes
 
 
 def _decision(state: State, context: Context) -> DecisionSpec:

@@ -1,9 +1,11 @@
 """Start a turn: read the user's message, add the task's briefing, and choose the workflow."""
 
 from dataclasses import replace
+from typing import cast
 
 from memory_bandit.common.storable import storable
 from memory_bandit.common.tool_names import REPLY
+from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.declaring import uses_notes
 from memory_bandit.definition.task import Briefing
 from memory_bandit.errors import InputError, closest
@@ -16,6 +18,7 @@ from memory_bandit.runtime.calls.children import charge_child
 from memory_bandit.runtime.calls.recording import attempt_event, record_attempt
 from memory_bandit.runtime.confirming import continue_if_confirmed
 from memory_bandit.runtime.context import Context, next_briefing, view_of, wording
+from memory_bandit.runtime.decisions import waits_for_staff
 from memory_bandit.runtime.doubts import doubts_at_turn_start
 from memory_bandit.runtime.new_messages import awaits_a_check, read_new_messages, withhold_message
 from memory_bandit.runtime.new_thread import (
@@ -28,32 +31,42 @@ from memory_bandit.runtime.perception import perceive
 from memory_bandit.runtime.schedule_sync import sync_schedule
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import credit, record_given_up
-from memory_bandit.state import HistoryItem, Json, State, Update
+from memory_bandit.state import HistoryItem, Json, State, Update, UserMessage
 from memory_bandit.workflows.enforcement import matching_receipts, still_owed
 from memory_bandit.workflows.entries import workflow_id
 
 
-def begin_turn(state: State, context: Context) -> Update:
+def begin_turn(state: State, context: Context) -> Waiting[Update]:
     """Set `turn` and `entering`, and add the briefing and the message to the history.
 
     A new thread gets its initial state first, and a turn that a new message has cut short is
-    closed. If the message is a yes to `confirm`'s question, the old turn continues instead.
+    closed. If the message is a yes to `confirm`'s question, or a call waits for staff, the old
+    turn continues instead.
     """
     update = UpdateBuilder(state)
-    if continue_if_confirmed(update, context):
+    earlier = cast(State, context.earlier_visit or {}) if "format" not in state else State()
+    if waits_for_staff(state | earlier):
+        update.set(**earlier)
+        _hold_message(update, context)
+        return update.changes
+    if (yield from continue_if_confirmed(update, state | earlier, context)):
         return update.changes
     if "format" not in state:
         options = state.get("options", {})
         update.set(**initial_state(context.agent, state["settings"], options, context.caller))
         # A parent graph's visits share their ledger, and an earlier one may have been cut short.
         update.set(ledger=state.get("ledger"), doubts=state.get("doubts", []))
+        update.set(news="new" if state.get("ledger") else None)
         update.set(world=state.get("world", update.state["world"]))  # a user's node may be first
         warn_of_weak_recall(update.state, context)
         update.set(notes=write_starting_notes(update.state, context))
     if update.state["turn"]["open"]:
         _close_unfinished_turn(update, context)
     last = update.state["turn"]
-    new = read_new_messages(update, context)
+    unread, held = read_new_messages(update, context), update.state["held"]
+    new = unread.after(held)
+    if held:
+        update.set(held=[])
     message, attached = new.text or last["message"], with_attachments([*new.attachments])
     update.set_turn(
         open=True,
@@ -66,6 +79,8 @@ def begin_turn(state: State, context: Context) -> Update:
         calls_before=update.state["usage"]["model_calls"],
         missed=None,
     )
+    if last.get("unnamed_yes"):
+        update.set_turn(unnamed_yes=False)
     if update.state["doubts"]:
         update.set(doubts=doubts_at_turn_start(update.state, retry=bool(message and not new.text)))
     if new.text and (new.spoken or last.get("spoken")):
@@ -76,7 +91,7 @@ def begin_turn(state: State, context: Context) -> Update:
     if "format" in state:
         sync_schedule(update, context)
     workflow = _known_workflow(briefing.workflow, update.state)
-    update.set(status="running", reason=None, reply=None, entering=workflow)
+    update.set(status="running", reason=None, reply=None, notice=None, entering=workflow)
     briefing, perceived = perceive(update, context, briefing)
     text = _brief(update, _with_date(briefing, update.state, context), context)
     if message:
@@ -84,6 +99,7 @@ def begin_turn(state: State, context: Context) -> Update:
         update.add_history(HistoryItem(kind="user", round=last["round"] + 1, text=said) | attached)
     remarks = {
         "retry": bool(message and not new.text),
+        "held": bool(held and not unread.text),
         "new_visit": "format" not in state and bool(state.get("ledger") and context.journal.visit),
         "handed_over": new.handed_over,
         "policy": _policy_if_new(state, context),
@@ -102,6 +118,14 @@ def begin_turn(state: State, context: Context) -> Update:
     if perceived:
         update.add_event("perception", **perceived)
     return update.changes
+
+
+def _hold_message(update: UpdateBuilder, context: Context) -> None:
+    """Keep the message until staff have decided. The call goes on waiting."""
+    if (new := read_new_messages(update, context)).text:
+        message = UserMessage(text=new.text, attachments=[*new.attachments], spoken=[*new.spoken])
+        update.set(held=[*update.state["held"], message])
+        update.add_event("held", text=new.text, **with_attachments(message["attachments"]))
 
 
 def _policy_if_new(state: State, context: Context) -> list[Json] | None:
@@ -159,7 +183,7 @@ def _close_unfinished_turn(update: UpdateBuilder, context: Context) -> None:
         )
     cause = "the model's provider failed" if "failure" in left_over else "a new message arrived"
     question = update.state["turn"].get("question")
-    _settle_obligations(update, "the user did not confirm" if question else cause)
+    _settle_obligations(update, None if question else cause)
     if unchecked:
         withhold_message(update)
     state, turn = update.state, update.state["turn"]
@@ -200,8 +224,8 @@ def _answer_open_calls(update: UpdateBuilder, context: Context) -> None:
             record_attempt(update, context, call, event)
 
 
-def _settle_obligations(update: UpdateBuilder, reason: str) -> None:
-    """Credit the calls that ran, and give up the rest: an undelivered answer, or a child to run."""
+def _settle_obligations(update: UpdateBuilder, reason: str | None) -> None:
+    """Credit the calls that ran, and give up the rest. With no `reason`, the user declined."""
     if obligation := update.state["obligation"]:
         names = [
             receipt["name"] for receipt in matching_receipts(obligation, update.state["receipts"])

@@ -18,6 +18,8 @@ from memory_bandit.models.spending import BudgetUsedUp
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.guarding import is_premature, may_stream
 from memory_bandit.runtime.needs import protocol_of
+from memory_bandit.runtime.new_messages import held_items
+from memory_bandit.runtime.notice import calls_so_far, in_words, left_undone
 from memory_bandit.runtime.rejected_requests import SMALLEST_HISTORY, RejectedRequests
 from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.schedule_sync import replace_lost_entry
@@ -38,7 +40,7 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     if replace_lost_entry(update, context):
         return update.changes
     context.budget.pause_if_used_up()
-    _add_user_node_texts(update)
+    _add_news(update, context)
     dialect, rejected = prepare(update, context), RejectedRequests(update)
     while True:  # a request that the server refuses is made again without the likely cause
         state, protocol = update.state, protocol_of(update.state, context)
@@ -79,13 +81,25 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     return update.changes
 
 
-def _add_user_node_texts(update: UpdateBuilder) -> None:
-    """Add the texts of users' nodes to the history, ahead of an instruction that ends it."""
-    history, round_ = update.state["history"], update.state["turn"]["round"]
-    if texts := update.state.get("to_tell"):
+def _add_news(update: UpdateBuilder, context: Context) -> None:
+    """Add held messages, the texts of users' nodes, and before an answer what is not done.
+
+    They go ahead of an instruction that ends the history.
+    """
+    state, obligation = update.state, update.state["obligation"]
+    history, round_, texts = state["history"], state["turn"]["round"], [*state.get("to_tell", ())]
+    if texts:
+        update.set(to_tell=[])
+    if items := held_items(state, context):
+        update.set(held=[])
+    if state["news"] == "new" and obligation and owes(obligation["bandit"], REPLY):
+        update.set(news="told")
+        if undone := left_undone(calls_so_far(state, context)):
+            texts.append(wording(state)("notice.to_model", calls=map(in_words, undone)))
+    items += [HistoryItem(kind="notice", round=round_, text=one, short="") for one in texts]
+    if items:
         at = len(history) - (history[-1]["kind"] == "instruction" if history else 0)
-        notices = [HistoryItem(kind="notice", round=round_, text=one, short="") for one in texts]
-        update.set(history=[*history[:at], *notices, *history[at:]], to_tell=[])
+        update.set(history=[*history[:at], *items, *history[at:]])
         # The node runs again after a summary, so its text must not call for yet another.
         if tokens(history) <= (compaction := update.state["compaction"])["fitted"]:
             update.set(compaction={**compaction, "fitted": tokens(update.state["history"])})

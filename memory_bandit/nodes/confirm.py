@@ -13,28 +13,32 @@ from memory_bandit.runtime.confirming import (
     tests_for_a_yes,
 )
 from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.notice import set_notice
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Json, State, Update
+from memory_bandit.workflows.enforcement import without_text_beside_calls
 
 
 def confirm(state: State, context: Context) -> Waiting[Update]:
     """Leave the workflows and the calls as they stand, so that a yes can go on from here."""
     update, turn = UpdateBuilder(state), state["turn"]
     if asks := unanswered(state["calls"][0]):
-        asked, text = list[Asked](), asks["shown"]
+        asked, question = list[Asked](), asks["shown"]
     else:
         asked = yield from calls_to_confirm(update, context)
         tests = tests_for_a_yes([one.call["name"] for one in asked], context.agents)
         again = context.record(state["ledger"]).question_was_dropped and tests == [is_plain_yes]
-        text = storable(question_about(asked, wording(state), again))
-    visit: Json = {"visit": context.journal.visit} if context.journal.visit else {}
-    more = visit | context.notes_met.take()
+        question = storable(question_about(asked, wording(state), again))
+    # The question comes last, so that it is what the user answers.
+    notice = "\n".join(set_notice(update, context))
+    text = f"{notice}\n\n{question}".strip()
+    more: Json = context.journal.place | context.notes_met.take()
+    more |= {"notice": notice} if notice else {}
     update.add_event("reply", text=text, confirms=[one.for_event() for one in asked], **more)
     update.set(reply=text, messages=[AIMessage(text, id=context.listeners.finish(text))])
     update.set(status="waiting", turns=turn["number"])
-    update.set_turn(question=text)
-    if obligation := state["obligation"]:  # what it wrote there was about a call that has not run
-        update.set(obligation={**obligation, "text_with_calls": ""})
+    update.set_turn(question=question)
+    update.set(obligation=without_text_beside_calls(state["obligation"]))
     picture = context.agent.task.progress(storable(state["world"])).picture
     standing = {"status": "waiting", "score": state["score"], "reward": None, "picture": picture}
     update.add_event("turn_end", counts=turn["counts"], missed=None, **standing)

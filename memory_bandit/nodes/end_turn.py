@@ -1,10 +1,11 @@
 """End a turn: call `task.end_turn`, update the score, and decide whether the run goes on."""
 
 from memory_bandit.common.storable import storable
-from memory_bandit.runtime.context import Context, next_briefing, view_of
+from memory_bandit.runtime.context import Context, next_briefing, view_of, wording
 from memory_bandit.runtime.doubts import doubts_at_turn_end
 from memory_bandit.runtime.learning import learn_from_turn
 from memory_bandit.runtime.new_messages import withhold_message
+from memory_bandit.runtime.notice import set_notice, tell_user
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import State, Update
 
@@ -34,12 +35,18 @@ def end_turn(state: State, context: Context) -> Update:
         missed_in_a_row=turn["missed_in_a_row"] + 1 if missed else 0,
         asides_in_a_row=0 if turn["counts"] or turn["message"] else turn["asides_in_a_row"] + 1,
     )
-    if progress.status == "waiting" and missed and turn["message"]:
+    is_unanswered = progress.status == "waiting" and missed and turn["message"]
+    _complete_notice(update, context, bool(missed and turn["message"] and not state["reply"]))
+    if state["news"] and not (is_unanswered or state["held"]):
+        update.set(news=None)
+    if is_unanswered:
         # The user got no answer. Keeping the message lets a resume try it again.
         update.set(status="stopped")
         update.set_turn(message=turn["message"])
         if any(doubt["stage"] == "open" for doubt in state["doubts"]):
             update.set(reason=f"{missed} {_NO_REPEAT}")
+    elif progress.status == "waiting" and state["held"]:  # they get a turn of their own
+        update.set(status="running")
     elif progress.status == "running" and (limit := _limit_reached(update.state, context)):
         update.set(status="stopped", reason=" ".join(filter(None, [limit, missed])))
         update.set_turn(missed_in_a_row=0, asides_in_a_row=0)
@@ -55,6 +62,18 @@ def end_turn(state: State, context: Context) -> Update:
         picture=progress.picture,
     )
     return update.changes
+
+
+def _complete_notice(update: UpdateBuilder, context: Context, lacks_answer: bool) -> None:
+    """Tell the user what no answer has: that there is none, or what went wrong after it."""
+    state = update.state
+    told = (state["notice"] or "").splitlines()
+    more = [wording(state)("notice.missed")] if lacks_answer else []
+    if state["reply"] and context.agent.output:  # the `or_say` sentences of a typed answer
+        more = told
+    lines = [line for line in set_notice(update, context, *more) if line not in told]
+    if lines and (state["turn"]["message"] or state["status"] != "running"):
+        tell_user(update, context, lines)
 
 
 def _limit_reached(state: State, context: Context) -> str | None:

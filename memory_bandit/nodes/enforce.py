@@ -11,10 +11,10 @@ from memory_bandit.common.waiting import Waiting
 from memory_bandit.history.items import outcomes_of
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context, view_of
-from memory_bandit.runtime.doubts import notice_of
 from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules, use_up_permission
+from memory_bandit.runtime.notice import set_notice
 from memory_bandit.runtime.update_builder import UpdateBuilder
-from memory_bandit.runtime.verdicts import credit, give_up, owe_first
+from memory_bandit.runtime.verdicts import credit, give_up, owe_first, record_given_up
 from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
@@ -30,7 +30,7 @@ from memory_bandit.workflows.enforcement import (
     still_owed,
     with_text_beside_calls,
 )
-from memory_bandit.workflows.entries import is_fixed
+from memory_bandit.workflows.entries import is_fixed, owes
 from memory_bandit.workflows.interludes import after_calls
 
 _REPEATS_TO_REPORT = 3
@@ -49,7 +49,7 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
     if state["obligation"]["draft"] and not state["receipts"]:  # its call is still being made
         return {}
     update = UpdateBuilder(state)
-    yield from guard_answer(update, context)
+    caveats = yield from guard_answer(update, context)
     use_up_permission(update, context)
     owed, given = update.state["obligation"], update.state["receipts"]
     assert owed is not None
@@ -67,7 +67,7 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
         if text := answer_in(owed, given):
             answer = {"text": text}
             yield from try_shadow_rules(update, context, REPLY, answer, Arguments(answer))
-            _deliver(update, text, context)
+            _deliver(update, text, list(dict.fromkeys(caveats or ())), context)
         credit(update, obligation, [receipt["name"] for receipt in met])
     elif not matching:
         _escalate_or_give_up(update, after_vetoes(obligation, receipts), receipts, context)
@@ -90,7 +90,9 @@ def _escalate_or_give_up(
 ) -> None:
     # An alternative that needs approval too would put the same question a second time.
     if obligation["vetoed"] and context.agent.needs_approval >= set(open_alternatives(obligation)):
-        give_up(update, obligation, "the user refused it")
+        give_up(update, obligation, "a person refused it")
+    elif _is_excused(obligation, receipts, context):
+        record_given_up(update, obligation, "it failed, and the answer will say so")
     elif is_in_doubt(obligation, receipts):
         give_up(update, obligation, "a call may have taken effect, and is not made again")
     elif is_fixed(obligation["bandit"]):
@@ -103,6 +105,14 @@ def _escalate_or_give_up(
         owe_first(update, pressed, receipts[-1]["missing"])
     else:
         update.set(obligation={**pressed, "needs": needs_after(obligation, receipts)})
+
+
+def _is_excused(obligation: Obligation, receipts: list[Receipt], context: Context) -> bool:
+    """Return whether a call that a rule with `or_say` has made owed was tried, and has failed."""
+    rules = [one for one in context.agent.guards.get(REPLY, ()) if getattr(one, "or_say", "")]
+    tried = {one["name"] for one in real_calls(receipts) if owes(obligation["bandit"], one["name"])}
+    is_for_a_rule = bool(obligation["postponed"]) and "depth" not in obligation
+    return is_for_a_rule and any(tried.intersection(rule.prerequisites) for rule in rules)
 
 
 def _repeated_call(state: State) -> str | None:
@@ -123,13 +133,14 @@ def _why_unmet(receipts: list[Receipt]) -> str:
     return "the last call " + ("was of another tool" if receipts[-1]["ok"] else "failed")
 
 
-def _deliver(update: UpdateBuilder, text: str, context: Context) -> None:
+def _deliver(update: UpdateBuilder, text: str, caveats: list[str], context: Context) -> None:
     """Pass the answer to the task and to the user, with the harness's notice if there is one."""
     turn, task = update.state["turn"], context.agent.task
     update.set(world=storable(task.take_reply(view_of(update.state, context), text)))
-    # A typed answer must stay JSON, so its notice is only in the result.
-    notice = None if context.agent.output else notice_of(update.state, only_open=True)
-    text = f"{text}\n\n{notice}" if notice else text
+    # A typed answer must stay JSON, so its caveats go into the notice.
+    opening, in_notice = ([], caveats) if context.agent.output else (caveats, [])
+    notice = "\n".join(set_notice(update, context, *in_notice))
+    text = "\n\n".join(filter(None, [*opening, text, notice]))
     update.add_event("reply", text=text, **({"notice": notice} if notice else {}))
     message = AIMessage(text, id=context.listeners.finish(text))
     # An exchange that is no turn, and that the user did not start, is for the task alone.

@@ -86,7 +86,8 @@ def run_tool(state: State, context: Context) -> Waiting[Update]:
 def _refusal(call: Call, state: State) -> ExternalResult:
     """Return the result of a call that a guard or a person has stopped."""
     say = wording(state)
-    text = call.get("stopped") or say("harness.refused", remark=call.get("remark", ""))
+    decided = {"remark": call.get("remark", ""), "staff": call.get("approver") == "staff"}
+    text = call.get("stopped") or say("harness.refused", **decided)
     has_begun = "child" in call or "perhaps_started" in call
     if has_begun or "interruptions" in call:
         text = f"{say('harness.may_have_run')}\n{text}"
@@ -100,6 +101,7 @@ class _RunningCall:
     arguments: Arguments
     overlapped: list[str]
     number: int  # among the thread's calls
+    beside: int  # how many others run at the same time
     event: Json | None = None  # once it has ended
     result: ToolResult | None = None
 
@@ -115,7 +117,7 @@ def _run_batch(batch: Sequence[Allowed], update: UpdateBuilder, context: Context
             call = with_child(call, child, number, overlapped, context)
             overlapped = call["child"]["overlapped"]
         context.journal.reserve(key_of(call))
-        members.append(_RunningCall(call, arguments, overlapped, number))
+        members.append(_RunningCall(call, arguments, overlapped, number, len(batch) - 1))
     yield from _side_by_side(
         [_run_and_journal(one, update, context, len(batch) == 1) for one in members]
     )
@@ -140,6 +142,7 @@ def _run_and_journal(
     """
     call, state, journal = one.call, update.state, context.journal
     tool, slot = context.agent.toolbox.tools[call["name"]], slot_of(call, state, context)
+    attempt: Json = {}
     if tool.external:
         told = wording(state)("harness.may_have_run")
         attempt = attempt_event(call, "unknown", told, state, context, one.arguments)
@@ -167,7 +170,9 @@ def _run_and_journal(
         return
     one.result = result
     one.event = ended_event(call, result, state, context, one.arguments, one.overlapped)
-    one.event |= notes_seen.take()
+    one.event |= notes_seen.take() | ({"beside": one.beside} if one.beside else {})
+    if "description" in attempt:  # it may read data that the call has changed
+        one.event["description"] = attempt["description"]
     if tool.external:
         journal.write_ahead(as_ended(one.event, call), key_of(call))
         slot.settle()

@@ -31,6 +31,9 @@ class Proposal:
     view: Callable[[], Any] = lambda: None  # makes the `View` for an author's function
     in_bank: Callable[[], Record] = Record  # the calls of all the threads of the thread's bank
     question: Callable[[], str] = str  # the tool's own, if it has one
+    description: Callable[[], str | None] = lambda: None  # the author's, for people
+    # Collects the `or_say` sentences that must open an answer. With None, those rules stop it.
+    caveats: list[str] | None = None
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
 
     @property
@@ -65,12 +68,7 @@ class Question(Stop):
     text: str
 
 
-@dataclass(frozen=True)
-class Ask:
-    """A person must decide."""
-
-
-Objections = Sequence[Stop | Ask]  # none allows the action
+Objections = Sequence[Stop]  # none allows the action
 
 
 class Stage(IntEnum):
@@ -94,9 +92,8 @@ class Label(NamedTuple):
     is_about_a_need: bool = False  # the rule is an `after` and no more
 
     def applied(self, stop: Stop) -> Stop:
-        if (
-            isinstance(stop, MissingCall) and not self.is_about_a_need
-        ):  # the reason may not be true yet
+        # The reason may not be true until the missing call has been made.
+        if isinstance(stop, MissingCall) and not self.is_about_a_need:
             return replace(stop, rule=self.name)
         own = "" if self.reason and stop.restates_rule else stop.reason
         return replace(stop, rule=self.name, reason=f"{self.reason} {own}".strip())
@@ -166,11 +163,7 @@ def in_words(guards: Guards, say: Wording) -> list[str]:
 
 class Judgement(NamedTuple):
     stage: Stage
-    verdicts: Objections
-
-    @property
-    def stops(self) -> list[Stop]:
-        return [verdict for verdict in self.verdicts if isinstance(verdict, Stop)]
+    stops: Objections
 
     @property
     def reasons(self) -> list[str]:
@@ -203,12 +196,9 @@ def first_objections(
     """Ask each guard, and give all the verdicts of the first stage that has any."""
     in_order = sorted(guards, key=lambda one: one[0].stage)
     for stage, peers in groupby(in_order, key=lambda one: one[0].stage):
-        verdicts: list[Stop | Ask] = []
+        stops: list[Stop] = []
         for guard, judge in peers:
-            for verdict in (yield from as_waiting(judge())):
-                verdicts.append(
-                    guard.label.applied(verdict) if isinstance(verdict, Stop) else verdict
-                )
-        if verdicts:
-            return Judgement(stage, verdicts)
+            stops += map(guard.label.applied, (yield from as_waiting(judge())))
+        if stops:
+            return Judgement(stage, stops)
     return None

@@ -36,12 +36,17 @@ class RecordReader:
             case "reply":
                 record.messages.append(Message("assistant", event["text"], event["turn"]))
                 record.question = event if "confirms" in event else None
+                record.visit_that_waits = event.get("visit", "")
+            case "notice":
+                record.visit_that_waits = event.get("visit", "")
+            case "held":
+                self._take_message(event["text"], event["turn"])
             case "withheld":
                 record.withheld.add(event["text"])
 
     def _begin_turn(self, event: Json) -> None:
         record = self.record
-        question, record.question = record.question, None
+        question, record.question, record.visit_that_waits = record.question, None, ""
         if question and event.get("confirmed"):  # for rules, the turn that asked goes on
             for call in question["confirms"]:
                 record.confirm(call["name"], Arguments.in_event(call))
@@ -60,19 +65,25 @@ class RecordReader:
             record.texts.append(Text("author", event["briefing"], is_ours=True))
         if message := event["message"]:
             record.withheld.discard(message)
-        if message and not event.get("retry"):
-            record.messages.append(Message("user", message, event["turn"]))
-            record.texts.append(Text("user", message))
+        if message and not (event.get("retry") or event.get("held")):
+            self._take_message(message, event["turn"])
+
+    def _take_message(self, text: str, turn: int) -> None:
+        self.record.messages.append(Message("user", text, turn))
+        self.record.texts.append(Text("user", text))
 
     def _take_decision(self, event: Json) -> None:
-        if event["decision"] != "refuse" and "thread" not in event:
+        self.record.visit_that_waits = ""
+        if event["decision"] == "refuse":
+            self.record.refuse(event["name"], Arguments.in_event(event))
+        elif "thread" not in event:
             self.record.approve(event["name"], Arguments.in_event(event))
         said = written_out(event["args"]) if event["decision"] == "edit" else event["reason"]
         if said:
             self.record.texts.append(Text("user", said))
 
     def _take_attempt(self, event: Json) -> None:
-        for one in event.get("delegated", ()):
+        for one in filter(has_acted, event.get("delegated", ())):
             self.record.add(*_attempt(one | {"turn": event["turn"]}, "", one["thread"]))
         has_result = event["outcome"] in ("ok", "failed")
         result: Any = event.get("returned", event["result"]) if has_result else ""
@@ -87,6 +98,10 @@ class RecordReader:
             self.record.texts.append(Text("model", asked, hides_a_value=is_erased and keeps))
         if result:
             self.record.texts.append(Text("tool", result, asked, attempt.name, is_ours))
+
+
+def has_acted(event: Json) -> bool:
+    return event["outcome"] in ("ok", "unknown") or bool(event.get("may_have_acted"))
 
 
 def _attempt(event: Json, result: str, thread: str | None = None) -> tuple[Attempt, Arguments]:

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from memory_bandit.events import Outcome
-from memory_bandit.rules.arguments import Arguments, Json, as_number, folded
+from memory_bandit.rules.arguments import Arguments, Json, as_number, folded, loosely
 
 NEVER = -1
 # Characters of a tool's own text that are kept, unless the model is shown more.
@@ -120,7 +120,9 @@ class Record:
         self.question: Json | None = None  # the reply that asks for a yes, until a message comes
         self.question_was_dropped = False  # the user's last message was no yes to it
         self.policy: list[Json] = []  # the rules that the latest turn ran under
+        self.visit_that_waits = ""  # in a parent graph, for a yes or for staff
         self._approvals: set[object] = set()
+        self._refusals: list[object] = []  # of this turn
         self._confirmations = Counter[object]()
         self._arguments: list[Arguments] = []
         self._places: dict[str, list[int]] = defaultdict(list)
@@ -157,6 +159,7 @@ class Record:
         if not retry:
             self._first_try_began = self.turn_began
         self._approvals.clear()
+        self._refusals.clear()
         self._confirmations.clear()
 
     def start_of(self, span: Span) -> int:
@@ -196,6 +199,13 @@ class Record:
     def is_approved(self, tool: str, arguments: Arguments) -> bool:
         """Return whether a person has allowed this very call, and no attempt has used that up."""
         return (tool, arguments.keys()) in self._approvals
+
+    def refuse(self, tool: str, arguments: Arguments) -> None:
+        self._refusals.append((tool, loosely(arguments.shown)))
+
+    def is_refused(self, tool: str, arguments: Arguments) -> bool:
+        """Return whether a person has refused this call in this turn, however it was spelled."""
+        return (tool, loosely(arguments.shown)) in self._refusals
 
     def matching(
         self,

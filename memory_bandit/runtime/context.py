@@ -71,12 +71,12 @@ class Context:
     warned_of_changes: bool = False  # the thread's schedule was compared with the agent's
     concurrency_is_ours: bool = False  # the run's `max_concurrency` was not the caller's choice
     after_step: Callable[[], Waiting[None]] | None = None
-    earlier_visit: Json | None = None  # in a parent graph, a state that waits for a yes
+    earlier_visit: Json | None = None  # in a parent graph, a state that waits for a yes or staff
     ancestors: Sequence[Member] = ()  # the runs that delegate to this one, outermost first
     one_turn: bool = False
-    # What `state["allowed"]` stands for, with the validated values, which the state cannot hold.
-    # A new run lacks it, and so asks the guards again.
-    last_allowed: tuple[object, Arguments | None] | None = None
+    # What `state["allowed"]` stands for: a call with its validated values, which the state cannot
+    # hold, or an answer with its caveats. A new run lacks it, and so asks the guards again.
+    last_allowed: tuple[object, Arguments | list[str]] | None = None
 
     @cached_property
     def db(self) -> Database:

@@ -1,16 +1,17 @@
-"""A person's decision on a call that waits for approval."""
+"""A person's decision on a call that waits for approval, or on a question to the user."""
 
 import json
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any, Literal, Self, cast
 
+from langchain_core.messages import HumanMessage
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
 from memory_bandit.common.storable import storable
 from memory_bandit.common.validation import validated
 from memory_bandit.definition.agent import Definition
-from memory_bandit.definition.forms import Approval
+from memory_bandit.definition.forms import Approval, Confirmation
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.calls.children import line_to_asker, unanswered
@@ -22,6 +23,9 @@ HOW_TO_ANSWER = (
     'Answer "allow", "refuse", {"decision": "refuse", "reason": "..."} '
     'or {"decision": "edit", "args": {...}}. Add "id" to name the call that you mean.'
 )
+
+
+DECISION, UNNAMED = "decision", "unnamed"  # mark the message that a button stands for
 
 
 class DecisionSpec(BaseModel):
@@ -49,13 +53,60 @@ def waiting_call(state: State) -> Approval:
     call, place = state["calls"][0], [state["turn"]["round"], state["counters"]["tool_calls"]]
     if asks := unanswered(call):
         named = f"{asks['asker']} {asks['shown']['id']}"
-        return {**cast(Approval, asks["shown"]), "id": _digest(named), "thread": asks["asker"]}
-    args = call.get("shown", call["args"])
-    if interruptions := call.get("interruptions"):
-        place.append(interruptions)
-    named = json.dumps([state["settings"]["seed"], place, call["name"], args], sort_keys=True)
-    waiting = Approval(tool=call["name"], args=args, id=_digest(named))
-    return {**waiting, "interrupted": True} if interruptions or "repeats" in call else waiting
+        waiting: Approval = {
+            **cast(Approval, asks["shown"]),
+            "id": _digest(named),
+            "thread": asks["asker"],
+        }
+    else:
+        args = call.get("shown", call["args"])
+        if interruptions := call.get("interruptions"):
+            place.append(interruptions)
+        named = json.dumps([state["settings"]["seed"], place, call["name"], args], sort_keys=True)
+        waiting = Approval(tool=call["name"], args=args, id=_digest(named))
+        if interruptions or "repeats" in call:
+            waiting["interrupted"] = True
+        if call.get("described"):
+            waiting["description"] = call["described"]
+        if call.get("approver") == "staff":
+            waiting["approver"] = "staff"
+    if state["held"]:
+        waiting["messages"] = [one["text"] for one in state["held"]]
+    return waiting
+
+
+def waits_for_staff(state: State) -> bool:
+    is_waiting = any(call["approval"] == "needed" for call in state.get("calls", [])[:1])
+    return is_waiting and "approver" in waiting_call(state)
+
+
+def open_question(state: State) -> Confirmation | None:
+    if not ("turn" in state and (question := state["turn"].get("question"))):
+        return None
+    named = json.dumps([state["settings"]["seed"], state["turn"]["number"], question])
+    return Confirmation(question=question, id=_digest(named))
+
+
+def as_answer(given: Any, asked: Confirmation, say: Wording) -> HumanMessage:
+    """Turn a button's decision into the user's answer to the question, or raise `InputError`."""
+    decision = _spec(given)
+    if decision.decision == "edit":
+        raise InputError("A question takes allow or refuse. To change the call, send a message.")
+    if decision.id not in (None, asked["id"]):
+        raise InputError(f"That id is not the open question's, which is: {asked['question']}")
+    marks = {DECISION: decision.decision, UNNAMED: decision.id is None}
+    text = say(f"notice.{decision.decision}", reason=decision.reason)
+    return HumanMessage(text, additional_kwargs=marks)
+
+
+def _spec(answer: Any, waiting: Approval | None = None) -> DecisionSpec:
+    given = {"decision": answer.strip().lower()} if isinstance(answer, str) else answer
+    try:
+        if waiting and is_review(given):
+            given = decision_in_review(given, waiting)
+        return validated(DecisionSpec, storable(given, depth=8))
+    except ValueError as error:
+        raise InputError(f"That is no decision ({error}). {HOW_TO_ANSWER}") from None
 
 
 def _digest(text: str) -> str:
@@ -64,14 +115,14 @@ def _digest(text: str) -> str:
 
 def read_decision(answer: Any, state: State, agent: Definition) -> DecisionSpec:
     """Read a decision on the very call that waits, or raise `InputError`."""
-    given = {"decision": answer.strip().lower()} if isinstance(answer, str) else answer
-    waiting = waiting_call(state)
-    try:
-        if is_review(given):
-            given = decision_in_review(given, waiting)
-        decision = validated(DecisionSpec, storable(given, depth=8))
-    except ValueError as error:
-        raise InputError(f"That is no decision ({error}). {HOW_TO_ANSWER}") from None
+    decision = _spec(answer, waiting := waiting_call(state))
+    may_be_a_second_click = state["turn"].get("unnamed_yes") and not is_review(answer)
+    is_unnamed_allow = (decision.decision, decision.id) == ("allow", None)
+    if "approver" in waiting and may_be_a_second_click and is_unnamed_allow:
+        raise InputError(
+            "The user has confirmed this call with the very same decision, so staff must give "
+            "the `id` of the result's `approval`."
+        )
     if decision.id != waiting["id"] and (decision.id is not None or state["undecided"]):
         cause = (
             "An earlier call was dropped undecided, so the decision must give the call's id"
@@ -132,6 +183,8 @@ def review_card(waiting: Approval, replaces_a_call: bool, problem: str | None) -
     sentences = [
         problem and f"Your last answer was not taken: {problem}",
         f"{who_asks(waiting)} wants to call {name}.",
+        waiting.get("description"),
+        *(f"Meanwhile the user wrote: {text}" for text in waiting.get("messages", ())),
         MAY_HAVE_RUN if waiting.get("interrupted") else None,
         _REPLACED if replaces_a_call else None,
     ]

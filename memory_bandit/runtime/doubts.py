@@ -1,19 +1,16 @@
-"""Actions that may have taken effect: they are not made again, and the user is told of them."""
+"""Actions that may have taken effect: they are remembered, so that they are not made again."""
 
 import json
 from collections.abc import Collection
 from uuid import NAMESPACE_OID, uuid5
 
-from memory_bandit.common.event_lines import call_text
 from memory_bandit.common.storable import ERASED
-from memory_bandit.common.text import one_line
 from memory_bandit.rules.arguments import Arguments, loosely
-from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.context import Context
+from memory_bandit.runtime.notice import is_news
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Doubt, Json, State
 from memory_bandit.tools.calling import recorded_arguments
-
-_LONGEST_SHOWN = 200
 
 
 def call_id_of(call: Call, state: State, context: Context) -> str:
@@ -75,7 +72,11 @@ def note_outcome(update: UpdateBuilder, event: Json, call_id: str | None = None)
         if one["outcome"] == "unknown" and one.get("kind", "read_only") != "read_only":
             shown = Arguments.in_event(one).shown
             doubt = Doubt(name=one["name"], args=one["args"], shown=shown, stage="open")
+            if "description" in one:
+                doubt["description"] = one["description"]
             doubts = [*doubts, {**doubt, "call_id": call_id} if call_id and one is event else doubt]
+    if any(map(is_news, [event, *event.get("delegated", ())])):
+        update.set(news="new")
     if doubts != before:
         update.set(doubts=doubts)
 
@@ -84,16 +85,6 @@ def _is_tried_again(doubt: Doubt, event: Json, call_id: str | None) -> bool:
     if "call_id" in doubt:
         return doubt["call_id"] == call_id
     return (doubt["name"], doubt["args"]) == (event["name"], event["args"])
-
-
-def notice_of(state: State, *, only_open: bool = False) -> str | None:
-    """Word the doubts for the user."""
-    calls = [
-        one_line(call_text(doubt["name"], doubt["shown"]), _LONGEST_SHOWN)
-        for doubt in state.get("doubts", ())
-        if doubt["stage"] == "open" or not (only_open or doubt["stage"] == "lapsing")
-    ]
-    return wording(state)("harness.notice", calls=[*dict.fromkeys(calls)]) if calls else None
 
 
 def doubts_at_turn_end(state: State) -> list[Doubt]:

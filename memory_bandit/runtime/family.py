@@ -11,6 +11,8 @@ from cachetools import LRUCache
 from memory_bandit.common.tool_names import REPLY
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.describing import Describer, description_by
+from memory_bandit.events import Approver
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import (
     Guard,
@@ -56,6 +58,31 @@ def asks_a_person(name: str, context: Context) -> bool:
     return bool(stages & {Stage.CONFIRMATION, Stage.PERSON})
 
 
+def approver_of(context: Context) -> Approver:
+    return "staff" if any(one.approver == "staff" for one in context.agents) else "user"
+
+
+def is_watched(name: str, context: Context) -> bool:
+    """Return whether a tool has a rule, an approval or a description, here or in a parent."""
+    stages = {one.guard.stage for one in guards_for(name, context.agents)} - {Stage.OFFER}
+    if context.kind_of(name) == "read_only":  # a look-up of a made-up value is no one's request
+        stages.discard(Stage.SOURCES)
+    return bool(stages or _describers(name, context))
+
+
+def description_of(name: str, arguments: Arguments, state: State, context: Context) -> str | None:
+    """Return the author's description of a call, if it has one and its arguments are valid."""
+    if arguments.values is None or not (found := _describers(name, context)):
+        return None
+    return description_by(found[-1], name, arguments.shown, view_of(state, context))
+
+
+def _describers(name: str, context: Context) -> list[Describer]:
+    agents = [one for one in context.agents if one.describers]
+    named = (one.describers.get(context.agents[0].names_in(one).get(name, name)) for one in agents)
+    return list(filter(None, named))
+
+
 @dataclass
 class Family:
     """The thread's line from the one that the user talks to, for judging one call or answer."""
@@ -96,7 +123,9 @@ class Family:
     def _verdicts(self, one: AppliedGuard, action: Proposal) -> Objections | Waiting[Objections]:
         """Judge as the guard's own agent would, on all that has happened since it delegated."""
         guard, (state, context), record = one.guard, self.members[one.place], self.records[-1]
-        is_inherited = context is not self.context and guard.stage < Stage.CONFIRMATION
+        if guard.stage == Stage.PERSON and record.is_approved(action.name, action.arguments):
+            return []
+        is_inherited = context is not self.context and guard.stage != Stage.CONFIRMATION
         if len(self.members) > 1 and (is_inherited or guard.limit_span):
             record = self._conversation(context.agent)
         instructions = instructions_of(state, context)

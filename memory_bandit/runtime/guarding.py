@@ -7,7 +7,7 @@ costs nothing straight after `check_rules`.
 
 import json
 from functools import partial
-from typing import Literal
+from typing import Literal, cast
 
 from memory_bandit.common.storable import ERASED
 from memory_bandit.common.tool_names import REPLY
@@ -18,7 +18,7 @@ from memory_bandit.rules.guard import Judgement, Proposal, Stage, Stop
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.doubts import claim_id_of, is_a_repeat
-from memory_bandit.runtime.family import Family
+from memory_bandit.runtime.family import Family, approver_of, description_of
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Json, Receipt, State
 from memory_bandit.tools.calling import recorded_arguments, unknown_tool, validated_arguments
@@ -38,7 +38,7 @@ def guard_call(update: UpdateBuilder, context: Context) -> Waiting[Arguments | N
         return _resume_child(call, update, context)
     key = state["ledger"], call["name"], call["args"]
     if state.get("allowed") and context.last_allowed and context.last_allowed[0] == key:
-        return context.last_allowed[1]
+        return cast(Arguments, context.last_allowed[1])
     marked, allowed = call.copy(), None
     marked["approval"] = None
     try:
@@ -88,9 +88,13 @@ def judge_call(
         by=_caller(call, state),
         owed=state["obligation"]["bandit"]["tool_name"] if state["obligation"] else None,
         question=partial(_own_question, tool, arguments, state, context),
+        description=partial(description_of, tool.name, arguments, state, context),
     )
     family = family_for(call, state, context, supposed)
     judgement = yield from family.judge(action)
+    would_ask = judgement and judgement.stage >= Stage.CONFIRMATION
+    if would_ask and any(one.is_refused(tool.name, arguments) for one in family.records):
+        judgement = Judgement(Stage.OFFER, [Stop(wording(state)("harness.refused_before"))])
     if judgement is None and action.by != "author" and is_a_repeat(call, arguments, state, context):
         # Only a person who was warned, and has allowed it since, can have it made again.
         record = family.records[-1]
@@ -128,10 +132,8 @@ def try_shadow_rules(
     supposed: Record | None = None,
 ) -> Waiting[None]:
     """Record what the rules in shadow mode say of a call or an answer that goes ahead."""
-    family, action = (
-        Family(update.state, context, supposed),
-        Proposal(name=name, arguments=arguments),
-    )
+    family = Family(update.state, context, supposed)
+    action = Proposal(name=name, arguments=arguments, caveats=[])
     if judgement := (yield from family.judge(action, shadow=True)):
         _record_breach(update, name, given, judgement, shadow=True)
 
@@ -157,14 +159,15 @@ def _caller(call: Call, state: State) -> Literal["model", "args", "arg", "author
 
 def _waiting_for_a_person(call: Call, arguments: Arguments, state: State, context: Context) -> Call:
     """Mark a call for approval. Nobody is asked twice about a tool that they have refused."""
+    call = {**call, "approver": approver_of(context)}
     if state["obligation"] and call["name"] in state["obligation"]["vetoed"]:
         return {**call, "approval": "refused"}
-    fixed = with_defaults_fixed(call, arguments, context)
+    fixed = as_asked_about(call, arguments, state, context)
     return {**fixed, "approval": "needed", "shown": arguments.shown}
 
 
-def with_defaults_fixed(call: Call, arguments: Arguments, context: Context) -> Call:
-    """Write in each default that varies, such as a new id, so that what is shown will run."""
+def as_asked_about(call: Call, arguments: Arguments, state: State, context: Context) -> Call:
+    """Add the description, and each default that varies, so that what is shown will run."""
     tool = context.agent.toolbox.tools[call["name"]]
     again = Arguments.of(tool.validate(call["args"]))
     names = {name: tool.validated_name(name) for name in tool.argument_names}
@@ -173,7 +176,8 @@ def with_defaults_fixed(call: Call, arguments: Arguments, context: Context) -> C
         for name, own in names.items()
         if arguments.key(own) != again.key(own) and own not in arguments.digests
     }
-    return {**call, "args": call["args"] | fixed}
+    described = description_of(call["name"], arguments, state, context) or ""
+    return {**call, "args": call["args"] | fixed, "described": described}
 
 
 def as_stopped(call: Call, judgement: Judgement, update: UpdateBuilder) -> Call:
@@ -181,30 +185,35 @@ def as_stopped(call: Call, judgement: Judgement, update: UpdateBuilder) -> Call:
         return {**call, "stopped": judgement.reasons[0]}
     missing = _record_breach(update, call["name"], call["args"], judgement)
     text = judgement.for_the_model(wording(update.state))
-    return {**call, "stopped": text, "missing": missing} if missing else {**call, "stopped": text}
+    stopped: Call = {**call, "stopped": text, "remark": " ".join(judgement.reasons)}
+    return {**stopped, "missing": missing} if missing else stopped
 
 
-def guard_answer(update: UpdateBuilder, context: Context) -> Waiting[bool]:
-    """Return whether guards have allowed an answer. A stopped one's receipt is marked as failed."""
+def guard_answer(update: UpdateBuilder, context: Context) -> Waiting[list[str] | None]:
+    """If guards allow an answer, return the `or_say` sentences that must open it.
+
+    A stopped answer's receipt is marked as failed.
+    """
     state, output = update.state, context.agent.output
     obligation = state["obligation"]
     if not (obligation and REPLY in context.agent.guards):
-        return False
+        return None
     if not (text := answer_in(obligation, state["receipts"])):
-        return False
+        return None
     key = state["ledger"], REPLY, text
     if state.get("allowed") and context.last_allowed and context.last_allowed[0] == key:
-        return True
+        return cast(list[str], context.last_allowed[1])
     text = output.as_json(text) if output else text
     calls = [receipt for receipt in state["receipts"] if "text" not in receipt]
-    answer = Proposal(name=REPLY, arguments=Arguments.of({"text": text}))
+    caveats: list[str] = []
+    answer = Proposal(name=REPLY, arguments=Arguments.of({"text": text}), caveats=caveats)
     if judgement := (yield from Family(state, context).judge(answer)):
         _stop_answer(text, calls, judgement, update)
-        return False
+        return None
     if output and not calls:
         update.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=text)])
-    context.last_allowed = (state["ledger"], REPLY, text), None
-    return True
+    context.last_allowed = (state["ledger"], REPLY, text), caveats
+    return caveats
 
 
 def use_up_permission(update: UpdateBuilder, context: Context) -> None:

@@ -12,6 +12,7 @@ from memory_bandit.state import Json, State
 from memory_bandit.storage.conversations import conversation_heads, set_conversation_head
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import append_events
+from memory_bandit.storage.requests import packed
 from memory_bandit.storage.unsaved_events import drop_unsaved, read_unsaved, write_unsaved
 
 KEY = "_key"
@@ -44,6 +45,11 @@ class Journal:
     @property
     def has_begun_a_step(self) -> bool:
         return self._step is not None
+
+    @property
+    def place(self) -> dict[str, str]:
+        """The key by which an event names this visit of a parent graph, for a later one to find."""
+        return {"visit": self.visit} if self.visit else {}
 
     def begin_step(self, state: State) -> list[Json]:
         """Return what earlier runs left of other steps. Only a run's first step finds anything."""
@@ -89,7 +95,8 @@ class Journal:
 
     def append(self, state: State, events: list[Json]) -> str:
         """Add events, and give the new head. If the checkpoint is lost, nothing points to them."""
-        return append_events(self.db(), self.thread_id, self.head(state), events)
+        db, head = self.db(), self.head(state)
+        return append_events(db, self.thread_id, head, packed(db, self.thread_id, head, events))
 
     def _to_take_up(self, unsaved: Unsaved) -> Unsaved:
         """Leave out those of other branches."""

@@ -15,21 +15,39 @@ from memory_bandit.rules.record import Record
 from memory_bandit.runtime.attachments import with_attachments
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.update_builder import UpdateBuilder
-from memory_bandit.state import Attachment, Call, HistoryItem, Json, Spoken, State
+from memory_bandit.state import Attachment, Call, HistoryItem, Json, Spoken, State, UserMessage
+from memory_bandit.tools.tool import Tool
 from memory_bandit.workflows.entries import is_a_check, is_fixed
 
 
 def awaits_a_check(state: State, context: Context) -> bool:
     """Return whether the turn has not got to the model yet, and may have a check to pass first."""
-    obligation, tools = state["obligation"], context.agent.toolbox.tools
+    obligation = state["obligation"]
     replied_in = (item["round"] for item in state["history"] if item["kind"] == "model")
     was_asked = state["turn"]["round"] in replied_in
     if was_asked or (obligation and not is_fixed(obligation["bandit"])):
         return False
-    entries = (one for flow in state["schedule"]["workflows"].values() for one in flow["bandits"])
-    checks = (one["tool_name"] for one in entries if is_a_check(one))
     passed = state["turn"]["met"]
-    return any(name in tools and tools[name].external and name not in passed for name in checks)
+    return any(tool.external and tool.name not in passed for tool in _checks(state, context))
+
+
+def _checks(state: State, context: Context) -> list[Tool]:
+    entries = (one for flow in state["schedule"]["workflows"].values() for one in flow["bandits"])
+    names = (one["tool_name"] for one in entries if is_a_check(one))
+    return list(filter(None, map(context.agent.toolbox.tools.get, names)))
+
+
+def held_items(state: State, context: Context) -> list[HistoryItem]:
+    """Return the messages that waited for staff, unless the workflow must check or keep each."""
+    if not state["held"] or any(one.external or one.writes for one in _checks(state, context)):
+        return []
+    round_, lead = state["turn"]["round"], wording(state)("notice.held")
+    items = (
+        HistoryItem(kind="user", round=round_, text=one["text"])
+        | with_attachments(one["attachments"])
+        for one in state["held"]
+    )
+    return [HistoryItem(kind="notice", round=round_, text=lead, short=""), *items]
 
 
 def withhold_message(update: UpdateBuilder) -> None:
@@ -53,6 +71,13 @@ class NewMessage(NamedTuple):
     attachments: Sequence[Attachment] = ()
     handed_over: Sequence[Json] = ()  # what came before it, and is not on the record yet
     spoken: Sequence[Spoken] = ()  # its parts, if any of them has a name
+
+    def after(self, held: Sequence[UserMessage]) -> "NewMessage":
+        return self._replace(
+            text="\n\n".join(filter(None, [*(one["text"] for one in held), self.text])) or None,
+            attachments=[*(file for one in held for file in one["attachments"]), *self.attachments],
+            spoken=[*(part for one in held for part in one["spoken"]), *self.spoken],
+        )
 
 
 def read_new_messages(update: UpdateBuilder, context: Context) -> NewMessage:
@@ -83,8 +108,11 @@ def read_new_messages(update: UpdateBuilder, context: Context) -> NewMessage:
 
 
 def _spoken(message: HumanMessage) -> Spoken:
-    name = " ".join(storable(message.name or "").split())[:MAX_SPEAKER]
-    return Spoken(speaker=name or None, text=storable(_text_of(message)))
+    return Spoken(speaker=speaker_of(message), text=storable(_text_of(message)))
+
+
+def speaker_of(message: AnyMessage) -> str | None:
+    return " ".join(storable(message.name or "").split())[:MAX_SPEAKER] or None
 
 
 def _is_the_tasks(message: AnyMessage) -> bool:

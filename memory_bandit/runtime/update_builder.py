@@ -39,7 +39,7 @@ class UpdateBuilder:
         )
 
     def charge(self, answer: Answer, purpose: str) -> None:
-        """Count and record what a request to the model cost."""
+        """Count and record a request to the model, with what it cost."""
         self.set(usage=added_usage(self.state["usage"], answer.usage))
         told = {"text": answer.text, "problem": answer.problem, "detail": answer.detail or None}
-        self.add_event("model", purpose=purpose, **told, **answer.usage)
+        self.add_event("model", purpose=purpose, **told, **answer.usage, request=answer.sent)

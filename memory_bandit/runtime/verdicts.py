@@ -1,6 +1,7 @@
 """Mark an obligation as met, or as given up."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from memory_bandit.runtime.context import wording
 from memory_bandit.runtime.update_builder import UpdateBuilder
@@ -71,13 +72,14 @@ def _fail_workflow(update: UpdateBuilder, depth: int, cause: str) -> None:
         update.set_turn(missed=cause)
 
 
-def record_given_up(update: UpdateBuilder, obligation: Obligation, reason: str) -> None:
-    tally, count = update.state["obligations"], still_owed(obligation)
-    update.set(
-        obligation=obligation["postponed"],
-        obligations={**tally, "given_up": tally["given_up"] + count},
-    )
-    _record(update, obligation, "given_up", count, by=[], reason=reason, forced=False)
+def record_given_up(update: UpdateBuilder, obligation: Obligation, reason: str | None) -> None:
+    """Drop what is still owed. With no `reason`, it counts as declined by the user."""
+    tally, count = update.state["obligations"].copy(), still_owed(obligation)
+    verdict: Literal["given_up", "declined"] = "given_up" if reason else "declined"
+    tally[verdict] = tally.get(verdict, 0) + count
+    update.set(obligation=obligation["postponed"], obligations=tally)
+    why = reason or "the user did not confirm"
+    _record(update, obligation, verdict, count, by=[], reason=why, forced=False)
 
 
 def _record(

@@ -58,6 +58,9 @@ class Database(Protocol):
     location: str  # safe to show: it never holds a password
     derived_folder: Path  # this worker's place for files that can be rebuilt
 
+    @property
+    def read_only(self) -> bool: ...
+
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]: ...
 
     def execute(self, sql: str, values: Sequence[Any] = ()) -> int:

@@ -6,6 +6,7 @@ a branch sees only its own past.
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memory_bandit.storage.compression import compress, content_id, decompress
@@ -22,7 +23,20 @@ _BACK_TO = """
         SELECT link.id, link.parent, link.events FROM chain JOIN ledger AS link
         ON link.thread_id = ? AND link.id = chain.parent WHERE chain.parent <> ?)
     SELECT id, parent, events FROM chain"""
+_LATEST = """
+    WITH RECURSIVE chain AS (
+        SELECT id, parent, events, 1 AS depth FROM ledger WHERE thread_id = ? AND id = ?
+        UNION ALL
+        SELECT link.id, link.parent, link.events, depth + 1 FROM chain JOIN ledger AS link
+        ON link.thread_id = ? AND link.id = chain.parent WHERE depth < ?)
+    SELECT id, parent, events FROM chain ORDER BY depth"""
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Link(NamedTuple):
+    id: str
+    parent: str | None
+    events: list[StoredEvent]
 
 
 def encoded(events: list[StoredEvent]) -> bytes:
@@ -45,6 +59,21 @@ def read_events(db: Database, thread_id: str, head: str | None) -> list[StoredEv
     return [event for _, _, data in links for event in json.loads(decompress(data))]
 
 
+def links_back(
+    db: Database, thread_id: str, head: str | None, at_first: int = 32
+) -> Iterator[Link]:
+    """Yield the links from `head` backwards, and read little more than is asked for."""
+    while head is not None:
+        if not (rows := db.rows(_LATEST, (thread_id, head, thread_id, at_first))):
+            raise damaged(db, f"the ledger of thread {thread_id} lacks the entry {head}")
+        yield from (Link(id, parent, json.loads(decompress(data))) for id, parent, data in rows)
+        head, at_first = rows[-1][1], at_first * 4
+
+
+def events_back(db: Database, thread_id: str, head: str | None) -> Iterator[StoredEvent]:
+    return (event for link in links_back(db, thread_id, head) for event in reversed(link.events))
+
+
 def events_after(
     db: Database, thread_id: str, known: str | None, head: str
 ) -> tuple[list[StoredEvent], bool]:
@@ -55,12 +84,6 @@ def events_after(
     chain = _walked(db, thread_id, links, head, known)
     events = [event for _, _, data in chain for event in json.loads(decompress(data))]
     return events, not chain or chain[0][1] == known
-
-
-class Link(NamedTuple):
-    id: str
-    parent: str | None
-    events: list[StoredEvent]
 
 
 def all_links(db: Database, thread_id: str) -> list[Link]:

@@ -17,6 +17,7 @@ from memory_bandit.graph.user_nodes import run_user_node
 from memory_bandit.hosting.hosted_graph import compile_graph
 from memory_bandit.hosting.stored_threads import thread_config
 from memory_bandit.state import Json, State
+from memory_bandit.storage.requests import without_request
 from memory_bandit.testing.models import ObedientModel
 
 _THREAD = "test"
@@ -68,7 +69,8 @@ def run_node(agent: Agent, node: str, state: Json, *, context: Any = None, **cho
     run.thread_id, run.caller = _THREAD, context
     given = cast(State, {**state, "settings": run.thread_settings(state.get("settings"))})
     function = _NODES.get(_known(node, agent), partial(run_user_node, node))
-    return {"events": [], **run_sync(as_waiting(function(given, run)))}
+    update: Json = run_sync(as_waiting(function(given, run)))
+    return update | {"events": [*map(without_request, update.get("events", ()))]}
 
 
 def _known(node: str, agent: Agent) -> str:

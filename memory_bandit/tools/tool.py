@@ -53,6 +53,7 @@ class BuiltinResult(ToolResult):
     target: str | None = None  # the canonical id acted on, matched against a bandit's `arg`
     short: str | None = None  # stands in for the text once old, if the text can be had again
     changes: Update | None = None
+    links: Mapping[str, Sequence[str]] = field(default_factory=dict)  # note ids, for the event
     quiet: bool = False  # if the harness made the call, the model need not hear of it
     lead: str = ""  # if the harness made the call, what introduces the text in place of its name
 
@@ -119,7 +120,7 @@ class Tool:
     is_of_use: Callable[[Json], bool] = lambda world: True  # otherwise it is not declared
     # Words the question that the user must say yes to before a call. Empty asks nothing.
     question: Callable[[Json, State, View, Memory], str] | None = None
-    accept: Callable[[str], bool] = is_plain_yes  # tells whether the user's answer is a yes
+    accept: Callable[..., bool] = is_plain_yes  # tells whether the user's answer is a yes
     # For each argument that has an alias, the key under which `validate` gives it.
     aliases: Mapping[str, str] = field(default_factory=dict)
 

@@ -209,6 +209,14 @@ def with_text_beside_calls(
     return {**obligation, "answer_prefix": said, "text_with_calls": ""}, whole
 
 
+def without_text_beside_calls(obligation: Obligation | None) -> Obligation | None:
+    """Drop what the model wrote before a person was asked. It would arrive after their answer."""
+    if obligation is None:
+        return None
+    postponed = without_text_beside_calls(obligation["postponed"])
+    return {**obligation, "answer_prefix": "", "text_with_calls": "", "postponed": postponed}
+
+
 def answer_in(obligation: Obligation, receipts: Sequence[Receipt]) -> str:
     """Find the answer in the receipts. Under `reply OR a_tool` it may stand beside the call."""
     obligation, receipts = with_text_beside_calls(obligation, receipts)

@@ -30,9 +30,10 @@ def test_the_support_agent_refunds_a_delivered_order_that_it_looked_up_once():
     model = ScriptedModel(
         "Done!", otherwise=lambda s: obediently(s) if s.owed or not steps else steps.pop(0)
     )
-    waiting = SUPPORT.run("Order 7 is broken.", thread="t", model=model).approval
-    assert (waiting["tool"], waiting["args"]["order_id"]) == ("/shop/refund", 7)
-    assert SUPPORT.run(thread="t", model=model, decision="allow").reply == "The answer."
+    asked = SUPPORT.run("Order 7 is broken.", thread="t", model=model).confirmation
+    assert asked["question"] == "Refund 9 yen for the beeswax candles?"
+    result = SUPPORT.run(thread="t", model=model, decision="allow")
+    assert result.reply == "The answer.\n\nNot done: Refund 9 yen for the brass snuffer."
     reasons = [event["reasons"][0] for event in of_type(SUPPORT.ledger("t"), "rule")]
     assert ["order_id=7" in reasons[0], "not been delivered" in reasons[1]] == [True, True]
     assert "only once" in reasons[2]
@@ -48,13 +49,16 @@ def test_the_coder_cannot_say_done_on_stale_or_failing_tests(tmp_path):
 
     cheat = [call("read_file", name="test_prices.py"), edit("2400", "803", "test_prices.py")]
     fix = [call("read_file", name="prices.py"), edit("+", "*"), tests]
+    why = ScriptedModel(tests, "They add instead of multiplying.")
+    assert agent.run("Why do they fail?", model=why).reply.startswith("The tests fail.\n\nThey")
     model = ScriptedModel(
         "Done.", tests, *cheat, *fix, edit("*", "-"), "Done.", tests, edit("e -", "e *")
     )
     model.replies += [tests, "Fixed."]
     result = agent.run("Fix it.", model=model)
     stopped = [event["name"] for event in of_type(agent.ledger(result.thread), "rule")]
-    assert (result.reply, stopped) == ("Fixed.", ["reply", "edit_file", "reply"])
+    assert result.reply == "Fixed.\n\nNot done: Edit test_prices.py."
+    assert stopped == ["reply", "edit_file", "reply"]
     assert "price * count" in (folder / "prices.py").read_text()
 
 

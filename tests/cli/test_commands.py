@@ -123,16 +123,24 @@ def refunding(gemini):
 def test_an_approval_waits_across_processes(gemini):
     refunding(gemini)
     ended = mbw_process("run", SUPPORT, "--thread", "a", "--input", "Refund order 7.", "--json")
-    waiting = json.loads(ended.stdout)
+    assert json.loads(ended.stdout)["confirmation"]["question"].startswith("Refund 2,400 yen")
+    waiting = mbw_json("resume", "a", "--allow")
     assert (waiting["status"], waiting["approval"]["tool"]) == ("waiting", "/shop/refund")
-    assert mbw_json("resume", "a", "--edit", '{"order_id": 7, "amount": 5}')["reply"] == "OK."
+    assert mbw_json("resume", "a", "--edit", '{"order_id": 7, "amount": 5}')["confirmation"]
+    assert mbw_json("resume", "a", "--input", "yes")["reply"].startswith("OK.\n\nOur staff changed")
     assert "Refunded 5 yen" in str(load_agent(SUPPORT).ledger("a"))
 
 
 def test_chat_asks_for_approval_and_prints_each_answer_once(gemini):
     refunding(gemini)
-    typed = "Refund order 7.\nwhat?\nr\nToo much.\n\nThanks.\n/exit\nUnheard.\n"
-    assert mbw("chat", SUPPORT, "--thread", "a", input=typed).stdout.count("OK.") == 2
+    typed = (
+        "Refund order 7.\nyes\nNews?\n/resume\nwhat?\nr\nToo much.\n\nThanks.\n/exit\nUnheard.\n"
+    )
+    ended = mbw("chat", SUPPORT, "--thread", "a", input=typed)
+    counts = [
+        (ended.stdout + ended.stderr).count(one) for one in ("OK.", "waits for our", "declined it")
+    ]
+    assert counts == [2, 2, 1]
     assert "Too much." in str(gemini.requests[-1].body)
 
 

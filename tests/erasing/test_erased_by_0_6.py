@@ -24,7 +24,9 @@ def db(tmp_path):
 def test_its_threads_go_on_and_their_limits_still_stop(db, thread, rule):
     agent, model = shop(rule), ScriptedModel(call("refund", order="ZQ4417", yen=500), "No.")
     count = len(agent.ledger(thread, db=db))
-    assert agent.run("Again.", thread=thread, db=db, model=model).reply == "No."
+    assert agent.run("Again.", thread=thread, db=db, model=model).reply.startswith(
+        "No.\n\nNot done"
+    )
     assert "ZQ4417" not in model.seen[0].text
     new = agent.ledger(thread, db=db)[count:]
     assert [one["outcome"] for one in new if one["type"] == "tool"] == ["stopped"]

@@ -255,7 +255,9 @@ def test_a_waiting_call_whose_argument_was_erased_does_not_run(location):
     assert agent.run("Refund it.", bank="me", embeddings="none", model=model, **where).approval
     bank_at(location).erase(note, threads=True)
     assert traces(location, [CODE]) == set()
-    assert agent.run(decision="allow", model=model, **where).reply == "It did not run."
+    assert agent.run(decision="allow", model=model, **where).reply.startswith(
+        "It did not run.\n\nNot done"
+    )
     assert "has been erased" in model.seen[-1].text
 
 

@@ -96,7 +96,10 @@ def test_each_gated_call_waits_for_its_own_decision(shop):
     assert agent.run(thread="t", model=obedient()).approval == result.approval
     for decision in ("allow", "refuse", {"decision": "edit", "args": {"amount": 30}}):
         result = agent.run(thread="t", model=obedient(), decision=decision)
-    assert (paid, result.reply) == ([1, 30], "The answer.")
+    assert (paid, result.reply) == (
+        [1, 30],
+        "The answer.\n\nNot done, because it was declined: pay(amount=2).",
+    )
     with pytest.raises(InputError, match="waiting for a decision"):
         agent.run(thread="t", model=obedient(), decision="allow")
 
@@ -115,7 +118,7 @@ def test_a_person_who_refuses_an_owed_call_is_not_asked_again():
     agent.run("Hi.", thread="t", model=obedient())
     result = agent.run(thread="t", model=obedient(), decision="refuse")
     assert (result.approval, result.reply) == (None, None)
-    assert "the user refused it" in result.reason
+    assert "a person refused it" in result.reason
 
 
 def test_a_new_message_answers_the_open_call_without_running_it(shop):

@@ -2,8 +2,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
 from memory_bandit import Briefing, InputError, Task
-from memory_bandit.nodes.begin_turn import begin_turn
-from tests.support.states import context, frame, of_type, owing, pending, receipt, state
+from tests.support.states import begin_turn, context, frame, of_type, owing, pending, receipt, state
 
 
 def briefed(**briefing):

@@ -3,10 +3,9 @@ from langchain_core.messages import HumanMessage
 
 from memory_bandit.common.waiting import run_sync
 from memory_bandit.graph.routers import after_begin_turn, after_check_rules
-from memory_bandit.nodes.begin_turn import begin_turn
 from memory_bandit.nodes.confirm import confirm
 from tests.rules.shop import TOOLS
-from tests.support.states import check_rules, context, of_type, owing, pending, state
+from tests.support.states import begin_turn, check_rules, context, of_type, owing, pending, state
 
 CTX = context(tools=TOOLS, requires={"refund": {"confirm": "Refund {amount} for {order_id}?"}})
 DUE = state(CTX, {"open": True}, obligation=owing("reply"), calls=[pending("refund", order_id=7)])
@@ -22,7 +21,7 @@ def test_it_ends_the_turn_with_the_question_and_leaves_the_rest_standing():
         1,
     )
     assert [call["name"] for call in of_type(update, "reply")[0]["confirms"]] == ["refund"]
-    assert "stack" not in update and update["calls"] == checked["calls"]
+    assert "stack" not in update and update["calls"] == [checked["calls"][0] | {"described": ""}]
 
 
 @pytest.mark.parametrize(("answer", "then"), [("Yes.", "check_rules"), ("No.", "push_workflow")])

@@ -31,12 +31,16 @@ def test_a_decision_cannot_land_on_a_call_that_replaced_an_undecided_one():
     asked = graph.invoke(Command(resume="allow"), thread_config(thread_id("t")))["__interrupt__"]
     assert asked[0].value["id"] == second["id"] and ran(agent) == []
     agent.run(thread="t", decision={"decision": "refuse", "id": second["id"]}, model=model)
-    assert agent.run(thread="t", decision="allow", model=model).reply == "Done."
+    assert agent.run(thread="t", decision="allow", model=model).reply.startswith(
+        "Done.\n\nNot done"
+    )
 
 
 def test_nobody_is_asked_about_a_call_that_a_rule_stops():
     agent = shop(LOOKED_UP, approve=["refund"])
-    assert agent.run("Go.", model=ScriptedModel(REFUND, "Sorry.")).reply == "Sorry."
+    assert agent.run("Go.", model=ScriptedModel(REFUND, "Sorry.")).reply.startswith(
+        "Sorry.\n\nNot done"
+    )
 
 
 def test_an_edited_call_is_checked_again_and_the_ledger_keeps_both():
@@ -52,7 +56,9 @@ def test_a_rule_that_was_added_while_a_call_waited_stops_it():
     model = ScriptedModel(REFUND, "Sorry.")
     shop(approve=["refund"]).run("Go.", thread="t", model=model)
     stricter = shop(LOOKED_UP, approve=["refund"])
-    assert stricter.run(thread="t", model=model, decision="allow").reply == "Sorry."
+    assert stricter.run(thread="t", model=model, decision="allow").reply.startswith(
+        "Sorry.\n\nNot done"
+    )
     assert ran(stricter) == []
 
 

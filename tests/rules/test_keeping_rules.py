@@ -50,7 +50,7 @@ def test_the_model_is_told_the_rules_first_and_what_is_missing_later():
     model = ScriptedModel(REFUND, "Sorry.")
     shop(LOOKED_UP | TESTED).run("Go.", model=model)
     assert "refund only after lookup has succeeded with the same order_id" in model.seen[0].text
-    assert "lookup with order_id=7 must succeed first" in model.seen[1].messages[-1].text
+    assert "lookup with order_id=7 must succeed first" in model.seen[1].messages[-2].text
 
 
 @pytest.mark.parametrize(("within", "stops"), [("thread", []), ("turn", ["refund"])])

@@ -148,7 +148,7 @@ def test_a_format_1_thread_resumes_under_a_new_rule_and_a_renamed_tool(tmp_path)
     )
     choices = {"thread": "old", "db": db, "model": model, "decision": "allow"}
     assert agent.run(**choices).approval["args"] == {"order_id": 7}
-    assert agent.run(**choices).reply == "The answer."
+    assert agent.run(**choices).reply.startswith("The answer.\n\nNot done")
     events = agent.ledger("old", db=db)
     assert events[: len(before)] == before
     made = [(event["name"], event["ok"]) for event in of_type(events[len(before) :], "tool")]

@@ -21,6 +21,7 @@ from memory_bandit.storage.transfer import transfer
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format_1.db"
 ADDED_LATER = (
     "erasures",
+    "listings",
     "attachments",
     "bank_users",
     "unsaved_events",

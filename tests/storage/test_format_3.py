@@ -12,7 +12,9 @@ FIXTURE = Path(__file__).parent.parent / "fixtures" / "format_3.db"
 
 def test_it_goes_on_with_its_waiting_call_its_rule_and_its_image(tmp_path):
     db, model = shutil.copy(FIXTURE, tmp_path), ScriptedModel(call("pay", bill=8), "It is paid.")
-    assert AGENT.run(thread="old", decision="allow", model=model, db=db).reply == "It is paid."
+    assert AGENT.run(thread="old", decision="allow", model=model, db=db).reply.startswith(
+        "It is paid.\n\nNot done"
+    )
     events = AGENT.ledger("old", db=db)
     paid = [one["args"] for one in events if one.get("result") == "Paid."]
     assert paid == [{"bill": 7}] and any(one["type"] == "rule" for one in events)

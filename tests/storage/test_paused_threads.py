@@ -19,13 +19,14 @@ from tests.fixtures.make_paused import (
 )
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
-FORMATS = (1, 2, 3, 4, 5, 6)
-SLOW = (2, 4, 5)  # their steps are also among those of format 1
+FORMATS = (1, 2, 3, 4, 5, 6, 7)
+SLOW = (2, 3, 4, 5, 6)  # their steps are also among those of format 1
 PAUSED = [
     pytest.param(format_, name, marks=[pytest.mark.slow] * (format_ in SLOW))
     for format_ in FORMATS
     for name in threads_of(format_)
 ]
+DECLINED = "\n\nNot done, because it was declined: refund(order_id=7, amount=2400)."
 REFUSED = "run_tool-refused"
 IN_AN_ACTION, CHECKED = ("run_tool-lookup", "run_tool-allowed"), "check_rules-allowed"
 NOT_REFUSED = [one for one in PAUSED if REFUSED not in one.values]
@@ -88,7 +89,9 @@ def test_a_new_message_is_answered_and_refunds_nothing(format_, name, tmp_path):
     assert outcome(result) == ("waiting", None, "\n\n".join(filter(None, [ANSWER, result.notice])))
     assert not old.refunds
     # From format 4, a call that has begun is on record, so a pause before it leaves no doubt.
-    assert bool(result.notice) == (format_ < 4 and name in (*IN_AN_ACTION, CHECKED))
+    assert ("not known" in (result.notice or "")) == (
+        format_ < 4 and name in (*IN_AN_ACTION, CHECKED)
+    )
 
 
 @pytest.mark.parametrize(("format_", "name"), NOT_REFUSED)
@@ -118,12 +121,12 @@ class TestDecisions:
 
     def test_a_refusal_of_the_waiting_call_is_honoured(self, format_, guarded, tmp_path):
         old = Old(format_, "waiting", tmp_path, guarded)
-        assert outcome(old.run(decision="refuse")) == ("waiting", None, NOT_REFUNDED)
+        assert outcome(old.run(decision="refuse")) == ("waiting", None, NOT_REFUNDED + DECLINED)
         assert (old.refunds, old.refund_story()) == ([], ["refuse"])
 
     def test_a_refusal_from_before_the_pause_is_honoured(self, format_, guarded, tmp_path):
         old = Old(format_, REFUSED, tmp_path, guarded)
-        assert outcome(old.run()) == ("waiting", None, NOT_REFUNDED)
+        assert outcome(old.run()) == ("waiting", None, NOT_REFUNDED + DECLINED)
         assert (old.refunds, old.refund_story()) == ([], ["refuse"])
 
 

@@ -2,6 +2,7 @@
 
 from memory_bandit.agents.agent import Agent, definition_of
 from memory_bandit.common.waiting import run_sync
+from memory_bandit.nodes import begin_turn as begin_turn_node
 from memory_bandit.nodes import call_model as call_model_node
 from memory_bandit.nodes import check_rules as check_rules_node
 from memory_bandit.nodes import enforce as enforce_node
@@ -62,6 +63,7 @@ def _blocking(node):
 
 
 # The nodes that wait are generators.
+begin_turn = _blocking(begin_turn_node.begin_turn)
 call_model = _blocking(call_model_node.call_model)
 check_rules = _blocking(check_rules_node.check_rules)
 enforce = _blocking(enforce_node.enforce)

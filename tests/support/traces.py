@@ -30,6 +30,7 @@ def traces(location, secrets):
         if stage in ("named", "due"):
             found.append(json.dumps(words_of(db, thread, stage), ensure_ascii=False).encode())
     found += [decompress(data) for (data,) in db.rows("SELECT item FROM history")]
+    found += [decompress(data) for (data,) in db.rows("SELECT result FROM listings")]
     snapshots = db.rows("SELECT thread_id, id FROM snapshots")
     found += [SnapshotReader(db).read(*key).data for key in snapshots]
     found += [repr(one.pending_writes).encode() for one in db.checkpointer().list(None)]

@@ -18,7 +18,12 @@ from memory_bandit.agents.thread import Thread
 from memory_bandit.cli.choices import file_block, held_thread, json_or_text, with_blocks
 from memory_bandit.cli.ui.notes import note_line, profile_lines
 from memory_bandit.cli.ui.outline import workflow_lines
-from memory_bandit.cli.ui.run_loop import ask_decision, planned_settings, reporting_failures
+from memory_bandit.cli.ui.run_loop import (
+    ask_decision,
+    how_to_resume,
+    planned_settings,
+    reporting_failures,
+)
 from memory_bandit.cli.ui.speaker import Speaker, speaker
 from memory_bandit.cli.ui.terminal import explain, tell, with_flags
 from memory_bandit.common.event_lines import totals
@@ -53,9 +58,13 @@ class Conversation:
 
     def resume(self) -> None:
         result = self.result()
-        if result is None or not (result.status in ("stopped", "failed") or _asks(result)):
+        if result and result.approval:  # even if it is for staff to decide
+            result = self._run(None, decision=ask_decision(self.agent, result.approval))
+        elif result and result.status in ("stopped", "failed"):
+            result = self._run(None)
+        elif not (result and _asks(result)):
             raise InputError("There is nothing to go on with.")
-        self.settle(result if _asks(result) else self._run(None))
+        self.settle(result)
 
     def settle(self, result: Result | None) -> None:
         """Ask for each decision that the thread waits for."""
@@ -108,9 +117,9 @@ class Conversation:
     def said(self) -> list[tuple[bool, str]]:
         """Return the thread's messages and answers in order, each with whether it is the user's."""
         events: list[Any] = self._thread.ledger
-        keys = {"turn_start": "message", "reply": "text"}
+        keys = {"turn_start": "message", "held": "text", "reply": "text", "notice": "text"}
         return [
-            (event["type"] == "turn_start", text)
+            (event["type"] in ("turn_start", "held"), text)
             for event in events
             if (text := event.get(keys.get(event["type"], "")))
         ]
@@ -120,14 +129,21 @@ class Conversation:
 
     def _run(self, message: Message, **more: Any) -> Result:
         more |= {"on_event": self.speaker.on_event, "on_text": self.speaker.on_text}
+        self.speaker.told.clear()
         try:
             result = self._thread.run(message, **more)
         finally:
             self.speaker.end()
         if result.score is not None:
             tell(f"Score: {score_text(result.score)}")
-        if result.notice and result.notice not in (result.reply or ""):
-            tell(result.notice)
+        # A call that waits for this user is put to them next.
+        lines = (result.notice or "").splitlines()[
+            : -1 if _asks(result) and result.approval else None
+        ]
+        if untold := [line for line in lines if line not in self.speaker.told]:
+            tell("\n".join(untold))
+        if result.approval and not _asks(result):
+            tell(f"Staff decide with /resume. {how_to_resume(self.choices, ' --allow')}")
         if result.reason:
             tell(with_flags(result.reason) + " /resume goes on." * (result.status == "stopped"))
         return result
@@ -163,7 +179,8 @@ class Conversation:
 
 
 def _asks(result: Result) -> bool:
-    return bool(result.approval) or result.interrupt is not None
+    """Return whether the thread waits for this user, and not for staff."""
+    return "approver" not in result.approval if result.approval else result.interrupt is not None
 
 
 def _ask(question: str) -> Any:

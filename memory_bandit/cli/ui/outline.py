@@ -28,6 +28,8 @@ def outline(agent: Definition) -> Json:
         "parallel": [name for name in own if agent.toolbox.tools[name].parallel],
         "children": [name for name in own if agent.toolbox.tools[name].child],
         "approve": sorted(agent.needs_approval),
+        "approver": agent.approver,
+        "described": list(agent.describers),
         "grounded": {tool: [one.name for one in own] for tool, own in grounded.items()},
         "sources": {
             tool: {one.name: one.sources for one in own if one.sources}
@@ -58,7 +60,10 @@ def outline_lines(found: Json) -> Iterator[str]:
     for key, label in (("children", "agents among them"), ("parallel", "side by side")):
         if found[key]:
             yield f"{label}: {', '.join(found[key])}"
-    yield f"asks before: {', '.join(found['approve']) or 'nothing'}"
+    who = " staff" * (found["approver"] == "staff")
+    yield f"asks{who} before: {', '.join(found['approve']) or 'nothing'}"
+    if found["described"]:
+        yield f"described: {', '.join(found['described'])}"
     for tool, arguments in found["grounded"].items():
         sources = found["sources"][tool]
         listed = (f"{n} from {' or '.join(sources[n])}" if n in sources else n for n in arguments)

@@ -164,6 +164,10 @@ def ask_decision(agent: Definition, approval: Approval) -> Decision:
     """Ask for a decision. At the end of input, the call goes on waiting."""
     call = call_text(approval["tool"], approval["args"])
     print(printable(f"{who_asks(approval)} wants to call {call}"))
+    if "description" in approval:
+        print(printable(approval["description"]))
+    for text in approval.get("messages", ()):
+        print(printable(f"Meanwhile the user wrote: {text}"))
     if approval.get("interrupted"):
         print(MAY_HAVE_RUN)
     try:

@@ -21,6 +21,7 @@ class Speaker:
 
     def __init__(self) -> None:
         self._shown = ""
+        self.told: list[str] = []  # the lines that it has said in this run
 
     def on_text(self, so_far: str) -> None:
         if not so_far.startswith(self._shown):  # a retry has started the answer again
@@ -29,7 +30,8 @@ class Speaker:
         self._shown = so_far
 
     def on_event(self, event: Json) -> None:
-        if event["type"] == "reply":
+        if event["type"] in ("reply", "notice") and event["text"]:
+            self.told += event["text"].splitlines()
             self.say(event["text"])
         elif event["type"] == "turn_start" and not (event["message"] or event["counts"]):
             tell(event["briefing"])  # a task's question, which the next answer is to

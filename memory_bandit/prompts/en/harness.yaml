@@ -68,10 +68,7 @@ acknowledged: I have the results.
 may_have_run: This call was interrupted, and may have taken effect.
 not_again: Do not make it again. The user will be told.
 repeat_stopped: "Not run: the same call may have taken effect already, so it is not made again in this turn."
-notice: |
-  {% for call in calls %}
-  It is not known whether {{ call }} took effect. Please check before asking for it again.
-  {% endfor %}
+refused_before: "Not run: this very call has been refused already. Do not make it again."
 stopped_answer: |
   An answer of yours was cut off. The user has read this much of it:
   {{ text }}
@@ -84,9 +81,9 @@ child_ended: |
   {{ workflow }} {{ "has finished" if ok else "ended early, because a mandatory step was given up" }}. Back in {{ parent }}.
 given_up: "{{ tool }} was not met in time, and is no longer owed."
 not_run: This call was not run, because a new message arrived first.
-refused: "The user refused this call, so it was not run. {{ remark }}"
+refused: "{{ 'Staff' if staff else 'The person who approves calls' }} refused this call, so it was not run. {{ remark }}"
 edited: |
-  (The user changed the arguments to {{ args }}.)
+  ({{ "Staff" if staff else "The person who approves calls" }} changed the arguments to {{ args }}.)
   {{ text }}
 summary_request: Stop here, and call no tool. Summarize the conversation above in English, in at most {{ words }} words, for yourself to work on from. Keep the user's requests, facts learned, what was seen and where, decisions, what failed, and the ids of notes and texts. Write only the summary.
 summary: |

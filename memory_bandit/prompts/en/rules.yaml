@@ -7,6 +7,9 @@ after: |
   {% else %}
   {{ "Call " ~ tool if tool else "Answer" }} only after {{ calls }} has succeeded{{ alike }}{{ when }}.
   {% endif %}
+  {% if may_fail %}
+  If it fails, you may answer all the same, and say so.
+  {% endif %}
 check: "{{ tool or 'Your answer' }}{{ ': ' ~ policy if policy else ' is checked first, and may be refused.' }}"
 output: "Your answer must be one JSON object, and nothing else, that fits this schema: {{ schema }}"
 lack: |
@@ -40,6 +43,8 @@ too_late: "it is not allowed after {{ tool }}{{ ' with ' ~ args | join(', ') if 
 confirm: "{{ tool }} runs only after the user's yes. The question is put to them automatically, so just make the call."
 unconfirmed: "The user has not said yes to: {{ question }}"
 question: "Shall I go ahead with {{ call }}?"
+described_question: "{{ description }}?"
+unapproved: A person must approve this call.
 questions: |
   {% for question in questions %}
   {{ loop.index }}. {{ question }}

@@ -8,6 +8,9 @@ after: |
   {% else %}
   {{ act }}のは、{{ when }}{{ alike }}{{ calls }} が成功した後に限ります。
   {% endif %}
+  {% if may_fail %}
+  失敗した場合は、そのことを伝えて答えてかまいません。
+  {% endif %}
 check: "{{ tool or '回答' }}{{ ': ' ~ policy if policy else ' は事前に検査され、拒否されることがあります。' }}"
 output: "回答は、次のスキーマに合うJSONオブジェクト1つだけにします: {{ schema }}"
 lack: |
@@ -41,6 +44,8 @@ too_late: "{{ tool }}{{ '（' ~ args | join('、') ~ '）' if args else ' ' }}�
 confirm: "{{ tool }} はユーザーの同意があったときだけ実行されます。確認は自動で行われるので、そのまま呼んでください。"
 unconfirmed: "ユーザーは次の内容にまだ同意していません: {{ question }}"
 question: "{{ call }} を実行してよろしいですか？"
+described_question: "{{ description }}。よろしいですか？"
+unapproved: この呼び出しには人の承認が必要です。
 questions: |
   {% for question in questions %}
   {{ loop.index }}. {{ question }}

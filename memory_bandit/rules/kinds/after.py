@@ -1,13 +1,13 @@
 """`after`: an earlier call must have succeeded."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Literal, Self, cast
 
 from pydantic import Field
 
 from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.errors import DefinitionError
-from memory_bandit.prompts import Wording
+from memory_bandit.prompts import Text, Wording, localized
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import MissingCall, Objections, Proposal
 from memory_bandit.rules.pairing import Pairing, Same
@@ -22,6 +22,7 @@ class After(RuleKind):
     same: Same = Field({})
     since: Names = Field([])
     within: Within = "thread"
+    or_say: str | dict[Literal["en", "ja"], str] = ""
 
     _groups: list[list[str]]  # `after`, by full names
     _pairing: Pairing
@@ -30,6 +31,8 @@ class After(RuleKind):
         if self.within == "bank" and not any(guard.limit_span for guard in site.guards):
             problem = "`bank` is for `at_most` and `not_after`; `after` takes thread or turn"
             raise DefinitionError((*site.place, "within"), problem)
+        if self.or_say and site.tool != REPLY:
+            raise DefinitionError((*site.place, "or_say"), "is for a rule on the reply")
         self._groups = [site.tools_named([group], "after") for group in self.after]
         self.since = site.tools_named(self.since, "since")
         self._pairing = Pairing(self.same, self.prerequisites, site)
@@ -50,6 +53,12 @@ class After(RuleKind):
         return [*self.prerequisites, *self.since]
 
     def judge(self, action: Proposal, record: Record) -> Objections:
+        needs = self.needs(action, record)
+        untried = [need for need, has_failed in needs if not (has_failed and self.or_say)]
+        return untried or ([] if not needs or self.excuses(action) else [one for one, _ in needs])
+
+    def needs(self, action: Proposal, record: Record) -> list[tuple[MissingCall, bool]]:
+        """List the missing calls, each with whether it has been tried and has failed."""
         earliest = record.start_of(self.within)
         changed_by = max(self.since, key=record.latest_effect, default=None)
         if changed_by:
@@ -59,11 +68,18 @@ class After(RuleKind):
         needs = []
         for group in self._groups:
             places = (self._deciding_place(tool, action, record) for tool in group)
-            tries = [place for place in places if place >= earliest]
-            if not any(self._is_met_at(place, record) for place in tries):
-                tried = any(record.attempts[place].outcome != "ok" for place in tries)
-                needs.append(self._need(group, action, changed_by, tried=tried))
+            if not any(self._is_met_at(place, record) for place in places if place >= earliest):
+                tries = (self._latest("started", tool, action, record) for tool in group)
+                failed = any(at >= earliest and record.attempts[at].outcome != "ok" for at in tries)
+                needs.append((self._need(group, action, changed_by, tried=failed), failed))
         return needs
+
+    def excuses(self, action: Proposal) -> bool:
+        """Add `or_say` to the sentences that open the answer. Return False if there is none."""
+        if not self.or_say or action.caveats is None:
+            return False
+        action.caveats.append(localized(cast(Text, self.or_say), action.say))
+        return True
 
     def latest_call(self, action: Proposal, record: Record) -> Attempt | None:
         """Find the latest call that meets the rule."""
@@ -83,7 +99,9 @@ class After(RuleKind):
 
     def _deciding_place(self, tool: str, action: Proposal, record: Record) -> int:
         """Find the attempt that counts. Under `since`, a later failure undoes a success."""
-        counted: Counted = "started" if self.since else "succeeded"
+        return self._latest("started" if self.since else "succeeded", tool, action, record)
+
+    def _latest(self, counted: Counted, tool: str, action: Proposal, record: Record) -> int:
         return record.matching(tool, counted, self._pairing.agreeing(tool, action)).latest
 
     def _need(
@@ -101,11 +119,12 @@ class After(RuleKind):
 
     def is_met_for_good(self, record: Record) -> bool:
         any_answer = Proposal(name=REPLY, arguments=Arguments({}))
-        return not (self.same or self.since or self.judge(any_answer, record))
+        return not (self.same or self.since or self.needs(any_answer, record))
 
     def describe(self, tool: str | None, say: Wording) -> str:
         return say(
             "rules.after",
+            may_fail=bool(self.or_say),
             tool=tool,
             after=[[declared_name(one) for one in group] for group in self._groups],
             same=self._pairing.names(),

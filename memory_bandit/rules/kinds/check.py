@@ -37,7 +37,7 @@ class Check(RuleKind):
     def judge(self, action: Proposal, record: Record) -> Waiting[Objections]:
         """Allow only if the function returns None, and in time."""
         erased_reads: list[str] = []
-        view = _noting_erased_reads(action.view(), erased_reads)
+        view = noting_erased_reads(action.view(), erased_reads)
         job = Job.of(partial(self.check, storable(action.args), view))
         try:
             reason = yield from value_within(self._timeout, job)
@@ -68,7 +68,7 @@ class Check(RuleKind):
         return say("rules.check", tool=tool, policy=policy)
 
 
-def _noting_erased_reads(view: Any, reads: list[str]) -> Any:
+def noting_erased_reads(view: Any, reads: list[str]) -> Any:
     """Return a view that adds to `reads` whenever an erased part of the past is looked at."""
 
     def watched(entry: Any, names: Collection[str]) -> Any:

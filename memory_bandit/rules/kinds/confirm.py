@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from memory_bandit.common.validation import check_parameters
-from memory_bandit.errors import DefinitionError
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Json
 from memory_bandit.rules.consent import is_plain_yes
@@ -40,9 +39,8 @@ class Confirm(RuleKind):
 
     def bind(self, site: RuleSite) -> None:
         site.refuse_for_the_reply("confirm")
-        check_parameters(self.accept, ("message",), (*site.place, "accept"))
-        if inspect.iscoroutinefunction(self.accept):
-            raise DefinitionError((*site.place, "accept"), "must be a plain function")
+        given = ("message", "question")[: 1 + takes_the_question(self.accept)]
+        check_parameters(self.accept, given, (*site.place, "accept"))
         names = [] if self.confirm is True else _PLACEHOLDER.findall(self.confirm)
         self._shown = {name: site.argument_named(name, site.tool, "confirm") for name in names}
 
@@ -60,7 +58,7 @@ class Confirm(RuleKind):
         """Word the question. No argument is left out, whatever the author's text names."""
         args = action.args
         if self.confirm is True:
-            return plain_question(action.name, args, action.say)
+            return plain_question(action.name, args, action.description(), action.say)
         text = _PLACEHOLDER.sub(lambda found: _bare(args.get(self._shown[found[1]])), self.confirm)
         rest = {name: value for name, value in args.items() if name not in self._shown.values()}
         return f"{text.strip()} ({_listed(rest)})" if rest else text.strip()
@@ -69,7 +67,22 @@ class Confirm(RuleKind):
         return say("rules.confirm", tool=tool)
 
 
-def plain_question(tool: str, args: Json, say: Wording) -> str:
+def takes_the_question(accept: Callable[..., Any]) -> bool:
+    """Return whether a second parameter is required, or is named `question`."""
+    try:
+        parameters = [*inspect.signature(accept).parameters.values()][1:2]
+    except ValueError:  # some built-in functions do not tell
+        return False
+    return any(
+        one.kind <= one.POSITIONAL_OR_KEYWORD
+        and (one.default is one.empty or one.name == "question")
+        for one in parameters
+    )
+
+
+def plain_question(tool: str, args: Json, description: str | None, say: Wording) -> str:
+    if description:
+        return say("rules.described_question", description=description)
     return say("rules.question", call=f"{tool}({_listed(args)})")
 
 
@@ -93,7 +106,7 @@ class OwnQuestion(Guard):
     stage = Stage.CONFIRMATION
     keyword = "confirm"
 
-    def __init__(self, accept: Callable[[str], bool]) -> None:
+    def __init__(self, accept: Callable[..., bool]) -> None:
         self.accept = accept
 
     def judge(self, action: Proposal, record: Record) -> Objections:

@@ -1,4 +1,4 @@
-"""The guards behind the `Agent` arguments `approve`, `privileged`, `builtin_tools` and `output`."""
+"""The guards behind the `Agent` arguments `privileged`, `builtin_tools` and `output`."""
 
 import json
 from collections.abc import Callable
@@ -7,17 +7,8 @@ from dataclasses import dataclass
 from memory_bandit.common.tool_names import alternatives
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Json
-from memory_bandit.rules.guard import Ask, Guard, Objections, Proposal, Stage, Stop
+from memory_bandit.rules.guard import Guard, Objections, Proposal, Stage, Stop
 from memory_bandit.rules.record import Record
-
-
-class Approval(Guard):
-    stage = Stage.PERSON
-
-    def judge(self, action: Proposal, record: Record) -> Objections:
-        # An entry's `arg` only reads a note or a page, or starts a workflow.
-        allowed = action.by == "arg" or record.is_approved(action.name, action.arguments)
-        return [] if allowed else [Ask()]
 
 
 class Privileged(Guard):

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, Protocol, cast
 
+from memory_bandit.common.storable import storable
 from memory_bandit.common.tool_names import declared_name
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
+from memory_bandit.definition.describing import description_by
 from memory_bandit.runtime.context import Context, Member
 from memory_bandit.runtime.journal import step_key
+from memory_bandit.runtime.notice import is_news, reason_of
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Delegation, Json, Relayed, State, Usage, added_usage, no_usage
 from memory_bandit.storage.children import children_of, register_child
@@ -17,8 +20,9 @@ from memory_bandit.storage.database import Database
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.storage.threads import latest_state, thread_id, thread_record
 from memory_bandit.storage.unsaved_events import read_unsaved
+from memory_bandit.tools.calling import recorded_arguments
 from memory_bandit.tools.tool import ToolContext
-from memory_bandit.tools.view import ToolResult
+from memory_bandit.tools.view import ToolResult, View
 
 _MARKS: dict[str, Literal["needed", "unconfirmed"]] = {
     "approval": "needed",
@@ -54,8 +58,10 @@ def line_to_asker(call: Call, agent: Definition) -> list[Definition]:
     return line
 
 
+_LONGEST_REASON = 500
 _OF_A_DELEGATED_CALL = (
     *("args", "validated", "digests", "erased_args", "outcome", "may_have_acted", "kind"),
+    *("description", "watched", "refused_by", "changed_by", "changed_from"),
 )
 
 
@@ -100,27 +106,53 @@ def charge_child(update: UpdateBuilder, context: Context, call: Call) -> Json:
 
 
 def delegated_calls(call: Call, context: Context) -> list[Json]:
-    """List what the call's child, and those below it, may have done that the parent must count."""
+    """List the calls of a child, and of those below it, that the parent must count or tell of."""
     limited = context.agents[0].limited
     names = context.agents[0].names_in(context.agent)
     return [
         {key: one[key] for key in _OF_A_DELEGATED_CALL if key in one}
         | {"name": names.get(one["name"], one["name"]), "thread": thread}
-        for thread, one in _calls_below(context.db, call["child"]["thread"])
-        if one.get("kind", "read_only") != "read_only" or one["name"] in limited
-        if one["outcome"] in ("ok", "unknown") or one.get("may_have_acted")
+        | ({} if one["outcome"] == "ok" else {"reason": reason_of(one)[:_LONGEST_REASON]})
+        for thread, one in _calls_below(context, call["child"]["thread"])
+        if one.get("kind", "read_only") != "read_only" or one["name"] in limited or is_news(one)
     ]
 
 
-def _calls_below(db: Database, name: str) -> Iterator[tuple[str, Json]]:
-    """Yield the calls of a child and its children, with those that a lost step left unsaved."""
-    thread, state = thread_id(name), cast(State, latest_state(db, thread_id(name)))
+def _calls_below(context: Context, name: str) -> Iterator[tuple[str, Json]]:
+    """Yield the calls of a child and its children, with those that are unsaved or never ran."""
+    db, thread = context.db, thread_id(name)
+    state = cast(State, latest_state(db, thread))
     unsaved = read_unsaved(db, thread).get(step_key(state), {}).values()
     events = (*read_events(db, thread, state.get("ledger")), *unsaved)
     yield from ((name, one) for one in events if one["type"] == "tool")
+    begun = [(one.get("name"), one.get("args")) for one in unsaved]
+    for call in state.get("calls", ()):
+        if "child" not in call and (call["name"], call["args"]) not in begun:
+            yield name, _as_dropped(call, state, context)
     records = (thread_record(db, one) for one in children_of(db, thread))
     for child in sorted(one.name for one in records if one):
-        yield from _calls_below(db, child)
+        yield from _calls_below(context, child)
+
+
+def _as_dropped(call: Call, state: State, context: Context) -> Json:
+    """Make the event of a call that a child will never get to."""
+    name, agents = call["name"], context.agents[0].with_children
+    view = View(
+        world=storable(state["world"]), lang=state["settings"]["lang"], context=context.caller
+    )
+    description = call.get("described")
+    for agent in (one for one in agents if name in one.describers and not description):
+        arguments = recorded_arguments(agent.toolbox, name, call["args"])
+        description = description_by(agent.describers[name], name, arguments.shown, view)
+    known = {
+        "description": description,
+        "watched": bool(description)
+        or any(name in one.rules or name in one.needs_approval for one in agents),
+        "changed_from": call.get("changed_from"),
+        "changed_by": "changed_from" in call and call.get("approver"),
+    }
+    event = {"name": name, "args": call["args"], "outcome": "stopped", "result": "It never ran."}
+    return event | {key: value for key, value in known.items() if value}
 
 
 def events_of(db: Database, thread: str) -> list[Json]:

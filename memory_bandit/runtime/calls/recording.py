@@ -10,6 +10,7 @@ from memory_bandit.runtime.attachments import stored, with_attachments
 from memory_bandit.runtime.calls.children import delegated_calls
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.doubts import call_id_of, note_outcome
+from memory_bandit.runtime.family import description_of, is_watched
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, HistoryItem, Json, Receipt, State
 from memory_bandit.tools.calling import recorded_arguments
@@ -38,7 +39,24 @@ def attempt_event(
         "by": "author" if call.get("by_author") else "model" if call["id"] else "harness",
         **({"kind": kind} if kind else {}),
         **arguments.for_event(args),
+        **_for_the_notice(call, outcome, arguments, state, context),
     }
+
+
+def _for_the_notice(
+    call: Call, outcome: Outcome, arguments: Arguments, state: State, context: Context
+) -> Json:
+    approver = call.get("approver", "user")
+    was_asked_about = bool(call["approval"]) and "child" not in call  # the rule may be gone since
+    keys = {
+        "description": description_of(call["name"], arguments, state, context),
+        "watched": outcome != "ok" and (was_asked_about or is_watched(call["name"], context)),
+        "reason": call.get("remark"),
+        "refused_by": call["approval"] == "refused" and approver,
+        "changed_by": "changed_from" in call and approver,
+        "changed_from": call.get("changed_from"),
+    }
+    return {key: value for key, value in keys.items() if value}
 
 
 def slot_of(call: Call, state: State, context: Context) -> CallSlot:
@@ -74,7 +92,9 @@ def ended_event(
     text = result.text
     if call.get("edited"):
         args = json.dumps(call["args"], ensure_ascii=False)
-        text = wording(state)("harness.edited", args=args, text=text)
+        text = wording(state)(
+            "harness.edited", args=args, text=text, staff=call.get("approver") == "staff"
+        )
     outcome: Outcome = "ok" if result.ok else "failed"
     returned, attachments = result.text, []
     if isinstance(result, ExternalResult):
@@ -88,6 +108,8 @@ def ended_event(
         event["may_have_acted"] = True
     if outcome in ("ok", "failed") and returned != text:
         event["returned"] = returned
+    if isinstance(result, BuiltinResult):
+        event |= {key: ids for key, ids in result.links.items() if ids}
     if overlapped:
         event["overlapped"] = [*overlapped]
     if result.world is not None:

@@ -29,6 +29,7 @@ from memory_bandit.storage.threads import busy_error
 
 class PostgresDatabase:
     dialect: Literal["sqlite", "postgres"] = "postgres"
+    read_only = False
     derived_folder: Path
 
     def __init__(self, url: PostgresUrl) -> None:

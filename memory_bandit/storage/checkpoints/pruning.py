@@ -68,7 +68,7 @@ def delete_thread(saver: Checkpointer, thread_id: str) -> None:
             if not parents_of(saver.db, child):
                 delete_thread(saver, child)
         own = ("snapshots", "ledger", "attachments", "threads", "bank_users", "thread_erasures")
-        more = ("history", "unsaved_events", "conversations")
+        more = ("history", "unsaved_events", "conversations", "listings")
         for table in ("checkpoints", saver.writes_table, *own, *more):
             saver.db.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
         delete_thread_notes(saver.db, thread_id)

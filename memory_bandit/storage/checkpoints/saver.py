@@ -33,6 +33,7 @@ from memory_bandit.storage.checkpoints.snapshots import (
 )
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.history import Chain, read_history, write_history
+from memory_bandit.storage.listings import drop_listing
 
 
 class ThreadedSaver(BaseCheckpointSaver[str]):
@@ -198,6 +199,8 @@ class Saver(ThreadedSaver):
             writes = [bundle, *(write for write in writes if write[0] in WRITES_IDX_MAP)]
         with self.writing(thread_id):
             super().put_writes(config, writes, task_id, task_path)
+            if any(channel in WRITES_IDX_MAP for channel, _ in writes):  # the status has changed
+                drop_listing(self.db, thread_id)
 
     def delete_thread(self, thread_id: str) -> None:
         """Delete a thread's checkpoints, ledger, notes and record."""

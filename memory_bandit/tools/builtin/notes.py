@@ -58,9 +58,8 @@ def memory_read(ctx: NoteContext, memory_id: str) -> BuiltinResult:
     if sources := memory.backlinks(note.id):
         more = len(sources) - BACKLINKS_SHOWN
         lines.append(say("memory.backlinks", ids=sources[:BACKLINKS_SHOWN], more=more))
-    return BuiltinResult(
-        "\n".join(lines), target=note.id, short=say("memory.short_read", what=first_line)
-    )
+    short, links = say("memory.short_read", what=first_line), sources[:BACKLINKS_SHOWN]
+    return BuiltinResult("\n".join(lines), target=note.id, short=short, links={"backlinks": links})
 
 
 @builtin("memory_list_recent", "memory.tools.list_recent", kind="read_only")
@@ -217,8 +216,8 @@ def _unescaped_keyword_line(text: str) -> str:
 def _written(ctx: NoteContext, key: str, target: str, text: str) -> BuiltinResult:
     """Report a write. It stands even if a link in it leads nowhere; the model is told."""
     memory = ctx.memory()
-    missing = (link for link in links_in(text)[:MAX_LISTED] if memory.get(link) is None)
+    missing = [link for link in links_in(text)[:MAX_LISTED] if memory.get(link) is None]
     lines = [ctx.say(key, id=target)]
     if broken := [*misspelled_links(text), *missing]:
         lines.append(ctx.say("memory.broken_links", links=broken[:5], id=target))
-    return BuiltinResult("\n".join(lines), target=target)
+    return BuiltinResult("\n".join(lines), target=target, links={"dead_links": missing})

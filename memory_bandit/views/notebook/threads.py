@@ -79,7 +79,7 @@ def _line(event: Json) -> Json | None:
             return _made("reply", text=event["text"], tone="good")
         case {"type": "rule" | "failure"} | {"verdict": "given_up"}:
             return _made(event["type"], text=describe(event, 2000), tone="bad")
-        case {"type": "approval" | "schedule" | "summary"}:
+        case {"type": "approval" | "schedule" | "summary" | "held"}:
             return _made(event["type"], text=describe(event, 2000))
     return None
 

@@ -13,7 +13,9 @@ from typing import Literal, NamedTuple
 from memory_bandit.memory.files.incoming import text_parts
 from memory_bandit.memory.markup import keywords_in, keywords_of, links_in
 from memory_bandit.memory.note import ASSISTANT, FIRST_BANK_NUMBER, KINDS, Note, note_id
+from memory_bandit.migrations.events import migrated_event
 from memory_bandit.prompts import LANGUAGES, Wording
+from memory_bandit.rules.arguments import Arguments
 from memory_bandit.state import Json
 from memory_bandit.views.notebook.cleaning import masked
 from memory_bandit.views.report.rounds import Round, start_of
@@ -71,10 +73,7 @@ def read_note(result: str) -> Shown | None:
 
 def written_ids(result: str) -> list[str]:
     """Those of "Saved as …" or "Updated …". Remarks on other lines name other notes."""
-    lines = result.split("\n")
-    if len(lines) > 1 and lines[0].startswith(_openings("harness.edited")):
-        del lines[0]
-    return _OWN_ID.findall(lines[0])
+    return _OWN_ID.findall(result.partition("\n")[0])
 
 
 def outdating_id(marks: Iterable[str]) -> str | None:
@@ -96,7 +95,7 @@ def _take_footer(lines: list[str], key: str) -> list[str]:
 @cache
 def _openings(key: str) -> tuple[str, ...]:
     """Return what a wording begins with, in each language."""
-    values = {"ids": [_GAP], "more": 0, "args": _GAP, "text": ""}
+    values = {"ids": [_GAP], "more": 0}
     return tuple(Wording(lang)(key, **values).partition(_GAP)[0] for lang in LANGUAGES)
 
 
@@ -128,14 +127,14 @@ class MetNote:
     step: int = 0  # where the thread learned the most of it, as a place in the list of rounds
     made_in: int | None = None  # a step too
     outdated_by: str | None = None
+    backlinks: Sequence[str] = ()  # as the thread was shown them
 
     @property
     def whole(self) -> bool:
         return self.seen in ("written", "read")
 
 
-def met_notes(rounds: Sequence[Round]) -> dict[str, MetNote]:
-    """By id, the one used last at the end."""
+def _read(rounds: Sequence[Round]) -> "_Reader":
     reader = _Reader()
     for reader.step, round_ in enumerate(rounds):
         answer = next((event["text"] for event in round_ if event["type"] == "reply"), "")
@@ -144,13 +143,31 @@ def met_notes(rounds: Sequence[Round]) -> dict[str, MetNote]:
                 reader.perceive(event, start_of(round_).get("briefing") or "")
             elif event["type"] == "tool" and event["ok"]:
                 reader.follow(event, start_of(round_).get("message") or "", answer)
-    return reader.notes
+            elif event["type"] == "turn_start":
+                reader.take_profile(event)
+            reader.take_ids(event)
+    return reader
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.notes: dict[str, MetNote] = {}
+        self.notes: dict[str, MetNote] = {}  # the one that was used last is at the end
+        self.absent: dict[str, str] = {}  # why, by id
         self.step = 0
+
+    def take_profile(self, event: Json) -> None:
+        profile = event["briefing"].partition("<profile>")[2].partition("</profile>")[0]
+        for line in listed_notes(profile, with_snippets=True):
+            self._know(line._replace(marks=(*line.marks, "pinned")), "read")
+
+    def take_ids(self, event: Json) -> None:
+        """Note the ids that an event records, whatever its text says of them."""
+        shown, written = event.get("notes_shown", []), event.get("notes_written", [])
+        for key in {*shown, *written} - self.notes.keys() - self.absent.keys():
+            self._used(key)
+        if shown and "backlinks" in event:
+            self._used(shown[0]).backlinks = event["backlinks"]
+        self.absent |= dict.fromkeys(event.get("dead_links", ()), "missing")
 
     def perceive(self, event: Json, briefing: str) -> None:
         for key, snippet in note_lines(briefing):
@@ -160,7 +177,8 @@ class _Reader:
             self._used(key).made_in = self.step
 
     def follow(self, event: Json, message: str, answer: str) -> None:
-        name, result = event["name"], event["result"]
+        event = migrated_event(event, {}, lambda _, args: Arguments(args))
+        name, result = event["name"], str(event.get("returned", event["result"]))
         args = event["args"] if isinstance(event["args"], dict) else {}
 
         def given(argument: str) -> str:
@@ -199,8 +217,10 @@ class _Reader:
                 self._replace(ids[0], given("from_str"), given("to_str"))
             case "memory_delete" if ids := written_ids(result):
                 self.notes.pop(ids[0], None)
+                self.absent[ids[0]] = "deleted"
 
     def _used(self, key: str) -> MetNote:
+        self.absent.pop(key, None)
         self.notes[key] = self.notes.pop(key, MetNote(key, step=self.step))
         return self.notes[key]
 
@@ -240,7 +260,8 @@ MAX_NOTES = 2000
 
 def notes_data(own: Sequence[Note], rounds: Sequence[Round], turn: int, has_bank: bool) -> Json:
     """`own` are the thread's own notes as they stand, without any bank's."""
-    met, kept = met_notes(rounds), {note.id: note for note in own}
+    reader, kept = _read(rounds), {note.id: note for note in own}
+    met = reader.notes
     banked = sorted((key for key in met if key not in kept and _in_bank(key, has_bank)), key=_parts)
     every = dict.fromkeys([*kept, *banked])
     wanted = dict.fromkeys(key for key in (*reversed(met), *reversed(kept)) if key in every)
@@ -250,12 +271,14 @@ def notes_data(own: Sequence[Note], rounds: Sequence[Round], turn: int, has_bank
         for key in every
         if key in chosen
     ]
-    absent = {link for note in shown for link in note["links"]} - every.keys()
+    linked = {link for note in shown for link in (*note["links"], *note["backlinks"])}
+    absent = sorted(linked - every.keys())
     return {
         "total": len(every),
         "limit_reached": len(every) > MAX_NOTES,
         "shown": shown,
-        "unseen": sorted(key for key in absent if _in_bank(key, has_bank)),
+        "unseen": [key for key in absent if _in_bank(key, has_bank) and key not in reader.absent],
+        "deleted": [key for key in absent if reader.absent.get(key) == "deleted"],
     }
 
 
@@ -291,6 +314,7 @@ def _own_note(note: Note, met: MetNote | None, turn: int) -> Json:
         "outdated_by": note.superseded_by or (met and met.outdated_by),
         "keywords": keywords_of(note._replace(text=masked(note.text), keywords=keywords)),
         "links": list(dict.fromkeys([*links_in(note.text), *note.evidence])),
+        "backlinks": [*met.backlinks] if met else [],
     }
 
 
@@ -308,4 +332,5 @@ def _bank_note(note: MetNote) -> Json:
         "outdated_by": note.outdated_by or outdating_id(note.marks),
         "keywords": keywords_in(masked(note.text)) if note.whole else [],
         "links": list(dict.fromkeys([*links_in(note.text), *links, *note.evidence])),
+        "backlinks": [*note.backlinks],
     }

@@ -6,11 +6,12 @@ from typing import Any
 
 from memory_bandit.common.text import score_text
 from memory_bandit.state import Json
+from memory_bandit.storage.history import shared_length
 
 Round = list[Json]
 
 # A round holds the first two. The page shows a result as the model saw it.
-_LEFT_OUT = ("turn", "picture", "returned", "handed_over", "policy", "visit")
+_LEFT_OUT = ("turn", "picture", "returned", "handed_over", "policy", "visit", "request")
 
 
 def split_rounds(events: Iterable[Json]) -> list[Round]:
@@ -78,6 +79,20 @@ def replay_data(rounds: Sequence[Round]) -> Json:
         "pictures": pictures.values,
         "rows": rows.values,
     }
+
+
+def requests_data(requests: Iterable[Json | None]) -> Json:
+    """Pack the requests. Each keeps some messages of the one before, and adds places in `parts`."""
+    parts, packed, before = Pool(), list[Json | None](), list[Json]()
+    for request in requests:
+        messages = request["messages"] if request else []
+        kept = shared_length(before, messages)
+        rest = {key: one for key, one in (request or {}).items() if key != "messages" and one}
+        added = [*map(parts.place_of, messages[kept:])]
+        rest = {key: parts.place_of(one) for key, one in rest.items()}
+        packed.append(request and {"kept": kept, "added": added, "rest": rest})
+        before = messages
+    return {"requests": packed, "request_parts": parts.values}
 
 
 def without_place(event: Json) -> Json:

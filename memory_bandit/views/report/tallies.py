@@ -61,8 +61,13 @@ class EntryRecord:
                 self.given_up += event["count"]
                 self.given_up_in.append(step)
             case {"type": "model", "purpose": "act"}:
-                self.model_calls += event["model_calls"]
-                self.tokens += event["input_tokens"] + event["output_tokens"]
+                self._charge(event)
+            case {"type": "tool", "usage": usage}:  # a child's
+                self._charge(usage)
+
+    def _charge(self, usage: Json) -> None:
+        self.model_calls += usage["model_calls"]
+        self.tokens += usage["input_tokens"] + usage["output_tokens"]
 
 
 def entry_records(rounds: Sequence[Round]) -> list[EntryRecord]:

@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import pytest
 
 from memory_bandit.hosting.report_contents import ledger_contents
@@ -28,20 +25,6 @@ def chat(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chat")
     support_chat(folder / "mbw.db")
     return reported(folder / "mbw.db", "support", folder)
-
-
-# Playwright keeps an event loop running, which must be gone before other modules' tests begin.
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("no chromium on PATH, so the report is not tested in a browser")
-    api = pytest.importorskip("playwright.sync_api", reason="the dev extra brings Playwright")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium,
-            args=["--disable-gpu", "--disable-quic"],
-            chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
-        )
 
 
 @pytest.fixture(scope="module")

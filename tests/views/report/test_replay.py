@@ -155,7 +155,9 @@ def test_what_a_rule_stopped_is_shown_and_linked(visit_run):
     assert tags == ["stopped", "after", "not run", "stopped", "after", "met"]
     page.locator("summary", has_text="afterthe reply").click()
     assert page.locator("#timeline dd").inner_text() == "Too early."
-    assert texts(page, ".bubble.agent p") == ["Done."]
+    assert texts(page, ".bubble.agent p") == [
+        'Done.\n\nNot done: memory_new(title="a", text="b", supersedes=null).'
+    ]
     assert texts(page, "#schedule .steps") == ["2 stops by rules while it was owed:Turn 1"]
 
 

@@ -7,7 +7,7 @@ function childLine(child) {
   const { model_calls, input_tokens, output_tokens } = child.usage;
   const spent = [counted(model_calls, "model call"), counted(input_tokens + output_tokens, "token")];
   const summary = [
-    tag(child.status, CHILD_TONES[child.status]),
+    tag(child.status, CHILD_TONES[child.status] ?? "warn"),
     code(child.thread),
     muted(" ", [...spent, child.cost_text].filter(Boolean).join(" · ")),
   ];

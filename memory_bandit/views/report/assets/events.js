@@ -8,13 +8,14 @@ const lineParts = (label, summary) => [
   html("span", { class: "gist" }, summary),
 ];
 
-/** Each of `wholes` is a text or a record. They are built when the line is first opened. */
+/** Each of `wholes` is a text, a record or a function. They are built when the line is first opened. */
 function line(label, summary, ...wholes) {
+  const built = (whole) => (typeof whole === "function" ? whole() : fields(whole));
   const parts = lineParts(label, summary);
   const shown = wholes.filter((whole) => (isRecord(whole) ? Object.keys(whole).length : whole));
   if (!shown.length) return html("div", { class: "line" }, parts);
   const details = html("details", {}, html("summary", { class: "line" }, parts));
-  details.addEventListener("toggle", () => details.append(...shown.map(fields)), { once: true });
+  details.addEventListener("toggle", () => details.append(...shown.map(built)), { once: true });
   return details;
 }
 
@@ -35,10 +36,36 @@ function followsItsStop(call, before) {
 }
 
 function unsuccessfulTag(call, before) {
+  if (call.waited && call.thread) return tag("left unfinished", "warn");
   if (call.outcome === "unknown") return tag("may have run", "warn");
   const stopped = call.outcome === "stopped" || followsItsStop(call, before);
   if (!stopped) return tag("failed", "bad");
   return [tag("not run", "warn"), call.waited && muted("It had waited for a person. ")];
+}
+
+const inWords = (call) =>
+  call.description ? preview(call.description) : code(callText(call.name, call.args));
+
+/** What a model call was sent. Each request holds only what is new since the one before. */
+function requestView(number) {
+  const part = (place) => data.request_parts[place];
+  const view = html("details", { class: "request" }, html("summary", {}, `Request ${number}`));
+  function fill() {
+    const messages = data.requests
+      .slice(0, number)
+      .reduce((before, one) => (one ? [...before.slice(0, one.kept), ...one.added] : []), []);
+    const rest = Object.entries(data.requests[number - 1].rest);
+    const shown = ({ role, content, files = [], tool_calls = [] }) => {
+      const calls = tool_calls.map(({ name, args }) => `${name}(${pairs(args)})`);
+      return { [role]: [...files, content, ...calls].filter(Boolean).join("\n") };
+    };
+    view.append(
+      ...messages.map(part).map(shown).map(fields),
+      ...rest.map(([key, place]) => fields({ [key]: JSON.stringify(part(place), null, 1) })),
+    );
+  }
+  view.addEventListener("toggle", fill, { once: true });
+  return view;
 }
 
 function perceived({ noticed, retrieved, new_places, reflect }) {
@@ -60,7 +87,7 @@ const LINES = {
   ],
   instruction: (e) =>
     line("told", [tag(e.rung, RUNG_TONES[e.rung]), muted(e.owed.join("; "))], e.text),
-  model: (e) =>
+  model: (e, _, number) =>
     line(
       "model",
       [
@@ -72,12 +99,18 @@ const LINES = {
         preview(e.detail ?? e.text),
       ],
       e.detail ?? e.text,
+      data.requests[number - 1] && (() => requestView(number)),
     ),
   approval: (e) =>
     line(
       "approval",
-      [tag(e.decision, e.decision === "refuse" ? "bad" : "good"), code(callText(e.name, e.args))],
+      [
+        tag(e.decision + (e.by === "staff" ? " by staff" : ""), e.decision === "refuse" ? "bad" : "good"),
+        e.decision === "edit" ? code(callText(e.name, e.args)) : inWords(e),
+        e.reason && muted(": ", preview(e.reason)),
+      ],
       e.args,
+      e.reason,
       e.decision === "edit" && e.asked && { "the model had asked for": e.asked },
     ),
   rule: (e) =>
@@ -97,8 +130,9 @@ const LINES = {
       ["harness", "author"].includes(e.by) ? e.by : "call",
       [
         !e.ok && unsuccessfulTag(e, before),
+        (e.beside || e.overlapped) && tag("side by side"),
         attachmentTags(e),
-        code(followsItsStop(e, before) ? e.name : callText(e.name, e.args)),
+        followsItsStop(e, before) ? code(e.name) : inWords(e),
         muted(" → ", preview(e.result)),
       ],
       e.args,
@@ -115,7 +149,8 @@ const LINES = {
   verdict: (e) => {
     const owed = e.for_rule && [code(e.tool_name), " was owed for a rule. "];
     if (e.verdict !== "met") {
-      return line("verdict", [tag(`gave up ${e.count}`, "bad"), owed, e.reason], e.reason);
+      const verdict = e.verdict === "declined" ? tag("declined") : tag(`gave up ${e.count}`, "bad");
+      return line("verdict", [verdict, owed, e.reason], e.reason);
     }
     const forced = e.forced && [tag("forced", "warn"), "The model was left no other choice."];
     return (owed || forced) && line("verdict", [owed && tag("met", "good"), owed, forced]);
@@ -124,6 +159,8 @@ const LINES = {
   withheld: () => line("user", [tag("withheld", "warn"), "No check let the message through."]),
   set_aside: (e) => line("set aside", [tag(`text ${e.id}`), preview(e.text)], e.text),
   reply: (e) => textLine("reply", e.text),
+  notice: (e) => textLine("notice", e.text),
+  held: (e) => textLine("user", e.text, [tag("held", "accent"), attachmentTags(e)]),
   perception: perceived,
   summary: (e) =>
     line(
@@ -135,8 +172,9 @@ const LINES = {
   turn_end: (e) => e.missed && line("turn", [tag("missed", "bad"), e.missed], e.missed),
 };
 
-function eventLine(event, before) {
-  if (Object.hasOwn(LINES, event.type)) return LINES[event.type](event, before);
+/** For a `model` event, `number` is that of its first model call. */
+function eventLine(event, before, number) {
+  if (Object.hasOwn(LINES, event.type)) return LINES[event.type](event, before, number);
   const { type, ...rest } = event;
   return line(type, muted(preview(JSON.stringify(rest))), rest);
 }
@@ -145,7 +183,7 @@ function eventLine(event, before) {
 function unfinishedLine(step) {
   switch (holdUp(step)) {
     case "approval": {
-      const call = code(callText(approval.tool, approval.args));
+      const call = inWords({ ...approval, name: approval.tool });
       return line("approval", [tag("waiting", "accent"), call], approval.args);
     }
     case "answer":

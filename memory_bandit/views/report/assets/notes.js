@@ -9,9 +9,11 @@ const SEEN = {
   title: "In a bank. This thread saw only its title.",
 };
 
-const notes = new Map(data.notes.shown.map((note) => [note.id, { ...note, backlinks: [] }]));
+const notes = new Map(data.notes.shown.map((note) => [note.id, note]));
 for (const note of notes.values()) {
-  for (const target of note.links) notes.get(target)?.backlinks.push(note.id);
+  for (const { backlinks } of note.links.map((id) => notes.get(id) ?? {})) {
+    if (backlinks && !backlinks.includes(note.id)) backlinks.push(note.id);
+  }
 }
 let chosenNote = null;
 
@@ -93,6 +95,7 @@ const noteLink = (id, text = id) =>
     : html("span", { title: whyAbsent(id) }, text);
 
 function whyAbsent(id) {
+  if (data.notes.deleted.includes(id)) return "Deleted by this thread";
   if (data.notes.limit_reached) return "Not on this page";
   return data.notes.unseen.includes(id) ? "Not seen by this thread" : "No such note";
 }
@@ -100,7 +103,8 @@ function whyAbsent(id) {
 /** In a list such as `[memory:1000, 1001]`, a bare number has the name that came before it. */
 function withLinks(note) {
   let name = null;
-  return note.text.split(/((?<![\w-])[\w-]{1,200}:\d+|(?<=\d[,、，] ?)\d+)/).map((part, i) => {
+  const ids = /((?<=\[)[^\s[\]:,]{1,200}:\d+|(?<![\w-])[\w-]{1,200}:\d+|(?<=\d[,、，] ?)\d+)/;
+  return note.text.split(ids).map((part, i) => {
     if (i % 2 === 0) {
       if (!/^[,、，] ?$/.test(part)) name = null;
       return part;

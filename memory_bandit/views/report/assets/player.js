@@ -28,7 +28,6 @@ function setUpPlayer() {
     setPlaying(false);
     slider.value = step;
     slider.setAttribute("aria-valuetext", stepName(steps[step]));
-    find("#place").textContent = stepName(steps[step]);
   });
   slider.addEventListener("input", () => position.go(slider.valueAsNumber));
   play.addEventListener("click", toggle);

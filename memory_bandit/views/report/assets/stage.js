@@ -53,13 +53,14 @@ function showConversation(current) {
 
 function bubbles(step) {
   const { message, briefing } = step.start;
-  const replies = step.ofType("reply");
+  const speakers = { reply: "agent", notice: "notice", held: "user" };
+  const replies = step.events.filter(({ type, text }) => Object.hasOwn(speakers, type) && text);
   const files = attachmentTags(step.start);
   const bubble = (speaker, text, tags) =>
-    html("div", { class: `bubble ${speaker}` }, html("b", {}, speaker), content("p", text), tags);
+    html("div", { class: `bubble ${speaker === "notice" ? "agent" : speaker}` }, html("b", {}, speaker), content("p", text), tags);
   return [
     message || files.length ? bubble("user", message, files) : briefing && bubble("task", briefing),
-    replies.map(({ text }) => bubble("agent", text)),
+    replies.map(({ type, text }) => bubble(speakers[type], text)),
     !replies.length && muted(NO_REPLY[holdUp(step)] ?? "No reply."),
   ];
 }

@@ -7,7 +7,10 @@ function setUpTimeline() {
     const step = steps[place];
     const figures = [counted(step.calls, "model call"), counted(step.input + step.output, "token")];
     if (step.score_text !== null) figures.push(`score ${step.score_text}`);
+    const ending = holdUp(step) === "failure" ? "failed" : stopReason(step) && "stopped";
+    const mark = ending && tag(ending, ending === "failed" ? "bad" : "warn");
     find("#step-title").textContent = stepName(step);
+    refill(find("#place"), stepName(step), mark && [" ", mark]);
     find("#step-figures").textContent = figures.join(" · ");
     showTimeline(step, EVENTS_AT_FIRST);
     find("#timeline").scrollTop = 0;
@@ -17,7 +20,12 @@ function setUpTimeline() {
 function showTimeline(step, limit) {
   const root = refill(find("#timeline"));
   const frames = [{ body: root, obligation: null }];
-  step.events.slice(0, limit).forEach((event, i) => addEvent(event, step.events[i - 1], frames));
+  let number = steps.slice(0, steps.indexOf(step)).reduce((sum, { calls }) => sum + calls, 1);
+  step.events.slice(0, limit).forEach((event, i) => {
+    addEvent(event, step.events[i - 1], frames, number);
+    if (event.type === "model") number += event.model_calls;
+  });
+  if (step.events.length <= limit) settleLater(step, frames);
   if (step.events.length > limit) {
     const text = `Show all ${grouped(step.events.length)} events`;
     root.append(
@@ -31,7 +39,18 @@ function showTimeline(step, limit) {
   }
 }
 
-function addEvent(event, before, frames) {
+/** An obligation that was open at a question is settled in the steps after the user's yes. */
+function settleLater(step, frames) {
+  const open = frames.map((frame) => frame.obligation).filter(Boolean);
+  for (const later of steps.slice(steps.indexOf(step) + 1)) {
+    if (!later.start.confirmed || !open.length) return;
+    for (const verdict of later.ofType("verdict")) {
+      open.findLast((one) => one.awaits(verdict))?.settle(verdict);
+    }
+  }
+}
+
+function addEvent(event, before, frames, number) {
   const frame = frames.at(-1);
   const parent = frame.obligation?.element ?? frame.body;
   if (event.type === "workflow_push") {
@@ -51,7 +70,7 @@ function addEvent(event, before, frames) {
   } else {
     const isOver = event.type === "verdict" && !event.for_rule && frame.obligation?.settle(event);
     if (isOver && event.every) frame.obligation = frame.obligation.interrupted;
-    filled(parent, {}, [eventLine(event, before)]);
+    filled(parent, {}, [eventLine(event, before, number)]);
   }
 }
 
@@ -66,16 +85,19 @@ function obligationView(draw) {
   const heading = html("h4", {}, code(entryName(draw)), muted(odds(draw)), verdict);
   const element = html("div", { class: "obligation" }, heading);
   const metBy = [];
+  let isOver = false;
+  const awaits = (event) => !isOver && !event.for_rule && event.tool_name === draw.tool_name;
   function settle(event) {
     metBy.push(...event.by);
-    const tone = event.verdict !== "met" ? "bad" : metBy.length < draw.hits ? "warn" : "good";
+    const ofMet = metBy.length < draw.hits ? "warn" : "good";
+    const tone = { met: ofMet, declined: "" }[event.verdict] ?? "bad";
     element.className = `obligation ${tone}`;
     verdict.className = `tag ${tone}`;
-    verdict.textContent = `${metBy.length} of ${draw.hits} met`;
+    verdict.textContent = tone ? `${metBy.length} of ${draw.hits} met` : "declined";
     verdict.title = metBy.join(", ");
-    return tone !== "warn";
+    return (isOver = tone !== "warn");
   }
-  return { element, settle };
+  return { element, settle, awaits };
 }
 
 /** Draws that owe nothing share a line with their neighbours. */

@@ -1,0 +1,189 @@
+"""The notice: what the harness itself tells the user about a turn, from the ledger."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from langchain_core.messages import AIMessage
+
+from memory_bandit.common.event_lines import call_text
+from memory_bandit.common.text import one_line
+from memory_bandit.definition.forms import Action
+from memory_bandit.prompts import Wording
+from memory_bandit.rules.arguments import Arguments, loosely
+from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.update_builder import UpdateBuilder
+from memory_bandit.state import Json, State
+from memory_bandit.storage.ledger import events_back
+
+_LONGEST_CALL = 200  # characters, of one that has no description
+_GOES_ON = ("confirmed", "retry", "held")  # a turn that starts so continues the one before
+
+
+def calls_of_last_turn(newest_first: Iterable[Json]) -> list[Json]:
+    """List the last turn's `tool` events, oldest first, with those of its children.
+
+    A turn that was cut short, and a call that a message dropped, belong to the turn after them,
+    since the user has not heard of them yet.
+    """
+    calls, is_whole = list[Json](), False
+    for event in newest_first:
+        if event["type"] == "turn_end" and is_whole:
+            break
+        if event["type"] == "turn_start":
+            is_whole = not any(map(event.get, _GOES_ON))
+        elif event["type"] == "tool" and "outcome" in event and event["by"] != "author":
+            calls += [event, *reversed(event.get("delegated", ()))]
+    return calls[::-1]
+
+
+def actions_among(calls: Iterable[Json]) -> list[Action]:
+    return [
+        Action(
+            name=one["name"],
+            args=_args(one),
+            outcome=one["outcome"],
+            reason=None if one["outcome"] == "ok" else reason_of(one),
+            description=in_words(one),
+        )
+        for one in calls
+        if _is_an_action(one) or is_news(one)
+    ]
+
+
+def is_news(call: Json) -> bool:
+    """Return whether a call did not go as the model asked, in a way that the user should hear."""
+    if call["outcome"] == "ok":
+        return "changed_from" in call
+    return bool(call.get("watched")) or _is_in_doubt(call)
+
+
+def reason_of(call: Json) -> str:
+    return str(call.get("reason") or call.get("returned") or call.get("result", ""))
+
+
+def in_words(call: Json) -> str:
+    """Return the author's description of an event, a doubt or an approval, or else the call."""
+    name = call.get("name") or call["tool"]
+    return call.get("description") or one_line(call_text(name, _args(call)), _LONGEST_CALL)
+
+
+def left_undone(calls: Sequence[Json]) -> list[Json]:
+    """List the calls that were stopped, refused, dropped or failed, and were not made good."""
+    settled = [one for one in calls if one["outcome"] == "ok" or _is_in_doubt(one)]
+    undone: list[Json] = []
+    for call in (one for one in calls if is_news(one) and one not in settled):
+        if not any(_is_same(call, one) for one in settled):
+            earlier = [one for one in undone if _is_same(one, call)]
+            if not any("refused_by" in one or "may_have_acted" in one for one in earlier):
+                undone = [*(one for one in undone if one not in earlier), call]
+    return undone
+
+
+def notice_lines(
+    state: State, calls: Sequence[Json], *, with_done: bool = False, with_past: bool = False
+) -> list[str]:
+    """Word what a turn left undone or in doubt. `with_past` adds the run's earlier doubts."""
+    say, done = wording(state), [one for one in calls if one["outcome"] == "ok"]
+    listed = [one for one in done if with_done and (_is_an_action(one) or "description" in one)]
+    lines = [
+        say("notice.done", call=in_words(one)) for one in listed if one.get("kind") != "read_only"
+    ]
+    lines += [
+        say("notice.changed", asked=one["changed_from"], call=in_words(one))
+        for one in calls
+        if one.get("changed_by") == "staff"
+    ]
+    asked = [*_asked_about(state)]
+    undone = (one for one in left_undone(calls) if not any(_is_same(one, call) for call in asked))
+    lines += [say(f"notice.{_cause(one)}", call=in_words(one)) for one in undone]
+    for doubt in state.get("doubts", ()):
+        if doubt["stage"] == "open" or (with_past and doubt["stage"] != "lapsing"):
+            call = {**doubt, "validated": doubt["shown"]}
+            key = "maybe_twice" if any(_is_same(call, one) for one in done) else "unknown"
+            lines.append(say(f"notice.{key}", call=in_words(call), quoted="description" in call))
+    return list(dict.fromkeys(lines))
+
+
+def account_for_a_model(calls: Sequence[Json], say: Wording) -> list[str]:
+    """Word what went wrong with a child's calls, with the reasons, which a user is not told."""
+    lines = [
+        say("notice.edited", asked=one["changed_from"], call=in_words(one))
+        for one in calls
+        if "changed_from" in one
+    ]
+    lines += [
+        f"{say(f'notice.{_cause(one)}', call=in_words(one))} {reason_of(one)}"
+        for one in left_undone(calls)
+    ]
+    doubted = filter(_is_in_doubt, calls)
+    return lines + [say("notice.unknown", call=in_words(one), quoted=True) for one in doubted]
+
+
+def calls_so_far(state: State, context: Context) -> list[Json]:
+    """Return `calls_of_last_turn`, but read nothing if none of them can be in a notice."""
+    if not (state["news"] or context.agent.outcomes == "all"):
+        return []
+    return calls_of_last_turn(events_back(context.db, context.thread_id, state["ledger"]))
+
+
+def set_notice(update: UpdateBuilder, context: Context, *more: str) -> list[str]:
+    """Put the notice as it now stands in the state. Return its lines, if the harness shows it."""
+    state, agent = update.state, context.agent
+    calls = calls_so_far(state, context)
+    lines = [*notice_lines(state, calls, with_done=agent.outcomes == "all"), *more]
+    if (notice := "\n".join(dict.fromkeys(lines)) or None) != state["notice"]:
+        update.set(notice=notice)
+    # A typed answer must stay JSON, and the last message.
+    return [] if agent.outcomes == "none" or agent.output else lines
+
+
+def tell_user(update: UpdateBuilder, context: Context, lines: Sequence[str], **more: str) -> None:
+    """Send lines of the notice as a message of their own, where there is no answer to end."""
+    text, reply = "\n".join(lines), update.state["reply"]
+    update.add_event("notice", text=text, **more)
+    if text:
+        streamed = f"\n\n{text}" if reply else text
+        update.set(messages=[AIMessage(text, id=context.listeners.finish(streamed))])
+        update.set(reply=reply and reply + streamed)
+
+
+def _asked_about(state: State) -> Iterator[Json]:
+    """Yield the calls that a person is being asked about, which are plainly not done yet."""
+    for call in state["calls"]:
+        if asks := "child" in call and call["child"].get("asks"):
+            yield from asks["calls"]
+        elif "described" in call:
+            shown = call.get("shown", call["args"])
+            yield {"name": call["name"], "args": shown, "description": call["described"]}
+
+
+def _args(call: Json) -> Json:
+    return Arguments.in_event(call).shown
+
+
+def _is_an_action(call: Json) -> bool:
+    return call.get("kind") in ("action", "idempotent")
+
+
+def _is_in_doubt(call: Json) -> bool:
+    return call["outcome"] == "unknown" and _is_an_action(call)
+
+
+def _is_same(call: Json, other: Json) -> bool:
+    """Return whether two calls ask for one thing. A mistaken `call` may lack some arguments."""
+    if call["name"] != other["name"]:
+        return False
+    if "description" in call and call["description"] == other.get("description"):
+        return True
+    own, theirs = loosely(_args(call)), loosely(_args(other))
+    shared = own.keys() & theirs.keys()
+    return bool(shared or not (own and theirs)) and all(
+        own[name] == theirs[name] for name in shared
+    )
+
+
+def _cause(call: Json) -> str:
+    if "refused_by" in call:
+        return f"refused_by_{call['refused_by']}"
+    if call.get("may_have_acted") or call["outcome"] == "unknown":
+        return "unfinished"
+    return "failed" if call["outcome"] == "failed" else "not_done"
