@@ -1,8 +1,8 @@
-# mbw chat examples/support/agent.yaml (its `where` needs the cel extra)
+# mbw chat examples/support/agent.yaml (its expressions need the cel extra)
 name: support
 instructions: |
   You answer questions about orders at a small candle shop. Say only what the order record and
-  the handbook support. A person approves each refund.
+  the handbook support.
 tools: [orders.py:lookup_order]
 read_only: [lookup_order]
 subtools:
@@ -11,7 +11,9 @@ subtools:
     tools: [orders.py:refund]
 skills: [skills/]
 notes: handbook/
-approve: [/shop/refund]
+describe:
+  /shop/refund: orders.py:describe_refund
+approver: staff
 requires:
   /shop/refund:
     - name: delivered
@@ -20,11 +22,13 @@ requires:
       where: result[string(args.order_id)].status.startsWith("delivered")
       reason: An order that has not been delivered is not refunded.
     - {name: once, at_most: 1, per: order_id, reason: An order is refunded only once.}
+    - {name: wanted, confirm: true}
+    - {name: large, approve: args.amount > 2000}
 update_threads: true
 workflows:
   main:
     # The harness makes this call itself, so it costs no model call.
     - {tool_name: memory_semantic_search, args: {search_str: "{message}"}}
-    - {tool_name: lookup_order, when: policy.py:is_about_an_order}
-    - {tool_name: memory_new OR memory_append_string, prob: 0.4, when: policy.py:is_about_an_order}
+    - {tool_name: lookup_order, when: orders.py:is_about_an_order}
+    - {tool_name: memory_new OR memory_append_string, prob: 0.4, when: orders.py:is_about_an_order}
     - reply
