@@ -418,7 +418,9 @@ def test_a_childs_waiting_call_is_dropped_and_the_thread_goes_on(going_on):
     ).approval
     assert bank.erase(note, threads=True) == [] and traces(None, [CODE]) == set()
     assert desk.result("t").approval is None
-    assert desk.run(thread="t", model=ScriptedModel(otherwise="No."), **going_on).reply == "No."
+    assert desk.run(thread="t", model=ScriptedModel(otherwise="No."), **going_on).reply.startswith(
+        "No.\n\nNot done"
+    )
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_the_other_rules_come_before_the_question_and_again_after_the_yes():
         "Sorry.\n\nNot done"
     )
     assert say(agent, "Now?", REFUND, context=is_open).reply == QUESTION
-    assert say(agent, "Yes.", "Too late.", context=closed).reply == "Too late."
+    assert say(agent, "Yes.", "Too late.", context=closed).reply.startswith("Too late.\n\nNot done")
     assert ran(agent) == []
 
 

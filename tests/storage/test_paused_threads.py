@@ -134,4 +134,4 @@ class TestDecisions:
 @pytest.mark.parametrize("format_", FORMATS)
 def test_a_finished_thread_opens(format_, name, tmp_path):
     old = Old(format_, name, tmp_path)
-    assert old.before and old.agent.result(name, db=old.db).reply == "That is all."
+    assert old.before and old.agent.result(name, db=old.db).reply.startswith("That is all.")
