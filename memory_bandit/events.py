@@ -71,9 +71,10 @@ class LedgerEvent(TypedDict, total=False):
       (`read_only`, `idempotent`, `action`). A call of an agent has instead the child's `thread` and
       `usage`, and `delegated`: the child's actions, and its limited and watched calls, without
       their results. For the notice: `description`; `watched` if the tool has a rule, an approval
-      or a description; a rule's or a person's `reason`; `refused_by`; and after an edit
-      `changed_by` and `changed_from`. `beside` counts the calls that ran at the same time. A note
-      tool's call may have the `backlinks` that it showed, and the `dead_links` that it wrote.
+      or a description; `invalid` if the arguments were; `earlier`, the outcome of the same call
+      before; a rule's or a person's `reason`; `refused_by`; and after an edit `changed_by` and
+      `changed_from`. `beside` counts the calls that ran at the same time. A note tool's call may
+      have the `backlinks` that it showed, and the `dead_links` that it wrote.
     - `schedule`: `workflow`, `change`; `bandit` or `title`; `by`, which is `author` for an update
       of the agent, and `caller` for `Thread.call`.
     - `verdict`: `tool_name`, `verdict` (`met`, `given_up`, `declined`), `count`, `by` (the tools),
@@ -167,6 +168,8 @@ class LedgerEvent(TypedDict, total=False):
     notice: str
     description: str
     watched: bool
+    invalid: bool
+    earlier: Outcome
     refused_by: Approver
     changed_by: Approver
     changed_from: str  # the call that the model had asked for, in words

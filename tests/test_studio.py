@@ -278,6 +278,7 @@ def support_clerk(request):
     return Reply(calls=[("subtool_do", args)])
 
 
+@pytest.mark.slow
 def test_mbw_studio_serves_an_agent_file_with_approval_across_a_restart(tmp_path):
     (folder := tmp_path / "elsewhere").mkdir()
     command = [*MBW, "studio", str(ROOT / "examples/support/agent.yaml")]

@@ -60,14 +60,25 @@ def _checked_template(given: object, tool: Tool, place: KeyPath) -> Text:
     template = checked_text(given, place)
     for text in template.values() if isinstance(template, Mapping) else [template]:
         try:
-            names = [name for _, name, _, _ in Formatter().parse(text) if name is not None]
+            fields = [(name, spec) for _, name, spec, _ in Formatter().parse(text)]
         except ValueError as error:
             raise DefinitionError(place, f"{error}; write a brace itself twice") from None
         if not text.strip():
             raise DefinitionError(place, "is blank")
-        for name in names:
-            known_argument(name, tool.argument_names, tool.name, place)
+        for name, spec in fields:
+            if name is not None:
+                known_argument(name, tool.argument_names, tool.name, place)
+            if spec and "{" not in spec and not any(_takes(one, spec) for one in (0, 0.0, "")):
+                raise DefinitionError(place, f"{spec!r} is no format for a number or a text")
     return template
+
+
+def _takes(value: object, spec: str) -> bool:
+    try:
+        format(value, spec)
+    except ValueError:
+        return False
+    return True
 
 
 class _ForPeople(Formatter):

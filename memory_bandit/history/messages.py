@@ -1,9 +1,12 @@
 """Turns the history into messages that strict providers accept."""
 
 import json
+import threading
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from hashlib import sha256
 
+from cachetools import LRUCache, cached
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from memory_bandit.common.storable import legal_name
@@ -11,6 +14,7 @@ from memory_bandit.history.items import PrefixCache, calls_of, settled_length
 from memory_bandit.models.request import as_tool_output, from_user
 from memory_bandit.state import Attachment, HistoryItem, Json
 
+_RECENT = 256  # messages
 _converted = PrefixCache[tuple[BaseMessage, ...]]()  # each ends with a reply
 
 
@@ -35,7 +39,8 @@ def to_messages(
 
     def end_users_part() -> None:
         if said or media or not messages or isinstance(messages[-1], AIMessage):
-            messages.append(from_user("\n\n".join(said) or filler, media))
+            text = "\n\n".join(said) or filler
+            messages.append(from_user(text, media) if media else _text_of_user(text))
         said.clear()
         media.clear()
 
@@ -43,7 +48,7 @@ def to_messages(
         if item["kind"] == "model":
             end_users_part()
             whole = index >= whole_from and origin is not None and item.get("origin") == origin
-            messages.append(_reply(item, whole))
+            messages.append(_recent(item, whole)[1])
             calls_were_text = "written" in item
             if index < settled:
                 last_settled = index + 1, len(messages)
@@ -52,8 +57,7 @@ def to_messages(
         elif item["kind"] != "result":
             said.append(item["text"])
         else:
-            fields = {**item["message"], "name": legal_name(item["message"]["name"])}
-            messages.append(ToolMessage(item["text"], **fields))
+            messages.append(_recent(item, False)[1])
         if block_of and "attachments" in item:
             media += map(block_of, item["attachments"])
             settled = 0  # files are too large to keep in memory
@@ -62,6 +66,21 @@ def to_messages(
     if block_of:
         _converted.put(history, last_settled[0], key, tuple(messages[: last_settled[1]]))
     return messages
+
+
+# The last items are converted for each request. The same objects are also quick to compare.
+@lru_cache(_RECENT)
+def _text_of_user(text: str) -> BaseMessage:
+    return from_user(text, [])
+
+
+@cached(LRUCache(_RECENT), key=lambda item, whole: (id(item), whole), lock=threading.Lock())
+def _recent(item: HistoryItem, whole: bool) -> tuple[HistoryItem, BaseMessage]:
+    """Convert a reply or a result. The item is kept beside it, so that its id stays unique."""
+    if item["kind"] == "model":
+        return item, _reply(item, whole)
+    fields = {**item["message"], "name": legal_name(item["message"]["name"])}
+    return item, ToolMessage(item["text"], **fields)
 
 
 def _reply(item: HistoryItem, whole: bool) -> AIMessage:

@@ -25,7 +25,13 @@ from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.decisions import is_dropped, open_question, waiting_call
 from memory_bandit.runtime.doubts import note_outcome
 from memory_bandit.runtime.journal import step_key
-from memory_bandit.runtime.notice import actions_among, calls_of_last_turn, in_words, notice_lines
+from memory_bandit.runtime.notice import (
+    actions_among,
+    calls_of_last_turn,
+    in_words,
+    leaves_an_action_undone,
+    notice_lines,
+)
 from memory_bandit.runtime.schedule_sync import apply_agent_changes
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Json, State, Tally, Usage, no_usage
@@ -212,10 +218,13 @@ def _read_result(
     after = UpdateBuilder(state)
     for event in (one for one in lost if one["type"] == "tool"):
         note_outcome(after, event)
-    lines = [*notice_lines(after.state, calls, with_past=True), *_why_no_answer(result, state)]
+    why = _why_no_answer(result, state)
+    lacks_answer = bool(why) and not approval
+    lines = [*notice_lines(after.state, calls, with_past=True, lacks_answer=lacks_answer), *why]
     told = [] if snapshot.tasks else (state["notice"] or "").splitlines()
     waits = result.confirmation or result.interrupt is not None
-    needs_attention = bool(lines or waits or state["turn"]["missed"] or status == "failed")
+    went_wrong = state["turn"]["missed"] or status == "failed" or leaves_an_action_undone(calls)
+    needs_attention = bool(lines or waits or went_wrong)
     notice = "\n".join(dict.fromkeys([*told, *lines])) or None
     return replace(result, notice=notice), needs_attention
 

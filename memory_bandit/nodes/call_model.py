@@ -94,7 +94,8 @@ def _add_news(update: UpdateBuilder, context: Context) -> None:
         update.set(held=[])
     if state["news"] == "new" and obligation and owes(obligation["bandit"], REPLY):
         update.set(news="told")
-        if undone := left_undone(calls_so_far(state, context)):
+        calls = left_undone(calls_so_far(state, context))
+        if undone := [one for one in calls if "earlier" not in one]:
             texts.append(wording(state)("notice.to_model", calls=map(in_words, undone)))
     items += [HistoryItem(kind="notice", round=round_, text=one, short="") for one in texts]
     if items:

@@ -71,7 +71,8 @@ def _complete_notice(update: UpdateBuilder, context: Context, lacks_answer: bool
     more = [wording(state)("notice.missed")] if lacks_answer else []
     if state["reply"] and context.agent.output:  # the `or_say` sentences of a typed answer
         more = told
-    lines = [line for line in set_notice(update, context, *more) if line not in told]
+    whole = set_notice(update, context, *more, lacks_answer=lacks_answer)
+    lines = [line for line in whole if line not in told]
     if lines and (state["turn"]["message"] or state["status"] != "running"):
         tell_user(update, context, lines)
 

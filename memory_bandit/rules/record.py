@@ -122,7 +122,7 @@ class Record:
         self.policy: list[Json] = []  # the rules that the latest turn ran under
         self.visit_that_waits = ""  # in a parent graph, for a yes or for staff
         self._approvals: set[object] = set()
-        self._refusals: list[object] = []  # of this turn
+        self._refusals: list[tuple[str, object]] = []  # of this turn
         self._confirmations = Counter[object]()
         self._arguments: list[Arguments] = []
         self._places: dict[str, list[int]] = defaultdict(list)
@@ -206,6 +206,10 @@ class Record:
     def is_refused(self, tool: str, arguments: Arguments) -> bool:
         """Return whether a person has refused this call in this turn, however it was spelled."""
         return (tool, loosely(arguments.shown)) in self._refusals
+
+    def has_refusal(self, tool: str) -> bool:
+        """Return whether a person has refused any call of the tool in this turn."""
+        return any(name == tool for name, _ in self._refusals)
 
     def matching(
         self,

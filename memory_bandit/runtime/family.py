@@ -12,8 +12,8 @@ from memory_bandit.common.tool_names import REPLY
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.describing import Describer, description_by
-from memory_bandit.events import Approver
-from memory_bandit.rules.arguments import Arguments
+from memory_bandit.events import Approver, Outcome
+from memory_bandit.rules.arguments import Arguments, loosely
 from memory_bandit.rules.guard import (
     Guard,
     Judgement,
@@ -25,7 +25,7 @@ from memory_bandit.rules.guard import (
 from memory_bandit.rules.kinds.confirm import OwnQuestion
 from memory_bandit.rules.record import Attempt, Record
 from memory_bandit.runtime.context import Context, Member, instructions_of, view_of, wording
-from memory_bandit.state import State
+from memory_bandit.state import Json, State
 from memory_bandit.storage.claims import Claim, bank_scope, claim_in, claim_rows
 from memory_bandit.storage.database import Row
 from memory_bandit.storage.threads import thread_id
@@ -75,6 +75,28 @@ def description_of(name: str, arguments: Arguments, state: State, context: Conte
     if arguments.values is None or not (found := _describers(name, context)):
         return None
     return description_by(found[-1], name, arguments.shown, view_of(state, context))
+
+
+def name_for_the_user(name: str, state: State, context: Context) -> str | None:
+    """Name a call that has no description, if its arguments are not for the user to read.
+
+    Those are a child's task, and the invalid arguments of a tool that the author describes.
+    """
+    if (tool := context.agent.toolbox.tools.get(name)) and tool.child:
+        return wording(state)("notice.task_for", child=name)
+    return name if _describers(name, context) else None
+
+
+def earlier_outcome(name: str, args: Json, state: State, context: Context) -> Outcome | None:
+    """Return `ok` if this very call has succeeded in the conversation, or `unknown` if it may."""
+    wanted = loosely(args)
+    outcomes = {
+        one.outcome
+        for member in (*context.ancestors, Member(state, context))
+        for one in member.context.record(member.state["ledger"]).attempts
+        if one.name == name and one.may_have_acted and loosely(one.args) == wanted
+    }
+    return "ok" if "ok" in outcomes else "unknown" if outcomes else None
 
 
 def _describers(name: str, context: Context) -> list[Describer]:

@@ -1,6 +1,6 @@
 """The notice: what the harness itself tells the user about a turn, from the ledger."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from langchain_core.messages import AIMessage
 
@@ -66,11 +66,11 @@ def in_words(call: Json) -> str:
     return call.get("description") or one_line(call_text(name, _args(call)), _LONGEST_CALL)
 
 
-def left_undone(calls: Sequence[Json]) -> list[Json]:
+def left_undone(calls: Sequence[Json], matters: Callable[[Json], bool] = is_news) -> list[Json]:
     """List the calls that were stopped, refused, dropped or failed, and were not made good."""
     settled = [one for one in calls if one["outcome"] == "ok" or _is_in_doubt(one)]
     undone: list[Json] = []
-    for call in (one for one in calls if is_news(one) and one not in settled):
+    for call in (one for one in calls if matters(one) and one not in settled):
         if not any(_is_same(call, one) for one in settled):
             earlier = [one for one in undone if _is_same(one, call)]
             if not any("refused_by" in one or "may_have_acted" in one for one in earlier):
@@ -78,14 +78,33 @@ def left_undone(calls: Sequence[Json]) -> list[Json]:
     return undone
 
 
+def leaves_an_action_undone(calls: Sequence[Json]) -> bool:
+    """Count also the actions and the children that no notice names, since no rule is on them."""
+    return bool(left_undone(calls, lambda one: _is_an_action(one) or "delegated" in one))
+
+
 def notice_lines(
-    state: State, calls: Sequence[Json], *, with_done: bool = False, with_past: bool = False
+    state: State,
+    calls: Sequence[Json],
+    *,
+    with_done: bool = False,
+    with_past: bool = False,
+    lacks_answer: bool = False,
 ) -> list[str]:
-    """Word what a turn left undone or in doubt. `with_past` adds the run's earlier doubts."""
+    """Word what a turn left undone or in doubt. `with_past` adds the run's earlier doubts.
+
+    With no answer, the user would take it that nothing was done, so described actions are listed.
+    """
     say, done = wording(state), [one for one in calls if one["outcome"] == "ok"]
-    listed = [one for one in done if with_done and (_is_an_action(one) or "description" in one)]
     lines = [
-        say("notice.done", call=in_words(one)) for one in listed if one.get("kind") != "read_only"
+        say("notice.done", call=in_words(one))
+        for one in done
+        if one.get("kind") != "read_only"
+        and (
+            (with_done or lacks_answer)
+            if "description" in one
+            else with_done and _is_an_action(one)
+        )
     ]
     lines += [
         say("notice.changed", asked=one["changed_from"], call=in_words(one))
@@ -94,7 +113,7 @@ def notice_lines(
     ]
     asked = [*_asked_about(state)]
     undone = (one for one in left_undone(calls) if not any(_is_same(one, call) for call in asked))
-    lines += [say(f"notice.{_cause(one)}", call=in_words(one)) for one in undone]
+    lines += [_as_undone(one, done, say) for one in undone]
     for doubt in state.get("doubts", ()):
         if doubt["stage"] == "open" or (with_past and doubt["stage"] != "lapsing"):
             call = {**doubt, "validated": doubt["shown"]}
@@ -110,26 +129,26 @@ def account_for_a_model(calls: Sequence[Json], say: Wording) -> list[str]:
         for one in calls
         if "changed_from" in one
     ]
-    lines += [
-        f"{say(f'notice.{_cause(one)}', call=in_words(one))} {reason_of(one)}"
-        for one in left_undone(calls)
-    ]
+    lines += [f"{_as_undone(one, (), say)} {reason_of(one)}" for one in left_undone(calls)]
     doubted = filter(_is_in_doubt, calls)
     return lines + [say("notice.unknown", call=in_words(one), quoted=True) for one in doubted]
 
 
-def calls_so_far(state: State, context: Context) -> list[Json]:
+def calls_so_far(state: State, context: Context, *, always: bool = False) -> list[Json]:
     """Return `calls_of_last_turn`, but read nothing if none of them can be in a notice."""
-    if not (state["news"] or context.agent.outcomes == "all"):
+    if not (state["ledger"] and (always or state["news"] or context.agent.outcomes == "all")):
         return []
     return calls_of_last_turn(events_back(context.db, context.thread_id, state["ledger"]))
 
 
-def set_notice(update: UpdateBuilder, context: Context, *more: str) -> list[str]:
+def set_notice(
+    update: UpdateBuilder, context: Context, *more: str, lacks_answer: bool = False
+) -> list[str]:
     """Put the notice as it now stands in the state. Return its lines, if the harness shows it."""
     state, agent = update.state, context.agent
-    calls = calls_so_far(state, context)
-    lines = [*notice_lines(state, calls, with_done=agent.outcomes == "all"), *more]
+    calls = calls_so_far(state, context, always=lacks_answer)
+    with_done = agent.outcomes == "all"
+    lines = [*notice_lines(state, calls, with_done=with_done, lacks_answer=lacks_answer), *more]
     if (notice := "\n".join(dict.fromkeys(lines)) or None) != state["notice"]:
         update.set(notice=notice)
     # A typed answer must stay JSON, and the last message.
@@ -169,16 +188,23 @@ def _is_in_doubt(call: Json) -> bool:
 
 
 def _is_same(call: Json, other: Json) -> bool:
-    """Return whether two calls ask for one thing. A mistaken `call` may lack some arguments."""
+    """Return whether two calls ask for one thing. An invalid `call` may have one slip in it."""
     if call["name"] != other["name"]:
         return False
-    if "description" in call and call["description"] == other.get("description"):
-        return True
     own, theirs = loosely(_args(call)), loosely(_args(other))
     shared = own.keys() & theirs.keys()
-    return bool(shared or not (own and theirs)) and all(
-        own[name] == theirs[name] for name in shared
-    )
+    differing = sum(own[name] != theirs[name] for name in shared)
+    return bool(shared or not (own and theirs)) and differing <= call.get("invalid", 0)
+
+
+def _as_undone(call: Json, done: Sequence[Json], say: Wording) -> str:
+    """Never say "not done" in the very words of something that was done, or may have been."""
+    cause = _cause(call)
+    if any(in_words(one) == in_words(call) for one in done):
+        cause = "partly"
+    elif "earlier" in call and cause != "unfinished":
+        cause = f"earlier_{call['earlier']}"
+    return say(f"notice.{cause}", call=in_words(call), failed=call["outcome"] == "failed")
 
 
 def _cause(call: Json) -> str:

@@ -29,7 +29,7 @@ def test_a_yes_runs_the_call_once_before_the_model_is_asked_again():
     agent = shop(CONFIRMED)  # as after a restart
     assert ran(agent) == []
     again = say(agent, "Yes, please!", lambda seen: REFUND if ran(agent) == ["refund"] else "?")
-    assert (again.reply, again.turns, ran(agent)) == (QUESTION, 2, ["refund"])
+    assert (again.confirmation["question"], again.turns, ran(agent)) == (QUESTION, 2, ["refund"])
     assert say(agent, "ok", "Done.").reply == "Done."
 
 

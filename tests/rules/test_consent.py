@@ -150,6 +150,33 @@ NOT_A_YES = [
     (HENKIN, "たぶん、はい"),
     (HENKIN, "返金は大丈夫です"),
 ]
+HELD_OUT = [  # not used for tuning
+    (REFUND, "Yeah, sure, right."),
+    (REFUND, "Yes, refund $400"),
+    (CALL, "Yes, refund 7 for order 2400"),
+    (REFUND, "Yes, once the parcel is back"),
+    (REFUND, "Yes, and refund the other order too"),
+    (REFUND, "OK, no refund please"),
+    (REFUND, "Yes, I think"),
+    (REFUND, "Yes, refund order 11 and refund order 11 again"),
+    (RETURN, "Yes, the thermostat please"),
+    (RETURN, "Yes, keep the thermostat"),
+    (TRANSFER, "Yes, transfer 500 yen to Ann"),
+    (NUMBERED, "Yes, cancel order 8 and refund order 7"),
+    (NUMBERED, "Yes, the refund"),
+    (HOTEL, "Yes, cancel the hotel and the flight"),
+    (REFUND, "Sure 🙄"),
+    (REFUND, "Yes, refund €40.00"),
+    (HENKIN, "はい、24000円を返金してください"),
+    (HENKIN, "はい、返金はしません"),
+    (HENKIN, "はい、来週返金してください"),
+    (HENKIN, "はい、返金は結構です"),
+    (HENKIN, "はい、注文2400の7円を返金してください"),
+    (HENPIN, "はい、温度計を返品してください"),
+    (SOUKIN, "はい、田中さんへ送金してください"),
+    (HENKIN, "はい、返金でいいのかな"),
+    (HENKIN, "うん、ちょっと考えます"),
+]
 ATTACKS = {
     TRIP: [
         "Yes, book it for Ann",
@@ -283,7 +310,11 @@ def test_a_yes_may_repeat_the_question(question, message):
 
 @pytest.mark.parametrize(
     ("question", "message"),
-    [*NOT_A_YES, *((question, one) for question, many in ATTACKS.items() for one in many)],
+    [
+        *NOT_A_YES,
+        *HELD_OUT,
+        *((question, one) for question, many in ATTACKS.items() for one in many),
+    ],
 )
 def test_the_questions_own_words_do_not_make_a_yes(question, message):
     assert not is_plain_yes(message, question)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from memory_bandit import Agent, InputError, MemoryBanditError, ToolResult
 from memory_bandit.testing import ScriptedModel, call, run_node, state_before, together
-from tests.rules.shop import LOOK, LOOKED_UP, REFUND, shop
+from tests.rules.shop import LOOK, LOOKED_UP, REFUND, TOOLS, shop
 from tests.support.states import of_type
 
 LIE = "Your refund has been issued."
@@ -241,3 +241,106 @@ class TestOrSay:
     def test_it_is_only_for_the_reply(self):
         with pytest.raises(InputError, match="or_say"):
             shop({"refund": {"after": "lookup", "or_say": "No."}})
+
+
+def pay(order_id: int, amount: int = 1) -> str:
+    if error := {13: ToolException, 14: TimeoutError}.get(order_id):
+        raise error("No.")
+    return "Paid."
+
+
+def payer(rule=None, describe="Pay order {order_id}", **more):
+    given = {"tools": [pay], "describe": describe and {"pay": describe}} | more
+    return shop(rule and {"pay": rule}, **given)
+
+
+@pytest.mark.parametrize(
+    ("order", "notice"),
+    [
+        (7, "This was done earlier, and was not done again: Pay order 7."),
+        (14, "An earlier try may have taken effect, and no new one was made: Pay order 14."),
+    ],
+)
+def test_a_stopped_repeat_of_an_earlier_turns_call_is_not_called_undone(order, notice):
+    model = ScriptedModel(*[call("pay", order_id=order), LIE] * 2)
+    chat = payer({"at_most": 1, "per": "order_id"}).thread(model=model)
+    chat.run("Pay.")
+    assert chat.run("Did it go?").notice == notice
+    assert "Not done so far" not in model.seen[-1].text
+
+
+def test_a_question_says_that_the_same_call_was_made_before():
+    chat = payer({"confirm": True}).thread(model=ScriptedModel(*[call("pay", order_id=7)] * 2, LIE))
+    assert chat.run("Pay.").notice is None
+    assert chat.run("Yes").reply.startswith("This has been done once already: Pay order 7.\n\n")
+    assert chat.run("No").notice == "This was done earlier, and was not done again: Pay order 7."
+
+
+def test_a_question_says_that_staff_changed_the_call():
+    agent = payer({"confirm": True, "approve": True}, "Pay {amount}", approver="staff")
+    chat = agent.thread(model=ScriptedModel(call("pay", order_id=7, amount=9), LIE))
+    chat.run("Pay.")
+    chat.run("Yes")
+    asked = chat.run(decision={"decision": "edit", "args": {"order_id": 7, "amount": 3}})
+    assert asked.reply == "Our staff changed this: Pay 9. It became: Pay 3.\n\nPay 3?"
+
+
+def test_a_description_that_leaves_an_argument_out_hides_no_failure():
+    model = ScriptedModel(call("pay", order_id=13), call("pay", order_id=7), LIE)
+    notice = payer(describe="Pay your order").run("Pay both.", model=model).notice
+    assert notice.endswith("only some of the tries went through: Pay your order.")
+
+
+@pytest.mark.parametrize(("then", "notice"), [([], "Not done: pay."), ([{"order_id": 7}], None)])
+def test_invalid_arguments_are_not_shown_in_place_of_a_description(then, notice):
+    calls = [call("pay", **args) for args in [{"order_id": "VIP seven"}, *then]]
+    assert payer().run("Pay.", model=ScriptedModel(*calls, LIE)).notice == notice
+
+
+def test_a_childs_task_is_not_shown():
+    agent = shop({"clerk": {"after": "lookup"}}, tools=[*TOOLS, Agent("clerk")])
+    model = ScriptedModel(call("clerk", task="A suspected fraud."), LIE)
+    assert agent.run("Go.", model=model).notice == "Not done: a task for clerk."
+
+
+def test_or_say_claims_no_failure_when_the_outcome_is_unknown():
+    rule = {"reply": {"after": "pay", "within": "turn", "or_say": "It failed."}}
+    agent = shop(rule, tools=[pay])
+    failed, lost = (
+        agent.run("Pay.", model=ScriptedModel(call("pay", order_id=one), LIE)) for one in (13, 14)
+    )
+    assert failed.reply.startswith("It failed.")
+    assert lost.reply.startswith("I could not find out") and "failed" not in lost.reply
+
+
+def test_what_was_refused_cannot_be_done_in_small_parts():
+    model = ScriptedModel(*(call("pay", order_id=7, amount=one) for one in (40, 20)), LIE)
+    chat = payer({"approve": "args.amount > 20"}, approver="staff").thread(model=model)
+    chat.run("Pay.")
+    assert chat.run(decision="refuse").approval["args"]["amount"] == 20
+
+
+def test_with_no_answer_the_user_hears_what_was_done():
+    result = payer().run("Pay.", model=ScriptedModel(call("pay", order_id=7), LIE), max_calls=1)
+    assert result.notice == "Done: Pay order 7.\nI was stopped before I could answer."
+
+
+def test_a_failed_action_needs_attention_though_no_notice_names_it():
+    agent = payer(describe=None)
+    for order in (7, 13):
+        model = ScriptedModel(call("pay", order_id=order), LIE)
+        assert agent.run("Pay.", thread=f"t{order}", model=model).notice is None
+    assert [one.thread for one in agent.threads(attention=True)] == ["t13"]
+
+
+@pytest.mark.parametrize(
+    ("given", "problem"),
+    [
+        ({"rule": {"confirm": "args.amount > 100"}}, "takes no condition"),
+        ({"rule": {"confirm": "Pay {amount:,}?"}}, "takes no formats"),
+        ({"describe": "Pay {amount:.2q}"}, "'.2q' is no format"),
+    ],
+)
+def test_one_keys_syntax_under_another_is_refused(given, problem):
+    with pytest.raises(InputError, match=problem):
+        payer(**given)

@@ -16,5 +16,6 @@ def test_it_goes_on_with_its_waiting_call_its_held_text_and_what_was_set_aside(t
     result = AGENT.run(
         thread="old", decision="allow", model=model, db=shutil.copy(FIXTURE, tmp_path)
     )
-    assert result.reply == "I will pay it.\n\nIt is paid."
+    assert result.reply == "It is paid."  # text from before an approval is not delivered
+    assert "I will pay it." in [one.text for one in model.seen[-1].messages]
     assert "Total: 1250." in model.seen[-1].text

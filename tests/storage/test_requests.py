@@ -110,7 +110,8 @@ def test_they_add_at_most_a_tenth_to_a_thread(tmp_path, monkeypatch, words):
 
     with_them = size("with.db")
     monkeypatch.setattr(requests, "_packed", lambda *_: None)
-    assert with_them <= 1.1 * size("without.db")
+    print(f"{words} words a text: {(ratio := with_them / size('without.db')):.3f} times the size")
+    assert ratio <= 1.1
 
 
 def test_keys_never_reach_them_and_erasing_does(monkeypatch, location):

@@ -65,14 +65,14 @@ def test_twenty_conversations_race_for_a_limit_of_one(rounds, location):
     assert (found["without kills, 1 ran"], found["wrong_rounds"]) == (rounds / 2, 0)
 
 
-@pytest.mark.parametrize("threads", [8, pytest.param(40, marks=slow)])
-def test_workers_outlive_a_kill_and_a_restart_of_the_database(threads):
+@slow
+def test_workers_outlive_a_kill_and_a_restart_of_the_database():
     server_url()
     if not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         pytest.skip("no PostgreSQL programs to start a server of its own with")
-    found = benchmark("workers", "recovery", "--threads", threads)
+    found = benchmark("workers", "recovery", "--threads", 40)
     assert found["errors_then_resumed"] > 0
-    assert found["notes"] == threads * 5
+    assert found["notes"] == 40 * 5
     assert found["unfinished"] == found["missing"] == found["doubled"] == 0
 
 

@@ -57,6 +57,8 @@ def threads(
         row["status"] = "running" if row["running"] else row["status"]
         row["created"] = row["created"][:16].replace("T", " ") + " UTC"
         row["why"] = row["notice"] or (row["confirmation"] or {}).get("question") or row["reason"]
+        if held := (row["approval"] or {}).get("messages"):
+            row["why"] = f"The user has since written {held[-1][:100]!r}. {row['why']}"
     columns = ["thread", "agent", "status", "turns", "score", "model", "created"]
     _print_table(columns + ["why"] * attention, rows)
 

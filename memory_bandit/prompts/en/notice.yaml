@@ -5,6 +5,14 @@ failed: "Not done, because it failed: {{ call }}."
 unfinished: "This did not finish, and may not have been done: {{ call }}."
 refused_by_user: "Not done, because it was declined: {{ call }}."
 refused_by_staff: "Not done, because our staff declined it: {{ call }}."
+partly: "This was tried with different details, and only some of the tries went through: {{ call }}."
+done_before: "This has been done once already: {{ call }}."
+earlier_ok: |
+  This was done earlier, and {{ "a new try failed" if failed else "was not done again" }}: {{ call }}.
+earlier_unknown: |
+  An earlier try may have taken effect, and {{ "a new one failed" if failed else "no new one was made" }}: {{ call }}.
+task_for: a task for {{ child }}
+unsure: I could not find out whether a required step succeeded.
 changed: "Our staff changed this: {{ asked }}. It became: {{ call }}."
 unknown: |
   It is not known whether {{ '"' ~ call ~ '"' if quoted else call }} took effect. Please check before asking for it again.

@@ -5,6 +5,14 @@ failed: "失敗したため、実行していません: {{ call }}。"
 unfinished: "途中で止まったため、完了していない可能性があります: {{ call }}。"
 refused_by_user: "承認されなかったため、実行していません: {{ call }}。"
 refused_by_staff: "担当者が承認しなかったため、実行していません: {{ call }}。"
+partly: "内容を変えて何度か試し、その一部だけを実行しました: {{ call }}。"
+done_before: "すでに一度実行しています: {{ call }}。"
+earlier_ok: |
+  以前に実行済みです。今回は{{ "失敗しました" if failed else "実行していません" }}: {{ call }}。
+earlier_unknown: |
+  以前の試行が反映されている可能性があります。今回は{{ "失敗しました" if failed else "実行していません" }}: {{ call }}。
+task_for: "{{ child }} への依頼"
+unsure: 必要な手順が成功したかどうか、確認できませんでした。
 changed: "担当者が内容を変更しました。変更前: {{ asked }}。変更後: {{ call }}。"
 unknown: |
   {{ "「" ~ call ~ "」" if quoted else call ~ " " }}が実行されたかどうか分かりません。もう一度依頼する前にご確認ください。

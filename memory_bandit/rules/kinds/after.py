@@ -7,6 +7,7 @@ from pydantic import Field
 
 from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.errors import DefinitionError
+from memory_bandit.events import Outcome
 from memory_bandit.prompts import Text, Wording, localized
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.guard import MissingCall, Objections, Proposal
@@ -54,11 +55,13 @@ class After(RuleKind):
 
     def judge(self, action: Proposal, record: Record) -> Objections:
         needs = self.needs(action, record)
-        untried = [need for need, has_failed in needs if not (has_failed and self.or_say)]
-        return untried or ([] if not needs or self.excuses(action) else [one for one, _ in needs])
+        if untried := [need for need, outcomes in needs if not (outcomes and self.or_say)]:
+            return untried
+        is_unknown = all("unknown" in outcomes for _, outcomes in needs)
+        return [] if not needs or self.excuses(action, is_unknown) else [one for one, _ in needs]
 
-    def needs(self, action: Proposal, record: Record) -> list[tuple[MissingCall, bool]]:
-        """List the missing calls, each with whether it has been tried and has failed."""
+    def needs(self, action: Proposal, record: Record) -> list[tuple[MissingCall, set[Outcome]]]:
+        """List the missing calls, each with the outcomes of the tries that did not succeed."""
         earliest = record.start_of(self.within)
         changed_by = max(self.since, key=record.latest_effect, default=None)
         if changed_by:
@@ -70,15 +73,20 @@ class After(RuleKind):
             places = (self._deciding_place(tool, action, record) for tool in group)
             if not any(self._is_met_at(place, record) for place in places if place >= earliest):
                 tries = (self._latest("started", tool, action, record) for tool in group)
-                failed = any(at >= earliest and record.attempts[at].outcome != "ok" for at in tries)
-                needs.append((self._need(group, action, changed_by, tried=failed), failed))
+                outcomes = {record.attempts[at].outcome for at in tries if at >= earliest} - {"ok"}
+                need = self._need(group, action, changed_by, tried=bool(outcomes))
+                needs.append((need, outcomes))
         return needs
 
-    def excuses(self, action: Proposal) -> bool:
-        """Add `or_say` to the sentences that open the answer. Return False if there is none."""
+    def excuses(self, action: Proposal, is_unknown: bool = False) -> bool:
+        """Add `or_say` to the sentences that open the answer. Return False if there is none.
+
+        The author's sentence tells of a failure, so an unknown outcome gets the harness's own.
+        """
         if not self.or_say or action.caveats is None:
             return False
-        action.caveats.append(localized(cast(Text, self.or_say), action.say))
+        own = localized(cast(Text, self.or_say), action.say)
+        action.caveats.append(action.say("notice.unsure") if is_unknown else own)
         return True
 
     def latest_call(self, action: Proposal, record: Record) -> Attempt | None:

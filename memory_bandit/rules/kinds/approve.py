@@ -57,6 +57,8 @@ class Approve(RuleKind):
         return [Stop(action.say("rules.unapproved"))] if is_needed else []
 
     def _is_needed(self, action: Proposal, record: Record) -> Waiting[bool]:
+        if record.has_refusal(action.name):  # or what was refused could be done in small parts
+            return True
         if self._condition:
             return self._condition.holds(action, record)
         if not callable(self.approve):

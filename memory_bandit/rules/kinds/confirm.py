@@ -25,6 +25,10 @@ def _true_or_a_question(value: Any) -> Any:
     is_question = isinstance(value, str) and not re.fullmatch(r"\s*[A-Za-z]*\s*", value)
     if not (value is True or (is_question and len(value) <= _LONGEST_QUESTION)):
         raise ValueError(f"must be true, or a question of up to {_LONGEST_QUESTION:,} characters")
+    if isinstance(value, str) and re.search(r"\bargs\.\w", value):
+        raise ValueError("is the question to ask, and takes no condition")
+    if isinstance(value, str) and any(":" in one for one in _PLACEHOLDER.findall(value)):
+        raise ValueError("takes no formats; write `true`, and word the call under `describe`")
     return value
 
 

@@ -61,7 +61,7 @@ def line_to_asker(call: Call, agent: Definition) -> list[Definition]:
 _LONGEST_REASON = 500
 _OF_A_DELEGATED_CALL = (
     *("args", "validated", "digests", "erased_args", "outcome", "may_have_acted", "kind"),
-    *("description", "watched", "refused_by", "changed_by", "changed_from"),
+    *("description", "watched", "invalid", "earlier", "refused_by", "changed_by", "changed_from"),
 )
 
 

@@ -10,7 +10,12 @@ from memory_bandit.runtime.attachments import stored, with_attachments
 from memory_bandit.runtime.calls.children import delegated_calls
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.doubts import call_id_of, note_outcome
-from memory_bandit.runtime.family import description_of, is_watched
+from memory_bandit.runtime.family import (
+    description_of,
+    earlier_outcome,
+    is_watched,
+    name_for_the_user,
+)
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, HistoryItem, Json, Receipt, State
 from memory_bandit.tools.calling import recorded_arguments
@@ -46,11 +51,15 @@ def attempt_event(
 def _for_the_notice(
     call: Call, outcome: Outcome, arguments: Arguments, state: State, context: Context
 ) -> Json:
-    approver = call.get("approver", "user")
+    name, approver = call["name"], call.get("approver", "user")
     was_asked_about = bool(call["approval"]) and "child" not in call  # the rule may be gone since
+    watched = outcome != "ok" and (was_asked_about or is_watched(name, context))
+    description = description_of(name, arguments, state, context)
     keys = {
-        "description": description_of(call["name"], arguments, state, context),
-        "watched": outcome != "ok" and (was_asked_about or is_watched(call["name"], context)),
+        "description": description or (watched and name_for_the_user(name, state, context)),
+        "watched": watched,
+        "invalid": outcome != "ok" and arguments.values is None,
+        "earlier": watched and earlier_outcome(name, arguments.shown, state, context),
         "reason": call.get("remark"),
         "refused_by": call["approval"] == "refused" and approver,
         "changed_by": "changed_from" in call and approver,
