@@ -98,7 +98,7 @@ def recorded(ledger):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(3), pytest.param(range(3, 300), marks=pytest.mark.slow)], ids=str
+    "seeds", [range(8), pytest.param(range(8, 300), marks=pytest.mark.slow)], ids=str
 )
 def test_all_four_give_the_same_verdicts(seeds):
     counts = Counter()
