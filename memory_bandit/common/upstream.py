@@ -81,6 +81,30 @@ def returning_reasoning(model: Any) -> Any:
     return copied
 
 
+def returning_call_ids(model: Any) -> Any:
+    """Copy a Gemini model so that it sends calls and results with their ids, as Google asks.
+
+    It also leaves out a `candidate_count` of one, which Google asks to remove.
+    """
+    copied = model.model_copy()
+
+    def request(messages: Any, **options: Any) -> Any:
+        built = model._prepare_request(messages, **options)
+        if built["config"].candidate_count == 1:
+            built["config"].candidate_count = None
+        calls = (call["id"] for one in messages for call in getattr(one, "tool_calls", ()))
+        results = (one.tool_call_id for one in messages if one.type == "tool")
+        for part in (part for turn in built["contents"] for part in turn.parts):
+            if part.function_call:
+                part.function_call.id = next(calls)
+            elif part.function_response:
+                part.function_response.id = next(results)
+        return built
+
+    object.__setattr__(copied, "_prepare_request", request)
+    return copied
+
+
 def untraced(function: Any, coroutine: Any, name: str) -> Any:
     """Return a runnable with both forms, and no span of its own.
 

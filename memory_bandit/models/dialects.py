@@ -19,7 +19,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.runnables import Runnable, RunnableBinding, RunnableWithFallbacks
 from langchain_core.runnables.retry import RunnableRetry
 
-from memory_bandit.common.upstream import returning_reasoning
+from memory_bandit.common.upstream import returning_call_ids, returning_reasoning
 from memory_bandit.errors import InputError
 from memory_bandit.models.request import SCHEMA_NAME, Request, from_user, media_in
 from memory_bandit.models.specs import (
@@ -156,6 +156,10 @@ class Dialect:
 
 class Gemini(Dialect):
     narrows = signals_finish = True
+
+    def client(self) -> BaseChatModel:
+        returning: BaseChatModel = returning_call_ids(self.model)
+        return returning
 
     def tool_choice(self, request: Request) -> Any:
         if request.allowed is None:

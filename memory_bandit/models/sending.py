@@ -116,7 +116,7 @@ class Sending:
         reasons = finishes(reply)
         if reasons[-1:] == ["error"] or (streamed and self.signals_finish and not reasons):
             raise IncompleteStreamError("the reply broke off before its end")
-        return _with_strict_arguments(reply, streamed)
+        return _with_strict_arguments(_with_billed_tokens(reply, streamed), streamed)
 
 
 def _as_reply(error: Exception) -> AIMessage:
@@ -136,6 +136,20 @@ def _as_reply(error: Exception) -> AIMessage:
             broken = invalid_tool_call(name="tool_call", args=json.dumps(one["input"], default=str))
             return AIMessage("", invalid_tool_calls=[broken])
     raise error
+
+
+def _with_billed_tokens(reply: AIMessage, chunks: list[AIMessageChunk]) -> AIMessage:
+    """Mend the counts of servers that stream running totals, or count reasoning apart."""
+    counts = [one.usage_metadata for one in chunks if one.usage_metadata]
+    # Increments give the prompt only once.
+    are_totals = len(counts) > 1 and counts[-1]["input_tokens"] == counts[-2]["input_tokens"] > 0
+    if not (spent := counts[-1] if are_totals else reply.usage_metadata):
+        return reply
+    uncounted = spent["total_tokens"] - spent["input_tokens"] - spent["output_tokens"]
+    if uncounted > 0 and uncounted == spent.get("output_token_details", {}).get("reasoning"):
+        spent = {**spent, "output_tokens": spent["output_tokens"] + uncounted}
+    is_same = spent is reply.usage_metadata
+    return reply if is_same else reply.model_copy(update={"usage_metadata": spent})
 
 
 def _with_strict_arguments(reply: AIMessage, chunks: list[AIMessageChunk]) -> AIMessage:

@@ -13,11 +13,17 @@ from langchain_core.messages import UsageMetadata
 from memory_bandit.settings import Prices
 
 _MILLION = 1_000_000
-_CACHE_WRITES = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
+_FOR_AN_HOUR = "1h_input_tokens"
+_TIERS = ("priority", "flex")  # OpenAI's client starts the names of its counts with these
+
+
+def _input_count(spent: UsageMetadata, *endings: str) -> int:
+    details = spent.get("input_token_details", {}).items()
+    return sum(n for key, n in details if key.endswith(endings) and isinstance(n, int))
 
 
 def cached_tokens(spent: UsageMetadata) -> int:
-    return spent.get("input_token_details", {}).get("cache_read") or 0
+    return _input_count(spent, "cache_read")
 
 
 def at_given_prices(prices: Prices, spent: UsageMetadata) -> float:
@@ -28,23 +34,26 @@ def at_given_prices(prices: Prices, spent: UsageMetadata) -> float:
 
 
 def at_list_prices(model: BaseChatModel, name: str, spent: UsageMetadata) -> float | None:
-    """Return None for a model that the library lacks. Its list is read from disk, never fetched."""
+    """Return None for a model or a tier that the library lacks. Its list is never fetched."""
     if not (provider := _provider_of(model)):
         return None
     from genai_prices import Usage, calc_price
 
-    details = dict(spent.get("input_token_details", {}))
+    tier = next((one for one in _TIERS if one in spent.get("input_token_details", {})), None)
     usage = Usage(
         input_tokens=spent["input_tokens"],
         output_tokens=spent["output_tokens"],
         cache_read_tokens=cached_tokens(spent),
-        cache_write_tokens=sum(
-            n for key in _CACHE_WRITES if isinstance(n := details.get(key), int)
-        ),
+        cache_write_tokens=_input_count(spent, "cache_creation", "5m_input_tokens", _FOR_AN_HOUR),
+        cache_write_1h_tokens=_input_count(spent, _FOR_AN_HOUR),
     )
     with suppress(LookupError, ValueError):  # the latter for counts that do not add up
-        price = calc_price(usage, name.removeprefix("models/"), provider_id=provider)
-        return float(price.total_price)
+        when = {"service_tier": tier} if tier else None
+        price = calc_price(
+            usage, name.removeprefix("models/"), provider_id=provider, price_context=when
+        )
+        if not when or any(one.when == when for one in price.model.price_variants or ()):
+            return float(price.total_price)
     return None
 
 

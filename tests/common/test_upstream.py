@@ -5,8 +5,9 @@ import re
 import warnings
 
 from langchain_core._api import LangChainBetaWarning
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_deepseek import ChatDeepSeek
+from langchain_google_genai import ChatGoogleGenerativeAI
 from langgraph._internal import _constants
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.postgres import PostgresSaver
@@ -89,3 +90,19 @@ def test_deepseeks_client_sends_reasoning_back_only_with_our_help():
     assert "reasoning_content" not in model._get_request_payload(said)["messages"][1]
     sent = upstream.returning_reasoning(model)._get_request_payload(said)["messages"]
     assert sent[1]["reasoning_content"] == "Hm."
+
+
+def test_geminis_client_sends_the_ids_of_calls_only_with_our_help():
+    model = ChatGoogleGenerativeAI(model="gemini-3.8-flash", api_key="unused")
+    calls = [{"name": "look", "args": {}, "id": one} for one in "ab"]
+    results = [ToolMessage("Seen.", tool_call_id=one) for one in "ba"]
+    said = [HumanMessage("Hi."), AIMessage("", tool_calls=calls), *results]
+
+    def sent(client):
+        built = client._prepare_request(said)
+        parts = [part for turn in built["contents"][1:] for part in turn.parts]
+        ids = [(part.function_call or part.function_response).id for part in parts]
+        return ids, built["config"].candidate_count
+
+    assert sent(model) == ([None] * 4, 1)
+    assert sent(upstream.returning_call_ids(model)) == ([*"abba"], None)
