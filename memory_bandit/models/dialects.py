@@ -248,7 +248,7 @@ class Ollama(Dialect):
     @property
     def window(self) -> int | None:
         own = self.given_window or getattr(self.model, "num_ctx", None)
-        return own or ollama_window(self.name, _host_of(self.model))
+        return ollama_window(self.name, _host_of(self.model), own)
 
     @property
     def forces(self) -> bool:

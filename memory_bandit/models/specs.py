@@ -76,16 +76,21 @@ _WINDOW_KEYS = (
 )
 
 
-@lru_cache(maxsize=16)
-def ollama_window(name: str, host: str | None) -> int:
+def ollama_window(name: str, host: str | None, wanted: int | None) -> int:
+    """Return the window to ask for. Ollama cuts it to the trained length without a word."""
+    wanted = wanted or OLLAMA_WINDOW
+    try:
+        return min(wanted, _trained_length(name, host) or wanted)
+    except Exception:  # the chat request that follows will say what is wrong
+        return wanted
+
+
+@lru_cache(maxsize=16)  # which keeps no failure, so a model that is pulled later is asked again
+def _trained_length(name: str, host: str | None) -> int | None:
     from ollama import Client
 
-    try:
-        facts = Client(host, timeout=_SECONDS_TO_ANSWER).show(name).modelinfo or {}
-    except Exception:  # the chat request that follows will say what is wrong
-        return OLLAMA_WINDOW
-    trained = (int(size) for key, size in facts.items() if key.endswith(".context_length"))
-    return min(next(trained, OLLAMA_WINDOW), OLLAMA_WINDOW)
+    facts = Client(host, timeout=_SECONDS_TO_ANSWER).show(name).modelinfo or {}
+    return next((int(n) for key, n in facts.items() if key.endswith(".context_length")), None)
 
 
 def served_window(model: BaseChatModel, name: str) -> int | None:

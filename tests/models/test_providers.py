@@ -12,6 +12,7 @@ from memory_bandit.models.protocols.steps import Step
 from memory_bandit.models.providers import GEMINI, load_chat_model
 from tests.support.standins.base import Reply
 from tests.support.standins.dialects import LlamaCppStandin, LmStudioStandin, VllmStandin
+from tests.support.standins.ollama import OllamaStandin
 from tests.support.standins.openai_chat import OpenAIChatStandin
 from tests.support.standins.players import (
     STANDINS,
@@ -277,3 +278,10 @@ def test_only_openai_itself_gets_the_responses_api(monkeypatch, address, respons
     if address:
         monkeypatch.setenv("OPENAI_BASE_URL", address)
     assert bool(load_chat_model("openai:gpt-5.6").use_responses_api) == responses
+
+
+@pytest.mark.parametrize(("given", "used"), [(None, 8192), (100_000, 8192), (6000, 6000)])
+def test_ollamas_window_is_never_larger_than_the_models(given, used, monkeypatch):
+    with serving(OllamaStandin(obedient, window=8192, model=f"m{given}"), monkeypatch) as server:
+        Agent(workflows={"main": ["reply"]}).run("Hi.", model=server.spec, context_window=given)
+    assert server.requests[-1].body["options"]["num_ctx"] == used
