@@ -106,11 +106,16 @@ def test_they_add_at_most_a_tenth_to_a_thread(tmp_path, monkeypatch, words):
             model = ScriptedModel(call("read", page=turn), text(), otherwise="A summary.")
             agent.run(text(), thread="t", model=model, db=db, seed=0)
         shared_database(db).reclaim_space()
-        return shared_database(db).size()
+        [(ledger,)] = shared_database(db).rows("SELECT sum(length(events)) FROM ledger")
+        return ledger, shared_database(db).size()
 
-    with_them = size("with.db")
+    # They are all in the ledger. The checkpoints' size varies by several percent from run to run.
+    with_them, _ = size("with.db")
     monkeypatch.setattr(requests, "_packed", lambda *_: None)
-    print(f"{words} words a text: {(ratio := with_them / size('without.db')):.3f} times the size")
+    without, whole = size("without.db")
+    print(
+        f"{words} words a text: {(ratio := 1 + (with_them - without) / whole):.3f} times the size"
+    )
     assert ratio <= 1.1
 
 
