@@ -18,7 +18,9 @@ def _names_a_secret(variable: str) -> bool:
 
 def redact(text: str) -> str:
     """Return the text without the keys and passwords that the environment holds."""
-    for name in filter(_names_a_secret, os.environ) if len(text) >= _SHORTEST_SECRET else ():
+    if len(text) < _SHORTEST_SECRET:
+        return text
+    for name in filter(_names_a_secret, os.environ):
         if len(secret := os.environ[name]) >= _SHORTEST_SECRET:
             for spelling in (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1]):
                 text = text.replace(spelling, f"[{name}]")

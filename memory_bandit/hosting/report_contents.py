@@ -76,16 +76,18 @@ def children_data(db: Database, parent: ThreadRecord, events: list[Json]) -> Jso
         waiting += own
     shown = [_child(db, one) for one in found[:MAX_CHILDREN]]
     # A child whose call has ended waits for nothing any more, and nor do its own children.
-    ended = {one["thread"] for one in events if one["type"] == "tool" and "thread" in one}
+    ended = _children_that_ended(events)
     for child, record in zip(shown, found, strict=False):
-        ended |= {
-            one["thread"] for one in child["events"] if one["type"] == "tool" and "thread" in one
-        }
+        ended |= _children_that_ended(child["events"])
         if record.name in ended:
             below = children_of(db, record.id)
             ended |= {one.name for one in found if one.id in below}
             child["status"] = "left unfinished" if child["status"] == "waiting" else child["status"]
     return {"total": len(found), "shown": shown}
+
+
+def _children_that_ended(events: list[Json]) -> set[str]:
+    return {one["thread"] for one in events if one["type"] == "tool" and "thread" in one}
 
 
 def _child(db: Database, record: ThreadRecord) -> Json:

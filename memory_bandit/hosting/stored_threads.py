@@ -28,9 +28,9 @@ from memory_bandit.runtime.journal import step_key
 from memory_bandit.runtime.notice import (
     actions_among,
     calls_of_last_turn,
-    in_words,
     leaves_an_action_undone,
     notice_lines,
+    waiting_line,
 )
 from memory_bandit.runtime.schedule_sync import apply_agent_changes
 from memory_bandit.runtime.update_builder import UpdateBuilder
@@ -231,9 +231,8 @@ def _read_result(
 
 def _why_no_answer(result: Result, state: State) -> list[str]:
     say, turn = wording(state), state["turn"]
-    if waiting := result.approval:
-        who = waiting.get("approver", "user")
-        return [say(f"notice.waits_for_{who}", call=in_words({**waiting}))]
+    if result.approval:
+        return [waiting_line(result.approval, say)]
     if result.reply or not turn["message"] or result.status in ("done", "waiting"):
         return []
     if result.status == "failed":

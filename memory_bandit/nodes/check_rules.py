@@ -5,7 +5,7 @@ from memory_bandit.common.waiting import Waiting
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.decisions import waiting_call, waits_for_staff
 from memory_bandit.runtime.guarding import guard_answer, guard_call
-from memory_bandit.runtime.notice import in_words, set_notice, tell_user
+from memory_bandit.runtime.notice import set_notice, tell_user, waiting_line
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import State, Update
 
@@ -23,9 +23,7 @@ def check_rules(state: State, context: Context) -> Waiting[Update]:
     else:
         allowed = None if (yield from guard_answer(update, context)) is None else REPLY
     if waits_for_staff(update.state):
-        waiting = wording(state)(
-            "notice.waits_for_staff", call=in_words({**waiting_call(update.state)})
-        )
+        waiting = waiting_line(waiting_call(update.state), wording(state))
         tell_user(update, context, set_notice(update, context, waiting), **context.journal.place)
     if allowed != state.get("allowed"):
         update.set(allowed=allowed)

@@ -6,7 +6,7 @@ from langchain_core.messages import AIMessage
 
 from memory_bandit.common.event_lines import call_text
 from memory_bandit.common.text import one_line
-from memory_bandit.definition.forms import Action
+from memory_bandit.definition.forms import Action, Approval
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments, loosely
 from memory_bandit.runtime.context import Context, wording
@@ -68,9 +68,9 @@ def in_words(call: Json) -> str:
 
 def left_undone(calls: Sequence[Json], matters: Callable[[Json], bool] = is_news) -> list[Json]:
     """List the calls that were stopped, refused, dropped or failed, and were not made good."""
-    settled = [one for one in calls if one["outcome"] == "ok" or _is_in_doubt(one)]
+    settled = [*filter(_is_settled, calls)]
     undone: list[Json] = []
-    for call in (one for one in calls if matters(one) and one not in settled):
+    for call in (one for one in calls if matters(one) and not _is_settled(one)):
         if not any(_is_same(call, one) for one in settled):
             earlier = [one for one in undone if _is_same(one, call)]
             if not any("refused_by" in one or "may_have_acted" in one for one in earlier):
@@ -120,6 +120,10 @@ def notice_lines(
             key = "maybe_twice" if any(_is_same(call, one) for one in done) else "unknown"
             lines.append(say(f"notice.{key}", call=in_words(call), quoted="description" in call))
     return list(dict.fromkeys(lines))
+
+
+def waiting_line(waiting: Approval, say: Wording) -> str:
+    return say(f"notice.waits_for_{waiting.get('approver', 'user')}", call=in_words({**waiting}))
 
 
 def account_for_a_model(calls: Sequence[Json], say: Wording) -> list[str]:
@@ -185,6 +189,10 @@ def _is_an_action(call: Json) -> bool:
 
 def _is_in_doubt(call: Json) -> bool:
     return call["outcome"] == "unknown" and _is_an_action(call)
+
+
+def _is_settled(call: Json) -> bool:
+    return call["outcome"] == "ok" or _is_in_doubt(call)
 
 
 def _is_same(call: Json, other: Json) -> bool:
