@@ -1,7 +1,9 @@
-"""Copies SmolLM3's chat template, made to write a model's earlier tool calls out.
+"""Prints SmolLM3's chat template with a fixed date, so that runs on two days give the same replies.
 
-The published one leaves them out, so llama.cpp hands calls back as text, which `create_agent`
-cannot read. Usage: patch_template.py PUBLISHED PATCHED
+Usage: patch_template.py published|patched FILE
+
+`patched` also writes a model's earlier tool calls out. The published template leaves them out, so
+llama.cpp hands calls back as text, which `create_agent` cannot read.
 """
 
 import re
@@ -16,9 +18,11 @@ CALLS = (
     "{%- endfor -%}"
 )
 
-published, patched = map(Path, sys.argv[1:])
-end_of_reply = re.compile(r"(\{% generation %\}\s*\{\{-.*?) \+ (\S+ -\}\})")
-text, found = end_of_reply.subn(lambda m: f"{m[1]} -}}}}{CALLS}{{{{- {m[2]}", published.read_text())
-if found != 1:
-    sys.exit(f"{published} has changed, and this patch no longer fits it.")
-patched.write_text(text)
+kind, file = sys.argv[1:]
+text, fits = re.subn(r"strftime_now\(.*?\)", '"01 January 2027"', Path(file).read_text())
+if fits and kind == "patched":
+    end_of_reply = re.compile(r"(\{% generation %\}\s*\{\{-.*?) \+ (\S+ -\}\})")
+    text, fits = end_of_reply.subn(lambda m: f"{m[1]} -}}}}{CALLS}{{{{- {m[2]}", text)
+if fits != 1:
+    sys.exit(f"{file} has changed, and this patch no longer fits it.")
+sys.stdout.write(text)

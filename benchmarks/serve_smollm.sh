@@ -68,18 +68,15 @@ mkdir -p "$folder"
 [ -f "$model" ] || convert_model >"$folder/convert.log" 2>&1 ||
     fail "the conversion failed; see $folder/convert.log"
 
-template=()
-if [ "${SMOLLM_TEMPLATE:-published}" = patched ]; then
-    python3 "$(dirname "$0")/patch_template.py" "$(download '*.jinja')/chat_template.jinja" \
-        "$folder/patched.jinja"
-    template=(--chat-template-file "$folder/patched.jinja")
-fi
+python3 "$(dirname "$0")/patch_template.py" "${SMOLLM_TEMPLATE:-published}" \
+    "$(download '*.jinja')/chat_template.jinja" >"$folder/template-$port.jinja"
 
 # Without a limit, a small model that repeats itself fills the whole context.
 log=$folder/server-$port.log
 : >"$log"
 "$programs/llama-server" --model "$model" --alias smollm3 --host 127.0.0.1 --port "$port" \
-    --jinja "${template[@]}" --ctx-size 8192 --parallel 1 --threads "${SMOLLM_THREADS:--1}" \
+    --jinja --chat-template-file "$folder/template-$port.jinja" \
+    --ctx-size 8192 --parallel 1 --threads "${SMOLLM_THREADS:--1}" \
     --flash-attn off --n-predict 400 --temp 0 --reasoning off >"$log" 2>&1 &
 server=$!
 # It does not answer a polite signal while it is generating.
