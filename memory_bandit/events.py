@@ -64,7 +64,8 @@ class LedgerEvent(TypedDict, total=False):
       and `description` as for `tool`; `by`, which is `user` or `staff`; `thread` if a child asked.
     - `tool`: `name` (a subtool's path), `args` as written, `ok`, `outcome`, `result` as the model
       was shown it, `by` (`model`, `harness`, `author`). Where they differ from those: `validated`,
-      the arguments that the tool took, and `returned`, its own text. If any: `attachments`;
+      the arguments that the tool took, and `returned`, its own text. If that was cut: `cut_at`, the
+      characters shown, and the `id` under which the rest is read. If any: `attachments`;
       `digests` of masked arguments; `overlapped`, the other tools whose calls ran beside it;
       `waited` if it was dropped while it waited for a person; `may_have_acted` if it did not
       succeed, and counts for limits all the same. A call of one of your tools has its `kind`
@@ -162,6 +163,7 @@ class LedgerEvent(TypedDict, total=False):
     outcome: Outcome
     result: str  # as the model was shown it
     returned: str  # the tool's own text, where that differs
+    cut_at: int
     kind: ToolKind
     may_have_acted: bool  # though it failed or was stopped
     delegated: list[dict[str, Any]]

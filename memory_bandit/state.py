@@ -67,19 +67,26 @@ class Effort(TypedDict):
     """What the model has done since the obligation was drawn, to tell work from idling."""
 
     seen: list[str]  # the fingerprints of its latest calls
-    fruitless: Count  # replies since one had a new, successful call
+    fruitless: Count  # requests since one brought a new, successful call
+
+
+class Planned(TypedDict):
+    """A call that the model has said that it needs."""
+
+    quote: str  # the words that ask for it
+    tool: str
 
 
 class Draft(TypedDict, total=False):
-    """What a protocol keeps from one request to the next, while a call is being made."""
+    """What the `steps` protocol keeps from one request of an obligation to the next."""
 
     ready: bool  # the model has said that it needs no more look-ups
     chosen: str  # the tool whose arguments are still to come
     withdrawn: list[str]  # tools that it tried to repeat, since its last call
-    doubted: str  # the tool whose call is held back, since a value has no source
-    args: Json  # of that call
-    unsourced: list[str]  # the arguments with such a value
-    doubts: Count  # the calls that were held back so
+    plan: list[Planned]  # what is left of the model's latest plan
+    plans: Count  # how many plans and repairs it has made
+    has_called: bool  # the first call of `plan` has been made
+    uncovered: str  # the user's sentences after the last one that it quoted
 
 
 class Obligation(TypedDict):
@@ -102,7 +109,6 @@ class Obligation(TypedDict):
     # Goes on after this one: a reply that a rule has stopped, or work that `every` has interrupted.
     postponed: "Obligation | None"
     depth: NotRequired[Count]  # of the open workflow whose `every` entry this is
-    was_interrupted: NotRequired[bool]  # by such an entry
 
 
 class Frame(TypedDict):
@@ -264,6 +270,7 @@ class Turn(TypedDict):
     missed_in_a_row: Count
     asides_in_a_row: Count
     pauses: NotRequired[bool]  # the run stops when this round ends
+    stalled: NotRequired[Effort | None]  # what ended in a give-up, until the model meets an entry
     check_failed: NotRequired[bool]  # a mandatory call with the author's `args` was given up
     question: NotRequired[str | None]  # the turn ended with it, and goes on if the answer is yes
     unnamed_yes: NotRequired[bool]  # that yes was a decision with no id, so it could come twice

@@ -9,6 +9,7 @@ from memory_bandit.errors import DefinitionError, KeyPath, closest
 
 REPLY = "reply"
 SUBTOOL_DO = "subtool_do"
+READ_PART = "/sys/read_part"
 
 
 class KnownTool(Protocol):

@@ -4,7 +4,7 @@
 fails loudly. Nothing else in the package may use a private name of theirs.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from importlib import import_module
@@ -81,14 +81,18 @@ def returning_reasoning(model: Any) -> Any:
     return copied
 
 
-def returning_call_ids(model: Any) -> Any:
-    """Copy a Gemini model so that it sends calls and results with their ids, as Google asks.
+def as_google_asks(model: Any, declare: Callable[[Any], Any]) -> Any:
+    """Copy a Gemini model so that it sends calls with their ids, and no `candidate_count` of one.
 
-    It also leaves out a `candidate_count` of one, which Google asks to remove.
+    `declare` converts each function, since the client would drop unions and free keys.
     """
     copied = model.model_copy()
 
     def request(messages: Any, **options: Any) -> Any:
+        if tools := options.get("tools"):
+            functions = (one.get("function") if isinstance(one, dict) else None for one in tools)
+            pairs = zip(functions, tools, strict=True)
+            options["tools"] = [declare(function) if function else one for function, one in pairs]
         built = model._prepare_request(messages, **options)
         if built["config"].candidate_count == 1:
             built["config"].candidate_count = None
@@ -103,6 +107,11 @@ def returning_call_ids(model: Any) -> Any:
 
     object.__setattr__(copied, "_prepare_request", request)
     return copied
+
+
+def add_mcp_middleware(client: Any, middleware: Any) -> None:
+    """Give a FastMCP client's sessions a middleware of the MCP library."""
+    client._session_kwargs["middleware"] = [middleware]
 
 
 def untraced(function: Any, coroutine: Any, name: str) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memory_bandit.common.tool_names import alternatives
+from memory_bandit.common.tool_names import READ_PART, alternatives
 from memory_bandit.definition.agent import Definition
 from memory_bandit.state import Bandit, State
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES, TOP_LEVEL_NAMES
@@ -25,7 +25,7 @@ def to_declare(agent: Definition, state: State) -> list[str]:
         name for own in agent.guards.values() for guard in own for name in guard.prerequisites
     }
     if state["counters"]["set_aside"]:
-        names.add("/sys/read_part")
+        names.add(READ_PART)
     return [name for name in agent.toolbox_of(state).tools if name in names and _is_optional(name)]
 
 

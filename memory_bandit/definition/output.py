@@ -37,7 +37,7 @@ class OutputType:
         bare = found[1] if (found := _FENCED.fullmatch(text.strip())) else text
         if not self.problems_with(bare):
             return bare
-        # The schema asks for a mapping as JSON text, since some providers take no other.
+        # Claude is asked for a mapping as JSON text.
         opened = unpacked(bare, resolved(self.model.model_json_schema()))
         whole = json.dumps(opened, ensure_ascii=False)
         return bare if self.problems_with(whole) else whole

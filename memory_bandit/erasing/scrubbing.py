@@ -22,7 +22,8 @@ _SAID = frozenset(
     """text short written message result returned reply reason reasons question remark stopped
     problem detail missed failed notice answer answer_prefix text_with_calls said beside pad content
     artifact args arguments validated asked shown description help rule_check __error__
-    data to_tell stop described changed_from __interrupt__ __resume__""".split()  # noqa: SIM905
+    data to_tell stop described changed_from quote uncovered
+    __interrupt__ __resume__""".split()  # noqa: SIM905
 )
 _WITH_FIXED_KEYS = ("args", "arguments", "validated", "asked", "shown", "pad")
 # Changing these would change what the thread does. If they hold the words, the thread is named.
@@ -32,7 +33,7 @@ _AUTHORS = frozenset({"schedule", "bandit", "remaining", "policy", "settings", "
 _OURS_IN_A_BRIEFING = re.compile(
     r"(<(?:profile|core|plan|scratchpad)>(?s:.*)</\w+>|^\[[^\n]*?:\d+\] .*)", re.MULTILINE
 )
-_QUOTED = re.compile(r'(?<=["「]).+(?=["」])')
+_QUOTED = re.compile(r'(?P<call>\{"call": .*)|(?<=["「]).+(?=["」])')
 _DATE_LINE = re.compile(r"\A.*\d{4}-\d\d-\d\d.*")
 
 
@@ -208,9 +209,13 @@ class Scrubber:
         return new | {key: item[key] for key in item.keys() & {"message"}}
 
     def _instruction(self, text: str) -> str:
-        return _QUOTED.sub(
-            lambda one: self.text(one[0]) if one[0] in self._messages else one[0], text
-        )
+        """Scrub what an instruction quotes: the user's sentences, or a call of the model's."""
+
+        def scrubbed(quoted: re.Match[str]) -> str:
+            is_said = quoted["call"] or any(quoted[0] in one for one in self._messages)
+            return self.text(quoted[0]) if is_said else quoted[0]
+
+        return _QUOTED.sub(scrubbed, text)
 
     def _briefing(self, text: str) -> str:
         parts = _OURS_IN_A_BRIEFING.split(text)

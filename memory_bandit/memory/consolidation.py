@@ -24,7 +24,7 @@ from memory_bandit.memory.store import Memory
 from memory_bandit.models.chat import ATTEMPTS, Answer, ask
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.failures import RejectedRequestError
-from memory_bandit.models.protocols.steps import closed_object
+from memory_bandit.models.protocols.step_format import closed_object
 from memory_bandit.models.protocols.written_calls import first_json_object
 from memory_bandit.models.request import Request
 from memory_bandit.prompts import Wording

@@ -131,10 +131,23 @@ def _to_format_8(state: dict[str, Any]) -> dict[str, Any]:
     return {"notice": None, "news": None, "held": [], "calls": state["calls"]}
 
 
+def _to_format_9(state: dict[str, Any]) -> dict[str, Any]:
+    """Drop a call that `steps` was holding back. It has not run, and is asked for anew."""
+    for obligation in _obligations(state):
+        while obligation:
+            obligation.pop("was_interrupted", None)
+            if "doubted" in obligation["draft"]:
+                obligation["instruction_current"] = False
+            for key in ("doubted", "args", "unsourced", "doubts"):
+                obligation["draft"].pop(key, None)
+            obligation = obligation["postponed"]
+    return {key: state[key] for key in ("stack", "obligation")}
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
 MIGRATIONS: list[Migration] = [
     *(_to_format_2, _to_format_3, _to_format_4, _to_format_5, _to_format_6, _to_format_7),
-    _to_format_8,
+    *(_to_format_8, _to_format_9),
 ]
 _RETIRED_KEYS = ("rule_check", "pressure")
 

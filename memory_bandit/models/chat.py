@@ -179,7 +179,8 @@ def _sending(
         if request.schema is not None:
             runnable = _constrained(model, request.schema)
         else:
-            tools = [*({"type": "function", "function": one} for one in request.tools), *own_tools]
+            declared = map(dialect.declared, request.tools)
+            tools = [*({"type": "function", "function": one} for one in declared), *own_tools]
             choice = dialect.tool_choice(request) or own_choice
             runnable = _with_tools(model, tools, choice)
     if request.stop and dialect.takes_stop:

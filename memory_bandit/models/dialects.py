@@ -19,9 +19,15 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.runnables import Runnable, RunnableBinding, RunnableWithFallbacks
 from langchain_core.runnables.retry import RunnableRetry
 
-from memory_bandit.common.upstream import returning_call_ids, returning_reasoning
+from memory_bandit.common.upstream import as_google_asks, returning_reasoning
 from memory_bandit.errors import InputError
 from memory_bandit.models.request import SCHEMA_NAME, Request, from_user, media_in
+from memory_bandit.models.schema_limits import (
+    for_gemini,
+    with_flat_types,
+    with_plain_names,
+    without_free_values,
+)
 from memory_bandit.models.specs import (
     at_given_prices,
     at_list_prices,
@@ -132,6 +138,15 @@ class Dialect:
         """Return the keywords for the call, other than the tools."""
         return {}
 
+    def declared(self, tool: Json) -> Json:
+        """Return a tool's declaration as this provider takes it. Claude's rule holds anywhere."""
+        return with_plain_names(tool) if "claude" in self.name else tool
+
+    def held_to(self, schema: Json, owner: str) -> Json:
+        """Return the parameters of `owner` as a reply can be held to them, also by a fallback."""
+        is_claude = any("claude" in _name_of(model) for model in self._models)
+        return without_free_values(schema, owner) if is_claude else schema
+
     def tool_choice(self, request: Request) -> Any:
         return "any" if request.forced else None
 
@@ -158,8 +173,8 @@ class Gemini(Dialect):
     narrows = signals_finish = True
 
     def client(self) -> BaseChatModel:
-        returning: BaseChatModel = returning_call_ids(self.model)
-        return returning
+        mended: BaseChatModel = as_google_asks(self.model, for_gemini)
+        return mended
 
     def tool_choice(self, request: Request) -> Any:
         if request.allowed is None:
@@ -205,7 +220,8 @@ class OpenAICompatible(Dialect):
     @property
     def window(self) -> int | None:
         """A server may have loaded the model with less than it was trained for."""
-        return self.given_window or served_window(self.model, self.name) or super().window
+        known = filter(None, [self.given_window, served_window(self.model, self.name)])
+        return min(known, default=None) or super().window
 
     def options(self, request: Request) -> dict[str, Any]:
         """Turn reasoning off for gpt-5.6 and its family, which otherwise take no tools here."""
@@ -256,6 +272,9 @@ class Ollama(Dialect):
 
     def client(self) -> BaseChatModel:
         return self.model.model_copy(update={"num_ctx": self.window})
+
+    def declared(self, tool: Json) -> Json:
+        return with_flat_types(tool)
 
     def file_block(self, block: Json) -> Json | None:
         is_image = block["type"] == "image" and "base64" in block

@@ -65,7 +65,8 @@ def _provider_of(model: BaseChatModel) -> str | None:
 
 
 OLLAMA_WINDOW = 32_768  # at most, unless asked for: Ollama reserves memory for all of it
-_SECONDS_TO_ANSWER = 10
+_OLLAMA_DEFAULT = 4096
+_SECONDS_TO_ANSWER, _SECONDS_TO_LOAD = 10, 120
 # As llama.cpp, vLLM, LM Studio, OpenRouter and Groq name it in their lists of models.
 _WINDOW_KEYS = (
     "n_ctx",
@@ -109,7 +110,28 @@ def _listed_window(client: Any, name: str) -> int | None:
         with suppress(Exception):  # an overflow will tell instead
             if window := next(_windows_in(quick.get(path, cast_to=object)["data"], name), None):
                 return window
-    return None
+    return _loaded_by_ollama(quick, name)
+
+
+def _loaded_by_ollama(client: Any, name: str) -> int | None:
+    """Ask Ollama's own API. Through OpenAI's, its window can be neither read nor set."""
+    listing, loading = (str(client.base_url.join(f"/api/{path}")) for path in ("ps", "generate"))
+
+    def loaded() -> int | None:
+        models = client.get(listing, cast_to=object)["models"]
+        own = (one for one in models if one["name"] in (name, f"{name}:latest"))
+        return next((one.get("context_length") for one in own), None)
+
+    try:
+        window = loaded()
+    except Exception:  # it is another kind of server
+        return None
+    with suppress(Exception):
+        if not window:  # a request with no prompt only loads the model
+            patient = client.with_options(timeout=_SECONDS_TO_LOAD)
+            patient.post(loading, body={"model": name, "stream": False}, cast_to=object)
+            window = loaded()
+    return window or _OLLAMA_DEFAULT
 
 
 def _windows_in(listed: list[dict[str, Any]], name: str) -> Iterator[int]:

@@ -13,6 +13,7 @@ from memory_bandit.errors import ModelError
 from memory_bandit.state import Usage
 
 T = TypeVar("T")
+_GROWTH = 1.5  # allowed for from one request to the next, since each holds the one before
 _lock = threading.Lock()  # children spend side by side
 
 
@@ -32,6 +33,7 @@ class Meter:
     parent: "Meter | None" = None  # whose budget it spends too
     spent: dict[str, float] = field(default_factory=lambda: {"calls": 0, "tokens": 0, "cost": 0})
     _in_flight: list[_InFlight] = field(default_factory=list)
+    _next: dict[str, float] = field(default_factory=dict)  # what a request is likely to use
 
     @property
     def limits_cost(self) -> bool:
@@ -44,6 +46,17 @@ class Meter:
     def refusal(self) -> str | None:
         """Say why no request can be afforded, if so."""
         return next(filter(None, (meter._own_refusal() for meter in self._chain())), None)
+
+    def is_nearly_used_up(self, *, own: bool = False) -> bool:
+        """Return whether one more request is all that is left, beside one for each parent.
+
+        The first request of a run never is, so that a run can go on a call at a time.
+        """
+        return not self.refusal() and any(
+            meter.spent[what] + needed * meter._next.get(what, 0) >= limit
+            for needed, meter in enumerate([self] if own else self._chain(), 1)
+            for what, limit in meter.limits.items()
+        )
 
     def metered(self, request: Waiting[T], most: Callable[[], Usage]) -> Waiting[T]:
         """Make a request that uses at `most` so much, or raise `BudgetUsedUp`.
@@ -81,10 +94,13 @@ class Meter:
         )
 
     def count_reply(self, usage: Usage) -> None:
+        amounts = amounts_in(usage)
         with _lock:
             for meter in self._chain():
-                meter.spent["tokens"] += amounts_in(usage)["tokens"]
-                meter.spent["cost"] += amounts_in(usage)["cost"]
+                meter._next["calls"] = 1
+                for what in ("tokens", "cost"):
+                    meter.spent[what] += amounts[what]
+                    meter._next[what] = amounts[what] * _GROWTH
 
     def _chain(self) -> Iterator["Meter"]:
         yield self

@@ -24,9 +24,11 @@ from memory_bandit.runtime.rejected_requests import SMALLEST_HISTORY, RejectedRe
 from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.schedule_sync import replace_lost_entry
 from memory_bandit.runtime.update_builder import UpdateBuilder
+from memory_bandit.runtime.verdicts import give_up
 from memory_bandit.state import Call, HistoryItem, Json, Obligation, Receipt, State, Update
 from memory_bandit.tools.calling import resolve_call
-from memory_bandit.workflows.entries import owes
+from memory_bandit.workflows.enforcement import requests_left
+from memory_bandit.workflows.entries import is_mandatory, owes
 
 
 def call_model(state: State, context: Context) -> Waiting[Update]:
@@ -37,7 +39,7 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     `summarize`.
     """
     update = UpdateBuilder(state)
-    if replace_lost_entry(update, context):
+    if replace_lost_entry(update, context) or _skip_to_the_answer(update, context):
         return update.changes
     context.budget.pause_if_used_up()
     _add_news(update, context)
@@ -81,6 +83,18 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
     return update.changes
 
 
+def _skip_to_the_answer(update: UpdateBuilder, context: Context) -> bool:
+    """Give an entry up if a child's own budget has one call left, since it cannot be resumed."""
+    obligation, meter = update.state["obligation"], context.budget.meter
+    if not (obligation and meter.parent and meter.is_nearly_used_up(own=True)):
+        return False
+    later = (bandit for frame in update.state["stack"] for bandit in frame["remaining"])
+    is_in_the_way = not owes(obligation["bandit"], REPLY) and any(owes(one, REPLY) for one in later)
+    if skips := is_in_the_way and not is_mandatory(obligation["bandit"]):
+        give_up(update, obligation, "the last call of the budget is kept for the answer")
+    return skips
+
+
 def _add_news(update: UpdateBuilder, context: Context) -> None:
     """Add held messages, the texts of users' nodes, and before an answer what is not done.
 
@@ -107,12 +121,16 @@ def _add_news(update: UpdateBuilder, context: Context) -> None:
 
 
 def _after_asking(obligation: Obligation, answer: Answer, protocol: Protocol) -> Obligation:
-    reading = answer.reading
-    is_spent = protocol.instructs_every_step and reading.message is not None
+    reading, effort, made = answer.reading, obligation["effort"], answer.usage["model_calls"]
+    is_spent = protocol.instructs_every_step or protocol.need.is_last_call
     return {
         **obligation,
+        "effort": {
+            **effort,
+            "fruitless": effort["fruitless"] + made,
+        },  # until `enforce` knows better
         # The requests that make one call count as one.
-        "calls": obligation["calls"] + answer.usage["model_calls"] - bool(reading.unfinished),
+        "calls": obligation["calls"] + made - bool(reading.unfinished),
         "draft": storable(reading.draft or {}),
         "instruction_current": obligation["instruction_current"] and not is_spent,
         "problem": None,
@@ -123,8 +141,7 @@ def _after_asking(obligation: Obligation, answer: Answer, protocol: Protocol) ->
 def _attempts(state: State) -> int:
     obligation = state["obligation"]
     assert obligation is not None
-    limit = obligation["bandit"]["max_calls"]
-    return min(ATTEMPTS, max(limit - obligation["calls"], 1)) if limit else ATTEMPTS
+    return min(ATTEMPTS, max(requests_left(obligation), 1))
 
 
 def _cannot_shrink(state: State) -> bool:

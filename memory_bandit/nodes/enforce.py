@@ -12,12 +12,14 @@ from memory_bandit.history.items import outcomes_of
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.guarding import guard_answer, try_shadow_rules, use_up_permission
+from memory_bandit.runtime.needs import is_last_answer
 from memory_bandit.runtime.notice import set_notice
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first, record_given_up
 from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
 from memory_bandit.workflows.enforcement import (
     after_no_progress,
+    after_reply,
     after_vetoes,
     answer_in,
     is_in_doubt,
@@ -46,9 +48,15 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
     """
     if state["obligation"] is None or state["compaction"]["overflow"]:  # the model was never asked
         return {}
-    if state["obligation"]["draft"] and not state["receipts"]:  # its call is still being made
-        return {}
     update = UpdateBuilder(state)
+    yield from _judge(update, context)
+    if (obligation := update.state["obligation"]) and is_last_answer(obligation, context):
+        update.set(obligation={**obligation, "instruction_current": False})
+    return update.changes
+
+
+def _judge(update: UpdateBuilder, context: Context) -> Waiting[None]:
+    state = update.state
     caveats = yield from guard_answer(update, context)
     use_up_permission(update, context)
     owed, given = update.state["obligation"], update.state["receipts"]
@@ -71,7 +79,6 @@ def enforce(state: State, context: Context) -> Waiting[Update]:
         credit(update, obligation, [receipt["name"] for receipt in met])
     elif not matching:
         _escalate_or_give_up(update, after_vetoes(obligation, receipts), receipts, context)
-    return update.changes
 
 
 def _with_steps_advice(facts: ModelFacts, state: State) -> ModelFacts:
@@ -101,6 +108,7 @@ def _escalate_or_give_up(
         tried = f"not met in {obligation['calls']} model calls"
         why = _repeated_call(update.state) or obligation["problem"] or _why_unmet(receipts)
         give_up(update, obligation, f"{tried}; {why}")
+        update.set_turn(stalled=after_reply(obligation["effort"], receipts)[0])
     elif receipts and receipts[-1]["name"] == REPLY and "missing" in receipts[-1]:
         owe_first(update, pressed, receipts[-1]["missing"])
     else:

@@ -3,6 +3,7 @@
 from memory_bandit.history.trimming import without_failed_tries
 from memory_bandit.runtime.context import Context
 from memory_bandit.runtime.needs import protocol_of
+from memory_bandit.runtime.requests import declare_tools
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import HistoryItem, State, Update
 from memory_bandit.workflows.enforcement import owed_list
@@ -14,9 +15,14 @@ def instruct(state: State, context: Context) -> Update:
     assert obligation is not None
     if obligation["instruction_current"]:  # it is only on its way to a summary
         return {}
-    update, protocol = UpdateBuilder(state), protocol_of(state, context)
+    update = UpdateBuilder(state)
+    declare_tools(update, context)
+    protocol = protocol_of(update.state, context)
     if protocol.drops_failed_tries:
         update.set(history=without_failed_tries(state["history"]))
+    elif protocol.instructs_every_step and (history := state["history"]):
+        if history[-1]["kind"] == "instruction":
+            update.set(history=history[:-1])
     if text := protocol.instruction():
         round_ = state["turn"]["round"]
         update.add_history(HistoryItem(kind="instruction", round=round_, text=text, short=""))

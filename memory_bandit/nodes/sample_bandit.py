@@ -11,7 +11,7 @@ from memory_bandit.runtime.learning import draw_entry
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Bandit, Call, Obligation, State, Update
 from memory_bandit.tools.offer import is_lost
-from memory_bandit.workflows.enforcement import new_obligation
+from memory_bandit.workflows.enforcement import after_a_stall, new_obligation
 from memory_bandit.workflows.entries import fixed_arguments, is_fixed, is_mandatory
 from memory_bandit.workflows.interludes import after_draw, next_due
 
@@ -33,7 +33,7 @@ def sample_bandit(state: State, context: Context) -> Update:
         update.set(counters=after_draw(update.state["counters"], due))
         workflow_id = state["stack"][due.depth - 1]["workflow_id"]
         if owed := _drawn(update, context, workflow_id, due.bandit):
-            work = {**work, "instruction_current": False, "was_interrupted": bool(work["calls"])}
+            work = {**work, "instruction_current": False}
             update.set(obligation={**owed, "postponed": work, "depth": due.depth})
     obligation = update.state["obligation"]
     if obligation and is_fixed(bandit := obligation["bandit"]):
@@ -74,7 +74,9 @@ def _drawn(
         return None
     tally = state["obligations"]
     update.set(obligations={**tally, "drawn": tally["drawn"] + hits})
-    return new_obligation(bandit, hits, state["model_facts"])
+    obligation = new_obligation(bandit, hits, state["model_facts"])
+    stalled = state["turn"].get("stalled")
+    return after_a_stall(obligation, stalled) if stalled else obligation
 
 
 def _condition_holds(bandit: Bandit, state: State, context: Context) -> bool:

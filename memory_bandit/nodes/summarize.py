@@ -24,6 +24,7 @@ from memory_bandit.models.request import Request, media_in
 from memory_bandit.models.spending import BudgetUsedUp
 from memory_bandit.runtime.attachments import is_older, without_attachments
 from memory_bandit.runtime.context import Context, wording
+from memory_bandit.runtime.needs import is_last_answer
 from memory_bandit.runtime.pad import pad_items
 from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.update_builder import UpdateBuilder
@@ -39,6 +40,8 @@ def summarize(state: State, context: Context) -> Waiting[Update]:
     """Replace the older part of `history` with a summary, and reset `compaction`."""
     history, round_ = state["history"], state["turn"]["round"]
     must_fit = state["compaction"]["overflow"]
+    if not must_fit and is_last_answer(state["obligation"], context):
+        return {}
     update, say = UpdateBuilder(state), wording(state)
     dialect = prepare(update, context)
     threshold = summary_threshold(update.state)

@@ -1,9 +1,11 @@
 """Builds the record from a ledger's events."""
 
 from collections.abc import Callable, Container
+from dataclasses import replace
 from typing import Any
 
 from memory_bandit.common.storable import ERASED
+from memory_bandit.common.tool_names import READ_PART
 from memory_bandit.migrations.events import migrated_event
 from memory_bandit.rules.arguments import Arguments, Json, written_out
 from memory_bandit.rules.record import Attempt, Message, Record, Text
@@ -18,6 +20,7 @@ class RecordReader:
         self.record = Record()
         self._validate = validate
         self._previous: Json = {}
+        self._cut_results: dict[int, Text] = {}  # their first parts, by the ids of their texts
 
     def read(self, stored: Json) -> None:
         event, record = migrated_event(stored, self._previous, self._validate), self.record
@@ -96,8 +99,14 @@ class RecordReader:
         if asked and attempt.outcome != "failed":
             keeps = not is_ours and event.get("kind") != "read_only"
             self.record.texts.append(Text("model", asked, hides_a_value=is_erased and keeps))
+        shown = Text("tool", result[: event.get("cut_at")], asked, attempt.name, is_ours)
+        if "cut_at" in event:
+            self._cut_results[event["id"]] = shown
+        elif attempt.name == READ_PART and attempt.outcome == "ok":  # it shows another's result
+            first_part = self._cut_results.get(attempt.args["text_id"], shown)
+            shown = replace(first_part, text=result, is_ours=True)
         if result:
-            self.record.texts.append(Text("tool", result, asked, attempt.name, is_ours))
+            self.record.texts.append(shown)
 
 
 def has_acted(event: Json) -> bool:

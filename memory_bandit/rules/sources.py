@@ -13,20 +13,18 @@ def has_source(
     instructions: str,
     record: Record,
     sources: Collection[str] | None = None,
-    *,
-    all_seen: bool = False,
 ) -> bool:
     """Return whether the user or the author gave the value, or a tool did before the model had.
 
     Once a tool has taken a value from the model, any later text may only be handing it back.
-    `sources` limits who counts. `all_seen` is for a reply that is not on the record yet.
+    `sources` limits who counts.
     """
 
     def counts(text: Text) -> bool:
         name = {"user": USER, "author": INSTRUCTIONS}.get(text.author, text.tool)
         return sources is None or name in sources
 
-    handed_in, seen = False, len(record.texts) if all_seen else record.texts_seen
+    handed_in, seen = False, record.texts_seen
     for place, text in enumerate([Text("author", instructions), *record.texts], -1):
         if text.author == "user":
             if counts(text) and _gives(text, value):

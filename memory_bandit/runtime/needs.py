@@ -1,7 +1,6 @@
 """Describe the current obligation for the protocol that builds the request."""
 
 import json
-import re
 from functools import cache, partial
 
 from memory_bandit.common.tool_names import REPLY, declared_name
@@ -9,19 +8,21 @@ from memory_bandit.definition.declaring import declared_tools
 from memory_bandit.history.items import outcomes_of
 from memory_bandit.models.protocols.choosing import protocol_for
 from memory_bandit.models.protocols.protocol import MadeCall, OwedRequest, Protocol
-from memory_bandit.rules.arguments import Value, values_in
-from memory_bandit.rules.sources import has_source
-from memory_bandit.runtime.context import Context, instructions_of, wording
+from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.family import asks_a_person
-from memory_bandit.state import Json, Obligation, State
+from memory_bandit.state import FORCING, Json, Obligation, State
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.calling import resolve_call
 from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.tool import Toolbox
 from memory_bandit.workflows.enforcement import open_alternatives, owed_list, still_owed
 
-_LONGEST_QUOTE = 300
 _SEARCHES = ("memory_semantic_search", "memory_words_search")
+_PURPOSES = {
+    "memory_read": "reading",
+    **dict.fromkeys(_SEARCHES, "searching"),
+    **dict.fromkeys(("memory_new", "memory_update_string", "memory_append_string"), "writing"),
+}
 
 
 def protocol_of(state: State, context: Context) -> Protocol:
@@ -32,6 +33,7 @@ def protocol_of(state: State, context: Context) -> Protocol:
 
 def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest:
     say, agent, rung = wording(state), context.agent, obligation["rung"]
+    is_last_call = is_last_answer(obligation, context)
     toolbox, tools = agent.toolbox_of(state), declared_tools(agent, state)
     names, facts = open_alternatives(obligation), state["model_facts"]
     message = " ".join((state["turn"]["message"] or "").split())
@@ -50,12 +52,12 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
 
     return OwedRequest(
         say=say,
-        rung=rung,
+        rung="forced" if is_last_call and rung not in FORCING else rung,
         again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
         guidance=_guidance(obligation, state),
-        message=message if len(message) <= _LONGEST_QUOTE else "",
+        message=message,
         just_asked=_was_just_asked(state),
-        goes_on=obligation.get("was_interrupted", False),
+        is_last_call=is_last_call,
         owed_line=f"[owed] {'; '.join(owed_list(obligation))}",
         count=still_owed(obligation),
         owed=[declared_name(name) for name in names if name in toolbox.tools],
@@ -72,13 +74,22 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         draft=obligation["draft"],
         made=cache(partial(_made_this_turn, state, toolbox)),
         look_ups=look_ups,
-        unsourced=partial(unsourced, state=state, context=context),
         find_tool=find_tool,
     )
 
 
+def is_last_answer(obligation: Obligation | None, context: Context) -> bool:
+    """Return whether the next request must be kept for an answer that is owed."""
+    is_owed = obligation is not None and REPLY in open_alternatives(obligation)
+    return is_owed and context.budget.meter.is_nearly_used_up()
+
+
 def _guidance(obligation: Obligation, state: State) -> str:
     bandit = obligation["bandit"]
+    if not bandit["aux_prompt"]:
+        purposes = {_PURPOSES.get(name) for name in open_alternatives(obligation)}
+        purpose = purposes.pop() if len(purposes) == 1 else None
+        return wording(state)(f"harness.purposes.{purpose}") if purpose else ""
     if not bandit.get("by_model"):
         return bandit["aux_prompt"]
     quoted = json.dumps(bandit["aux_prompt"], ensure_ascii=False)
@@ -102,48 +113,8 @@ def _made_this_turn(state: State, toolbox: Toolbox) -> list[MadeCall]:
     made = []
     for one, ok in outcomes_of(state["history"], state["turn"]["round"]):
         name, _ = resolve_call(toolbox, one["name"], one["args"])
-        only_reads = name in toolbox.tools and toolbox.tools[name].kind == "read_only"
-        made.append(MadeCall(declared_name(name), one["args"], ok, only_reads))
+        tool = toolbox.tools.get(name)
+        only_reads = tool is not None and tool.kind == "read_only"
+        acts = tool is not None and tool.external and not only_reads
+        made.append(MadeCall(declared_name(name), one["args"], ok, only_reads, acts))
     return made
-
-
-_MOST_WORDS = 4  # of a name; more is free text
-_MOST_WIDE_CHARACTERS = 10  # the same, for a script with no spaces
-
-
-def unsourced(name: str, args: Json, state: State, context: Context) -> list[str]:
-    """Name the arguments that hold such a value. The harness's own tools check theirs."""
-    toolbox, say = context.agent.toolbox_of(state), wording(state)
-    if (tool := toolbox.find(name)) is None or not tool.external:
-        return []
-    declared = json.dumps(toolbox.declaration(tool, say), ensure_ascii=False)
-    authors, record = (
-        f"{instructions_of(state, context)}\n{declared}",
-        context.record(state["ledger"]),
-    )
-
-    def is_made_up(value: Value) -> bool:
-        # A search may be for any words, so only its ids must be copied.
-        is_word = isinstance(value, str) and not re.search(r"[\d@]", value)
-        if is_free_text(value) or (is_word and tool.kind == "read_only"):
-            return False
-        return not has_source(value, authors, record, all_seen=True)
-
-    return [key for key, given in args.items() if any(map(is_made_up, _values(given)))]
-
-
-def _values(given: object) -> list[Value]:
-    """List the values at any depth, without the keys, which the schema gave."""
-    if isinstance(given, dict):
-        given = list(given.values())
-    if isinstance(given, list):
-        return [value for part in given for value in _values(part)]
-    return list(values_in(given))
-
-
-def is_free_text(value: Value) -> bool:
-    if not isinstance(value, str):
-        return False
-    wide = sum(character > "\u2e7f" for character in value)
-    is_sentence = value.rstrip().endswith((".", "!", "?", "。", "！", "？")) or "\n" in value
-    return is_sentence or len(value.split()) > _MOST_WORDS or wide > _MOST_WIDE_CHARACTERS

@@ -41,6 +41,12 @@ def prepare(update: UpdateBuilder, context: Context) -> Dialect:
         own = [tool for tool in context.agent.toolbox.tools.values() if tool.external]
         if own and all(tool.kind != "read_only" for tool in own):
             _warn_of_no_look_ups(context.agent.name)
+    declare_tools(update, context)
+    return dialect
+
+
+def declare_tools(update: UpdateBuilder, context: Context) -> None:
+    state = update.state
     if state["declared"] is None:
         update.set(declared=to_declare(context.agent, state))
     if obligation := state["obligation"]:  # the model may have scheduled a tool since
@@ -48,7 +54,6 @@ def prepare(update: UpdateBuilder, context: Context) -> Dialect:
         known = {tool.name for tool in declared_tools(context.agent, state)}
         if missing := [tool.name for tool in owed if tool.name not in known]:
             update.set(declared=[*(state["declared"] or ()), *missing])
-    return dialect
 
 
 @cache  # once a process

@@ -27,6 +27,8 @@ def credit(update: UpdateBuilder, obligation: Obligation, tools: Sequence[str]) 
     if bandit["exec_mode"] == "once":
         workflow = state["stack"][obligation.get("depth", 0) - 1]["workflow_id"]
         update.set(schedule=use_up(state["schedule"], workflow, bandit, len(tools)))
+    if turn.get("stalled") and not is_fixed(bandit):
+        update.set_turn(stalled=None)
     _record(update, obligation, "met", len(tools), by=list(tools), reason=None, forced=forced)
 
 

@@ -1,6 +1,5 @@
 """Chat models that follow a script, or do what is owed."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +12,8 @@ from pydantic import BaseModel
 
 from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.errors import ModelError
-from memory_bandit.models.protocols.steps import READY, Step, choices_in
+from memory_bandit.models.protocols.step_format import Step, choices_in
+from memory_bandit.models.protocols.steps import READY
 from memory_bandit.models.request import SCHEMA_NAME
 from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.state import Json
@@ -190,5 +190,4 @@ def _example(schema: Json) -> Any:
         return schema["enum"][0]
     if schema.get("type") == "object":
         return {name: _example(schema["properties"][name]) for name in schema.get("required", ())}
-    text = json.dumps({}) if "JSON object" in schema.get("description", "") else "example"
-    return _EXAMPLES.get(schema.get("type", ""), text)
+    return _EXAMPLES.get(schema.get("type", ""), "example")

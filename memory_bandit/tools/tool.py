@@ -44,6 +44,7 @@ class ExternalResult(ToolResult):
     returned: str = ""  # the tool's own text
     outcome: Outcome | None = None  # where `ok` does not tell it
     may_have_acted: bool = False  # it failed, and did not say that nothing was done
+    cut_at: int | None = None  # how much of `returned` is in `text`, if more can be read
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +127,7 @@ class Tool:
 
     @property
     def argument_names(self) -> list[str]:
-        return list(portable(self.parameters)["properties"])
+        return list(self.argument_schemas)
 
     @property
     def argument_schemas(self) -> Json:

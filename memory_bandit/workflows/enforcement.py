@@ -7,11 +7,20 @@ from typing import Any, get_args
 
 from memory_bandit.common.tool_names import REPLY, alternatives
 from memory_bandit.history.items import joined
-from memory_bandit.state import FORCING, Bandit, Effort, ModelFacts, Obligation, Receipt, Rung
+from memory_bandit.state import (
+    FORCING,
+    Bandit,
+    Draft,
+    Effort,
+    ModelFacts,
+    Obligation,
+    Receipt,
+    Rung,
+)
 from memory_bandit.workflows.entries import is_fixed, owes
 
-# Replies in a row that may bring only new errors or thoughts, and still count as work.
-MAX_FRUITLESS = 6
+# Requests in a row that may bring no new, successful call. The last two are on the highest rungs.
+MAX_FRUITLESS = 8
 # Times that one call may be made with a new result each time, as in paging or polling.
 MAX_SAME_CALL = 50
 _CALLS_REMEMBERED = 200
@@ -28,16 +37,30 @@ def real_calls(receipts: Sequence[Receipt]) -> list[Receipt]:
 
 
 def after_reply(effort: Effort, receipts: Sequence[Receipt]) -> tuple[Effort, bool]:
-    """Return the effort so far, and whether this reply was work."""
+    """Return the effort so far, and whether this reply was work. Its requests are counted."""
     tried = real_calls(receipts)
     new = [receipt for receipt in tried if _is_new(receipt["fingerprint"], effort["seen"])]
     seen = [*effort["seen"], *(receipt["fingerprint"] for receipt in new)][-_CALLS_REMEMBERED:]
     if any(receipt["ok"] and not receipt.get("idle") for receipt in new):
         return Effort(seen=seen, fruitless=0), True
     # Straight after progress, a repeat is a check: the same tests, run after another edit.
-    checking = not effort["fruitless"] and any(not receipt.get("idle") for receipt in tried)
-    working = checking or (bool(new) and effort["fruitless"] < MAX_FRUITLESS)
-    return Effort(seen=seen, fruitless=effort["fruitless"] + 1), working
+    checking = effort["fruitless"] <= 1 and any(not receipt.get("idle") for receipt in tried)
+    return {**effort, "seen": seen}, checking or bool(new)
+
+
+def requests_left(obligation: Obligation) -> int:
+    """Count the requests that may still be made, unless one of them brings progress."""
+    left, limit = (
+        MAX_FRUITLESS - obligation["effort"]["fruitless"],
+        obligation["bandit"]["max_calls"],
+    )
+    return min(left, limit - obligation["calls"]) if limit else left
+
+
+def after_a_stall(obligation: Obligation, effort: Effort) -> Obligation:
+    """Go on counting after a give-up, but leave one free request and one on the last rung."""
+    fruitless = min(effort["fruitless"], MAX_FRUITLESS - 2)
+    return {**obligation, "effort": {**effort, "fruitless": fruitless}}
 
 
 def _is_new(mark: str, seen: Sequence[str]) -> bool:
@@ -121,7 +144,9 @@ def open_alternatives(obligation: Obligation) -> list[str]:
 def after_vetoes(obligation: Obligation, receipts: Sequence[Receipt]) -> Obligation:
     refused = {receipt["name"] for receipt in receipts if receipt.get("vetoed")}
     new = [name for name in open_alternatives(obligation) if name in refused]
-    return {**obligation, "vetoed": [*obligation["vetoed"], *new]}
+    # A plan's failed call would be repaired, which is a way around the person.
+    draft: Draft = {**obligation["draft"], "plan": []} if refused else obligation["draft"]
+    return {**obligation, "vetoed": [*obligation["vetoed"], *new], "draft": draft}
 
 
 def is_in_doubt(obligation: Obligation, receipts: Sequence[Receipt]) -> bool:
@@ -176,20 +201,24 @@ def after_no_progress(
     """Raise the pressure as far as is due, or give None when it is time to give up."""
     bandit = obligation["bandit"]
     effort, working = after_reply(obligation["effort"], receipts)
-    if working:
+    obligation = {**obligation, "effort": effort}
+    if unfinished := obligation["draft"] and not receipts:  # its call is still being made
+        level, working = RUNGS.index(obligation["rung"]), True
+    elif working:
         level = RUNGS.index(_first_rung(bandit, facts))
     else:
         level = RUNGS.index(obligation["rung"]) + 1
         if facts and _needs_a_call(bandit) and not effort["seen"]:
             level = max(level, RUNGS.index(facts["rung"]))
-    if bandit["max_calls"]:  # an entry's own limit keeps its last calls for the highest rungs
+    if bandit["max_calls"] and not unfinished:  # its last calls are for the highest rungs
         level = max(level, len(RUNGS) - (bandit["max_calls"] - obligation["calls"]))
+    if (left := MAX_FRUITLESS - effort["fruitless"]) <= len(FORCING):
+        level = max(level, len(RUNGS) - left)
     if level >= len(RUNGS):
         return None
     holds = working and (level == 0 or RUNGS[level] == obligation["rung"])
     return {
         **obligation,
-        "effort": effort,
         "rung": RUNGS[level],
         "instruction_current": obligation["instruction_current"] and holds,
     }

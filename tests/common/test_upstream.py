@@ -105,4 +105,4 @@ def test_geminis_client_sends_the_ids_of_calls_only_with_our_help():
         return ids, built["config"].candidate_count
 
     assert sent(model) == ([None] * 4, 1)
-    assert sent(upstream.returning_call_ids(model)) == ([*"abba"], None)
+    assert sent(upstream.as_google_asks(model, dict)) == ([*"abba"], None)

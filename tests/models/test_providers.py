@@ -8,10 +8,15 @@ from langchain_core.messages import AIMessage
 
 from memory_bandit import Agent, MemoryBanditError, load_agent
 from memory_bandit.history.items import model_item
-from memory_bandit.models.protocols.steps import Step
+from memory_bandit.models.protocols.step_format import Step
 from memory_bandit.models.providers import GEMINI, load_chat_model
 from tests.support.standins.base import Reply
-from tests.support.standins.dialects import LlamaCppStandin, LmStudioStandin, VllmStandin
+from tests.support.standins.dialects import (
+    LlamaCppStandin,
+    LmStudioStandin,
+    OllamaAsOpenAIStandin,
+    VllmStandin,
+)
 from tests.support.standins.ollama import OllamaStandin
 from tests.support.standins.openai_chat import OpenAIChatStandin
 from tests.support.standins.players import (
@@ -278,6 +283,14 @@ def test_only_openai_itself_gets_the_responses_api(monkeypatch, address, respons
     if address:
         monkeypatch.setenv("OPENAI_BASE_URL", address)
     assert bool(load_chat_model("openai:gpt-5.6").use_responses_api) == responses
+
+
+@pytest.mark.parametrize("given", [None, 100_000])
+def test_through_openais_api_ollama_drops_nothing_in_silence(given, monkeypatch):
+    with serving(OllamaAsOpenAIStandin(obedient, window=4096), monkeypatch) as server:
+        for said in ("word " * 2000, "more " * 2000, "Hi?"):
+            assert TALKER.run(said, thread="t", model=server.spec, context_window=given).reply
+    assert server.is_loaded and not server.overflows
 
 
 @pytest.mark.parametrize(("given", "used"), [(None, 8192), (100_000, 8192), (6000, 6000)])

@@ -4,7 +4,8 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from memory_bandit.models.protocols.steps import READY, Step, choices_in
+from memory_bandit.models.protocols.step_format import Step, choices_in
+from memory_bandit.models.protocols.steps import READY
 from tests.support.gemini_standin import Reply, example_value
 
 CLASSIC_ROUTE = (

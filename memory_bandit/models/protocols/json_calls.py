@@ -25,7 +25,8 @@ class JsonProtocol(TextProtocol):
         say, tools = self.need.say, self.need.to_call
         if self.need.may_reply:  # with no tools to call, text is all that a model can give
             return replace(self._for_an_answer(plain), read=self.read_labelled)
-        request, schema = in_plain_text(plain(tools), partial(with_labels, say)), _schema(tools)
+        request = in_plain_text(plain(tools), partial(with_labels, say))
+        schema = _schema({t["name"]: dialect.held_to(t["parameters"], t["name"]) for t in tools})
         demand = say("protocols.json", tools=tools, schema=json.dumps(schema, ensure_ascii=False))
         # The demand goes first: a small model fills the arguments with whatever it read last.
         text = f"{demand}\n\n{request.messages[-1].text}"
@@ -47,7 +48,8 @@ class JsonProtocol(TextProtocol):
 
 class TypedAnswerProtocol(JsonProtocol):
     def request(self, plain: Plain, dialect: Dialect) -> Request:
-        request, schema = self._for_an_answer(plain), self.need.answer_schema or {}
+        request = self._for_an_answer(plain)
+        schema = dialect.held_to(self.need.answer_schema or {}, "output")
         written = json.dumps(schema, ensure_ascii=False)
         demand = self.need.say("protocols.answer_as_json", schema=written)
         text = f"{request.messages[-1].text}\n\n{demand}"
@@ -73,12 +75,12 @@ def _narrated(message: BaseMessage) -> BaseMessage:
     return HumanMessage("\n".join([message.text, *calls]).strip())
 
 
-def _schema(tools: Sequence[Json]) -> Json:
-    if len(tools) == 1:
-        return dict(tools[0]["parameters"])
+def _schema(parameters: dict[str, Json]) -> Json:
+    if len(parameters) == 1:
+        return dict(*parameters.values())
     choices = [
-        _object(tool={"type": "string", "enum": [tool["name"]]}, arguments=tool["parameters"])
-        for tool in tools
+        _object(tool={"type": "string", "enum": [name]}, arguments=schema)
+        for name, schema in parameters.items()
     ]
     return _object(call={"anyOf": choices})
 

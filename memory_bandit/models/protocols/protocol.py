@@ -51,6 +51,7 @@ class MadeCall(NamedTuple):
     args: Json
     ok: bool
     only_reads: bool = False  # as far as a built-in tool tells
+    is_an_action: bool = False  # of the author's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +62,9 @@ class OwedRequest:
     rung: Rung
     again: bool  # an earlier try has failed
     guidance: str
-    message: str  # the user's, if it is short enough to quote
+    message: str  # the user's
     just_asked: bool  # nothing has come between the user's message and this request
-    goes_on: bool  # another entry has interrupted the work on this one
+    is_last_call: bool  # an answer is owed, and the run's budget allows no request after this
     owed_line: str
     count: int  # of the calls that are owed
     owed: Sequence[str]
@@ -81,7 +82,6 @@ class OwedRequest:
     # Only some protocols need these, so they are worked out on use.
     made: Callable[[], Sequence[MadeCall]]  # this turn's calls
     look_ups: Callable[[], Sequence[str]]  # the author's tools that only read
-    unsourced: Callable[[str, Json], Sequence[str]]  # a call's arguments that seem made up
     find_tool: Callable[[str], Json | None]  # declared or not
 
     @property
@@ -104,21 +104,19 @@ class Protocol(ABC):
     need: OwedRequest
 
     drops_failed_tries: ClassVar[bool] = False  # from the history, before an instruction
-    instructs_every_step: ClassVar[bool] = False  # otherwise an instruction holds while it works
+    # Otherwise an instruction holds while it works. One that got no step is then replaced.
+    instructs_every_step: ClassVar[bool] = False
 
     def instruction(self) -> str:
         """Word what is owed. It is empty if the user's message says it all."""
         need = self.need
+        if need.is_last_call:
+            return f"{need.guidance}\n{need.say('harness.last_answer')}".strip()
         if not need.owed and need.rung == "instruction":
             # This has no [owed] line, since models answer what they read last.
-            if need.just_asked and not need.guidance:
-                return ""
-            message = "" if need.just_asked else need.message
-            return need.say(
-                "harness.answer", guidance=need.guidance, message=message, goes_on=need.goes_on
-            )
-        at_once = need.at_once or need.rung in FORCING
-        return f"{need.say('harness.instruction', need=need, at_once=at_once)}\n{need.owed_line}"
+            return need.guidance or ("" if need.just_asked else need.say("harness.answer"))
+        said = need.say("harness.instruction", need=need, forced=need.rung in FORCING)
+        return f"{said}\n{need.owed_line}"
 
     @abstractmethod
     def request(self, plain: Plain, dialect: Dialect) -> Request:

@@ -1,17 +1,27 @@
-"""The `steps` protocol: a small model chooses one call at a time, as JSON that fits a schema."""
+"""The `steps` protocol: a small model plans its calls, makes them one at a time, and answers.
+
+Each request asks for one step, under a schema that holds only what makes sense at that moment.
+"""
 
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from itertools import dropwhile
+from typing import Literal
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
-from pydantic_core import from_json
+from langchain_core.messages import AIMessage
 
 from memory_bandit.common.tool_names import REPLY, SUBTOOL_DO
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.protocols.plain_text import in_plain_text
+from memory_bandit.models.protocols.plans import (
+    LONGEST_QUOTE,
+    calls_in,
+    plan_schema,
+    taken_up,
+    with_repair,
+)
 from memory_bandit.models.protocols.protocol import (
     MadeCall,
     Plain,
@@ -19,131 +29,28 @@ from memory_bandit.models.protocols.protocol import (
     before_any_echo,
     without_echoes,
 )
-from memory_bandit.models.protocols.written_calls import first_json_object, written_calls
+from memory_bandit.models.protocols.step_format import (
+    Step,
+    as_steps,
+    closed_object,
+    signatures,
+    step_in,
+    step_schema,
+    step_so_far,
+)
+from memory_bandit.models.protocols.written_calls import written_calls
 from memory_bandit.models.replies import without_reasoning
-from memory_bandit.models.request import SCHEMA_NAME, Reading, Request, as_tool_output
-from memory_bandit.state import FORCING, Draft, Json
+from memory_bandit.models.request import Reading, Request
+from memory_bandit.state import FORCING, Draft, Json, Planned
 
 READY = "ready"  # the step that ends the look-ups
 
-
-class Step(NamedTuple):
-    name: str
-    args: Json | None = None  # None if the model has only chosen
-
-    def __str__(self) -> str:
-        arguments = {} if self.args is None else {"arguments": self.args}
-        return json.dumps({"call": {"name": self.name, **arguments}}, ensure_ascii=False)
-
-
-def closed_object(**properties: Json) -> Json:
-    fields = {"properties": properties, "required": list(properties)}
-    return {"type": "object", **fields, "additionalProperties": False}
-
-
-def step_schema(choices: dict[str, Json | None]) -> Json:
-    """Allow one of the choices, each with its parameters, or by name alone if it has None."""
-
-    def option(names: list[str], **arguments: Json) -> Json:
-        return closed_object(name={"type": "string", "enum": names}, **arguments)
-
-    options = [
-        option([name], arguments=_closed(parameters))
-        for name, parameters in choices.items()
-        if parameters is not None
-    ]
-    if by_name := [name for name, parameters in choices.items() if parameters is None]:
-        options.insert(0 if by_name[0] == next(iter(choices)) else len(options), option(by_name))
-    return closed_object(call={"anyOf": options})
-
-
-def choices_in(schema: Json | None) -> dict[str, Json | None]:
-    """Undo `step_schema`. Any other schema has no choices."""
-    options = (schema or {}).get("properties", {}).get("call", {}).get("anyOf", ())
-    members = [one["properties"] for one in options if "name" in one["properties"]]
-    return {name: one.get("arguments") for one in members for name in one["name"]["enum"]}
-
-
-def _closed(schema: Json) -> Json:
-    """Forbid other keys at every depth, since some servers allow them unless told."""
-    found = dict(schema)
-    if "properties" in schema:
-        found["properties"] = {name: _closed(one) for name, one in schema["properties"].items()}
-        found["additionalProperties"] = False
-    if "items" in schema:
-        found["items"] = _closed(schema["items"])
-    if "anyOf" in schema:
-        found["anyOf"] = [*map(_closed, schema["anyOf"])]
-    return found
-
-
-def step_in(reply: AIMessage) -> Step | None:
-    """Read a reply that is a step and nothing else, bare or in a fence."""
-    calls, text = reply.tool_calls, without_reasoning(reply.text)
-    if calls and calls[0]["name"] == SCHEMA_NAME:
-        return _step(calls[0]["args"])
-    if calls:  # some servers turn what was written into a call
-        return Step(calls[0]["name"], calls[0]["args"]) if len(calls) == 1 else None
-    return _step(first_json_object(text)) if text.startswith(("{", "```")) else None
-
-
-def step_so_far(text: str) -> Step | None:
-    """Read a step that is still being written."""
-    try:
-        return _step(from_json(without_reasoning(text), allow_partial="trailing-strings"))
-    except ValueError:
-        return None
-
-
-def _step(found: Any) -> Step | None:
-    call = found.get("call") if isinstance(found, dict) else None
-    if not isinstance(call, dict) or not isinstance(call.get("name"), str):
-        return None
-    return Step(
-        call["name"], call["arguments"] if isinstance(call.get("arguments"), dict) else None
-    )
-
-
-def as_steps(message: BaseMessage) -> str:
-    """Write a message of the history. What the model said beside its calls is left out."""
-    if isinstance(message, ToolMessage):
-        return as_tool_output(message.text)
-    if isinstance(message, AIMessage) and message.tool_calls:
-        return "\n".join(str(Step(call["name"], call["args"])) for call in message.tool_calls)
-    return message.text
-
-
-def signatures(tools: Sequence[Json]) -> list[str]:
-    return [
-        f"{tool['name']}({_members(tool['parameters'])}): {' '.join(tool['description'].split())}"
-        for tool in tools
-    ]
-
-
-def _members(schema: Json) -> str:
-    required = schema.get("required", ())
-    return ", ".join(
-        f"{name}{'' if name in required else '?'}: {_type(one)}"
-        + (f" ({one['description']})" if one.get("description") else "")
-        for name, one in schema["properties"].items()
-    )
-
-
-def _type(schema: Json) -> str:
-    if "anyOf" in schema:
-        return " | ".join(map(_type, schema["anyOf"]))
-    if "enum" in schema:
-        return "|".join(json.dumps(value, ensure_ascii=False) for value in schema["enum"])
-    if "items" in schema:
-        return f"[{_type(schema['items'])}]"
-    return f"{{{_members(schema)}}}" if "properties" in schema else str(schema["type"])
-
-
-Stage = Literal["gather", "act", "fill", "source"]
+Stage = Literal["plan", "repair", "gather", "act", "fill"]
 
 MOST_WITH_ARGUMENTS = 8  # with more choices, the model names one first
 MOST_GATHERED = 8  # calls in a turn, after which look-ups are no longer offered alone
-MOST_DOUBTS = 2  # for one obligation
+MOST_PLANS = 5  # and repairs, for one answer
+_TRIES = 2  # a failure may pass, or its message may say what to change
 
 _TEXT = {"type": "string"}
 
@@ -154,32 +61,84 @@ class StepsProtocol(Protocol):
     @cached_property
     def stage(self) -> Stage:
         need, draft = self.need, self.need.draft
-        if "chosen" in draft and self._parameters(draft["chosen"]) is not None:
+        if need.may_reply and need.rung in FORCING:
+            return "act"
+        if self._to_fill:
             return "fill"
-        if "doubted" in draft:
-            return "source"
+        if need.may_reply:
+            if not self._others or (plans := draft.get("plans", 0)) >= MOST_PLANS:
+                return "act"
+            is_open = draft.get("uncovered") or not (plans or self._has_acted)
+            return "repair" if self._failed else "plan" if is_open else "act"
         gathers = self._may_prepare and not draft.get("ready") and len(need.made()) < MOST_GATHERED
         return "gather" if gathers and self._unused else "act"
 
     @cached_property
     def choices(self) -> list[str]:
         """What the model may choose now. What is owed comes first, and is never withdrawn."""
-        need, withdrawn = self.need, self.need.draft.get("withdrawn", [])
+        need = self.need
         if self.stage == "fill":
-            return [need.draft["chosen"]]
-        if self.stage == "gather" or (self.stage == "source" and self._look_ups):
-            return [*(name for name in self._look_ups if name not in withdrawn), self._ready]
-        owed = [*(need.first or need.owed), *([REPLY] if need.may_reply else [])]
-        if need.rung in FORCING or (need.at_once and not need.may_reply):
-            return [REPLY] if need.may_reply else owed
-        left_out = [*owed, *withdrawn, *need.recalled_with]
-        return [*owed, *(name for name in need.usable if name not in left_out)]
+            return [self._to_fill]
+        if self.stage == "gather":
+            return [*(name for name in self._look_ups if name in self._others), self._ready]
+        owed = [*(need.first or need.owed)]
+        if not need.may_reply:
+            return owed if need.rung in FORCING or need.at_once else [*owed, *self._others]
+        if need.rung in FORCING:
+            return [REPLY]
+        others = [name for name in self._others if name != self._failed or self._may_retry]
+        if self.stage == "act" and need.draft.get("plans"):  # what was asked for has been done
+            others = [name for name in others if name in self._look_ups]
+        return [*owed, REPLY, *others]
+
+    @cached_property
+    def _others(self) -> list[str]:
+        """The tools on offer that are not owed."""
+        need = self.need
+        left_out = [
+            *(need.first or need.owed),
+            *need.draft.get("withdrawn", ()),
+            *need.recalled_with,
+        ]
+        return [name for name in need.usable if name not in left_out]
+
+    @cached_property
+    def _has_acted(self) -> bool:
+        """Whether the schedule has had the request carried out. A plan would do it all again."""
+        return any(call.ok and call.is_an_action for call in self.need.made())
+
+    @cached_property
+    def _failed(self) -> str:
+        """The tool of the planned call that has just failed, if any."""
+        draft = self.need.draft
+        made = self.need.made() if draft.get("has_called") and draft.get("plan") else []
+        return draft["plan"][0]["tool"] if made and not made[-1].ok else ""
+
+    @cached_property
+    def _may_retry(self) -> bool:
+        """Whether the failed tool stays on offer. A small model would choose it for ever."""
+        latest = self.need.made()[-_TRIES:]
+        return sum(call.name == self._failed and not call.ok for call in latest) < _TRIES
+
+    @cached_property
+    def _planned(self) -> list[Planned]:
+        """The calls that are still to be made, from one that has just failed on."""
+        draft = self.need.draft
+        is_done = draft.get("has_called", False) and not self._failed
+        return [one for one in draft.get("plan", [])[is_done:] if one["tool"] in self.need.usable]
+
+    @cached_property
+    def _to_fill(self) -> str:
+        """The tool whose arguments are to come, if any."""
+        if (chosen := self.need.draft.get("chosen")) and self.need.find_tool(chosen):
+            return chosen
+        return self._planned[0]["tool"] if self._planned and not self._failed else ""
 
     @cached_property
     def _may_prepare(self) -> bool:
         """Whether a call is owed that may need facts which the model has yet to look up."""
         need = self.need
-        if need.may_reply or need.at_once or need.first or need.rung in FORCING:
+        if need.at_once or need.first or need.rung in FORCING:
             return False
         return not set(need.owed) & set(self._look_ups)
 
@@ -197,73 +156,94 @@ class StepsProtocol(Protocol):
 
     def instruction(self) -> str:
         need = self.need
-        chosen = need.find_tool(need.draft["chosen"]) if self.stage == "fill" else None
+        tool = need.find_tool(self._to_fill) if self.stage == "fill" else None
+        is_quoted = not need.just_asked and len(need.message) <= LONGEST_QUOTE
         return need.say(
             f"steps.{self.stage}",
             need=need,
-            message="" if need.just_asked else need.message,
-            unused=self._unused,
-            ready=self._ready if self._ready in self.choices else None,
+            message=need.message if is_quoted else "",
+            uncovered=need.draft.get("uncovered"),
+            unused=self._unused if self.stage == "gather" else [],
+            ready=self._ready,
             has_other_work=bool({*self.choices} - {*need.owed, *self._look_ups, REPLY}),
-            signature=signatures([chosen])[0] if chosen else None,
-            answers=self.choices == [REPLY],
+            signature=signatures([tool])[0] if tool else None,
+            quote=self._planned[0]["quote"] if self._planned else "",
+            lacking=next(
+                (Step(c.name, c.args) for c in need.made()[-1:] if not c.ok and self._planned[1:]),
+                None,
+            ),
+            failed=self._failed,
+            may_retry=self._may_retry,
+            is_first_repair=need.draft.get("plans") == 1,
+            may_call=self.choices[0] != REPLY,
         )
 
     def request(self, plain: Plain, dialect: Dialect) -> Request:
         need = self.need
         guide = need.say("steps.guide", tools=signatures(need.declared), typed=need.answer_schema)
+        plan = {"plan": plan_schema(self._others)} if self.stage == "plan" else {}
         return replace(
             in_plain_text(plain(need.declared), as_steps, guide),
-            schema=None if "json" in need.refused else step_schema(self._offer()),
+            schema=None if "json" in need.refused else step_schema(self._offer(dialect), **plan),
             read=self._read,
             showable=self._showable if REPLY in self.choices else None,
         )
 
-    def _offer(self) -> dict[str, Json | None]:
+    def _offer(self, dialect: Dialect) -> dict[str, Json | None]:
         by_name = len(self.choices) > MOST_WITH_ARGUMENTS
-        return {
-            name: None if by_name and name != REPLY else self._parameters(name)
-            for name in self.choices
+        whole = (REPLY, self._failed)
+        takes = {
+            n: None if by_name and n not in whole else self._parameters(n) for n in self.choices
         }
+        if self.stage == "plan" and self.need.draft.get("uncovered"):
+            takes[REPLY] = None  # an answer now would be to those words alone
+        return {name: one and dialect.held_to(one, name) for name, one in takes.items()}
 
     def _parameters(self, name: str) -> Json | None:
         if name == REPLY:
             return self.need.answer_schema or closed_object(text=_TEXT)
         if name == SUBTOOL_DO:  # the subtool's arguments are then asked for under its own schema
             return closed_object(subtool_name=_TEXT)
-        tool = self.need.find_tool(name) if name != self._ready else None
+        tool = None if name == self._ready else self.need.find_tool(name)
         return tool and tool["parameters"]
 
     def _read(self, reply: AIMessage) -> Reading:
-        draft = self.need.draft
-        settled = Draft(ready=draft.get("ready", False), doubts=draft.get("doubts", 0))
+        need, draft = self.need, self.need.draft
+        kept: Draft = {**draft, "plan": self._planned, "chosen": "", "has_called": False}
+        called: Draft = {"has_called": True, "withdrawn": []}
         if (step := step_in(reply)) is None:
-            return Reading(self._freely_written(reply), draft=settled)
-        # Offered only look-ups, a small model that needs no more repeats one rather than say so.
-        if step.name == self._ready or (self._ready in self.choices and self._is_repeat(step)):
-            if "doubted" in draft:
-                return Reading(_call(Step(draft["doubted"], draft["args"])), draft=settled)
-            if self.stage == "gather":
-                return _unfinished(Step(self._ready), {**settled, "ready": True}, "it is ready")
-        if chosen := self._only_chosen(step):
-            return _unfinished(step, {**settled, "chosen": chosen}, f"it chose {chosen}")
-        args = step.args or {}
+            return Reading(self._freely_written(reply), draft=kept | called)
+        if self.stage == "plan" and step.plan is not None and step.name not in need.owed:
+            calls = calls_in(step.plan, self._others)
+            kept |= taken_up(
+                calls, draft.get("uncovered") or need.message, need.guidance, self._look_ups
+            )
+            kept["plans"] = draft.get("plans", 0) + 1
+            first = kept["plan"][0]["tool"] if kept["plan"] else REPLY
+            if step.name != first or (first == REPLY and step.args is None):
+                return Reading(None, draft=kept, unfinished=f"its plan begins with {first}")
+        elif self.stage == "repair" and step.name != self._failed:
+            kept |= {"plan": with_repair(kept["plan"], step.name), "plans": draft["plans"] + 1}
         if step.name == REPLY:
-            return Reading(AIMessage(self._answer(args)), draft=settled)
-        withdrawn = draft.get("withdrawn", [])
-        if self._is_repeat(step) and step.name not in withdrawn:
+            return Reading(AIMessage(self._answer(step.args or {})))
+        is_repeat = self._is_repeat(step)
+        # Offered only look-ups, a small model that needs no more repeats one rather than say so.
+        if self.stage == "gather" and (step.name == self._ready or is_repeat):
+            return _unfinished(Step(self._ready), {**kept, "ready": True}, "it is ready")
+        if chosen := self._only_chosen(step):
+            return _unfinished(step, {**kept, "chosen": chosen}, f"it chose {chosen}")
+        if is_repeat:
             why = f"a repeated call of {step.name} was left out"
-            without: Draft = {**settled, "withdrawn": [*withdrawn, step.name]}
-            if self.stage == "fill":  # it has to choose anew
-                return _unfinished(Step(step.name), without, why)
-            return Reading(None, draft=without, unfinished=why)
-        insists = (step.name, args) == (draft.get("doubted"), draft.get("args"))
-        if not insists and settled["doubts"] < MOST_DOUBTS and (names := self._doubts(step)):
-            doubt = Draft(doubted=step.name, args=args, unsourced=names)
-            why = f"{step.name} was asked for again: no source for {', '.join(names)}"
-            counted: Draft = {**settled, **doubt, "doubts": settled["doubts"] + 1}
-            return _unfinished(Step(step.name), counted, why)
-        return Reading(_call(step), draft=settled)
+            return Reading(None, draft=self._without(step.name, kept), unfinished=why)
+        return Reading(_call(step), draft=kept | called)
+
+    def _without(self, tool: str, draft: Draft) -> Draft:
+        """Withdraw a tool that the model repeats, until its next call."""
+        plan = [*dropwhile(lambda one: one["tool"] == tool, draft["plan"])]
+        last = self.need.made()[-1]
+        still_failed = bool(plan) and not last.ok and last.name == plan[0]["tool"]
+        withdrawn = [*draft.get("withdrawn", ()), tool]
+        return {**draft, "plan": plan, "has_called": still_failed, "withdrawn": withdrawn}
 
     def _only_chosen(self, step: Step) -> str | None:
         """Name the tool whose arguments are still to come, if any."""
@@ -274,21 +254,14 @@ class StepsProtocol(Protocol):
         else:
             is_open = step.args is None and self.stage != "fill"
             tool = self.need.find_tool(step.name) if is_open else None
-        if (
-            tool
-            and tool["parameters"]["properties"]
-            and tool["name"] != self.need.draft.get("chosen")
-        ):
-            return str(tool["name"])
-        return None
+        takes = tool["parameters"] if tool and tool["name"] != self._to_fill else {}
+        has_arguments = takes.get("properties") or takes.get("additionalProperties")
+        return tool["name"] if tool and has_arguments else None
 
     def _is_repeat(self, step: Step) -> bool:
         need = self.need
         is_owed = step.name in (*need.owed, *need.first)
         return not is_owed and is_repeat(step, need.made(), self._look_ups)
-
-    def _doubts(self, step: Step) -> list[str]:
-        return [*self.need.unsourced(step.name, step.args or {})]
 
     def _answer(self, args: Json) -> str:
         if self.need.answer_schema:
@@ -300,7 +273,7 @@ class StepsProtocol(Protocol):
         if reply.tool_calls:
             return AIMessage("", tool_calls=reply.tool_calls)
         text = without_reasoning(reply.text)
-        if text.replace(" ", "").replace("\n", "").startswith('{"call":'):  # a broken step
+        if "".join(text.split()).startswith(('{"call":', '{"plan":')):  # a broken step
             return AIMessage("")
         return written_calls(text, self.need.names) or AIMessage(
             without_echoes(text, self.own_sentences)
@@ -309,7 +282,8 @@ class StepsProtocol(Protocol):
     def _showable(self, so_far: str) -> str:
         step = step_so_far(so_far)
         text = step.args.get("text") if step and step.name == REPLY and step.args else ""
-        if self.need.answer_schema or not isinstance(text, str):
+        plans_calls = step and calls_in(step.plan or (), self._others)
+        if self.need.answer_schema or plans_calls or not isinstance(text, str):
             return ""
         return before_any_echo(without_reasoning(text), self.own_sentences)
 
@@ -320,9 +294,6 @@ def _call(step: Step) -> AIMessage:
 
 def _unfinished(step: Step, draft: Draft, why: str) -> Reading:
     return Reading(AIMessage(str(step)), draft=draft, unfinished=why)
-
-
-_TRIES = 2  # a failure may pass, or its message may say what to change
 
 
 def not_yet_used(look_ups: Sequence[str], made: Sequence[MadeCall]) -> list[str]:

@@ -70,6 +70,8 @@ def first_json_object(text: str) -> Json | None:
 
 _TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
 _FENCED = re.compile(r"```(?:json|tool_call)?(.*?)(?:```)?", re.DOTALL)
+# Gemini's and Gemma's own form, when its special tokens have been stripped.
+_BARE_CALLS = re.compile(r"call:(?:default_api[:.])?([\w-]+)\s*\{.*\}", re.DOTALL)
 _CODE = re.compile(r"```(?!tool_code).*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 # How the model families begin a call. Those with a bar are any of their special tokens.
 _OPENERS = (
@@ -96,7 +98,8 @@ def written_calls(text: str, on_offer: Collection[str]) -> AIMessage | None:
     """
     if calls := _tagged_calls(text) or _json_calls(text, on_offer):
         return AIMessage("", tool_calls=calls)
-    if is_python_call(text, on_offer) or _ends_in_a_call(text, on_offer):
+    is_bare = (bare := _BARE_CALLS.fullmatch(text)) and bare[1] in on_offer
+    if is_bare or is_python_call(text, on_offer) or _ends_in_a_call(text, on_offer):
         unread = invalid_tool_call(name="tool_call", args=text[-200:])
         return AIMessage("", invalid_tool_calls=[unread])
     return None
@@ -104,7 +107,7 @@ def written_calls(text: str, on_offer: Collection[str]) -> AIMessage | None:
 
 def before_any_call(so_far: str, on_offer: Collection[str]) -> str:
     """Cut from an unfinished reply whatever may yet turn out to be a call."""
-    starts = ("{", "[", "```", *(f"{name}(" for name in on_offer))
+    starts = ("{", "[", "```", "call:", *(f"{name}(" for name in on_offer))
     start = so_far.lstrip()
     if any(start.startswith(one) or one.startswith(start) for one in starts):
         return ""

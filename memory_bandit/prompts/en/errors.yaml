@@ -13,10 +13,10 @@ unknown_argument: There is no argument {{ name }}{{ "; the closest is " ~ neares
 bad_argument: The value of {{ name }} is not allowed ({{ detail }}).
 crashed: "{{ tool }} failed: {{ cause }}"
 privileged_spent: "{{ tool }} can be used once a turn, and has been. This call was not run."
-privileged_not_owed: "{{ tool }} can be used only while it is owed, so this call was not run. Call {{ owed }} now, and wait for {{ tool }} to appear in the [owed] line."
+privileged_not_owed: "{{ tool }} was not owed when you wrote this reply, so it was not run. Call it when the [owed] line names it."
 schedule_fixed: "The schedule of this agent cannot be edited, so this call was not run."
-outside_read_tools: "{{ tool }} writes, and this step is for reading only. Call {{ owed }} now, and write later."
-outside_null_tools: "{{ tool }} is not on offer in this step. What is owed is {{ owed }}."
+outside_read_tools: "{{ tool }} writes, and the step that you replied to is for reading only, so it was not run."
+outside_null_tools: "The step that you replied to takes only {{ 'an answer' if owed == 'reply' else owed }}, so {{ tool }} was not run."
 not_schedulable: '"{{ name }}" closes a turn, so only the task schedules it. Choose another tool.'
 owes_subtool_do: Name the subtool's own path instead of subtool_do.
 takes_no_arg: arg is only for an entry with exactly one of {{ tools | join(", ") }}.

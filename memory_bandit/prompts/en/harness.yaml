@@ -16,13 +16,13 @@ system: |
   Notes are your long-term memory. Ids look like memory:1000.
   {% endif %}
   {% if "imagine_keywords" in declared %}
-  In a note, [memory:1000] is a link and a line "keyword: a, b" sets keywords. Read memory:9998 (searching) and memory:9997 (writing).
+  memory:9998 tells how to search them, and memory:9997 how to write links and keywords.
   {% endif %}
   {% if "subtool_show" in declared %}
   A schedule decides which calls you owe; an [owed] line lists them. subtool_show("/") shows more tools, some to edit the schedule.
   {% endif %}
   {% if "update_scratchpad" in declared %}
-  Your core context, plan and scratchpad outlast summaries. The core (/sys/update_core) is for what you must not forget; the plan (/sys/update_plan) is for a successor.
+  Your scratchpad, core (/sys/update_core: what you must not forget) and plan (/sys/update_plan: for a successor) outlast summaries.
   {% endif %}
 pad: |
   {% for part, value in parts.items() %}
@@ -30,39 +30,34 @@ pad: |
   {% endfor %}
 instruction: |
   {% if need.again %}
-  {{ "An answer is still owed." if need.may_reply else "Text runs nothing and is not delivered." }}
+  {{ "An answer is still owed." if need.may_reply else "Text is not delivered while a call is owed." }}
   {% endif %}
   {% if need.guidance %}
   {{ need.guidance }}
   {% endif %}
   {% set calls = need.owed | join(" or ") ~ (", " ~ need.count ~ " times in all" if need.count > 1 else "") %}
   {% if need.may_reply %}
-  {{ "Unless you have a call to put right, give" if need.again else "Now give" }} your answer as text{{ ", or call " ~ need.owed | join(" or ") if need.owed else "" }}.
+  {{ "Now give" if forced else "Give" }} your answer as text{{ ", or call " ~ need.owed | join(" or ") if need.owed else "" }}.
   {% elif need.first %}
-  Now call {{ need.first | join(" or ") }}, and after it {{ calls }}.
-  {% elif at_once %}
+  A rule needs {{ need.first | join(" or ") }} before {{ calls }}.
+  {% elif forced or (need.at_once and (need.again or not need.guidance)) %}
   Now call {{ calls }}.
-  {% elif need.again %}
-  Make your next tool call now, and write nothing else. Call {{ calls }} last.
-  {% else %}
-  Work one call at a time. First get what you need from other tools; when the work is done, call {{ calls }}.
+  {% elif not need.at_once %}
+  When you are ready, call {{ calls }}.
   {% endif %}
-answer: |
-  {% if guidance %}
-  {{ guidance }}
-  {% endif %}
-  {% if goes_on %}
-  Now go on with your work on the user's request, and answer when it is done.
-  {% elif message %}
-  Now answer the user, who said: "{{ message }}"
-  {% elif not guidance %}
-  Now answer the user.
-  {% endif %}
+# Why a chore is owed, where its entry does not say.
+purposes:
+  reading: Recall what may help.
+  searching: Search your notes for what may help now.
+  writing: Note what you will need later.
+answer: When you are ready, answer the user.
+last_answer: No more calls can be made. Answer with what you have found, and say what is left undone.
 cut_off: Your last reply reached the output limit, so none of it was used. Write less this time.
 malformed_function_call: "Your last call was not run, because it could not be read{{ ': ' ~ detail if detail else '' }}. Make it again, with its arguments as one valid JSON object."
 set_aside: |
   {{ start }}
   [Too long to show whole: {{ total }} characters. To read on, call sys__read_part(text_id={{ id }}, offset={{ offset }}).]
+read_on: "[To read on, call sys__read_part(text_id={{ id }}, offset={{ offset }}).]"
 old_result: "{{ start }}… [Set aside. To read it again: sys__read_part(text_id={{ id }})]"
 acknowledged: I have the results.
 may_have_run: This call was interrupted, and may have taken effect.
@@ -85,7 +80,7 @@ refused: "{{ 'Staff' if staff else 'The person who approves calls' }} refused th
 edited: |
   ({{ "Staff" if staff else "The person who approves calls" }} changed the arguments to {{ args }}.)
   {{ text }}
-summary_request: Stop here, and call no tool. Summarize the conversation above in English, in at most {{ words }} words, for yourself to work on from. Keep the user's requests, facts learned, what was seen and where, decisions, what failed, and the ids of notes and texts. Write only the summary.
+summary_request: Stop here, and call no tool. Summarize the conversation above in English, in at most {{ words }} words, for yourself to work on from. The latest messages are not shown here, and will follow the summary, so do not say how things stand now. Keep the user's requests, facts learned, what was seen and where, decisions, what failed, and the ids of notes and texts. Write only the summary.
 summary: |
   Summary of the conversation so far:
   {{ text }}

@@ -114,21 +114,15 @@ notes:
   searching:
     title: How to search your memory
     text: |
-      1. Say what you need to know with express_thought.
-      2. Pass that thought to imagine_keywords, to learn which keywords your notes use.
-      3. Search: memory_words_search for exact words (a OR b), memory_semantic_search for a question.
-      4. Open what looks useful with memory_read, and follow its links.
+      Give your question to imagine_keywords, to learn which keywords your notes use. Search by words or by meaning, read what you find, and follow its links.
   writing:
     title: How to write notes
     text: |
-      Keep one subject to a note, under a title that says what it is. Add to an existing note rather than repeating it. When a fact has changed, write a new note that supersedes the old one.
-      Link to another note by its id in brackets: [memory:N].
-      End with a line of its own like "keyword: first, second", or put [keyword: …] in the text. Reuse existing keywords.
+      Keep one subject to a note, and add to it rather than repeat it. When a fact changes, supersede the old note. Link with [memory:N]. End with a line "keyword: a, b", and reuse keywords.
   unavailable:
     title: Why a tool may be unavailable
     text: |
-      The tools on offer depend on the current instruction. While you are asked only to read, the writing tools are withheld; a privileged tool works only while it is owed, once a turn.
-      Do what the [owed] line asks, and the tool will come round. subtool_show on a tool says whether it can be used now.
+      A step that is for reading takes no writing tool. A privileged tool works only while it is owed, once a turn.
   upkeep:
     title: Keyword upkeep
     text: |

@@ -3,7 +3,7 @@ still_running: An earlier call of this tool is still running, so this one was no
 command: This tool returned a LangGraph Command that changes more than its messages, which is not supported. It may have taken effect.
 attached: The result is attached.
 raised: "The tool failed: {{ error }}"
-cut: "[Cut: only the first {{ shown }} of {{ total }} characters are shown. Ask for less.]"
+cut: "[Cut: only the first {{ shown }} of {{ total }} characters are shown.]"
 empty: Done, with nothing to show.
 clash: This call ran, but a call beside it changed the same part of the world first, so its own change was dropped.
 

@@ -23,7 +23,7 @@ act: |
   {% if message %}
   The user said: "{{ message }}"
   {% endif %}
-  {{ "Now," if answers else "Call a tool if you need one. Otherwise," }} what do you, the assistant, say back to them? Give it with reply{{ ", or call " ~ calls if calls and not answers else "" }}.
+  Now, what do you, the assistant, say back to them? Give it with reply{{ ", or call " ~ calls if may_call else "" }}.
   {% else %}
   {% if message and not need.at_once %}
   The request: "{{ message }}"
@@ -37,11 +37,22 @@ act: |
   {% endif %}
   {{ need.owed_line }}
   {% endif %}
-fill: "Now give the arguments of {{ signature }}"
-source: |
-  Nobody has given you the {{ need.draft.unsourced | join(" and the ") }} for {{ need.draft.doubted }}.
-  {% if ready %}
-  Which tool will tell you? If you have worked it out yourself, say {{ ready }}.
-  {% else %}
-  Copy it from the conversation, or get it from a tool. If you have worked it out yourself, make the call again.
+plan: |
+  {% if need.guidance %}
+  {{ need.guidance }}
   {% endif %}
+  {% if uncovered %}
+  The user also said: "{{ uncovered }}"
+  {% elif message %}
+  The user said: "{{ message }}"
+  {% endif %}
+  Which words of that message ask you to do or find something? Copy each such part exactly, in order, and name the tool that does it: {"plan": [{"quote": "...", "tool": "..."}]}.
+repair: |
+  {{ failed }} failed. Which other tool finds or does what it lacked?{{ " If its arguments were wrong, correct them." if may_retry else "" }}{{ "" if is_first_repair else " If nothing helps, tell the user with reply." }}
+fill: |
+  {% if quote %}
+  Next: "{{ quote }}"
+  {% elif lacking %}
+  This is for {{ lacking }}
+  {% endif %}
+  Now give the arguments of {{ signature }}

@@ -13,10 +13,10 @@ unknown_argument: "{{ name }} という引数はありません{{ '（近いの�
 bad_argument: "{{ name }} の値が正しくありません（{{ detail }}）。"
 crashed: "{{ tool }} は失敗しました: {{ cause }}"
 privileged_spent: "{{ tool }} は1ターンに1回だけで、もう使いました。この呼び出しは実行されていません。"
-privileged_not_owed: "{{ tool }} は義務になっている間しか使えないため、実行されていません。いまは {{ owed }} を呼び、[owed] の行に {{ tool }} が出るのを待ってください。"
+privileged_not_owed: "この返答の時点で {{ tool }} は義務ではなかったため、実行されていません。[owed] の行に出たら呼んでください。"
 schedule_fixed: このエージェントのスケジュールは編集できないため、実行されていません。
-outside_read_tools: "いまは読み取り専用のため、{{ tool }} は使えません。{{ owed }} を呼び、書き込みは後にしてください。"
-outside_null_tools: "いまは {{ tool }} を使えません。求められているのは {{ owed }} です。"
+outside_read_tools: "返答した手順は読み取り専用のため、書き込みをする {{ tool }} は実行されていません。"
+outside_null_tools: "返答した手順で求められていたのは{{ '答え' if owed == 'reply' else ' ' ~ owed ~ ' ' }}だけのため、{{ tool }} は実行されていません。"
 not_schedulable: 「{{ name }}」はターンを締めくくるもので、予定に入れられるのはタスクだけです。別のツールを選んでください。
 owes_subtool_do: subtool_do ではなく、サブツール自体のパスを指定してください。
 takes_no_arg: arg を指定できるのは、{{ tools | join("、") }} のどれか1つだけの項目です。

@@ -16,7 +16,7 @@ system: |
   メモは長期記憶です。IDは memory:1000 の形です。
   {% endif %}
   {% if "imagine_keywords" in declared %}
-  本文の [memory:1000] はリンク、「keyword: a, b」の行はキーワードです。memory:9998（探し方）と memory:9997（書き方）を読んでください。
+  探し方は memory:9998、リンクとキーワードの書き方は memory:9997 にあります。
   {% endif %}
   {% if "subtool_show" in declared %}
   果たすべき呼び出しはスケジュールで決まり、[owed] の行に並びます。subtool_show("/") で、スケジュール編集など他のツールが見つかります。
@@ -30,39 +30,33 @@ pad: |
   {% endfor %}
 instruction: |
   {% if need.again %}
-  まだ果たされていません。{{ "" if need.may_reply else "文章は数に入らず、相手にも届きません。呼び出しの成功が必要です。" }}
+  {{ "まだ返答がありません。" if need.may_reply else "呼び出しが済むまで、文章は相手に届きません。" }}
   {% endif %}
   {% if need.guidance %}
   {{ need.guidance }}
   {% endif %}
   {% set calls = need.owed | join(" か ") ~ " を" ~ ("合計" ~ need.count ~ "回" if need.count > 1 else "") %}
   {% if need.may_reply %}
-  {{ "直す呼び出しがなければ、" if need.again else "" }}文章で答えて{{ "、または " ~ need.owed | join(" か ") ~ " を呼んで" if need.owed else "" }}ください。
+  {{ "いま" if forced else "" }}文章で答えて{{ "、または " ~ need.owed | join(" か ") ~ " を呼んで" if need.owed else "" }}ください。
   {% elif need.first %}
-  いま {{ need.first | join(" か ") }} を呼び、その後で {{ calls }}呼んでください。
-  {% elif at_once %}
+  ルールにより、先に {{ need.first | join(" か ") }} を呼び、その後で {{ calls }}呼んでください。
+  {% elif forced or (need.at_once and (need.again or not need.guidance)) %}
   {{ calls }}呼んでください。
-  {% elif need.again %}
-  説明は書かず、次のツールをいま呼んでください。最後に {{ calls }}呼びます。
-  {% else %}
-  呼び出しは1つずつ進めます。まず必要なことを他のツールで調べ、作業が済んだら {{ calls }}呼んでください。
+  {% elif not need.at_once %}
+  準備ができたら {{ calls }}呼んでください。
   {% endif %}
-answer: |
-  {% if guidance %}
-  {{ guidance }}
-  {% endif %}
-  {% if goes_on %}
-  ユーザーの依頼の作業を続け、終わったら返答してください。
-  {% elif message %}
-  ユーザーの発言「{{ message }}」に答えてください。
-  {% elif not guidance %}
-  ユーザーに答えてください。
-  {% endif %}
+purposes:
+  reading: 役立つことを思い出してください。
+  searching: いま役立つことをメモから探してください。
+  writing: 後で必要になることを書き留めてください。
+answer: 準備ができたらユーザーに答えてください。
+last_answer: これ以上は呼び出せません。分かったことで答え、済んでいないことも伝えてください。
 cut_off: 直前の返答は出力の上限で途切れたため、使われませんでした。もっと短く書いてください。
 malformed_function_call: "直前の呼び出しは読み取れなかったため、実行されませんでした{{ '（' ~ detail ~ '）' if detail else '' }}。引数を正しいJSONオブジェクト1つにして、もう一度呼んでください。"
 set_aside: |
   {{ start }}
   [全 {{ total }} 文字のため省略。続きは sys__read_part(text_id={{ id }}, offset={{ offset }}) で読めます。]
+read_on: "[続きを読むには sys__read_part(text_id={{ id }}, offset={{ offset }}) を呼んでください。]"
 old_result: "{{ start }}… [退避済み。読み直すには sys__read_part(text_id={{ id }})]"
 acknowledged: 結果を受け取りました。
 may_have_run: この呼び出しは途中で中断されました。実行済みの可能性があります。
@@ -85,7 +79,7 @@ refused: "{{ '担当者' if staff else '承認者' }}が拒否したため、こ
 edited: |
   （{{ "担当者" if staff else "承認者" }}が引数を {{ args }} に変更しました）
   {{ text }}
-summary_request: ここで手を止め、ツールは呼ばないでください。自分が作業を続けられるよう、ここまでの会話を日本語で{{ words * 2 }}字以内に要約してください。ユーザーの依頼、分かった事実、見た物とその場所、決めたこと、失敗したこと、メモやテキストのIDは残します。要約だけを書いてください。
+summary_request: ここで手を止め、ツールは呼ばないでください。自分が作業を続けられるよう、ここまでの会話を日本語で{{ words * 2 }}字以内に要約してください。最新のやり取りはここには含まれず、要約の後に続くので、現在の状況は書かないでください。ユーザーの依頼、分かった事実、見た物とその場所、決めたこと、失敗したこと、メモやテキストのIDは残します。要約だけを書いてください。
 summary: |
   これまでの会話の要約:
   {{ text }}

@@ -23,7 +23,7 @@ act: |
   {% if message %}
   ユーザーの発言:「{{ message }}」
   {% endif %}
-  {{ "" if answers else "必要ならツールを呼んでください。不要なら" }}reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if calls and not answers else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
+  reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if may_call else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
   {% else %}
   {% if message and not need.at_once %}
   依頼:「{{ message }}」
@@ -37,11 +37,22 @@ act: |
   {% endif %}
   {{ need.owed_line }}
   {% endif %}
-fill: "次のツールの引数を書いてください: {{ signature }}"
-source: |
-  {{ need.draft.doubted }} の {{ need.draft.unsourced | join(" と ") }} は、まだどこにも出てきていません。
-  {% if ready %}
-  どのツールで分かりますか。自分で導いた値なら {{ ready }} を選んでください。
-  {% else %}
-  会話から書き写すか、ツールで調べてください。自分で導いた値なら、同じ呼び出しをもう一度してください。
+plan: |
+  {% if need.guidance %}
+  {{ need.guidance }}
   {% endif %}
+  {% if uncovered %}
+  ユーザーの発言の続き:「{{ uncovered }}」
+  {% elif message %}
+  ユーザーの発言:「{{ message }}」
+  {% endif %}
+  この発言のうち、何かをする、または調べるよう頼んでいるのはどの部分ですか。その部分を順にそのまま書き写し、それを行うツールの名前を添えてください: {"plan": [{"quote": "...", "tool": "..."}]}
+repair: |
+  {{ failed }} は失敗しました。足りなかったものを調べる、または行うツールはどれですか。{{ "引数が誤っていたなら直してください。" if may_retry else "" }}{{ "" if is_first_repair else "どれも役に立たなければ、reply でユーザーに伝えてください。" }}
+fill: |
+  {% if quote %}
+  次:「{{ quote }}」
+  {% elif lacking %}
+  これは {{ lacking }} のための呼び出しです。
+  {% endif %}
+  次のツールの引数を書いてください: {{ signature }}

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 
+from memory_bandit.common.tool_names import READ_PART
 from memory_bandit.events import Outcome, event
 from memory_bandit.history.items import result_item, with_result
 from memory_bandit.rules.arguments import Arguments
@@ -117,6 +119,8 @@ def ended_event(
         event["may_have_acted"] = True
     if outcome in ("ok", "failed") and returned != text:
         event["returned"] = returned
+        if cut_at := getattr(result, "cut_at", None):
+            event["cut_at"] = cut_at
     if isinstance(result, BuiltinResult):
         event |= {key: ids for key, ids in result.links.items() if ids}
     if overlapped:
@@ -154,8 +158,11 @@ def end_call(
     """Record a finished call: its event, its history item and its receipt."""
     state, tool = update.state, context.agent.toolbox.tools.get(call["name"])
     if _WORLD in event and not _change_world(update, *event[_WORLD]):
-        event = {key: value for key, value in event.items() if key != "returned"}
+        event = {key: value for key, value in event.items() if key not in ("returned", "cut_at")}
         event |= {"ok": False, "outcome": "unknown", "result": wording(state)("mounts.clash")}
+    receipt_of = partial(_receipt, call, event)  # by the result without the number of its text
+    if "cut_at" in event:
+        event = _with_the_way_to_the_rest(update, event)
     record_attempt(update, context, call, event)
     builtin = result if isinstance(result, BuiltinResult) else BuiltinResult("")
     if event["ok"] and builtin.changes:
@@ -165,9 +172,20 @@ def end_call(
     _show(update, call, event, builtin)
     update.set(
         calls=[one for one in state["calls"] if one["id"] != call["id"]],
-        receipts=[*state["receipts"], _receipt(call, event, builtin.target, state, context)],
+        receipts=[*state["receipts"], receipt_of(builtin.target, state, context)],
         counters={**state["counters"], "tool_calls": state["counters"]["tool_calls"] + 1},
     )
+
+
+def _with_the_way_to_the_rest(update: UpdateBuilder, event: Json) -> Json:
+    """Number a result that was cut, as a text that `/sys/read_part` shows in parts."""
+    state = update.state
+    number = state["counters"]["set_aside"] + 1
+    update.set(counters={**state["counters"], "set_aside": number})
+    if state["declared"] is not None and READ_PART not in state["declared"]:
+        update.set(declared=[*state["declared"], READ_PART])
+    way = wording(state)("harness.read_on", id=number, offset=event["cut_at"])
+    return event | {"id": number, "result": f"{event['result']}\n{way}"}
 
 
 def _unlike(world: Json, other: Json) -> Json:

@@ -77,7 +77,10 @@ class Limits:
         if len(text) > self.max_result:
             shown += f"\n{say('mounts.cut', shown=self.max_result, total=len(text))}"
         kept = storable(returned[: max(self.max_result, MAX_RECORDED_RESULT)])
-        return replace(result, text=shown, returned=kept)
+        has_more = returned is text and len(kept) > self.max_result
+        return replace(
+            result, text=shown, returned=kept, cut_at=self.max_result if has_more else None
+        )
 
 
 def may_have_acted(error: BaseException) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from memory_bandit.errors import InputError, Refusal
 from memory_bandit.memory.dates import Span, span_between
@@ -34,9 +35,11 @@ _OTHER_NAMES = {
     "コアコンテキスト": "core",
 }
 
+Omitted = SkipJsonSchema[None]  # taken, but not worth its bytes in every request
+Day = str | Omitted
 TopN = Annotated[int, Field(ge=1)]
 Ids = Annotated[
-    list[str] | None,
+    list[str] | Omitted,
     Field(max_length=MAX_LISTED),
     BeforeValidator(
         lambda ids: [*filter(None, map(str.strip, ids.split(",")))] if isinstance(ids, str) else ids
@@ -79,7 +82,7 @@ def memory_list_random(ctx: NoteContext, top_n: TopN = 10) -> BuiltinResult:
 
 @builtin("memory_words_search", "memory.tools.words_search", kind="read_only")
 def memory_words_search(
-    ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
+    ctx: NoteContext, search_str: str, since: Day = None, until: Day = None
 ) -> BuiltinResult:
     query, span = _query(search_str, "memory_words_search"), _span(ctx, since, until)
     hits = ctx.memory().search.words(query, HITS_SHOWN + 1, span=span)
@@ -91,7 +94,7 @@ def memory_words_search(
 
 @builtin("memory_semantic_search", "memory.tools.semantic_search", kind="read_only")
 def memory_semantic_search(
-    ctx: NoteContext, search_str: str, since: str | None = None, until: str | None = None
+    ctx: NoteContext, search_str: str, since: Day = None, until: Day = None
 ) -> BuiltinResult:
     search, query = ctx.memory().search, _query(search_str, "memory_semantic_search")
     top = 3 * HITS_SHOWN if ctx.scheduled else HITS_SHOWN

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from memory_bandit.common.tool_names import READ_PART
 from memory_bandit.errors import Refusal
 from memory_bandit.history.trimming import first_bytes
 from memory_bandit.history.window import capacity
@@ -69,11 +70,12 @@ PAD_TOOLS = (
 MAX_PART = 20_000  # bytes
 
 
-@builtin("/sys/read_part", "tools.read_part", kind="read_only")
+@builtin(READ_PART, "tools.read_part", kind="read_only")
 def read_part(
     ctx: ToolContext, text_id: int, offset: Annotated[int, Field(ge=0)] = 0
 ) -> BuiltinResult:
-    texts = {one["id"]: one["text"] for one in ctx.events() if one["type"] == "set_aside"}
+    numbered = (one for one in ctx.events() if one["type"] == "set_aside" or "cut_at" in one)
+    texts = {one["id"]: one["returned" if "cut_at" in one else "text"] for one in numbered}
     if text_id not in texts:
         raise Refusal("errors.unknown_text", id=text_id, known=list(texts)[-5:])
     total = len(texts[text_id])

@@ -41,6 +41,8 @@ _LONGEST_SERVER_NAME = 32
 _CLOSE_SECONDS = 10.0
 _NAMES_SHOWN = 8
 
+log = logging.getLogger(__name__)
+
 _LOOP = BackgroundLoop()
 # By connection, so that loading an agent again starts no second process.
 _SERVERS: dict[str, Server] = {}
@@ -70,10 +72,13 @@ def mount_mcp(
         problem = "refused the credentials" if isinstance(error, Refused) else "cannot be reached"
         raise InputError(f"MCP server {name} ({target}) {problem}: {cause}") from None
     segments = legal_segments(offer.tools, _LONGEST_DECLARED_NAME - len(f"{name}__"))
-    tools = [
-        mount.subtool(segments[own], tool, hinted_kind(offer.hints.get(own)))
-        for own, tool in offer.tools.items()
-    ]
+    tools = []
+    for own, tool in offer.tools.items():
+        try:
+            tools.append(mount.subtool(segments[own], tool, hinted_kind(offer.hints.get(own))))
+        except InputError as error:
+            log.warning("MCP server %s: left out. %s", name, secrets.hide(str(error)))
+            del segments[own]
     shown = list(segments.values())[:_NAMES_SHOWN]
     return Directory(
         path=f"/{name}",

@@ -28,9 +28,11 @@ from mcp.types import (
     ResourceLink,
     TextContent,
 )
+from mcp_types.methods import validate_server_result
+from pydantic import ValidationError
 
 from memory_bandit.common.background import after_fork, described
-from memory_bandit.common.upstream import no_beta_warnings
+from memory_bandit.common.upstream import add_mcp_middleware, no_beta_warnings
 from memory_bandit.history.media import block_text, has_media
 from memory_bandit.state import Json
 from memory_bandit.tools.mcp.connection import Connection, Refused
@@ -42,6 +44,8 @@ with no_beta_warnings():
 START_SECONDS = 60.0
 _PROBE_SECONDS = 5.0
 _STDERR_SHOWN = 2000
+
+log = logging.getLogger(__name__)
 
 # The SDK logs a traceback for each failure that it also raises. Unhandled, that goes to stderr.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -116,9 +120,9 @@ class _Session:
 
     async def _serve(self, transport: ClientTransport) -> None:
         self._client = Client(transport, log_handler=_ignore)
+        add_mcp_middleware(self._client, _with_readable_tools)
         try:
             async with asyncio.timeout(START_SECONDS) as limit, self._client as client:
-                client.session.validate_tool_result = _accept
                 listed = await client.list_tools()
                 tools = {tool.name: await as_langchain_tool(tool, client) for tool in listed}
                 annotated = ((one.name, one.annotations) for one in listed)
@@ -184,8 +188,29 @@ class Server:
             return self._session
 
 
-async def _accept(name: str, result: object) -> None:
-    """Accept a result that misses its own schema, since the call took effect all the same."""
+async def _with_readable_tools(message: Any, send: Any) -> Json:
+    """Mend or leave out an odd tool in a listing. The library would refuse the whole list.
+
+    `outputSchema` goes too: a call whose result misses it has taken effect all the same.
+    """
+    result: Json = await send(message)
+    if message.method != "tools/list" or not isinstance(result.get("tools"), list):
+        return result
+    readable = []
+    for listed in result["tools"]:
+        try:
+            schema = {"type": "object", **(listed.get("inputSchema") or {})}
+            tool = {k: v for k, v in listed.items() if k != "outputSchema"} | {
+                "inputSchema": schema
+            }
+            alone = result | {"tools": [tool]}
+            validate_server_result(message.method, message.context.protocol_version, alone)
+        except (ValidationError, TypeError, AttributeError):
+            name = listed.get("name") if isinstance(listed, dict) else None
+            log.warning("The MCP tool %.100r is left out, since it is not listed as one.", name)
+        else:
+            readable.append(tool)
+    return result | {"tools": readable}
 
 
 def _cause(error: BaseException) -> str:

@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from memory_bandit import Agent
-from memory_bandit.models.protocols.steps import Step
+from memory_bandit.models.protocols.step_format import Step
 from memory_bandit.prompts import LANGUAGES
 from memory_bandit.testing import ObedientModel, ScriptedModel, call
 from tests.models.protocols.test_native import Typing
@@ -85,8 +85,8 @@ def test_look_ups_come_first_and_the_owed_call_after_them(lang):
 
 
 def test_requests_only_grow():
-    invented, again = step("refund", order="Z-9", amount=40), step("get_policy")
-    _, first = run(shop(), READY, invented, FIND, again, again, REFUND, say("Done."))
+    again = step("get_policy")
+    _, first = run(shop(), FIND, again, REFUND, say("Done."))
     _, second = run(shop(), READY, REFUND, say("Done again."))
     written = ["".join(f"<{m.type}>{m.text}" for m in one.messages) for one in first + second]
     assert all(later.startswith(earlier) for earlier, later in pairwise(written))
@@ -102,22 +102,6 @@ def test_a_repeat_is_left_out_of_the_history_and_withdrawn_until_the_next_call()
     assert ran == ["find_order", ("A-17", 40)]
     assert ["find_order" in one.steps for one in seen] == [True, True, False, True]
     assert seen[2].text == seen[1].text
-
-
-@pytest.mark.parametrize("lang", LANGUAGES)
-def test_a_value_with_no_source_is_asked_for_again(lang):
-    invented = step("refund", order="Z-9", amount=40)
-    _, seen = run(shop(), READY, invented, FIND, REFUND, say("Done."), lang=lang)
-    assert ran == ["find_order", ("A-17", 40)]
-    assert "order" in seen[2].messages[-1].text and "refund" not in seen[2].steps
-    assert "Z-9" not in seen[3].text
-
-
-def test_free_text_passes_at_once_and_a_worked_out_value_when_the_model_stands_by_it():
-    noted = step("refund", order="A-17", amount=40, note="She did not like the colour at all.")
-    run(shop(), FIND, READY, noted, say("Done."))
-    run(shop(), FIND, READY, step("refund", order="A-17", amount=120), READY, say("Done."))
-    assert ran == ["find_order", ("A-17", 40), "find_order", ("A-17", 120)]
 
 
 def test_with_many_tools_it_chooses_first_and_fills_the_arguments_second():

@@ -207,3 +207,21 @@ class LmStudioStandin(OpenAIChatStandin):
     def _overflow(self, request: Request) -> ApiError:
         kept = f"n_keep ({request.tokens}) >= n_ctx ({self.window})"
         return ApiError(f"Cannot truncate prompt with {kept}")
+
+
+class OllamaAsOpenAIStandin(OpenAIChatStandin):
+    """Only Ollama's own API tells the window, and only of a model that is loaded.
+
+    `overflows` counts the requests of which Ollama would drop a part without a word.
+    """
+
+    is_loaded = False
+
+    def _lookup(self, request: Request) -> Json | None:
+        if request.path == "/api/generate":
+            self.is_loaded = True
+            return {"done": True, "done_reason": "load"}
+        if request.path == "/api/ps":
+            running = {"name": f"{self.model}:latest", "context_length": self.window}
+            return {"models": [running] * self.is_loaded}
+        return _listing(request, "/v1/models", id=f"{self.model}:latest", owned_by="library")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from memory_bandit.models.protocols.steps import choices_in
+from memory_bandit.models.protocols.step_format import choices_in
 from memory_bandit.models.specs import _listed_window
 from tests.support.gemini_standin import example_value
 from tests.support.obedient import CLASSIC_ROUTE, next_move, obedient_step
