@@ -57,8 +57,10 @@ class Trial:
     def _reply(self, seen: Seen) -> Any:
         """It makes each call that has not succeeded, and then answers."""
         self.note("request")
-        (name,) = FAN_OUT.keys() & set(seen.tools)
         own = seen.text.partition("Task: ")[2].split()[0]
+        if not seen.tools:  # the last call of a budget
+            return f"Did {own}!"
+        (name,) = FAN_OUT.keys() & set(seen.tools)
         keys = [f"{own}.{number}" for number in range(FAN_OUT[name])]
         left = [key for key in keys if f"Did {key}!" not in seen.text]
         return (

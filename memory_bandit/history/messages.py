@@ -89,7 +89,10 @@ def _reply(item: HistoryItem, whole: bool) -> AIMessage:
     calls = [{**call, "name": legal_name(call["name"])} for call in calls_of(item)]
     whole = whole and calls == calls_of(item)
     own = item.get("message", {}) if whole else {}
-    return AIMessage(**{"content": item["text"], **own, "tool_calls": calls})
+    content = own.get("content", item["text"])
+    if isinstance(content, list):  # a streamed reply may open with "", which Claude refuses
+        content = [block for block in content if block]
+    return AIMessage(**{**own, "content": content, "tool_calls": calls})
 
 
 def bound_prefix(history: Sequence[HistoryItem], opening: str) -> tuple[int, str]:

@@ -125,10 +125,8 @@ def _after_asking(obligation: Obligation, answer: Answer, protocol: Protocol) ->
     is_spent = protocol.instructs_every_step or protocol.need.is_last_call
     return {
         **obligation,
-        "effort": {
-            **effort,
-            "fruitless": effort["fruitless"] + made,
-        },  # until `enforce` knows better
+        # They count as fruitless until `enforce` finds progress.
+        "effort": {**effort, "fruitless": effort["fruitless"] + made},
         # The requests that make one call count as one.
         "calls": obligation["calls"] + made - bool(reading.unfinished),
         "draft": storable(reading.draft or {}),

@@ -18,11 +18,11 @@ def instruct(state: State, context: Context) -> Update:
     update = UpdateBuilder(state)
     declare_tools(update, context)
     protocol = protocol_of(update.state, context)
+    history = state["history"]
     if protocol.drops_failed_tries:
-        update.set(history=without_failed_tries(state["history"]))
-    elif protocol.instructs_every_step and (history := state["history"]):
-        if history[-1]["kind"] == "instruction":
-            update.set(history=history[:-1])
+        update.set(history=without_failed_tries(history))
+    elif protocol.instructs_every_step and history and history[-1]["kind"] == "instruction":
+        update.set(history=history[:-1])
     if text := protocol.instruction():
         round_ = state["turn"]["round"]
         update.add_history(HistoryItem(kind="instruction", round=round_, text=text, short=""))

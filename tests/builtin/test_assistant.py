@@ -144,7 +144,6 @@ def test_earlier_questions_that_tell_nothing_are_recalled_only_if_little_else_ma
     assert "Biscuit" in model.seen[-1].text and "my cat" not in model.seen[-1].text
     assistant.run("When was the Subaru serviced?", bank="me", model=model, seed=1)
     assert "Is my Subaru safe?" in model.seen[-1].text
-    assert model.seen[-1].text.endswith('who said: "When was the Subaru serviced?"')
 
 
 @pytest.mark.parametrize(

@@ -131,8 +131,15 @@ def test_a_run_of_one_call_can_still_use_a_tool_and_an_owed_call_is_never_skippe
     assert (result.status, result.obligations["given_up"]) == ("stopped", 0) and result.notice
 
 
-@pytest.mark.parametrize("main", [["reply"], ["make", "reply"]])
-def test_a_child_that_uses_up_its_calls_gives_its_findings(main):
+@pytest.mark.parametrize(
+    ("main", "given"),
+    [
+        (["reply"], "Here is what I found."),
+        ([{"tool_name": "make", "pin": None}, "reply"], "Here is what I found."),
+        (["make", "reply"], "The agent did not finish its task."),
+    ],
+)
+def test_a_child_that_uses_up_its_calls_answers_unless_a_mandatory_call_is_owed(main, given):
     child = agent_with(main, name="finder").as_tool(
         model=ScriptedModel(otherwise=busy), max_calls=3
     )
@@ -140,7 +147,7 @@ def test_a_child_that_uses_up_its_calls_gives_its_findings(main):
     Agent(tools=[child], workflows={"main": ["reply"]}).run(
         "Go.", model=model, on_event=events.append
     )
-    assert of_type(events, "tool")[-1]["result"] == "Here is what I found."
+    assert of_type(events, "tool")[-1]["result"].startswith(given)
 
 
 def test_a_child_leaves_its_parent_a_call_for_the_answer():

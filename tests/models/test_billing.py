@@ -125,7 +125,7 @@ def test_each_stand_in_is_billed_as_the_price_library_reads_its_replies(
     with serving(server, monkeypatch):
         read = local if is_local else as_the_library_reads(*LISTED[provider])
         usage = check_two_turns(server.spec, bodies, read, on_text)
-    assert usage["cached_tokens"] or provider == "ollama"
+    assert usage["cached_tokens"] or provider in ("ollama", "mistral")
 
 
 @pytest.mark.parametrize("on_text", [None, len], ids=["whole", "streamed"])

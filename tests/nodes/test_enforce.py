@@ -23,7 +23,8 @@ def test_a_failed_call_does_not_count_and_only_repeating_it_raises_the_pressure(
     failed = receipt("memory_new", ok=False)
     first = enforced(owing("memory_new"), failed)
     assert first["obligations"]["met"] == 0 and first["obligation"]["instruction_current"]
-    again = enforced(first["obligation"], failed)
+    effort = {**first["obligation"]["effort"], "fruitless": 2}  # as `call_model` counts
+    again = enforced({**first["obligation"], "effort": effort}, failed)
     assert (again["obligation"]["rung"], after_enforce(again)) == ("reminder", "instruct")
 
 

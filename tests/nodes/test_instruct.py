@@ -53,10 +53,10 @@ def test_the_last_rung_starts_from_a_clean_slate():
     assert instruct(before, ctx)["history"][:-1] == [asked]
 
 
-def test_the_users_message_is_the_last_thing_before_a_plain_answer():
+def test_a_plain_answer_is_asked_for_only_if_something_has_come_since_the_message():
     ctx, said = context(), [{"kind": "user", "round": 1, "text": "Hello."}]
     before = state(ctx, turn={"message": "Hello."}, obligation=owing("reply"), history=said)
     assert "history" not in instruct(before, ctx)
     before["history"] = [*said, {"kind": "notice", "round": 1, "text": "Something else."}]
     cue = instruct(before, ctx)["history"][-1]["text"]
-    assert "Hello." in cue and "[owed]" not in cue
+    assert cue == "When you are ready, answer the user."

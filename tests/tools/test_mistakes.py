@@ -88,4 +88,4 @@ def test_corrected(kind, lang):
 def test_unavailable_tool_a_move_before_it_is_owed():
     event = first_move(do(MOVE, action="down"), "en", when="memory_")
     assert (event["name"], event["ok"]) == (MOVE, False)
-    assert "Call memory_" in event["result"]
+    assert "was not owed when you wrote this reply" in event["result"]

@@ -56,7 +56,7 @@ def test_unions_optional_fields_recursion_defaults_and_bounds_reach_gemini(decla
     assert "address" in json.dumps(declared["to"]) and "phone" in json.dumps(declared["to"])
     assert declared["fallback"]["required"] == ["kind", "address"]
     assert "label, children" in declared["tree"]["properties"]["children"]["items"]["description"]
-    assert declared["note"]["nullable"]
+    assert declared["note"]["anyOf"] == [{"type": "integer"}, {"type": "null"}]
     assert declared["tries"]["description"] == "(default 3; at least 1; at most 5)"
 
 

@@ -28,7 +28,7 @@ from mcp.types import (
     ResourceLink,
     TextContent,
 )
-from mcp_types.methods import validate_server_result
+from mcp.types.methods import validate_server_result
 from pydantic import ValidationError
 
 from memory_bandit.common.background import after_fork, described
@@ -200,9 +200,8 @@ async def _with_readable_tools(message: Any, send: Any) -> Json:
     for listed in result["tools"]:
         try:
             schema = {"type": "object", **(listed.get("inputSchema") or {})}
-            tool = {k: v for k, v in listed.items() if k != "outputSchema"} | {
-                "inputSchema": schema
-            }
+            tool = {**listed, "inputSchema": schema}
+            tool.pop("outputSchema", None)
             alone = result | {"tools": [tool]}
             validate_server_result(message.method, message.context.protocol_version, alone)
         except (ValidationError, TypeError, AttributeError):

@@ -15,9 +15,8 @@ SEARCHED = Wording("en")("assistant.reply").partition(". ")[0] + "."
 
 def ours(lang):
     say = Wording(lang)
-    return sentences_of(
-        say("harness.answer", guidance=say("assistant.reply"), message=ASKED, goes_on=False), ASKED
-    )
+    need = {"guidance": say("assistant.reply"), "may_reply": True, "owed": []}
+    return sentences_of(say("steps.act", need=need, message=ASKED, may_call=False), ASKED)
 
 
 def look() -> str:
@@ -30,7 +29,7 @@ def look() -> str:
     [
         (f"{SEARCHED} It is Biscuit.", "It is Biscuit."),
         (f"I do not know. {SEARCHED} Sorry.", "I do not know. Sorry."),
-        ('Yes.\n\nNow answer the user, who said: "Hi. Help me?"', "Yes."),
+        ('Yes.\n\nThe user said: "Hi. Help me?"', "Yes."),
         (f'The note says "{SEARCHED}"', f'The note says "{SEARCHED}"'),
         ("Now answer the door. Help me?", "Now answer the door. Help me?"),
     ],

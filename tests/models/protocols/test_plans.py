@@ -9,6 +9,7 @@ from langchain_core.tools import ToolException
 
 from memory_bandit import Agent, Bank
 from memory_bandit.models.protocols.plans import calls_in, sentences_with, taken_up
+from memory_bandit.models.request import SCHEMA_NAME
 from memory_bandit.prompts import LANGUAGES
 from memory_bandit.testing import ScriptedModel
 from tests.models.protocols.test_native import Typing
@@ -117,7 +118,7 @@ def test_a_tool_that_has_failed_twice_is_withdrawn():
 def test_what_the_schedule_has_had_done_is_not_planned_again():
     car = Car(main=["lock", "reply"])
     seen = car.run(step("ready"), LOCK, say("Locked."), message="Lock it.")
-    assert "plan" not in seen[-1].schemas["step"]["properties"]
+    assert "plan" not in seen[-1].schemas[SCHEMA_NAME]["properties"]
 
 
 def test_a_plan_outlasts_a_stop():
@@ -127,15 +128,16 @@ def test_a_plan_outlasts_a_stop():
     assert list(seen[0].steps) == ["start"] and car.ran == ["lock", "start"]
 
 
-def test_erasing_reaches_the_plan_and_the_instructions_that_quote_it(db):
+def test_erasing_reaches_the_plan_and_the_instructions_that_quote_it(tmp_path):
+    db = tmp_path / "mbw.db"
     car, bank = Car(needs_brake=True), Bank("me", db, "none")
     note = bank.add("", "The key word is Zanzibar77.")
     first = planned(LOCK, lock="Lock up", start="Start it")
     message = "Lock up. Start it with Zanzibar77. The key word is Zanzibar77."
     choices = {"db": db, "bank": "me", "embeddings": "none"}
-    replies = first, step("start", mode="Zanzibar77"), BRAKE, START, planned(say("x"), reply="")
-    car.run(*replies[:1], message=message, max_calls=1, **choices)
-    car.run(*replies[1:], say("Done."), message=None, **choices)
+    car.run(first, message=message, max_calls=1, **choices)
+    failing = step("start", mode="Zanzibar77")
+    car.run(failing, BRAKE, START, say("Done."), message=None, **choices)
     assert traces(db, ["Zanzibar77"])
     bank.erase(note, threads=True)
     assert traces(db, ["Zanzibar77"]) == set()

@@ -45,6 +45,7 @@ def test_an_example_or_other_json_is_an_answer(said):
         '[TOOL_CALLS]pay[ARGS]{"amount": 5}',
         "<function=pay>\n<parameter=amount>\n5\n</parameter>\n</function>\n</tool_call>",
         "pay(amount=5)",
+        "call:pay{amount:5}",
         "[pay(amount=5)]",
         "```tool_code\npay(amount=5)\n```",
         '<|channel|>commentary to=functions.pay<|message|>{"amount": 5}<|call|>',

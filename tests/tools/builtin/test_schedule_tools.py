@@ -143,6 +143,6 @@ def test_the_pad_is_written_and_shown(desk, part):
     assert desk(f"show_{part}") == desk.state["pad"][part] == "remember me"
 
 
-def test_a_write_in_a_reading_step_says_what_to_call(desk):
+def test_a_write_in_a_reading_step_is_told_why_it_was_not_run(desk):
     desk.state["obligation"] = owing("memory_read", tools_name="read_tools")
-    assert "Call memory_read now" in desk("memory_new", False, title="a", text="b")
+    assert "for reading only" in desk("memory_new", False, title="a", text="b")

@@ -13,8 +13,10 @@ from langchain_core.tools import StructuredTool
 from memory_bandit import Agent
 from memory_bandit.errors import InputError
 from memory_bandit.tools.adapters.functions import user_tool
+from memory_bandit.tools.calling import resolve_call
 from memory_bandit.tools.mcp.connection import read_connection
 from memory_bandit.tools.mcp.mounting import close_servers, mount_mcp
+from memory_bandit.tools.tool import Toolbox
 from memory_bandit.tools.view import ToolResult
 from tests.tools.bench import by_name, call
 
@@ -98,6 +100,8 @@ class OlderServer(BaseHTTPRequestHandler):
                 "tools": [
                     tool | {"name": "pay", "outputSchema": {"type": "object", "required": ["id"]}},
                     tool | {"name": "quote", "annotations": {"readOnlyHint": True}},
+                    {"name": "untyped", "inputSchema": {"anyOf": [tool["inputSchema"]]}},
+                    {"name": "no_tool", "inputSchema": "none"},
                 ]
             },
             "tools/call": {"content": [{"type": "text", "text": "Paid."}]},
@@ -147,6 +151,13 @@ def test_a_result_that_misses_its_schema_counts_and_an_expired_session_is_renewe
     older.session = "second"
     assert call(tools["pay"]) == ToolResult("Paid.") and older.calls == 2
     assert "cents" in tools["pay"].problem_with({"cents": "many"})
+
+
+def test_one_odd_tool_costs_no_other_and_a_number_as_text_is_converted(older, caplog):
+    tools = by_name(mount_mcp("older", older.connection))
+    assert [*tools] == ["pay", "quote", "untyped"] and "'no_tool' is left out" in caplog.text
+    toolbox = Toolbox(tools.values(), [])
+    assert resolve_call(toolbox, "/older/pay", {"cents": "3"})[1] == {"cents": 3}
 
 
 def test_refused_credentials_are_named_at_a_call_and_at_the_start(older):
