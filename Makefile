@@ -47,11 +47,13 @@ with_model = SMOLLM_TEMPLATE=$(1) benchmarks/serve_smollm.sh \
 	$(BIN)/python -m benchmarks.kept_replies .mbw/replies/$(1) $(BIN)/python -m benchmarks.$$run
 
 real-model: .venv/.dev
-	for run in "tool_use native" "tool_use steps" steps_ablation "assistant --protocol steps --every 3" \
-			companion "companion --prob 0"; do \
+	$(BIN)/python -m pip install --quiet --no-deps bfcl-eval==2026.3.23 mpmath
+	for run in "tool_use native" "tool_use steps" "bfcl steps unread --whole" steps_ablation \
+			"assistant --protocol steps --every 3" companion "companion --prob 0"; do \
 		$(call with_model,published) || exit; \
 	done
-	for run in "tool_use create_agent" "temptations prompt" "temptations rules" "assistant create_agent" assistant; do \
+	for run in "tool_use create_agent" "bfcl create_agent unread --whole" "temptations prompt" \
+			"temptations rules" "assistant create_agent" assistant; do \
 		$(call with_model,patched) || exit; \
 	done
 

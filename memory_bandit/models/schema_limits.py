@@ -1,13 +1,6 @@
-"""What a provider cannot take of a plain schema (see `tools/schemas.py`), and what it gets instead.
+"""What a provider gets in place of the parts of a plain schema that it cannot take.
 
-| Provider | Cannot take | Gets |
-|---|---|---|
-| Gemini, in `parameters` | Free keys, values of any type | That tool in `parametersJsonSchema` |
-| Ollama's client | Unions, nested objects, free keys | Their schema, in a description |
-| Claude, in a tool | An argument's name outside `[a-zA-Z0-9_.-]{1,64}` | The same |
-| Claude, in a reply held to a schema | Free keys, values of any type | JSON text, or a warning |
-
-Every other provider takes the plain schema as it is.
+`tools/schemas.py` makes the plain schema, and `docs/reference/models.md` has the table of limits.
 """
 
 import json

@@ -37,9 +37,11 @@ def prepare(update: UpdateBuilder, context: Context) -> Dialect:
             model_facts=fresh_facts(model, dialect.window),
             compaction={**state["compaction"], "fitted": 0},
         )
-    if steps:
-        own = [tool for tool in context.agent.toolbox.tools.values() if tool.external]
-        if own and all(tool.kind != "read_only" for tool in own):
+    if steps and state["obligation"]:
+        toolbox = context.agent.toolbox_of(state)
+        is_owed = any(tool.external for tool in tools_to_call(state["obligation"], toolbox))
+        own = (tool for tool in toolbox.tools.values() if tool.external)
+        if is_owed and all(tool.kind != "read_only" for tool in own):
             _warn_of_no_look_ups(context.agent.name)
     declare_tools(update, context)
     return dialect
