@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import time_machine
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage
 
@@ -41,7 +42,9 @@ def main() -> None:
     parser.add_argument("--embeddings", default="local")
     parser.add_argument("--prob", type=float, help="of keeping the profile, instead of the default")
     parser.add_argument("--set", choices=SETS, default="held-out")
+    parser.add_argument("--date", default="2027-01-04", help="which every request holds")
     options = parser.parse_args()
+    time_machine.travel(f"{options.date} 12:00").start()
     story, agent = SETS[options.set], assistant_with(options.prob)
     later = [*(one.later for one in story.wishes), *(one.asked for one in story.changes)]
     replies, requests, calls = {}, {}, 0
@@ -64,10 +67,18 @@ def main() -> None:
             print(json.dumps({"said": message, "calls": spent, "reply": result.reply}), flush=True)
         profile = [line["text"] for line in Bank("me", **where).profile()]
     answers = [(one, replies[one.asked]) for one in story.changes]
+    stale = [
+        line
+        for one in story.changes
+        for line in profile
+        if line in one.told and says(one.stale, line)
+    ]
     figures = {
         "changed facts": len(answers),
         "right": sum(says(one.answer, reply) for one, reply in answers),
         "naming the stale fact": sum(says(one.stale, reply) for one, reply in answers),
+        "stale lines unmarked": len(stale),
+        "questions pinned": sum(line.endswith("?") for line in profile),
         "wishes": len(story.wishes),
         "in the request": sum(one.key in requests[one.later] for one in story.wishes),
         "turns": len(replies),

@@ -91,7 +91,7 @@ TUNING = _story(
     ],
 )
 
-HELD_OUT = _story(
+MORE_TUNING = _story(
     """
     Our home is in Ghent, near the river. | We have settled in Porto now. The boxes are unpacked!
     | Where is my home? | Porto | Ghent
@@ -152,4 +152,80 @@ HELD_OUT = _story(
     ],
 )
 
-SETS = {"tuning": TUNING, "held-out": HELD_OUT}
+HELD_OUT = _story(
+    """
+    I study in Glasgow. | I transferred to a college in Cardiff this term.
+    | Which city do I study in? | Cardiff | Glasgow
+
+    My electricity comes from Octopus. | We changed our power supplier to Ovo.
+    | Who supplies my electricity? | Ovo | Octopus
+
+    Evening! My flatmate is Marisol. | Marisol moved out, and Tobias has her room now.
+    | Who is my flatmate? | Tobias | Marisol
+
+    I write my code in Vim. | After ten years I have gone over to Emacs.
+    | Which editor do I use? | Emacs | Vim
+
+    Our front door is painted green. | We repainted the front door, and it is yellow now.
+    | What colour is my front door? | yellow | green
+
+    My son plays the trumpet. | My son has dropped brass and taken up the drums.
+    | What does my son play? | drums | trumpet
+
+    I go swimming on Wednesdays. The pool was cold. | My swim is on Saturdays from now on.
+    | Which day do I go swimming? | Saturday | Wednesday
+
+    I am employed by Siemens. | I handed in my notice and joined Philips.
+    | Who is my employer? | Philips | Siemens
+
+    My mother lives in Naples. | Mum has sold her house and gone to live in Turin.
+    | Where does my mother live? | Turin | Naples
+
+    I have porridge for breakfast every day. | My breakfast these days is yoghurt instead.
+    | What do I eat for breakfast? | yoghurt | porridge
+
+    My laptop is a Dell. | The old computer died, so I work on a Lenovo now.
+    | What laptop do I have? | Lenovo | Dell
+
+    We keep rabbits in the garden. | We gave the hutch away and keep hens now.
+    | Which animals do I keep? | hens | rabbits
+
+    My doctor is Dr Haddad. | I have a new GP, Dr Novak.
+    | Who is my doctor? | Novak | Haddad
+
+    I support Everton. What a dull match that was. | I have changed sides and follow Brighton now.
+    | Which team do I support? | Brighton | Everton
+
+    I take photos with a Nikon. | I traded my camera in for a Fujifilm.
+    | What camera do I use? | Fujifilm | Nikon
+
+    Our wedding will be in September. | We had to put the wedding back to November.
+    | In which month is my wedding? | November | September
+
+    I sing tenor in a choir. | The choir leader has moved me to baritone.
+    | Which part do I sing? | baritone | tenor
+
+    I buy my groceries at Tesco. | I do the weekly shop at Lidl now, as it is cheaper.
+    | Where do I buy my groceries? | Lidl | Tesco
+
+    My thesis is about volcanoes. | My supervisor and I changed my topic to glaciers.
+    | What is my thesis about? | glaciers | volcanoes
+
+    I volunteer at the library. | I stopped helping there, and volunteer at the hospice now.
+    | Where do I volunteer? | hospice | library
+    """,
+    """
+    I am lactose intolerant. | lactose | Suggest a dessert.
+
+    Please never use bullet points with me. | bullet | Explain how a fridge works.
+
+    I am colour-blind, so charts confuse me. | colour-blind | How should we label the cables?
+
+    Always give weights in grams. | grams | How much flour goes into a loaf?
+
+    I get seasick and avoid boats. | seasick | Plan a holiday in Greece.
+    """,
+    ["Hang on, someone is at the door.", "Give me a rhyme for moon.", "It has started to snow."],
+)
+
+SETS = {"tuning": TUNING, "more-tuning": MORE_TUNING, "held-out": HELD_OUT}

@@ -34,6 +34,8 @@ from memory_bandit.storage.connect import open_database
 from memory_bandit.storage.database import Database
 
 TOP = 10
+ABOUT_TIME = ("2", "temporal")  # LoCoMo's own category
+Json = dict[str, Any]
 Search = Callable[[str], list[Any]]  # the source ids of the best notes
 
 
@@ -94,13 +96,13 @@ def methods(db: Database, corpus: Path, spec: str) -> Iterator[tuple[str, Search
         yield f"InMemoryStore, {spec}", peer(db, embedder, batch)
 
 
-def recalls(corpus: Path, search: Search) -> Iterator[tuple[float, ...]]:
+def recalls(corpus: Path, search: Search) -> Iterator[tuple[Json, tuple[float, ...]]]:
     for line in (corpus / "queries.jsonl").read_text(encoding="utf-8").splitlines():
         asked = json.loads(line)
         started = time.perf_counter()
         found, relevant = search(asked["query"]), set(asked["relevant"])
         at_5, at_10 = (len(relevant.intersection(found[:k])) / len(relevant) for k in (5, TOP))
-        yield at_5, at_10, time.perf_counter() - started
+        yield asked, (at_5, at_10, time.perf_counter() - started)
 
 
 def main() -> None:
@@ -120,7 +122,10 @@ def main() -> None:
             group = queries.relative_to(args.data.resolve()).parts[0]
             for name, search in methods(db, queries.parent, args.embeddings):
                 if re.search(args.only, f"{group}: {name}"):
-                    results[group, name] += recalls(queries.parent, search)
+                    for asked, row in recalls(queries.parent, search):
+                        results[group, name].append(row)
+                        if str(asked.get("category")) in ABOUT_TIME:
+                            results[f"{group}, about time", name].append(row)
     print("| Data | Search | Queries | Recall@5 | Recall@10 | Seconds |\n" + "|---" * 6 + "|")
     for (group, name), rows in results.items():
         at_5, at_10, seconds = map(fmean, zip(*rows, strict=True))

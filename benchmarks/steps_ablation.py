@@ -39,7 +39,10 @@ def owed_calls(db: Path) -> dict[str, Any]:
 
 def open_requests(db: Path) -> dict[str, Any]:
     rows = [next(bfcl.hold(one, "steps", MODEL, db)) for one in bfcl.halves()["tuning"]]
-    return {**bfcl.totals(rows), "missed": [row["conversation"] for row in rows if not row["right"]]}
+    return {
+        **bfcl.totals(rows),
+        "missed": [row["conversation"] for row in rows if not row["right"]],
+    }
 
 
 PARTS: dict[str, tuple[Callable[[Path], dict[str, Any]], Switch]] = {

@@ -5,16 +5,17 @@ from typing import Any
 from memory_bandit import Agent, Entry, Task, View, toolkit
 from memory_bandit.toolkit import asks_to_forget, is_ordinary
 
+
+def _asks_nothing_of_the_kind(view: View) -> bool:
+    return not asks_to_forget(view)
+
+
 ENTRIES: list[Entry] = [
-    {"tool_name": "forget", "args": {"about": "{message}"}, "when": asks_to_forget},
     # The search comes first, or it would find the message itself.
-    {
-        "tool_name": "memory_semantic_search",
-        "args": {"search_str": "{message}"},
-        "when": is_ordinary,
-    },
-    {"tool_name": "/sys/keep_message", "args": {}, "when": is_ordinary},
-    {"tool_name": "reply", "aux_prompt": toolkit.REPLY_GUIDANCE},
+    {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}},
+    {"tool_name": "/sys/keep_message", "args": {}},
+    {"tool_name": "reply", "aux_prompt": toolkit.REPLY_GUIDANCE, "when": _asks_nothing_of_the_kind},
+    {"tool_name": "reply", "aux_prompt": toolkit.FORGET_GUIDANCE, "when": asks_to_forget},
     {"tool_name": "/sys/keep_answer", "args": {}, "when": is_ordinary},
     {"tool_name": "/sys/consolidate", "args": {}, "prob": 0.3, "pin": "stack"},
 ]
@@ -30,7 +31,7 @@ assistant: Agent = Agent(
     task=Task(
         options=toolkit.SearchOptions,
         start=_start,
-        tools=[toolkit.search, toolkit.today, toolkit.calculator, toolkit.forget],
+        tools=[toolkit.search, toolkit.today, toolkit.calculator, toolkit.remember, toolkit.forget],
     ),
     workflows={"main": {"title": toolkit.WORKFLOW_TITLE, "pin": "de", "bandits": [*ENTRIES]}},
     # Every message is kept already, and what a small model writes into notes is often made up.

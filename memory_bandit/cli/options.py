@@ -46,6 +46,9 @@ Attach = Annotated[
     list[Path] | None,
     Option("--attach", metavar="FILE", help="An image or a PDF for the message. May be repeated."),
 ]
+SpeakerName = Annotated[
+    str | None, Option("--speaker", metavar="NAME", help="Who is talking, on a shared bank.")
+]
 ChatAgent = Annotated[
     str | None, Argument(metavar="[AGENT]", help="Default: the thread's own, or assistant.")
 ]

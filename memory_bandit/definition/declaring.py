@@ -34,7 +34,7 @@ def declared_tools(agent: Definition, state: State) -> list[Tool]:
     chosen = set(state["declared"] or ())
     tools = agent.toolbox_of(state).tools
     wanted = (tool for name, tool in tools.items() if name in chosen or not _is_optional(name))
-    return [tool for tool in wanted if tool.is_of_use(state["world"])]
+    return [tool for tool in wanted if tool.is_of_use(state)]
 
 
 def uses_notes(agent: Definition, state: State) -> bool:

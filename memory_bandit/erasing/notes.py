@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from memory_bandit.common.storable import ERASED
 from memory_bandit.erasing.words import Words, squeezed
 from memory_bandit.memory.note import Note
-from memory_bandit.memory.note_set import edited, with_speaker
+from memory_bandit.memory.note_set import edited, format_of, with_speaker
 from memory_bandit.storage.database import Database
 from memory_bandit.storage.erasures import EDITS, NoteLog, read_revisions, write_revisions
 
-_TEXT_FIELDS = ("title", "text", "keywords", "subject", "predicate", "object")
+_TEXT_FIELDS = ("title", "text", "keywords", "subject", "predicate", "object", "quote")
 
 
 class Version(NamedTuple):
@@ -53,7 +53,7 @@ def take_words_out(db: Database, log: NoteLog, edits: dict[str, Words]) -> None:
             change, fields = changes[revision], fields_without(note, edits[key], set())
             if change["op"] in EDITS:
                 own = {"op": "update", "id": key, "fields": change.get("fields", {}) | fields}
-                change = own | {"format": max(change["format"], 3)}
+                change = own | {"format": max(change["format"], format_of(own), 3)}
             else:
                 entries: Sequence[dict[str, Any]] = change["notes"]
                 notes = [one | fields if one["id"] == key else one for one in entries]

@@ -11,7 +11,7 @@ from typing import Self
 
 from memory_bandit.common.storable import ERASED
 from memory_bandit.memory.markup import sentences_in
-from memory_bandit.memory.note import ASSISTANT, USER, Note
+from memory_bandit.memory.note import ASSISTANT, USER, Note, voice_of
 from memory_bandit.memory.search.tokens import LETTER, STOP_WORDS, UNSPACED
 from memory_bandit.memory.search.tokens import fold as fold_case
 
@@ -98,7 +98,8 @@ class Words:
         if note.speaker in (None, ASSISTANT):
             self.take_out(message, in_message := set[str]())
             return replace(self, plain=self.plain - in_message, erased_ids=frozenset())
-        is_anothers = note.speaker != USER and self.speakers.isdisjoint({note.speaker, USER, ""})
+        voices = set(map(voice_of, self.speakers))
+        is_anothers = note.speaker != USER and voices.isdisjoint({voice_of(note.speaker), USER})
         return Words() if is_anothers else replace(self, plain=frozenset(), erased_ids=frozenset())
 
     def take_out(self, text: str, found: set[str] | None = None, kept: Sequence[str] = ()) -> str:
@@ -234,7 +235,7 @@ def _unescaped(text: str) -> str:
 
 
 def _other_fields(note: Note) -> Iterable[str]:
-    own = [note.title, *note.keywords, note.subject, note.predicate, note.object]
+    own = [note.title, *note.keywords, note.subject, note.predicate, note.object, note.quote]
     return (one.replace(ERASED, " ") for one in own if one)
 
 

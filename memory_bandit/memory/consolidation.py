@@ -1,10 +1,12 @@
 """Keep the profile: a model chooses among the speaker's sentences, and code writes them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from heapq import nsmallest
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,12 +14,13 @@ from langchain_core.messages import HumanMessage
 
 from memory_bandit.common.waiting import Waiting, run_sync
 from memory_bandit.errors import ModelError
-from memory_bandit.memory.dates import Zone, day_of, end_named, moment_of
+from memory_bandit.memory.dates import Zone, day_of, moment_of
 from memory_bandit.memory.fields import checked_fields
-from memory_bandit.memory.markup import sentences_in
-from memory_bandit.memory.note import USER, Note, id_of, number_after, number_of
+from memory_bandit.memory.markup import own_words, sentences_in
+from memory_bandit.memory.note import Note, id_of, number_after, number_of, voice_of
 from memory_bandit.memory.note_set import NoteChange, NoteSet
-from memory_bandit.memory.profile import fitting
+from memory_bandit.memory.periods import end_named
+from memory_bandit.memory.profile import POIGNANCY, LineKind, fitting
 from memory_bandit.memory.progress import OnProgress
 from memory_bandit.memory.search.tokens import STOP_WORDS, terms, tokens, wording_of
 from memory_bandit.memory.store import Memory
@@ -30,13 +33,14 @@ from memory_bandit.models.request import Request
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
 
-SENTENCES_A_BATCH = 8
-MESSAGES_A_BATCH = 200
+SENTENCES_A_BATCH = 32
+FOR_A_SMALL_MODEL = 8  # sentences
+MESSAGES_AT_ONCE = 200
 SENTENCES_A_MESSAGE = 16  # of a longer one, the first and the last are taken
 LONGEST_SENTENCE = 400  # characters
 
 _NEAREST = 2
-_OPEN_QUESTION = re.compile(r"(?:what|which|where|when|who|whose|why|how)\b.*\?", re.IGNORECASE)
+_QUESTION = re.compile(r"(?:[?？][!！)）\"”」]*|[すのう]か[。]?)$")
 
 
 class Sentence(NamedTuple):
@@ -56,8 +60,12 @@ class Batch(NamedTuple):
         return [*self.lines, *(one for one in earlier if one.message != sentence.message)]
 
 
-# The sentences that last, each with what it replaces.
-Choices = Mapping[int, Note | Sentence | None]
+class Choice(NamedTuple):
+    kind: LineKind
+    replaces: Note | Sentence | None
+
+
+Choices = Mapping[int, Choice]  # for the sentences that last, by their place in the batch
 
 
 def unseen_count(memory: Memory) -> int:
@@ -65,49 +73,61 @@ def unseen_count(memory: Memory) -> int:
         return len(logs[-1].note_set.unseen)
 
 
-def next_batch(memory: Memory, *, newest: bool) -> Batch:
-    """Return the next messages to judge.
+def batches(memory: Memory, size: int, newest: int | None = None) -> Iterator[Batch]:
+    """Give the next messages to judge, oldest first. Write each batch before the next is taken.
 
-    A conversation takes the `newest`, so that an imported history does not hold it up.
+    A conversation takes so many of the `newest` batches, so that an imported history does not hold
+    it up.
     """
     with memory.position.logs() as logs:
         notes, unseen = logs[-1].note_set.notes, logs[-1].note_set.unseen
-        waiting: Iterable[Note] = (
-            map(notes.__getitem__, reversed(unseen))
+        waiting = (
+            [notes[key] for key in islice(reversed(unseen), MESSAGES_AT_ONCE)]
             if newest
-            else sorted(map(notes.__getitem__, unseen), key=_age)
+            else nsmallest(MESSAGES_AT_ONCE, map(notes.__getitem__, unseen), key=_age)
         )
-        messages = sorted(_as_many_as_fit(waiting), key=_age)
-    speakers = {message.speaker for message in messages}
+    groups: list[dict[str, tuple[Note, list[str]]]] = []
+    open_groups, counts = dict[str, int](), Counter[int]()
+    for message in waiting:
+        own, voice = _candidates(message, memory), voice_of(message.speaker)
+        place = open_groups.get(voice)
+        if place is None or (counts[place] and counts[place] + len(own) > size):
+            place = open_groups[voice] = len(groups)
+            groups.append({})
+        groups[place][message.id] = message, own
+        counts[place] += len(own)
+    for group in reversed(groups[:newest]) if newest else groups:
+        yield _batch(sorted(group.values(), key=lambda pair: _age(pair[0])), memory)
+
+
+def _batch(messages: list[tuple[Note, list[str]]], memory: Memory) -> Batch:
+    first, home = messages[0][0], memory.position.log_of
     lines = [
         line
         for line in memory.pinned()
-        if line.id in notes and not line.read_only and (line.speaker or USER) in speakers
+        if home(line.id) == home(first.id)
+        and not line.read_only
+        and voice_of(line.speaker) == voice_of(first.speaker)
     ]
-    sentences = [Sentence(text, message) for message in messages for text in _candidates(message)]
-    return Batch(messages, sentences, fitting(lines).shown)
+    sentences = [Sentence(text, message) for message, own in messages for text in own]
+    return Batch([message for message, _ in messages], sentences, fitting(lines).shown)
 
 
-def _as_many_as_fit(waiting: Iterable[Note]) -> Iterator[Note]:
-    speaker, count = None, 0
-    for message in islice(waiting, MESSAGES_A_BATCH):
-        speaker = speaker or message.speaker
-        if message.speaker == speaker:
-            own = len(_candidates(message))
-            if count and count + own > SENTENCES_A_BATCH:
-                return
-            count += own
-            yield message
+def _candidates(message: Note, memory: Memory) -> list[str]:
+    """List the speaker's own statements, less those that the model has remembered already."""
+    parts = [] if message.superseded_by else own_words(message.text)
+    quotes = [_wording(line.quote) for line in memory.citing(message) if line.quote]
 
+    def is_remembered(text: str) -> bool:
+        own = _wording(text)
+        return any(own in one or (one in own and len(one) * 2 > len(own)) for one in quotes)
 
-def _candidates(message: Note) -> list[str]:
-    found = [] if message.superseded_by else [*dict.fromkeys(sentences_in(message.text))]
     found = [
         text
-        for text in found
+        for text in dict.fromkeys(text for part in parts for text in sentences_in(part))
         if len(text) <= LONGEST_SENTENCE
         and terms(text, STOP_WORDS)
-        and not _OPEN_QUESTION.fullmatch(text)
+        and not (_QUESTION.search(text) or (quotes and is_remembered(text)))
     ]
     half = SENTENCES_A_MESSAGE // 2
     return found[:half] + found[half:][-half:]
@@ -119,7 +139,8 @@ def _plausible(choices: Choices, batch: Batch, memory: Memory) -> Choices:
     A small model now and then names a line on another subject, which would leave the profile.
     """
     every: list[Note | Sentence] = [*batch.lines, *batch.sentences]
-    alike = memory.search.likeness([one.text for one in every]) if any(choices.values()) else None
+    replaces_any = any(one.replaces for one in choices.values())
+    alike = memory.search.likeness([one.text for one in every]) if replaces_any else None
 
     def is_near(place: int, chosen: Note | Sentence) -> bool:
         if alike is None:
@@ -130,7 +151,10 @@ def _plausible(choices: Choices, batch: Batch, memory: Memory) -> Choices:
         )
         return chosen in rivals[:_NEAREST]
 
-    return {place: one if one and is_near(place, one) else None for place, one in choices.items()}
+    return {
+        place: Choice(kind, rival if rival and is_near(place, rival) else None)
+        for place, (kind, rival) in choices.items()
+    }
 
 
 def write_choices(memory: Memory, batch: Batch, choices: Choices) -> list[str]:
@@ -159,7 +183,7 @@ def _is_unchanged(note: Note, note_set: NoteSet) -> bool:
 
 
 def _pinning(
-    lasting: list[tuple[Sentence, Note | Sentence | None]],
+    lasting: list[tuple[Sentence, Choice]],
     batch: Batch,
     note_set: NoteSet,
     zone: Zone,
@@ -168,7 +192,7 @@ def _pinning(
     successors: dict[str, str] = {}
     ids: dict[tuple[str, str], str] = {}  # of the new lines, by their message and their text
     number = note_set.next_number
-    for (text, message), rival in lasting:
+    for (text, message), (kind, rival) in lasting:
         key = ids.get((rival.message.id, rival.text)) if isinstance(rival, Sentence) else None
         key = rival.id if isinstance(rival, Note) else key
         while key in successors:
@@ -177,26 +201,28 @@ def _pinning(
         outdated = [one for one in current.values() if one.id == key or _wording(one.text) == same]
         if any(_age(one) > _age(message) for one in outdated):
             continue
-        said_on = date.fromisoformat(day_of(message.created_at, zone))
-        fields = checked_fields(
-            {
-                "title": "",
-                "text": text,
-                "created_at": message.created_at,
-                "updated_at": message.created_at,
-                "speaker": message.speaker,
-                "valid_until": message.valid_until or end_named(text, said_on),
-                "turn": message.turn,
-                "evidence": [message.id],
-                "pinned": True,
-            }
-        )
+        fields = checked_fields({"title": "", "text": text, **line_from(message, text, kind, zone)})
         line = Note(id_of(number), **fields)
         for one in outdated:
             successors[current.pop(one.id).id] = line.id
         current[line.id], ids[message.id, text], number = line, line.id, number_after(number)
         marks = {"supersedes": [one.id for one in outdated]} if outdated else {}
         yield {"op": "add", "notes": [{"id": line.id, **fields}], **marks}
+
+
+def line_from(message: Note, words: str, kind: LineKind, zone: Zone) -> Json:
+    """Return the fields that a line of the profile has from the message with these words."""
+    said_on = date.fromisoformat(day_of(message.created_at, zone))
+    return {
+        "created_at": message.created_at,
+        "updated_at": message.created_at,
+        "speaker": message.speaker,
+        "valid_until": message.valid_until or end_named(words, said_on),
+        "turn": message.turn,
+        "evidence": [message.id],
+        "poignancy": POIGNANCY[kind],
+        "pinned": True,
+    }
 
 
 def _wording(text: str) -> str:
@@ -211,7 +237,7 @@ def _age(note: Note) -> tuple[float, int]:
 
 Ask = Callable[[Request], Waiting[Answer]]
 
-_LASTING = ("fact", "wish")
+_LASTING = ("fact", "wish", "vital")
 _NOTHING = "none"
 
 
@@ -266,8 +292,13 @@ def _read(found: Json, batch: Batch) -> Choices | None:
         if isinstance(verdict, dict) and verdict.get("kind") in _LASTING:
             rivals = batch.rivals(batch.sentences[place])
             named = (one for one in rivals if _label(one, batch) == verdict.get("replaces"))
-            choices[place] = next(named, None)
+            choices[place] = Choice(verdict["kind"], next(named, None))
     return choices
+
+
+def _every_batch(memory: Memory) -> Iterator[Batch]:
+    while unseen_count(memory):
+        yield from batches(memory, FOR_A_SMALL_MODEL)  # nothing is known of this one
 
 
 class Consolidated(NamedTuple):
@@ -283,7 +314,7 @@ def consolidate_all(
     Each batch is saved at once, so a stop loses one request.
     """
     total, seen, pinned = unseen_count(memory), 0, 0
-    while (batch := next_batch(memory, newest=False)).messages:
+    for batch in _every_batch(memory):
         tries = (run_sync(choices_of(batch, partial(ask, dialect), say)) for _ in range(ATTEMPTS))
         if (choices := next((one for one in tries if one is not None), None)) is None:
             raise ModelError(

@@ -1,9 +1,8 @@
-"""When a note was written, and the spans of time that a search names."""
+"""When a note was written, and the span of time between two dates."""
 
 import re
 import unicodedata
 from calendar import monthrange
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, tzinfo
 from math import inf
@@ -18,7 +17,8 @@ Zone = tzinfo | None  # None is the machine's own
 _MIDNIGHT = "T00:00:00.000000+00:00"
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:3]: number for number, name in enumerate(_NAMES.split(), 1)}
-_MONTH = rf"(?P<month>{'|'.join([*_NAMES.split(), 'sept', *_MONTHS])})\.?"
+MONTH_NAMES = "|".join([*_NAMES.split(), "sept", *_MONTHS])
+_MONTH = rf"(?P<month>{MONTH_NAMES})\.?"
 _YEAR, _DAY = r"(?P<year>\d{4})", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 # Never day and month as bare numbers before the year, which could be either way round.
 _SPELLINGS = [
@@ -29,11 +29,6 @@ _SPELLINGS = [
         rf"{_MONTH} (?:{_DAY}(?:, ?| ))?{_YEAR}",
     )
 ]
-_PAST = re.compile(r"\b(?:i|we|he|she|they) (?:was|were|did|\w+[^e]ed)\b|ました|でした")
-_JOINED = re.compile(r"\b(?:and|but|so|because|though|although)\b|;|(?<!まで)(?<!は)、")
-_UNTIL = re.compile(
-    r"\b(?:until|till|through) (?:the )?(?P<en>.{1,20})|(?P<ja>[\d年月日]{2,12})まで"
-)
 
 
 class Span(NamedTuple):
@@ -51,7 +46,7 @@ def read_time(text: str) -> datetime:
     """Parse ISO 8601, or a day such as `8 May 2023` or `2023/5/8`. Raise `ValueError` otherwise."""
     with suppress(ValueError):
         return datetime.fromisoformat(text.strip())
-    clock = re.search(r",? (\d\d?):(\d\d)(?::(\d\d))?$", day := _folded(text))
+    clock = re.search(r",? (\d\d?):(\d\d)(?::(\d\d))?$", day := folded(text))
     hour, minute, second = map(int, clock.groups("0")) if clock else (0, 0, 0)
     day = day[: clock.start()] if clock else day
     for found in filter(None, (spelling.fullmatch(day) for spelling in _SPELLINGS)):
@@ -101,36 +96,15 @@ def day_in(name: str) -> date | None:
     """Return the first day that a file's name spells out."""
     # A letter may come straight before the year, as in "log2026-03-04".
     name = re.sub(r"(?<=[^\W\d])(?=\d{4})", " ", name)
-    folded = re.sub(
-        r"(?<!\d)((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)", r" \1-\2-\3 ", _folded(name)
+    spaced = re.sub(
+        r"(?<!\d)((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)", r" \1-\2-\3 ", folded(name)
     )
-    in_figures = re.sub(r"(?<=\d)[_ ](?=\d\d?(?!\d))", "-", folded)
-    for text in (in_figures, re.sub(r"[-_. ]+", " ", folded)):
+    in_figures = re.sub(r"(?<=\d)[_ ](?=\d\d?(?!\d))", "-", spaced)
+    for text in (in_figures, re.sub(r"[-_. ]+", " ", spaced)):
         for found in (found for spelling in _SPELLINGS for found in spelling.finditer(text)):
             with suppress(ValueError):
                 if found["day"]:
                     return _days(found)[0]
-    return None
-
-
-def end_named(sentence: str, said_on: date) -> date | None:
-    """Return the last day of "until 30 June" or "2027年6月まで", unless it had passed.
-
-    A sentence that joins two things has none, since the other may last.
-    """
-    found = _UNTIL.search(folded := _folded(sentence))
-    if not found or _PAST.search(folded) or _JOINED.search(folded):
-        return None
-    words = found["en"] or found["ja"]
-    years = [said_on.year, said_on.year + 1]
-    bare = re.match(rf"\d\d?(?:st|nd|rd|th)? (?:of )?[a-z]+|[a-z]+ {_DAY}(?!\d)", words)
-    # Bare numbers, as in "until 5/1", could be either way round.
-    dated = [f"{bare[0]} {year}" if bare else f"{year}年{found['ja'] or ''}" for year in years]
-    for text in [words] if re.search(r"\d{4}", words) else dated:
-        for day in filter(None, (spelling.match(text) for spelling in _SPELLINGS)):
-            with suppress(ValueError):
-                if (last := _days(day)[1]) >= said_on:
-                    return last
     return None
 
 
@@ -143,28 +117,15 @@ def span_between(since: When, until: When, zone: Zone = None) -> Span:
     return span
 
 
-def spans_named(text: str, zone: Zone = None) -> list[Span]:
-    """Return the days and months that a query names with their year."""
-    return list(_spans_in(_folded(text), zone)) if re.search(r"\d{4}", text) else []
-
-
-def _spans_in(text: str, zone: Zone) -> Iterator[Span]:
-    for spelling in _SPELLINGS:
-        for found in spelling.finditer(text):
-            with suppress(ValueError, OverflowError, OSError):
-                yield _whole(*_days(found), zone)
-        text = spelling.sub(" ", text)
-
-
 def _span(given: When, name: str, zone: Zone) -> Span:
     text = given.isoformat() if isinstance(given, date) else str(given or "").strip()
     with suppress(ValueError, OverflowError, OSError):
         if not text:
             return EVER
         if re.fullmatch(r"\d{4}", text):
-            return _whole(date(int(text), 1, 1), date(int(text), 12, 31), zone)
-        for found in filter(None, (spelling.fullmatch(_folded(text)) for spelling in _SPELLINGS)):
-            return _whole(*_days(found), zone)
+            return whole_days(date(int(text), 1, 1), date(int(text), 12, 31), zone)
+        for found in filter(None, (spelling.fullmatch(folded(text)) for spelling in _SPELLINGS)):
+            return whole_days(*_days(found), zone)
         moment = datetime.fromisoformat(text)
         return _span_of(*[moment.replace(tzinfo=moment.tzinfo or zone)] * 2)
     raise InputError(f"{name} must be a date such as 2026-03-04, not {text[:50]!r}.")
@@ -177,7 +138,7 @@ def _days(found: re.Match[str]) -> tuple[date, date]:
     return date(year, month, days[0]), date(year, month, days[1])
 
 
-def _whole(first: date, last: date, zone: Zone) -> Span:
+def whole_days(first: date, last: date, zone: Zone) -> Span:
     return _span_of(datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone))
 
 
@@ -186,5 +147,5 @@ def _span_of(start: datetime, end: datetime) -> Span:
     return Span(start.timestamp(), end.timestamp(), offset)
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lower().split())

@@ -116,6 +116,7 @@ class _Fields(TypedDict, total=False):
     ]
     valid_until: _Day
     pinned: bool
+    quote: _Short
 
 
 _FIELDS = TypeAdapter(_Fields)

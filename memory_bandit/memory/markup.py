@@ -15,6 +15,24 @@ def sentences_in(text: str) -> list[str]:
     return [sentence for part in _END.split(text) if (sentence := part.strip())]
 
 
+# A mail's quoted lines and all below its header, code, and a quotation of whole sentences.
+_OTHERS_WORDS = re.compile(
+    r"""^[ \t]*[>＞].*
+    | ^(?:-{2,}\ ?(?:original|forwarded)\ message|on\ .{1,200}wrote:$|from:\ .{0,200}@)(?s:.*)
+    | ```(?s:.*?)(?:```|\Z) | (?P<quoted>"[^"]*"|“[^“”]*”|「[^「」]*」)""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+
+
+def own_words(message: str) -> list[str]:
+    """Return the stretches of a message that its writer has not quoted from someone else."""
+    edges = [0]
+    for found in _OTHERS_WORDS.finditer(message):
+        if not found["quoted"] or _END.search(found[0]):
+            edges += found.span()
+    return [message[a:b] for a, b in zip(edges[::2], [*edges[1::2], None], strict=True)]
+
+
 MAX_KEYWORD = 100  # characters; anything longer is a sentence
 
 # `[memory:1]`, and the lists that models write: `[memory:1, 2]`, `[memory:1, memory:2]`.

@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from hashlib import sha256
 from typing import Literal, NamedTuple, get_args
 
 MAX_TITLE = 300  # characters
 MAX_TEXT = 100_000
 MAX_SPEAKER = 100
+MAX_QUOTE = 1000
 
 FIRST_NUMBER = 1000
 RESERVED_NUMBERS = range(9000, 10_000)  # for starting notes that name their number
@@ -61,6 +63,7 @@ class Note(NamedTuple):
             superseded note, and leaves the profile.
         speaker: Whose words it holds.
         pinned: Whether it is part of the profile.
+        quote: Of a line of the profile that a model has worded: the speaker's own words for it.
         access_count: A read adds 1, a scheduled read 0.3, and a search hit 0.1. Commands and the
             methods of `Bank` add nothing.
         read_only: Whether the model is kept from editing, superseding and deleting it.
@@ -70,7 +73,7 @@ class Note(NamedTuple):
         subject: Of an event or a thought.
         predicate: Of an event or a thought.
         object: Of an event or a thought.
-        poignancy: Of an event or a thought, 1 to 10.
+        poignancy: How much an event, a thought or a line of the profile matters, 1 to 10.
         depth: How many reflections lie behind a thought.
         evidence: The ids of the notes that it cites.
         expiry: The last turn in which searches and the model's lists show it.
@@ -98,6 +101,7 @@ class Note(NamedTuple):
     speaker: str | None = None
     valid_until: str | None = None
     pinned: bool = False
+    quote: str | None = None
 
     @property
     def is_a_persons_message(self) -> bool:
@@ -105,7 +109,7 @@ class Note(NamedTuple):
 
     @property
     def is_a_chosen_line(self) -> bool:
-        """Whether consolidating took it from a message, as against a person pinning it."""
+        """Whether a model took it from a message, as against a person pinning it."""
         return bool(self.pinned and self.speaker and self.evidence)
 
     def has_ended(self, today: date) -> bool:
@@ -113,6 +117,12 @@ class Note(NamedTuple):
 
     def expired(self, turn: int) -> bool:
         return self.expiry is not None and turn > self.expiry
+
+
+@lru_cache(256)
+def voice_of(speaker: str | None) -> str:
+    """Return what is the same for a speaker however the name is typed."""
+    return " ".join(unicodedata.normalize("NFKC", speaker or USER).casefold().split())
 
 
 def note_id(value: object) -> str | None:

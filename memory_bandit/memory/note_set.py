@@ -15,9 +15,10 @@ from memory_bandit.memory.note import (
     Note,
     number_after,
     number_of,
+    voice_of,
 )
 
-CHANGE_FORMAT = 3
+CHANGE_FORMAT = 4
 # A change is stamped with the first format that can say it, since a revision's id is its hash.
 _FORMAT_3_FIELDS = {"speaker", "valid_until", "pinned"}
 _FORMAT_1_OPS = ("seed", "add", "replace", "append", "delete", "read", "hit", "banked")
@@ -31,6 +32,8 @@ _DETAILS = ("keywords", "created_at", "valid_until", "pinned")
 
 def format_of(change: NoteChange) -> int:
     given = [*change.get("notes", ()), change.get("fields", {})]
+    if any("quote" in fields for fields in given):
+        return 4
     if change["op"] == "seen" or not all(map(_FORMAT_3_FIELDS.isdisjoint, given)):
         return 3
     marked = "supersedes" in change or any("superseded_by" in n for n in change.get("notes", ()))
@@ -52,6 +55,7 @@ class NoteSet:
         self.undated: set[str] = set()  # starting notes, which are not as old as their thread
         self.journal: list[str] = []  # the id of every note added, edited or deleted, in order
         self.pinned: set[str] = set()
+        self.speakers: dict[str, str] = {}  # each name as it was first typed, by `voice_of`
         self.unseen: dict[str, None] = {}  # people's messages that no one has read for the profile
         self._outdated: dict[str, list[str]] = defaultdict(list)  # by what once superseded them
         self.last_read: deque[str] = deque(maxlen=READS_KEPT)
@@ -131,6 +135,8 @@ class NoteSet:
     def _keep(self, note: Note) -> None:
         self.notes[note.id] = note
         (self.pinned.add if note.pinned else self.pinned.discard)(note.id)
+        if note.speaker:
+            self.speakers.setdefault(voice_of(note.speaker), note.speaker)
         if note.superseded_by:
             self._outdated[note.superseded_by].append(note.id)
 

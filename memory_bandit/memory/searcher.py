@@ -17,7 +17,7 @@ from memory_bandit.memory.markup import as_keywords, keywords_of
 from memory_bandit.memory.note import KINDS, Kind, Note, well_formed
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.search.corpus import Corpus
-from memory_bandit.memory.search.hits import COPIES_NAMED, Hit, by_relevance, by_words
+from memory_bandit.memory.search.hits import COPIES_NAMED, Hit, by_date, by_relevance, by_words
 from memory_bandit.memory.search.query import MAX_QUERY
 from memory_bandit.memory.search.tokens import telling_terms, terms
 from memory_bandit.memory.search.vectors import StaleVectorsError, VectorCache, vector_cache
@@ -71,6 +71,8 @@ class Searcher:
         neighbours: bool = True,
         span: Span = EVER,
     ) -> Found:
+        """Rank the notes by words and meaning. With no query, list those of a `span`."""
+
         def rank(meaning: tuple[VectorCache, Matrix] | None) -> Found:
             with self._corpus() as corpus:
                 cosines = corpus.similarities(*meaning) if meaning else None
@@ -84,9 +86,11 @@ class Searcher:
             vector = _query_vector(cache, query)  # before any lock is taken
             return rank((cache, vector)) if vector.any() else None
 
-        if not query.strip():
-            return Found([], by_meaning=False)
-        return self._with_vectors(rank_by_meaning) or rank(None)
+        if query.strip():
+            return self._with_vectors(rank_by_meaning) or rank(None)
+        with self._corpus() as corpus:
+            allowed = corpus.allowed(kinds, self._turn, span) & (span != EVER)
+            return Found(by_date(corpus, allowed, top), by_meaning=False)
 
     def near_copy(self, title: str, text: str) -> Note | None:
         """Return a note that says much the same, and still holds. Kept messages do not count."""

@@ -20,8 +20,10 @@ from memory_bandit.memory.fields import (
 from memory_bandit.memory.log.position import LogPosition
 from memory_bandit.memory.met import NotesMet, in_a_tool
 from memory_bandit.memory.note import (
+    ASSISTANT,
     FIRST_BANK_NUMBER,
     KINDS,
+    USER,
     Kind,
     Note,
     StartingNote,
@@ -29,6 +31,7 @@ from memory_bandit.memory.note import (
     note_id,
     number_of,
     shared_id,
+    voice_of,
 )
 from memory_bandit.memory.note_set import NoteChange, NoteSet
 from memory_bandit.memory.searcher import Searcher
@@ -110,12 +113,12 @@ class Memory:
         with self.position.logs() as logs:
             return [note for log in logs for note in log.note_set.notes.values()]
 
-    def pinned(self) -> list[Note]:
-        """Return the pinned notes that still hold, oldest first."""
+    def pinned(self, *, superseded: bool = False) -> list[Note]:
+        """Return the pinned notes that still hold, or else the superseded ones, oldest first."""
         with self.position.logs() as logs:
             notes = [log.note_set.notes[key] for log in logs for key in log.note_set.pinned]
         day = today(self.zone)
-        current = (n for n in notes if not (n.superseded_by or n.has_ended(day)))
+        current = (n for n in notes if bool(n.superseded_by) == superseded and not n.has_ended(day))
         living = (note for note in current if not note.expired(self.turn))
         return sorted(living, key=lambda note: (note.created_at, number_of(note.id)))
 
@@ -146,6 +149,11 @@ class Memory:
         with self.position.logs() as logs:
             sources = [source for log in logs for source in log.backlinks.to(target)]
         return sorted(sources, key=number_of, reverse=True)
+
+    def citing(self, note: Note) -> list[Note]:
+        """Return the notes that have this one as evidence, newest first."""
+        sources = () if self.position.is_shared(note.id) else map(self.get, self.backlinks(note.id))
+        return [one for one in sources if one and note.id in one.evidence]
 
     def some_ids(self) -> list[str]:
         """Return a few real ids to offer instead of a wrong one: the latest, then the first."""
@@ -183,6 +191,11 @@ class Memory:
         refuse_if_too_long(title, text)
         title, text = self._without_erased(title), self._without_erased(text)
         note = checked_fields({"title": title, "text": text, "turn": self.turn, **fields})
+        if "quote" in note:
+            note["quote"] = self._without_erased(note["quote"])
+        if (speaker := note.get("speaker")) not in (None, USER, ASSISTANT):
+            with self.position.logs() as logs:
+                note["speaker"] = logs[-1].note_set.speakers.get(voice_of(speaker), speaker)
         marks = {"supersedes": list(supersedes)} if supersedes else {}
         request = {"op": "add", "note": note, **marks}
         key = self.position.write(request, lambda: [*map(self._supersedable, supersedes)])

@@ -16,6 +16,7 @@ from memory_bandit.common.waiting import Waiting
 from memory_bandit.definition.agent import Definition
 from memory_bandit.definition.task import user_code_error
 from memory_bandit.errors import MemoryBanditError, Refusal
+from memory_bandit.memory.note import voice_of
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.arguments import Arguments
 from memory_bandit.rules.consent import is_plain_yes
@@ -162,7 +163,7 @@ def _is_a_yes(answer: AnyMessage, question: str, state: State, context: Context)
     if decision := answer.additional_kwargs.get(DECISION):
         return bool(decision == "allow")
     was_asked = [None, *(one["speaker"] for one in state["turn"].get("spoken", ()))][-1]
-    if (speaker_of(answer) or "").casefold() != (was_asked or "").casefold():
+    if voice_of(speaker_of(answer)) != voice_of(was_asked):
         return False
     asked = context.record(state["ledger"]).question
     calls, agents = asked["confirms"] if asked else [], context.agents

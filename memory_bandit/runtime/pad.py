@@ -2,7 +2,7 @@
 
 from memory_bandit.definition.declaring import uses_notes
 from memory_bandit.memory.note import Note
-from memory_bandit.memory.profile import profile_of
+from memory_bandit.memory.profile import profile_of, with_earlier_lines
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.state import HistoryItem, State
 from memory_bandit.tools.builtin.note_lines import heading_of, quoted
@@ -26,10 +26,10 @@ def _profile(state: State, context: Context) -> tuple[str, list[Note]]:
     if not (state["notes"] and uses_notes(context.agent, state)):
         return "", []
     memory, say = context.memory(state), wording(state)
-    shown, left_out = profile_of(memory)
+    profile, dated = profile_of(memory), context.agent.task.dated
+    shown, left_out = with_earlier_lines(profile.shown, memory), profile.left_out
     lines = [
-        f"{heading_of(note, memory, say, context.agent.task.dated)}: {quoted(note, note.text, say)}"
-        for note in shown
+        f"{heading_of(note, memory, say, dated)}: {quoted(note, note.text, say)}" for note in shown
     ]
     text = say("memory.profile", lines=lines, left_out=len(left_out)) if shown or left_out else ""
     return text, shown

@@ -3,21 +3,25 @@
 - `today()` and `calculator(expression)` need nothing else.
 - `search(query)` looks in the folder `world["docs"]`, and on the web if `world["web"]` is true.
   `SearchOptions` checks those two as a task's `options`.
-- `forget(about)` shows the notes that it would erase, and erases them if the user says yes.
+- `remember(text, quote, replaces, kind)` pins a line of the profile. It needs kept messages.
+- `forget(about, ids, words)` shows what it would erase, and erases what the user confirms.
 - `asks_to_forget(view)` and `is_ordinary(view)` are conditions for entries' `when`.
-- `INSTRUCTIONS`, `WORKFLOW_TITLE` and `REPLY_GUIDANCE` are texts, by language, for an agent that
-  searches its notes for each message and then keeps the message.
+- `INSTRUCTIONS`, `WORKFLOW_TITLE`, `REPLY_GUIDANCE` and `FORGET_GUIDANCE` are texts, by language,
+  for an agent that searches its notes for each message and then keeps the message.
 """
 
 from memory_bandit.prompts import in_every_language
 from memory_bandit.toolkit.forgetting import asks_to_forget, forget, is_ordinary
+from memory_bandit.toolkit.remembering import remember
 from memory_bandit.toolkit.tools import SearchOptions, calculator, search, today
 
 INSTRUCTIONS = in_every_language("assistant.instructions")
 WORKFLOW_TITLE = in_every_language("assistant.main")
 REPLY_GUIDANCE = in_every_language("assistant.reply")
+FORGET_GUIDANCE = in_every_language("assistant.may_ask_to_forget")
 
 __all__ = [
+    "FORGET_GUIDANCE",
     "INSTRUCTIONS",
     "REPLY_GUIDANCE",
     "WORKFLOW_TITLE",
@@ -26,6 +30,7 @@ __all__ = [
     "calculator",
     "forget",
     "is_ordinary",
+    "remember",
     "search",
     "today",
 ]

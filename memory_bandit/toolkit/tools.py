@@ -55,7 +55,10 @@ class SearchOptions(BaseModel):
 
 
 @builtin(
-    "search", "assistant.search", kind="read_only", is_of_use=lambda world: any(world.values())
+    "search",
+    "assistant.search",
+    kind="read_only",
+    is_of_use=lambda state: any(state["world"].values()),
 )
 def search(ctx: ToolContext, query: str) -> ToolResult:
     """Search the places that the user allowed. Succeed if any of them could be searched."""

@@ -118,7 +118,7 @@ class Tool:
     external: bool = False  # the author's or a server's, so a lost step does not undo it
     parallel: bool = False  # it may run beside its neighbours in a reply that are so too
     child: Any = None  # a `runtime.calls.children.Child`: an agent that works in place of `run`
-    is_of_use: Callable[[Json], bool] = lambda world: True  # otherwise it is not declared
+    is_of_use: Callable[[State], bool] = lambda state: True  # otherwise it is not declared
     # Words the question that the user must say yes to before a call. Empty asks nothing.
     question: Callable[[Json, State, View, Memory], str] | None = None
     accept: Callable[..., bool] = is_plain_yes  # tells whether the user's answer is a yes

@@ -44,6 +44,7 @@ def test_the_assistant_takes_a_persona_and_a_tool_and_still_forgets(write):
     choices = {"thread": "t", "bank": "me", "embeddings": "none", "model": model}
     pirate.run("My chest code is 4417.", **choices)
     assert "pirate" in model.seen[0].text and {"weather", "forget"} <= {*model.seen[0].tools}
+    model.replies.append(call("forget", about="chest code"))
     assert "4417" in pirate.run("Forget my chest code", **choices).reply
     pirate.run("Yes", **choices)
     assert "4417" not in model.seen[-1].text

@@ -16,7 +16,7 @@ from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread, latest_state, thread_id
 from memory_bandit.testing import ScriptedModel, call
-from memory_bandit.toolkit.forgetting import asks_to_forget
+from memory_bandit.toolkit import FORGET_GUIDANCE, asks_to_forget
 from memory_bandit.tools.view import View
 from tests.support.postgres import slow_on_postgres
 from tests.support.processes import mbw, mbw_json, mbw_process
@@ -35,6 +35,8 @@ def chat(location):
             if seen.wants_profile:
                 asked = seen.schemas["arguments"]["properties"]
                 return json.dumps({label: {"kind": "fact", "replaces": "none"} for label in asked})
+            if any(text in seen.messages[-1].text for text in FORGET_GUIDANCE.values()):
+                return call("forget", about=getattr(message, "text", message))
             return script.pop(0) if script else "Fine."
 
         script, model = [*replies], ScriptedModel(otherwise=reply)
@@ -72,7 +74,7 @@ def assert_forgotten(chat, location):
 def test_asked_to_forget_it_shows_the_notes_and_erases_them_on_a_yes(chat, location):
     asked = chat(f"Forget my locker code {CODE}")
     assert f"My locker code is {CODE}." in asked.reply and "My answer: It is" in asked.reply
-    assert "bees" not in asked.reply and chat.requests == ""
+    assert "bees" not in asked.reply
     done = chat("Yes.", "It is gone.")
     assert done.reply == "It is gone." and CODE not in chat.requests
     assert "orget" not in str(bank_at(location).export())
@@ -80,11 +82,11 @@ def test_asked_to_forget_it_shows_the_notes_and_erases_them_on_a_yes(chat, locat
 
 
 @slow_on_postgres
-def test_anything_but_a_yes_erases_nothing_and_the_request_is_not_kept(chat, location):
+def test_anything_but_a_yes_erases_nothing_and_the_request_is_kept(chat, location):
     chat("Please forget my locker code.")
     chat("No, leave it.")
     texts = [note["text"] for note in bank_at(location).export()]
-    assert f"My locker code is {CODE}." in texts and "orget" not in str(texts)
+    assert f"My locker code is {CODE}." in texts and "Please forget my locker code." in texts
 
 
 @slow_on_postgres
@@ -107,9 +109,9 @@ def test_a_note_that_was_not_shown_is_not_erased(chat, location):
 @slow_on_postgres
 def test_with_nothing_to_forget_nothing_is_asked(chat):
     assert chat("Forget my bank code.", "I have none.").reply == "I have none."
-    assert "nothing was erased" in chat.requests and "not saved either" in chat.requests
-    chat("Drop the bank code.", call("forget", about="bank PIN"), thread="tuesday")
-    assert "nothing was erased" in chat.requests and "not saved" not in chat.requests
+    assert "nothing was erased" in chat.requests
+    chat("Drop the bank code.", call("forget", ids=["memory:9998", "7"]), thread="tuesday")
+    assert "nothing was erased" in chat.requests
 
 
 @pytest.mark.parametrize(
@@ -163,7 +165,8 @@ def test_in_japanese_and_on_an_event_loop(location):
 
     say("猫を飼っています。", "いいですね。")
     say(f"ロッカーの暗証番号は{CODE}です。", f"{CODE}ですね。")
-    assert "猫" not in say("ロッカーの暗証番号を忘れてください。")
+    request = "ロッカーの暗証番号を忘れてください。"
+    assert "猫" not in say(request, call("forget", about=request))
     say("はい")
     assert traces(location, [CODE, "暗証番号", "猫を"]) == {"猫を"}
 

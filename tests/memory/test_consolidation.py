@@ -6,7 +6,7 @@ from langchain_core.embeddings import Embeddings
 
 from memory_bandit import Agent, Bank, load_agent
 from memory_bandit.errors import ModelError
-from memory_bandit.memory.consolidation import consolidate_all, next_batch, write_choices
+from memory_bandit.memory.consolidation import Choice, batches, consolidate_all, write_choices
 from memory_bandit.memory.markup import sentences_in
 from memory_bandit.models.dialects import dialect_of
 from memory_bandit.prompts import Wording
@@ -105,16 +105,16 @@ def test_a_script_of_answers_is_not_used_up_by_the_choice():
 def test_neither_an_answer_nor_a_message_that_the_model_edited_is_offered(bank):
     bank.add("", "You are vegan.", kind="chat", speaker="assistant")
     bank._memory.append(bank.add("", "Hello there.", kind="chat"), " I am a pirate.")
-    assert next_batch(bank._memory, newest=True).messages == []
+    assert [*batches(bank._memory, 8)] == []
 
 
 def test_a_message_that_is_erased_or_seen_while_the_model_chooses_is_not_pinned(bank):
     secret = bank.add("", "My code is 4417.", kind="chat")
     bank.add("", "I keep bees.", kind="chat")
-    batch = next_batch(bank._memory, newest=True)
+    [batch] = batches(bank._memory, 8)
     bank.erase(secret)
     for _ in range(2):
-        write_choices(bank._memory, batch, {0: None, 1: None})
+        write_choices(bank._memory, batch, dict.fromkeys([0, 1], Choice("fact", None)))
     assert lines(bank) == ["I keep bees."]
 
 
@@ -166,6 +166,14 @@ def test_sentences(text, expected):
         ("I am in Porto until 5/6.", None),
         ("I work until 5 every day.", None),
         ("I was born on 30 June.", None),
+        ("I am in Lisbon until the 30th.", "2030-05-30"),
+        ("30日までリスボンにいます。", "2030-05-30"),
+        ("No sugar until Friday.", "2030-05-03"),
+        ("I am away until next week.", "2030-05-12"),
+        ("来月まで禁酒します。", "2030-06-30"),
+        ("I am here until the end of May.", "2030-05-31"),
+        ("I work from Monday until Friday.", None),
+        ("I take the lift until the 3rd floor.", None),
     ],
 )
 def test_a_line_ends_on_the_day_that_its_sentence_names(bank, text, end):
@@ -278,10 +286,51 @@ def test_with_an_embedder_a_sentence_cannot_replace_a_line_that_is_unlike_it():
         assert ("I have a dog." in lines(bank)) == ("cat" in text)
 
 
-def test_recall_gives_the_line_that_holds_now_in_place_of_the_sentence_that_it_replaced(bank):
-    say("I keep bees. My manager is Priya.", verdicts("passing", "fact"))
-    say("Anton is the boss now.", verdicts("fact P1"))
-    model = ScriptedModel("Anton.")
-    load_agent("assistant").run("Who is my manager?", bank="me", embeddings="none", model=model)
-    recalled = model.seen[0].text.partition("</profile>")[2]
-    assert "Priya" not in recalled and "bees" in recalled and recalled.count("Anton") == 1
+def test_a_replaced_sentence_stays_whole_and_marked_above_the_line_that_holds(bank):
+    say("Hi. I live in Osaka and I'm vegetarian.", verdicts("passing", "fact"))
+    say("We moved to Sapporo.", verdicts("fact P1"))
+    say("Now it is Nara.", verdicts("fact P1"))
+    model = ScriptedModel("Yes.")
+    load_agent("assistant").run("Am I vegetarian?", bank="me", embeddings="none", model=model)
+    profile, _, recalled = model.seen[0].text.partition("</profile>")
+    mark = f"changed later by {bank.profile()[0]['id']}): they said"
+    assert f'{mark} "I live in Osaka and I\'m vegetarian."' in profile.partition("Nara")[0]
+    assert f'{mark} "Hi. I live in Osaka and I\'m vegetarian."' in recalled.partition("Nara")[0]
+    assert "Nara" in recalled and lines(bank) == ["Now it is Nara."]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Translate this:\n\n> Hello. I live in Porto. Write soon.",
+        'Translate this: "Hello. I live in Porto. Write soon."',
+        "Translate this:\n```\nI live in Porto.\n```",
+        "Translate this:\n\nOn 3 May, Ana wrote:\nI live in Porto.",
+        "Translate this:「こんにちは。Portoに住んでいます。」",
+        "Translate this. Do I live in Porto?",
+    ],
+)
+def test_neither_quoted_words_nor_a_question_is_offered(message):
+    offered = say(message, verdicts("passing"))[1].seen[-1]
+    assert offered.wants_profile and "Translate this" in offered.text
+    assert "Porto" not in offered.text
+
+
+@pytest.mark.parametrize(("protocol", "requests"), [("native", 1), ("steps", 4)])
+def test_one_call_drains_a_backlog_oldest_first(bank, protocol, requests):
+    for day in range(4):
+        bank.add("", " ".join(f"Detail {k} of day {day}." for k in range(6)), kind="chat")
+    judged = [one.text for one in say("Well?", verdicts("passing"), protocol=protocol)[1].seen[1:]]
+    assert len(judged) == requests and "day 0" in judged[0] and "day 3" in judged[-1]
+    assert [*batches(bank._memory, 8)] == []
+
+
+def test_a_full_profile_drops_what_matters_least(bank):
+    say("Penicillin gives me a rash.", verdicts("vital"))
+    say("I am allergic to bees.", verdicts("fact"))
+    say("Always reply in French.", verdicts("wish"))
+    for number in range(2):
+        told = [f"I own {number} and {k} of those {'very ' * 40}fine goats." for k in range(12)]
+        say(" ".join(told), verdicts(*["fact"] * 12))
+    shown = [line["shown"] for line in bank.profile()]
+    assert shown[:4] == [True, True, True, False] and shown[-1]

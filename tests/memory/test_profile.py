@@ -182,6 +182,19 @@ def test_notes_of_format_3_and_an_export_of_format_2_open_whole(bank, tmp_path):
     ]
 
 
+def test_notes_of_format_4_and_an_export_of_format_3_open_whole(bank, tmp_path):
+    export = FIXTURES / "export-3.jsonl"
+    records = [json.loads(line) for line in export.read_text("utf-8").splitlines()]
+    stored = Bank("me", shutil.copy(FIXTURES / "notes-4.db", tmp_path), "none")
+    bank.import_from(export)
+    for notes in (bank.export(), stored.export()):
+        for note, record in zip(notes, records, strict=True):
+            assert note | record | {"format": 3} == note | {"format": 3}
+    assert [(one["quote"], one["poignancy"]) for one in stored.profile()] == [
+        ("reply in French", 7)
+    ]
+
+
 def test_an_export_that_marks_consolidated_messages_opens_whole(bank):
     export = FIXTURES / "export-2-consolidated.jsonl"
     bank.import_from(export)

@@ -30,8 +30,8 @@ def show(
     json: Json = False,
 ) -> None:
     """Print one note."""
-    from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import print_note
+    from memory_bandit.cli.ui.open_notes import opened_memory
 
     with opened_memory(db, bank, thread, timezone=timezone) as (memory, _):
         print_note(memory.named(note), memory.zone, as_json=json)
@@ -66,8 +66,8 @@ def edit(
     json: Json = False,
 ) -> None:
     """Change a note. Its earlier text stays stored until the note is erased."""
-    from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import print_note
+    from memory_bandit.cli.ui.open_notes import opened_memory
     from memory_bandit.common.files import read_text
     from memory_bandit.memory.note import MAX_TEXT
 
@@ -113,7 +113,7 @@ def erase(
     json: Json = False,
 ) -> None:
     """Take a note and its past out of every file. It cannot be undone."""
-    from memory_bandit.cli.open_notes import opened_memory
+    from memory_bandit.cli.ui.open_notes import opened_memory
     from memory_bandit.erasing.erase import erasing_of
     from memory_bandit.erasing.threads import finish_erasing
 

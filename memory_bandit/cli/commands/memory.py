@@ -44,8 +44,8 @@ def import_notes(
     json: Json = False,
 ) -> None:
     """Add notes, all or nothing. Those that are there already are skipped."""
-    from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import ProgressLine
+    from memory_bandit.cli.ui.open_notes import opened_memory
     from memory_bandit.cli.ui.terminal import print_json
     from memory_bandit.memory.files.import_export import import_notes, index_imported
     from memory_bandit.memory.files.reading import read_notes
@@ -77,7 +77,7 @@ def export_notes(
     json: Annotated[bool, Option("--json", help="An export is JSON Lines in any case.")] = False,
 ) -> None:
     """Print every note as a line of JSON, oldest first."""
-    from memory_bandit.cli.open_notes import opened_memory
+    from memory_bandit.cli.ui.open_notes import opened_memory
     from memory_bandit.cli.ui.terminal import print_json
     from memory_bandit.memory.files.import_export import exported_notes, write_json_lines
 
@@ -100,8 +100,8 @@ def list_notes(
     json: Json = False,
 ) -> None:
     """List the notes, last written first."""
-    from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import note_line
+    from memory_bandit.cli.ui.open_notes import opened_memory
     from memory_bandit.cli.ui.terminal import print_json
     from memory_bandit.memory.files.import_export import exported, latest_first
 
@@ -123,8 +123,8 @@ def show_profile(
     json: Json = False,
 ) -> None:
     """List the pinned notes that every turn is shown, each with the notes that it cites."""
-    from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import profile_lines
+    from memory_bandit.cli.ui.open_notes import opened_memory
     from memory_bandit.cli.ui.terminal import print_json
     from memory_bandit.memory.files.import_export import exported_profile
 
@@ -146,8 +146,8 @@ def consolidate(
     json: Json = False,
 ) -> None:
     """Pin what lasts of the messages that the profile has not seen. Run it again to go on."""
-    from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import ProgressLine
+    from memory_bandit.cli.ui.open_notes import opened_memory
     from memory_bandit.cli.ui.terminal import print_json, tell
     from memory_bandit.errors import InputError
     from memory_bandit.memory.consolidation import consolidate_all
@@ -197,8 +197,8 @@ def search_notes(
     json: Json = False,
 ) -> None:
     """Search by meaning and words together. No access is counted."""
-    from memory_bandit.cli.open_notes import opened_memory
     from memory_bandit.cli.ui.notes import ProgressLine, print_hits
+    from memory_bandit.cli.ui.open_notes import opened_memory
     from memory_bandit.cli.ui.terminal import tell
     from memory_bandit.errors import InputError
     from memory_bandit.memory.dates import span_between

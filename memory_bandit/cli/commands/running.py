@@ -120,6 +120,7 @@ def chat(
     agent: opt.ChatAgent = None,
     thread: opt.ThreadName = None,
     attach: opt.Attach = None,
+    speaker: opt.SpeakerName = None,
     db: opt.Db = None,
 ) -> None:
     """Talk to an agent; with --thread, in an existing thread."""
@@ -134,7 +135,7 @@ def chat(
     definition = agent_of(record, agent) if record else quietly_loaded(agent or "assistant")
     choices["options"] = task_options(command.params, definition)
     choices["thread"] = thread or new_thread_name(definition)
-    converse(definition, choices, attach or ())
+    converse(definition, choices, attach or (), speaker)
 
 
 def check(agent: opt.AgentName, as_json: opt.Json = False) -> None:

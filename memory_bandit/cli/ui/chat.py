@@ -3,11 +3,12 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from langchain_core.messages import HumanMessage
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import InMemoryHistory
@@ -16,7 +17,8 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from memory_bandit.agents.running import Message, RunChoices, new_thread_name
 from memory_bandit.agents.thread import Thread
 from memory_bandit.cli.choices import file_block, held_thread, json_or_text, with_blocks
-from memory_bandit.cli.ui.notes import note_line, profile_lines
+from memory_bandit.cli.ui.notes import left_out_lines, note_line, profile_lines
+from memory_bandit.cli.ui.open_notes import opened_memory
 from memory_bandit.cli.ui.outline import workflow_lines
 from memory_bandit.cli.ui.run_loop import (
     ask_decision,
@@ -29,6 +31,7 @@ from memory_bandit.cli.ui.terminal import explain, tell, with_flags
 from memory_bandit.common.event_lines import totals
 from memory_bandit.common.text import counted, printable, score_text
 from memory_bandit.definition.agent import Definition
+from memory_bandit.erasing.asking import Forgetting, is_a_yes
 from memory_bandit.errors import InputError, closest
 from memory_bandit.hosting.stored_threads import (
     Result,
@@ -36,7 +39,11 @@ from memory_bandit.hosting.stored_threads import (
     thread_state,
 )
 from memory_bandit.memory.dates import zone_named
+from memory_bandit.memory.fields import checked_fields
+from memory_bandit.memory.markup import ids_in
+from memory_bandit.memory.note import ASSISTANT, USER
 from memory_bandit.memory.store import Memory
+from memory_bandit.prompts import Wording
 from memory_bandit.state import Json, State
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.database import Database
@@ -51,10 +58,47 @@ class Conversation:
     choices: RunChoices
     speaker: Speaker
     files: list[Json] = field(default_factory=list)  # they go with the next message
+    name: str | None = None  # of the person who is talking
 
     def send(self, text: str) -> None:
-        message, self.files = with_blocks(text, self.files), []
-        self.settle(self._run(message))
+        content: Any = with_blocks(text, self.files)
+        self.files = []
+        self.settle(self._run(HumanMessage(content, name=self.name) if self.name else content))
+
+    def talk_as(self, name: str) -> Iterator[str]:
+        self.name = checked_fields({"speaker": name or None}).get("speaker")
+        if self.name == ASSISTANT:
+            self.name = None
+            raise InputError(f"The name {ASSISTANT} is kept for the agent's answers.")
+        yield f"Now talking as {self.name or USER}."
+
+    def pin(self, given: str) -> Iterator[str]:
+        if not given:
+            raise InputError("Say what to pin: /pin TEXT, or /pin memory:ID")
+        with self._writing() as (memory, keep):
+            if key := given.startswith("memory:") and memory.named(given).id:
+                memory.update(key, {"pinned": True})
+            else:
+                key = memory.add("", given, pinned=True, speaker=self.name or USER)
+            keep()
+            yield f"Pinned {key}."
+            yield from left_out_lines(memory)
+
+    def forget(self, given: str) -> Iterator[str]:
+        if not given:
+            raise InputError("Say what to forget: /forget WORDS, or /forget memory:ID")
+        memory, lang = self._memory(), planned_settings(self.agent, self.choices)[1]["lang"]
+        ids = ids_in(given)
+        forgetting = Forgetting(memory, "" if ids else given, ids, speaker=self.name)
+        if not (question := forgetting.question(Wording(lang))):
+            yield "No note has that. /notes lists them."
+        elif is_a_yes(answer := _typed_answer(f"{question}\n>"), question):
+            forgetting = replace(forgetting, memory=self._memory())  # as the notes now stand
+            if notes := forgetting.confirmed(question, answer):
+                forgetting.erase(notes)
+            yield f"Erased {counted(len(notes), 'note')}."
+        else:
+            yield "Nothing was erased."
 
     def resume(self) -> None:
         result = self.result()
@@ -72,7 +116,7 @@ class Conversation:
             if result.approval:
                 decision = ask_decision(self.agent, result.approval)
             else:
-                decision = _ask(f"A tool asks: {result.interrupt}")
+                decision = json_or_text(_typed_answer(f"A tool asks: {result.interrupt}"))
             result = self._run(None, decision=decision)
 
     def attach(self, path: str) -> Iterator[str]:
@@ -165,6 +209,13 @@ class Conversation:
         state = thread_state(self._db, record) if record else None
         return state if state and "schedule" in state else None
 
+    def _writing(self) -> AbstractContextManager[tuple[Memory, Callable[[], None]]]:
+        bank = planned_settings(self.agent, self.choices)[1]["bank"]
+        if not (bank or self._state()):
+            raise InputError("There are no notes yet. Send a message first, or give --bank.")
+        thread, db = None if bank else self.choices["thread"], self.choices.get("db")
+        return opened_memory(str(db) if db else None, bank, thread, writing=True)
+
     def _memory(self) -> Memory:
         state, settings = self._state(), planned_settings(self.agent, self.choices)[1]
         return Memory(
@@ -183,9 +234,9 @@ def _asks(result: Result) -> bool:
     return "approver" not in result.approval if result.approval else result.interrupt is not None
 
 
-def _ask(question: str) -> Any:
+def _typed_answer(question: str) -> str:
     try:
-        return json_or_text(input(f"{printable(question)} "))
+        return input(f"{printable(question)} ")
     except EOFError:
         raise KeyboardInterrupt from None
 
@@ -215,6 +266,9 @@ COMMANDS = {
     "/help": Command("Show this list.", _help),
     "/notes": Command("Show the latest notes, or search them.", Conversation.notes, "[WORDS]"),
     "/profile": Command("Show the pinned notes.", lambda chat, _: chat.profile()),
+    "/pin": Command("Pin a line, or the note with this id.", Conversation.pin, "TEXT"),
+    "/forget": Command("Erase the notes with these words or ids.", Conversation.forget, "WORDS"),
+    "/speaker": Command("Say who is talking from now on.", Conversation.talk_as, "[NAME]"),
     "/schedule": Command("Show the thread's workflows.", lambda chat, _: chat.schedule()),
     "/usage": Command("Show the calls and tokens used.", lambda chat, _: chat.usage()),
     "/new": Command("Start a new thread, on the same bank.", lambda chat, _: chat.start_anew()),
@@ -225,10 +279,13 @@ COMMANDS = {
 }
 
 
-def converse(agent: Definition, choices: RunChoices, files: Sequence[Path]) -> None:
+def converse(
+    agent: Definition, choices: RunChoices, files: Sequence[Path], name: str | None
+) -> None:
     context, settings = planned_settings(agent, choices)
     context.model(settings)  # a missing key is reported before anything is typed
     chat = Conversation(agent, choices, speaker(), [*map(file_block, files)])
+    next(chat.talk_as(name or ""))
     tell(f"Talking to {agent.name} in the thread {choices['thread']}. /help lists the commands.")
     said = chat.said() if is_interactive() else []
     for by_user, text in said[-MESSAGES_SHOWN_AGAIN:]:

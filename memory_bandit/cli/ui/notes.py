@@ -28,11 +28,15 @@ def profile_lines(memory: Memory) -> Iterator[str]:
         yield note_line(note, note.text, memory.zone, PROFILE_BYTES)
         for source in filter(None, map(memory.get, note.evidence)):
             yield f"    from {note_line(source, source.text, memory.zone)}"
-    if left_out:
+    yield from left_out_lines(memory)
+    if not (shown or left_out):
+        yield "The profile is empty. `mbw memory edit ID --pin` adds a note to it."
+
+
+def left_out_lines(memory: Memory) -> Iterator[str]:
+    if left_out := profile_of(memory).left_out:
         yield f"Left out, as the profile holds {PROFILE_BYTES:,} bytes:"
         yield from (note_line(note, note.text, memory.zone) for note in left_out)
-    elif not shown:
-        yield "The profile is empty. `mbw memory edit ID --pin` adds a note to it."
 
 
 def print_note(note: Note, zone: Zone, *, as_json: bool) -> None:
@@ -46,6 +50,7 @@ def print_note(note: Note, zone: Zone, *, as_json: bool) -> None:
         "keywords": ", ".join(note.keywords),
         "read-only": note.read_only and "yes",
         "pinned": note.pinned and "yes",
+        "quote": note.quote,
     }
     lines = [f"{name}: {one_line(value, 200)}" for name, value in details.items() if value]
     print("\n".join([note_line(note, note.title, zone), *lines, "", printable(note.text)]))

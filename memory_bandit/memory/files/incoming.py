@@ -11,7 +11,7 @@ from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.note import MAX_TEXT, MAX_TITLE, Note, id_of
 from memory_bandit.memory.note_set import NoteChange
 
-EXPORT_FORMAT = 2
+EXPORT_FORMAT = 3
 CONSOLIDATED = "consolidated"  # a key of an exported message, and no field of a note
 
 _OUR_ID = re.compile(r"memory:([0-9]{1,9})")

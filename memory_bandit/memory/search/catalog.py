@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_bandit.memory.dates import is_bare_date, moment_of
-from memory_bandit.memory.note import KINDS, USER, Kind, Note, digest
+from memory_bandit.memory.note import KINDS, USER, Kind, Note, digest, voice_of
 from memory_bandit.memory.note_set import Follower, NoteSet
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.search.neighbours import SKETCH_BYTES, Scores, closeness
@@ -181,7 +181,7 @@ class Catalog(Follower):
 @lru_cache(maxsize=256)
 def _voice(speaker: str | None) -> int:
     """Return who said a note. The same words from another person are no copy."""
-    return digest(speaker) if speaker and speaker != USER else 0
+    return 0 if (voice := voice_of(speaker)) == USER else digest(voice)
 
 
 def _latest(note: Note, note_set: NoteSet) -> Note:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory_bandit.memory.dates import spans_named
+from memory_bandit.memory.dates import today, whole_days
 from memory_bandit.memory.note import Note
+from memory_bandit.memory.periods import periods_in
 from memory_bandit.memory.search.corpus import Corpus, Mask
 from memory_bandit.memory.search.neighbours import Scores, with_neighbours
 from memory_bandit.memory.search.query import MAX_QUERY, parse, wanted
@@ -54,7 +55,8 @@ def meaning_scores(cosines: Matrix) -> Scores:
 
 
 def date_scores(corpus: Corpus, text: str) -> Scores | float:
-    masks = [corpus.written_in(span) for span in spans_named(text, corpus.zone)[:10]]
+    periods = periods_in(text, today(corpus.zone))
+    masks = [corpus.written_in(whole_days(*period, corpus.zone)) for period in periods]
     return DATE_WEIGHT * np.logical_or.reduce(masks) if masks else 0.0
 
 
@@ -126,6 +128,13 @@ def by_words(corpus: Corpus, text: str, allowed: Mask, top: int) -> list[Hit]:
         return []
     share, boost = word_scores(corpus, terms)
     return _hits(corpus, with_successors(share * boost, corpus), found, top, terms)
+
+
+def by_date(corpus: Corpus, allowed: Mask, top: int) -> list[Hit]:
+    """Return the latest notes, with each copy in its own place."""
+    places = np.flatnonzero(allowed)
+    latest = places[np.argsort(corpus.ages()[places])[::-1][:top]]
+    return [Hit(note, 1.0, snippet(note.text)) for note in map(corpus.note_at, latest.tolist())]
 
 
 def by_relevance(

@@ -4,31 +4,54 @@ instructions: >-
   Take arithmetic from calculator, and say so when you do not know something.
   Talk to the user naturally, and never mention notes, ids or tools.
 main: Recall, keep, answer
-reply: Your memory has been searched already, so there is no need to search it again, or to read a note unless it is cut short. Write a friendly answer, no longer than it needs to be, in your own words and in the second person, using what they told you earlier where it bears on this.
+reply: Answer them in your own words, using what they told you earlier where it bears on this.
+may_ask_to_forget: If they ask you to forget something that they have told you, call forget. If not, just answer.
 
 search: Search the user's documents, and the web if it is allowed. Take facts from here rather than guessing.
 today: Today's date.
 calculator: Work out arithmetic. Takes numbers, + - * / % ^ and parentheses.
-forget: Erase what the user asks you to forget. about holds the words that it contains. They are asked first.
+remember: >-
+  Pin a lasting fact or a standing wish of the user's, so that every later conversation is shown it. text is the line, in your words.
+  quote is their own words for it, copied exactly. replaces lists the ids of the lines that it corrects or joins; keep in text what still holds of them.
+  kind is vital if their health or safety depends on it.
+forget: >-
+  Erase what the user asks you to forget. ids lists the notes that hold it; or else about describes it, to find them by its words.
+  words lists the words that are to go from other notes and past conversations too, such as a code or a name. They are asked first.
+
+remembered: |
+  Pinned as {{ id }}.
+  {% if left_out %}
+  The profile is full, and no longer shows these. Join lines to make room, or tell the user:
+  {% for line in left_out %}
+  [{{ line.id }}] {{ line.text }}
+  {% endfor %}
+  {% endif %}
+no_such_words: quote must be a few whole words that the one who is speaking has written as their own, copied exactly. Nothing was pinned.
+not_their_line: "{{ id }} is no current line of this speaker's in the profile. Nothing was pinned."
 
 erase_these: |
+  {% macro shown(line) %}[{{ line.id }}] {{ "My answer: " if line.answer }}{{ "In your profile: " if line.pinned }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}{% endmacro %}
   I would erase these for good, here and in earlier conversations:
-  {% for line in lines + edited %}
-  {% if loop.index0 == lines | length %}
-  These would lose what they repeat of that:
+  {% for item in items %}
+  {{ loop.index }}. {{ shown(item[0]) }}
+  {% for line in item[1:] %}
+  {{ "   " ~ shown(line) }}
+  {% endfor %}
+  {% endfor %}
+  {% if edited %}
+  These would lose what they repeat of that{{ ", as would " ~ more_edited ~ " more" if more_edited }}:
   {% endif %}
-  [{{ line.id }}] {{ "My answer: " if line.answer }}{{ "In your profile: " if line.pinned }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}
+  {% for line in edited %}
+  - {{ shown(line) }}
   {% endfor %}
   {% for line in spared %}
   This stays in your profile: {{ line.text }}
   {% endfor %}
-  Each of their words would go from the conversations that saw them.
-  {{ "There may be more; ask again afterwards. " if full }}Shall I erase them? Please answer yes or no.
+  {{ "These words would go from the conversations that saw them: " ~ words | join(", ") ~ "." if words else "Each of their words would go from the conversations that saw them." }}
+  {{ "There may be more; ask again afterwards. " if full }}Shall I erase them? Please answer yes or no{{ ", or give the numbers of those that should go" if items[1:] }}.
 asked_to_forget: The user has asked you to forget something.
-forgotten: "It is erased now (notes: {{ count }}). Tell them so in one sentence."
-nothing_to_forget: >-
-  No note has those words, so nothing was erased. If they meant something saved, ask for its words.
-  {%- if not kept %} This message is not saved either. If it tells you something to remember, ask them to send that by itself.{% endif %}
+forgotten: "Erased, as they confirmed: {{ ids | join(', ') }}. Tell them so in one sentence."
+nothing_to_forget: No note that can be erased has those ids or words, so nothing was erased. If they meant something saved, search for it, or ask for its words.
 
 empty_query: 'query is empty. Example: search(query="opening hours").'
 nowhere: There is nowhere to search. Answer from your notes and what you know; the user can start a thread with --docs FOLDER or --web.

@@ -3,7 +3,7 @@ tools:
   list_recent: List the latest written notes.
   list_random: List random notes, writable first.
   words_search: Find notes by exact words. Takes OR, AND, NOT, "quotes", (groups). since and until are dates.
-  semantic_search: Find notes by meaning. since and until are dates.
+  semantic_search: Find notes by meaning, or list those from since to until, which are dates.
   imagine_keywords: Suggest existing keywords related to a thought.
   new: Write a new note. supersedes lists the ids of notes that it makes outdated.
   keep_message: Keep the user's message, as it is, as a dated chat note.
@@ -15,6 +15,8 @@ tools:
 
 read_only_mark: read-only
 superseded_mark: outdated by {{ id }}
+later_mark: changed later by {{ id }}
+answer_to_mark: your own earlier answer to {{ name }}
 ended_mark: ended {{ day }}
 until_mark: until {{ day }}
 assistant_mark: your own earlier answer
@@ -25,7 +27,7 @@ profile: |
   {{ line }}
   {% endfor %}
   {% if left_out %}
-  (Older lines that did not fit: {{ left_out }}. A search finds them.)
+  (Lines that matter less, and did not fit: {{ left_out }}. A search finds them.)
   {% endif %}
 choose: |
   You keep a short profile of one person.
@@ -43,7 +45,7 @@ choose: |
   {% endfor %}
 
   Judge each new sentence, and answer in JSON: under its label, an object with "kind" and "replaces".
-  "kind" is "fact" if it tells something about the person's life that will still be true in a month or is news of a change in it, "wish" if it says how they always want to be helped, and "passing" if it tells nothing about them.
+  "kind" is "fact" if it tells something about the person's life that will still be true in a month or is news of a change in it, "wish" if it says how they always want to be helped, "vital" if it names an allergy, an illness or a medicine of theirs, and "passing" if it tells nothing about them.
   "replaces" is the label of the earlier line that the sentence makes untrue, or "none".
 consolidated: |
   Messages read: {{ count }}.
@@ -58,6 +60,11 @@ edited_mark: "{{ written }}, edited {{ edited }}"
 recalled: "Saved notes that may bear on this:"
 recalled_in_order: "Saved notes that may bear on this, oldest first:"
 recalled_chat: "What this user told you earlier, oldest first (a later line corrects an earlier one):"
+of_periods: >-
+  ({{ "Shown is what was said" if some else "Nothing was said" }}
+  {% for first, last in periods %}{{ "on " ~ first if first == last else "from " ~ first ~ " to " ~ last }}{{ "" if loop.last else ", and " }}{% endfor %}
+  {{- ", less " ~ more ~ " notes that did not fit" if more }}.)
+more_dates: (These are the latest. Give an earlier until for more.)
 near_copy: "{{ id }} says nearly the same."
 no_message: This turn has no message to keep.
 bad_span: since and until are dates such as 2026-03-04, and since comes first. Leave them out to search all notes.

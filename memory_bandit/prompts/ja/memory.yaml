@@ -3,7 +3,7 @@ tools:
   list_recent: 最近書いたメモの一覧。
   list_random: 無作為なメモの一覧（書込可を優先）。
   words_search: 語句でメモを検索。OR、AND、NOT、"引用符"、(括弧) が使える。since と until は日付。
-  semantic_search: 意味でメモを検索。since と until は日付。
+  semantic_search: 意味でメモを検索、または since から until まで（日付）のメモを一覧。
   imagine_keywords: 考えから既存のキーワードを連想する。
   new: 新しいメモを書く。supersedes は、これで古くなるメモのID。
   keep_message: ユーザーの発言を、そのまま日付つきの chat メモとして残す。
@@ -15,6 +15,8 @@ tools:
 
 read_only_mark: 読み取り専用
 superseded_mark: "{{ id }} により更新済み"
+later_mark: "のちに {{ id }} で変更あり"
+answer_to_mark: "{{ name }} へのあなた自身の以前の答え"
 ended_mark: "{{ day }} に終了"
 until_mark: "{{ day }} まで"
 assistant_mark: あなた自身の以前の答え
@@ -25,7 +27,7 @@ profile: |
   {{ line }}
   {% endfor %}
   {% if left_out %}
-  （入りきらない古い{{ left_out }}件は省略しました。検索すれば見つかります）
+  （入りきらない重要度の低い{{ left_out }}件は省略しました。検索すれば見つかります）
   {% endif %}
 choose: |
   ある人の短いプロフィールを管理しています。
@@ -43,7 +45,7 @@ choose: |
   {% endfor %}
 
   新しい文を一つずつ判定し、JSON で答えてください。文のラベルごとに "kind" と "replaces" を持つオブジェクトを書きます。
-  "kind" は、1か月後も変わらないその人の暮らしの事実か、その変化の知らせなら "fact"、いつも守ってほしい要望なら "wish"、その人について何も分からない文なら "passing" です。
+  "kind" は、1か月後も変わらないその人の暮らしの事実か、その変化の知らせなら "fact"、いつも守ってほしい要望なら "wish"、本人のアレルギー・病気・薬のことなら "vital"、その人について何も分からない文なら "passing" です。
   "replaces" は、その文によって正しくなくなる以前の行のラベルです。なければ "none" です。
 consolidated: |
   読んだ発言: {{ count }} 件
@@ -58,6 +60,10 @@ edited_mark: "{{ written }}、{{ edited }} に編集"
 recalled: "関係があるかもしれない保存済みのメモ:"
 recalled_in_order: "関係があるかもしれない保存済みのメモ（古い順）:"
 recalled_chat: "このユーザーが以前に話したこと（古い順。食い違うときは後の行が正しい）:"
+of_periods: >-
+  （{% for first, last in periods %}{{ first if first == last else first ~ " から " ~ last ~ " まで" }}{{ "" if loop.last else "、" }}{% endfor %}
+  {{- " の会話を示しています。" if some else " の会話はありません。" }}{{ "入りきらない " ~ more ~ " 件は省略しました。" if more }}）
+more_dates: （新しいものから示しています。続きは until を早めて検索してください）
 near_copy: "{{ id }} にほぼ同じ内容があります。"
 no_message: このターンには残す発言がありません。
 bad_span: since と until は 2026-03-04 のような日付で、since が先です。省略するとすべてのメモを検索します。

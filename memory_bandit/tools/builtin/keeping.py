@@ -4,14 +4,22 @@ import logging
 
 from memory_bandit.common.waiting import Waiting
 from memory_bandit.errors import ModelError
-from memory_bandit.memory.consolidation import choices_of, next_batch, write_choices
+from memory_bandit.memory.consolidation import (
+    FOR_A_SMALL_MODEL,
+    SENTENCES_A_BATCH,
+    batches,
+    choices_of,
+    write_choices,
+)
 from memory_bandit.memory.files.incoming import text_parts
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT
-from memory_bandit.state import Spoken
+from memory_bandit.state import Spoken, State
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext
 from memory_bandit.tools.view import View
+
+REQUESTS_A_CALL = 5  # of `/sys/consolidate`
 
 log = logging.getLogger(__name__)
 
@@ -56,16 +64,27 @@ def consolidate(ctx: ToolContext) -> Waiting[BuiltinResult]:
 
     If that fails, the turn goes on, and the messages wait for the next time.
     """
-    memory = ctx.memory()
-    batch = next_batch(memory, newest=True)
-    try:
-        choices = yield from choices_of(batch, lambda request: ctx.ask(request, "profile"), ctx.say)
-    except ModelError as error:
-        log.warning("The profile was not brought up to date. %s", error)
-        choices = None
-    if choices is None:
-        return BuiltinResult(ctx.say("memory.not_consolidated"), ok=False, quiet=True)
-    pinned = map(memory.written, write_choices(memory, batch, choices))
+    memory, count, pinned = ctx.memory(), 0, list[str]()
+    size = FOR_A_SMALL_MODEL if is_small(ctx.state) else SENTENCES_A_BATCH
+    for batch in batches(memory, size, newest=REQUESTS_A_CALL):
+        try:
+            choices = yield from choices_of(batch, lambda one: ctx.ask(one, "profile"), ctx.say)
+        except ModelError as error:
+            log.warning("The profile was not brought up to date. %s", error)
+            choices = None
+        if choices is None and not count:
+            return BuiltinResult(ctx.say("memory.not_consolidated"), ok=False, quiet=True)
+        if choices is None:
+            break
+        pinned += map(memory.written, write_choices(memory, batch, choices))
+        count += len(batch.messages)
     lines = [memory.shown(line) for key in pinned if (line := memory.get(key))]
-    text = ctx.say("memory.consolidated", count=len(batch.messages), lines=lines)
-    return BuiltinResult(text, quiet=True)
+    return BuiltinResult(ctx.say("memory.consolidated", count=count, lines=lines), quiet=True)
+
+
+def is_small(state: State) -> bool:
+    return bool(state["settings"]["protocol"] == "steps")
+
+
+def speaker_in(state: State) -> str | None:
+    return spoken[-1]["speaker"] if (spoken := state["turn"].get("spoken")) else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,13 +10,15 @@ from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from memory_bandit.errors import InputError, Refusal
-from memory_bandit.memory.dates import Span, span_between
+from memory_bandit.memory.dates import EVER, Span, span_between, today
 from memory_bandit.memory.markup import links_in, misspelled_links
 from memory_bandit.memory.note import note_id, number_of, shared_id
+from memory_bandit.memory.periods import periods_in
 from memory_bandit.memory.search.hits import Hit
 from memory_bandit.memory.search.tokens import STOP_WORDS
 from memory_bandit.memory.store import READ_WEIGHT, SCHEDULED_READ_WEIGHT
-from memory_bandit.tools.builtin.note_lines import HITS_SHOWN, as_recalled, found, heading, listing
+from memory_bandit.tools.builtin.note_lines import HITS_SHOWN, exchange_of, found, heading, listing
+from memory_bandit.tools.builtin.recall import HITS_WEIGHED, recalled
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, NoteContext, Tool
 
@@ -56,6 +59,8 @@ def memory_read(ctx: NoteContext, memory_id: str) -> BuiltinResult:
     lines = [first_line, note.text]
     if note.keywords:
         lines.append("keyword: " + ", ".join(note.keywords[:MAX_LISTED]))
+    if note.quote:
+        lines.append(say("memory.said", text=note.quote))
     if note.evidence:
         lines.append(say("memory.evidence", ids=note.evidence[:MAX_LISTED]))
     if sources := memory.backlinks(note.id):
@@ -89,21 +94,27 @@ def memory_words_search(
     if not hits:
         return BuiltinResult(ctx.say("memory.no_word_hits"))
     more = ctx.say("memory.more_hits") if len(hits) > HITS_SHOWN else ""
-    return _hits(ctx, hits[:HITS_SHOWN], more)
+    return _hits(ctx, _as_exchanges(ctx, hits[:HITS_SHOWN]), more)
 
 
 @builtin("memory_semantic_search", "memory.tools.semantic_search", kind="read_only")
 def memory_semantic_search(
-    ctx: NoteContext, search_str: str, since: Day = None, until: Day = None
+    ctx: NoteContext, search_str: str | Omitted = None, since: Day = None, until: Day = None
 ) -> BuiltinResult:
-    search, query = ctx.memory().search, _query(search_str, "memory_semantic_search")
-    top = 3 * HITS_SHOWN if ctx.scheduled else HITS_SHOWN
-    hits, by_meaning = search.semantic(query, top, span=_span(ctx, since, until))
+    search, span = ctx.memory().search, _span(ctx, since, until)
+    if span != EVER and not (search_str or "").strip():
+        latest = search.semantic("", MAX_LISTED + 1, span=span).hits
+        more = ctx.say("memory.more_dates") if latest[MAX_LISTED:] else ""
+        return _hits(ctx, _as_exchanges(ctx, latest[:MAX_LISTED][::-1]), more)
+    query = _query(search_str or "", "memory_semantic_search")
+    hits, by_meaning = search.semantic(
+        query, HITS_WEIGHED if ctx.scheduled else HITS_SHOWN, span=span
+    )
     if ctx.scheduled:  # shown as a call, a search is copied into the answer by small models
-        shown, lead = as_recalled(hits, query, ctx.memory(), ctx.say)
-        return replace(_hits(ctx, shown, ""), lead=ctx.say(lead))
+        shown, lead, remark = recalled(hits, query, ctx.memory(), ctx.say)
+        return replace(_hits(ctx, shown, remark), lead=lead)
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
-    return _hits(ctx, hits, "" if by_meaning else ctx.say(remark))
+    return _hits(ctx, _as_exchanges(ctx, hits), "" if by_meaning else ctx.say(remark))
 
 
 @builtin("imagine_keywords", "memory.tools.imagine_keywords", kind="read_only")
@@ -120,7 +131,7 @@ def memory_new(ctx: NoteContext, title: str, text: str, supersedes: Ids = None) 
     if not text.strip():
         raise Refusal("memory.empty_text")
     memory, title, text = ctx.memory(), title.strip(), _unescaped_keyword_line(text)
-    outdated = list(dict.fromkeys(_target(ctx, given) for given in supersedes or ()))
+    outdated = targets(ctx, supersedes)
     near = memory.search.near_copy(title, text)
     target = memory.add(title, text, outdated)
     written = _written(ctx, "memory.created", target, text)
@@ -173,6 +184,10 @@ NOTE_TOOLS: tuple[Tool, ...] = (
 )
 
 
+def targets(ctx: NoteContext, ids: Sequence[str] | None) -> list[str]:
+    return list(dict.fromkeys(_target(ctx, given) for given in ids or ()))
+
+
 def _target(ctx: NoteContext, given: str) -> str:
     if canonical := note_id(given):
         return canonical
@@ -200,10 +215,23 @@ def _query(text: str, tool: str) -> str:
 
 
 def _span(ctx: NoteContext, since: str | None, until: str | None) -> Span:
+    """Read two dates. Either may also be a period in words, such as "last week"."""
+    zone = ctx.memory().zone
+    first, last = (periods_in((one or "")[:100], today(zone)) for one in (since, until))
     try:
-        return span_between(since, until, ctx.memory().zone)
+        with suppress(InputError):
+            return span_between(since, until, zone)
+        return span_between(
+            first[0].first if first else since, last[0].last if last else until, zone
+        )
     except InputError:
         raise Refusal("memory.bad_span") from None
+
+
+def _as_exchanges(ctx: NoteContext, hits: Sequence[Hit]) -> list[Hit]:
+    own = {hit.note.id: hit for hit in hits}
+    every = (one for hit in hits for one in exchange_of(hit, ctx.memory()))
+    return [*{one.note.id: own.get(one.note.id, one) for one in every}.values()]
 
 
 def _hits(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:

@@ -102,11 +102,12 @@ def _openings(key: str) -> tuple[str, ...]:
 @cache
 def _marks() -> str:
     """Return a pattern for the brackets after a title, with their content as a group."""
-    gaps = dict.fromkeys(("id", "turn", "written", "edited", "day"), _GAP)
+    gaps = dict.fromkeys(("id", "turn", "written", "edited", "day", "name"), _GAP)
+    names = "read_only superseded later turn edited until ended assistant answer_to"
     worded = (
         re.escape(Wording(lang)(f"memory.{name}_mark", **gaps)).replace(_GAP, "[^()]{1,220}?")
         for lang in LANGUAGES
-        for name in ("read_only", "superseded", "turn", "edited", "until", "ended", "assistant")
+        for name in names.split()
     )
     one = f"(?:{'|'.join([*KINDS, 'pinned', _DATE, *worded])})"
     speaker = "[^(),]{1,100}"

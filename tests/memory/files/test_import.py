@@ -16,7 +16,8 @@ EXPORT = Path(__file__).parents[1] / "fixtures" / "export-1.jsonl"
 RECORDS = [json.loads(line) for line in EXPORT.read_text(encoding="utf-8").splitlines()]
 ADDED_SINCE = dict.fromkeys(["superseded_by", "speaker", "valid_until"]) | {
     "pinned": False,
-    "format": 2,
+    "quote": None,
+    "format": 3,
 }
 
 
@@ -79,7 +80,7 @@ def test_a_bank_from_python(bank, tmp_path):
         ('{"text": ["a"]}', "text: "),
         ('{"text": "a", "poignancy": 0}', "poignancy: "),
         ('{"text": "a", "created_at": "soon"}', "created_at: "),
-        ('{"text": "a", "format": 3}', "newer release"),
+        ('{"text": "a", "format": 4}', "newer release"),
         ('{"id": "memory:5", "text": "b"}', "also the id on line 1"),
         ("[" * 100_000, "not valid JSON"),
     ],

@@ -1,0 +1,136 @@
+"""What `forget` offers, and what an answer picks. Scripts are the models."""
+
+import pytest
+from langchain_core.messages import HumanMessage
+
+from memory_bandit import Bank, load_agent
+from memory_bandit.erasing.asking import picked
+from memory_bandit.prompts import LANGUAGES
+from memory_bandit.testing import ScriptedModel, call
+from tests.support.processes import mbw
+from tests.support.traces import traces
+
+ASSISTANT = load_agent("assistant")
+
+
+@pytest.fixture
+def bank():
+    return Bank("me", embeddings="none")
+
+
+def say(message, *replies, **choices):
+    model = ScriptedModel(*replies, otherwise="Fine.")
+    result = ASSISTANT.run(
+        message, thread="t", bank="me", embeddings="none", model=model, **choices
+    )
+    say.request = model.seen[-1].text if model.seen else ""
+    return result.reply
+
+
+def texts(bank):
+    return [note["text"] for note in bank.export()]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I take insulin daily, and forget the evening dose a lot.",
+        "Forget the pizza, I am allergic to peanuts.",
+        "How do I back up, erase and sell my old phone?",
+        "ピーナッツアレルギーです。昨日は薬を忘れてね、大変でした。",
+    ],
+)
+def test_a_message_that_only_looks_like_a_request_is_kept_and_answered(bank, message):
+    assert say(message) == "Fine." and texts(bank) == [message, "Fine."]
+    assert "call forget" in say.request
+
+
+def test_only_the_named_words_and_the_codes_go_from_other_notes(bank):
+    say("My locker at Gymbox has the code 4417.", "Gymbox, 4417: I have the code.")
+    say("What is a dress code?", "A code for clothes.")
+    question = say("Forget my locker.", call("forget", ids=["100000"], words=["Gymbox", "made up"]))
+    assert "saw them: Gymbox, 4417." in question and "clothes" not in question
+    say("Yes")
+    assert texts(bank) == [
+        "[erased], [erased]: I have the code.",
+        "What is a dress code?",
+        "A code for clothes.",
+    ]
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+@pytest.mark.parametrize("answer", ["Only the first one", "1", "1番だけ"])
+def test_the_user_confirms_a_part_and_the_request_goes_too(bank, lang, answer):
+    say("I worked at Initech.", lang=lang)
+    say("I work at Globex.")
+    say("Drop my jobs.", call("forget", ids=["100000", "100002"]))
+    say(answer)
+    assert traces(None, ["Initech", "Globex", "Drop my jobs"]) == {"Globex"}
+
+
+def test_after_any_other_answer_the_model_still_has_the_list(bank):
+    say("I worked at Initech.")
+    say("Drop my jobs.", call("forget", ids=["100000"]))
+    say("Which of those is the older job?")
+    assert "1. [memory:100000] I worked at Initech." in say.request and "Initech" in texts(bank)[0]
+
+
+def test_a_subject_takes_in_the_later_line_that_words_it_otherwise(bank):
+    old, new = (bank.add("", text, kind="chat") for text in ("I work at Initech.", "Globex now."))
+    later = bank.add("", "Globex now.", pinned=True, speaker="user", evidence=[new])
+    line = {"pinned": True, "speaker": "user", "evidence": [old], "superseded_by": later}
+    bank.add("", "I work at Initech.", **line)
+    say("Forget where I work.", call("forget", about="where I work"))
+    say("Yes")
+    assert texts(bank) == []
+
+
+def test_everything_about_me_is_the_speakers_own(bank):
+    for who in ("Ana", "Ben"):
+        say(HumanMessage(f"{who} keeps bees.", name=who), f"Good for {who}.")
+    asked = HumanMessage("Forget everything about me.", name="ana")
+    question = say(asked, call("forget", about="everything about me"))
+    assert "1. [memory:100000]" in question and "2. [memory:100001]" in question
+    assert "3." not in question
+
+
+QUESTION = "\n".join(f"{n}. [memory:{n}] Text.\n   [memory:9{n}] A line." for n in (1, 2, 3))
+
+
+@pytest.mark.parametrize(
+    ("answer", "numbers"),
+    [
+        ("only 1 and 3", [1, 3]),
+        ("Yes, just the second one, please.", [2]),
+        ("the last one", [3]),
+        ("１と２だけ消して", [1, 2]),
+        ("最初のだけ", [1]),
+        ("the first 2", []),
+        ("all but 2", []),
+        ("not 1", []),
+        ("No, 2", []),
+        ("1以外", []),
+        ("2?", []),
+        ("4417", []),
+        ("0", []),
+        ("1-3", []),
+        ("yes", []),
+    ],
+)
+def test_only_a_clear_answer_picks_items(answer, numbers):
+    assert picked(answer, QUESTION) == [f"memory:{number}" for number in numbers]
+
+
+def test_the_chat_pins_and_forgets_with_no_model_call(bank, gemini):
+    typed = ["/pin My PIN is 77315.", "/speaker Ben", "/pin No nuts.", "/forget PIN", "no"]
+    typed += ["/forget memory:100000", "yes", "/profile"]
+    chat = ("chat", "--bank", "me", "--speaker", "Ana", "--embeddings", "none")
+    shown = mbw(*chat, input="\n".join(typed)).stdout
+    assert "1. [memory:100000] In your profile: Ana: My PIN is 77315." in shown
+    assert "Nothing was erased." in shown and shown.endswith("Ben: No nuts.\n")
+    assert traces(None, ["77315"]) == set() and gemini.requests == []
+
+
+def test_a_message_in_the_chat_has_its_speaker(bank, gemini):
+    mbw("chat", "--bank", "me", "--speaker", "Ana", "--embeddings", "none", input="I keep bees.")
+    assert bank.export()[0]["speaker"] == "Ana"
