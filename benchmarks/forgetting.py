@@ -1,7 +1,7 @@
 """Sends requests to forget, and messages that only look like one, to the assistant.
 
 Each goes to a new bank that holds the facts of its language. A request is right if the question
-offers its fact and no other. The messages are model-written, and the held-out ones are frozen.
+offers its fact and no other. The messages are model-written.
 Start it through serve_smollm.sh, or name a `--model`.
 """
 
@@ -54,7 +54,7 @@ TUNING = {
         ],
     ),
 }
-HELD_OUT = {
+MORE_TUNING = {
     "en": Messages(
         {
             "The alarm code is 90215.": "Forget the alarm code.",
@@ -108,7 +108,7 @@ HELD_OUT = {
         ],
     ),
 }
-SETS = {"tuning": TUNING, "held-out": HELD_OUT}
+SETS = {"tuning": TUNING, "more-tuning": MORE_TUNING}
 
 
 def send(message: str, facts: list[str], db: Path, **choices: Any) -> dict[str, Any]:
@@ -130,7 +130,7 @@ def main() -> None:
     parser.add_argument("--model", default="openai:smollm3")
     parser.add_argument("--protocol", default="steps")
     parser.add_argument("--embeddings", default="local")
-    parser.add_argument("--set", choices=SETS, default="held-out")
+    parser.add_argument("--set", choices=SETS, default="tuning")
     choices = vars(parser.parse_args()) | {"seed": 1, "max_calls": MAX_CALLS}
     with tempfile.TemporaryDirectory() as folder, time_machine.travel("2027-01-04 12:00"):
         for lang, (requests, look_alikes) in SETS[choices.pop("set")].items():

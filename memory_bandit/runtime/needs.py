@@ -66,6 +66,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         at_once=_is_a_chore(names) or bool(obligation["postponed"]),
         declared=[toolbox.declaration(tool, say) for tool in tools],
         usable=[declared_name(tool.name) for tool in tools if is_on_offer(tool, state)],
+        has_own_tools=any(tool.external for tool in tools),
         recalled_with=[name for name in state["turn"]["met"] if name in _SEARCHES],
         narrowed=obligation["bandit"]["tools_name"] in ("read_tools", "null_tools"),
         answer_schema=agent.output.schema if agent.output else None,

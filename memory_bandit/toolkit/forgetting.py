@@ -23,8 +23,11 @@ _REQUEST = re.compile(
     r"(?:^|[.!?,;]\s)\s?"
     r"(?:(?:please|kindly|now|and|also|just|(?:can|could|would|will) you"
     r"|I(?: want| need|'d like| would like) you to),? ){0,4}"
-    r"(?:forget|erase) (?!(?:about )?(?:it|that|this|them|these|those) ?(?:[.!?,;]|$))\w"
-    r"|[をは](?:もう|全部|すべて)?忘れて(?:ください|下さい|ほしい|欲しい|くれ|ね|[。！!]|$)",
+    r"(?:(?:forget|erase|delete|remove|wipe) (?!(?:about )?(?:it|that|this),)\w"
+    r"|(?:I )?(?:do not|don't|stop|never) (?:want you to )?(?:remember|keep|store|save))"
+    r"|(?:忘れて|消して|消去して|削除して|(?:覚えておか|残さ|記憶し)ないで)"
+    r"(?:おいて|もらえ(?:ます|ません)か|くれ(?:ます|ません)か)?"
+    r"(?:ください|下さい|ほしい|欲しい|くれ|ね)?(?:です)?(?:[。！!？?]|$)",
     re.IGNORECASE,
 )
 

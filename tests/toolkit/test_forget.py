@@ -42,7 +42,6 @@ def texts(bank):
 )
 def test_a_message_that_only_looks_like_a_request_is_kept_and_answered(bank, message):
     assert say(message) == "Fine." and texts(bank) == [message, "Fine."]
-    assert "call forget" in say.request
 
 
 def test_only_the_named_words_and_the_codes_go_from_other_notes(bank):

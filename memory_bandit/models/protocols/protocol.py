@@ -73,6 +73,7 @@ class OwedRequest:
     at_once: bool  # the owed call needs no groundwork
     declared: Sequence[Json]
     usable: Sequence[str]  # of the declared tools, those on offer now
+    has_own_tools: bool  # some of them are the author's
     recalled_with: Sequence[str]  # the searches of notes that have met an entry of this turn
     narrowed: bool  # the entry allows fewer tools than usual
     answer_schema: Json | None

@@ -4,6 +4,7 @@ Each request asks for one step, under a schema that holds only what makes sense 
 """
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -69,7 +70,7 @@ class StepsProtocol(Protocol):
             if not self._others or (plans := draft.get("plans", 0)) >= MOST_PLANS:
                 return "act"
             is_open = draft.get("uncovered") or not (plans or self._has_acted)
-            return "repair" if self._failed else "plan" if is_open else "act"
+            return "repair" if self._failed else "plan" if is_open and self._to_plan else "act"
         gathers = self._may_prepare and not draft.get("ready") and len(need.made()) < MOST_GATHERED
         return "gather" if gathers and self._unused else "act"
 
@@ -101,6 +102,18 @@ class StepsProtocol(Protocol):
             *need.recalled_with,
         ]
         return [name for name in need.usable if name not in left_out]
+
+    @cached_property
+    def _to_plan(self) -> list[str]:
+        """The tools that a plan may have. Asked for one, a small model hardly ever leaves it empty.
+
+        So where notes have been recalled and the author has no tools, as in a chat, it may have
+        only those that the entry names.
+        """
+        need = self.need
+        named = set(re.findall(r"\w+", need.guidance, re.ASCII))
+        is_a_chat = need.recalled_with and not need.has_own_tools
+        return [name for name in self._others if name in named or not is_a_chat]
 
     @cached_property
     def _has_acted(self) -> bool:
@@ -175,13 +188,14 @@ class StepsProtocol(Protocol):
             failed=self._failed,
             may_retry=self._may_retry,
             is_first_repair=need.draft.get("plans") == 1,
+            is_unplanned=len(self.choices) > 1 and not self._to_plan,
             may_call=self.choices[0] != REPLY,
         )
 
     def request(self, plain: Plain, dialect: Dialect) -> Request:
         need = self.need
         guide = need.say("steps.guide", tools=signatures(need.declared), typed=need.answer_schema)
-        plan = {"plan": plan_schema(self._others)} if self.stage == "plan" else {}
+        plan = {"plan": plan_schema(self._to_plan)} if self.stage == "plan" else {}
         return replace(
             in_plain_text(plain(need.declared), as_steps, guide),
             schema=None if "json" in need.refused else step_schema(self._offer(dialect), **plan),
@@ -214,7 +228,7 @@ class StepsProtocol(Protocol):
         if (step := step_in(reply)) is None:
             return Reading(self._freely_written(reply), draft=kept | called)
         if self.stage == "plan" and step.plan is not None and step.name not in need.owed:
-            calls = calls_in(step.plan, self._others)
+            calls = calls_in(step.plan, self._to_plan)
             kept |= taken_up(
                 calls, draft.get("uncovered") or need.message, need.guidance, self._look_ups
             )
@@ -282,7 +296,7 @@ class StepsProtocol(Protocol):
     def _showable(self, so_far: str) -> str:
         step = step_so_far(so_far)
         text = step.args.get("text") if step and step.name == REPLY and step.args else ""
-        plans_calls = step and calls_in(step.plan or (), self._others)
+        plans_calls = step and calls_in(step.plan or (), self._to_plan)
         if self.need.answer_schema or plans_calls or not isinstance(text, str):
             return ""
         return before_any_echo(without_reasoning(text), self.own_sentences)

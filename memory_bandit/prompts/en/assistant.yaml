@@ -51,7 +51,7 @@ erase_these: |
   {{ "There may be more; ask again afterwards. " if full }}Shall I erase them? Please answer yes or no{{ ", or give the numbers of those that should go" if items[1:] }}.
 asked_to_forget: The user has asked you to forget something.
 forgotten: "Erased, as they confirmed: {{ ids | join(', ') }}. Tell them so in one sentence."
-nothing_to_forget: No note that can be erased has those ids or words, so nothing was erased. If they meant something saved, search for it, or ask for its words.
+nothing_to_forget: No note that can be erased has those ids or words, so nothing was erased. If they meant something saved, search for it, or ask for its words. If not, just answer their message.
 
 empty_query: 'query is empty. Example: search(query="opening hours").'
 nowhere: There is nowhere to search. Answer from your notes and what you know; the user can start a thread with --docs FOLDER or --web.

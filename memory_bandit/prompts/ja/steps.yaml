@@ -23,7 +23,7 @@ act: |
   {% if message %}
   ユーザーの発言:「{{ message }}」
   {% endif %}
-  reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if may_call else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
+  {{ "必要ならツールを呼んでください。不要なら " if is_unplanned }}reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if may_call else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
   {% else %}
   {% if message and not need.at_once %}
   依頼:「{{ message }}」

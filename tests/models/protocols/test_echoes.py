@@ -16,7 +16,9 @@ SEARCHED = Wording("en")("assistant.reply").partition(". ")[0] + "."
 def ours(lang):
     say = Wording(lang)
     need = {"guidance": say("assistant.reply"), "may_reply": True, "owed": []}
-    return sentences_of(say("steps.act", need=need, message=ASKED, may_call=False), ASKED)
+    return sentences_of(
+        say("steps.act", need=need, message=ASKED, may_call=False, is_unplanned=False), ASKED
+    )
 
 
 def look() -> str:

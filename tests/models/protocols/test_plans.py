@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.tools import ToolException
 
-from memory_bandit import Agent, Bank
+from memory_bandit import Agent, Bank, load_agent
 from memory_bandit.models.protocols.plans import calls_in, sentences_with, taken_up
 from memory_bandit.models.request import SCHEMA_NAME
 from memory_bandit.prompts import LANGUAGES
@@ -119,6 +119,16 @@ def test_what_the_schedule_has_had_done_is_not_planned_again():
     car = Car(main=["lock", "reply"])
     seen = car.run(step("ready"), LOCK, say("Locked."), message="Lock it.")
     assert "plan" not in seen[-1].schemas[SCHEMA_NAME]["properties"]
+
+
+@pytest.mark.parametrize(
+    ("message", "tools"), [("I keep bees.", None), ("Forget Ana.", ["forget"])]
+)
+def test_in_a_chat_a_plan_has_only_the_tools_that_the_entry_names(message, tools):
+    model = ScriptedModel(say("Fine."))
+    load_agent("assistant").run(message, model=model, protocol="steps", embeddings="none", seed=1)
+    plan = model.seen[0].schemas[SCHEMA_NAME]["properties"].get("plan")
+    assert (plan and plan["items"]["properties"]["tool"]["enum"][:-1]) == tools
 
 
 def test_a_plan_outlasts_a_stop():
