@@ -11,13 +11,13 @@ from memory_bandit.history.items import calls_of, joined, model_item, tokens
 from memory_bandit.history.window import after_answer, capacity
 from memory_bandit.models.chat import ATTEMPTS, Answer, ask
 from memory_bandit.models.failures import ProviderError
-from memory_bandit.models.protocols.protocol import Protocol
+from memory_bandit.models.protocols.protocol import OwedRequest, Protocol
 from memory_bandit.models.request import Request
 from memory_bandit.models.sending import OnText
 from memory_bandit.models.spending import BudgetUsedUp
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.guarding import is_premature, may_stream
-from memory_bandit.runtime.needs import protocol_of
+from memory_bandit.runtime.needs import is_last_answer, protocol_of
 from memory_bandit.runtime.new_messages import held_items
 from memory_bandit.runtime.notice import calls_so_far, in_words, left_undone
 from memory_bandit.runtime.rejected_requests import SMALLEST_HISTORY, RejectedRequests
@@ -25,7 +25,7 @@ from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.schedule_sync import replace_lost_entry
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import give_up
-from memory_bandit.state import Call, HistoryItem, Json, Obligation, Receipt, State, Update
+from memory_bandit.state import FORCING, Call, HistoryItem, Json, Obligation, Receipt, State, Update
 from memory_bandit.tools.calling import resolve_call
 from memory_bandit.workflows.enforcement import requests_left
 from memory_bandit.workflows.entries import is_mandatory, owes
@@ -80,6 +80,7 @@ def call_model(state: State, context: Context) -> Waiting[Update]:
             context.listeners.withdraw()
     elif answer.reading.message:
         _add_reply(update, context, answer, request)
+        _stop_calls_not_offered(update, context, protocol.need)
     return update.changes
 
 
@@ -182,6 +183,23 @@ def _add_reply(update: UpdateBuilder, context: Context, answer: Answer, request:
         # Text that is not owed goes to nobody, so it is spent along with its instruction.
         update.add_history(item if may_reply else {**item, "short": ""})
         update.set(receipts=[Receipt(name=REPLY, ok=True, target=None, text=answer.text)])
+
+
+def _stop_calls_not_offered(update: UpdateBuilder, context: Context, need: OwedRequest) -> None:
+    """Stop the calls in a reply to a request for the answer, and a child that it cannot pay for."""
+    state, obligation = update.state, update.state["obligation"]
+    if not (obligation and need.may_reply and state["calls"]):
+        return
+    is_forced, is_next_the_last = need.rung in FORCING, is_last_answer(obligation, context)
+
+    def checked(call: Call) -> Call:
+        tool = context.agent.toolbox.tools.get(call["name"])
+        is_late = is_forced or (is_next_the_last and tool and tool.child)
+        if not is_late or owes(obligation["bandit"], call["name"]):
+            return call
+        return {**call, "stopped": need.say("errors.only_an_answer", tool=call["name"])}
+
+    update.set(calls=[*map(checked, state["calls"])])
 
 
 def _handle_unusable_reply(update: UpdateBuilder, answer: Answer) -> None:

@@ -105,7 +105,9 @@ def _escalate_or_give_up(
     elif is_fixed(obligation["bandit"]):
         give_up(update, obligation, "the scheduled call failed")
     elif not (pressed := after_no_progress(obligation, receipts, update.state["model_facts"])):
-        tried = f"not met in {obligation['calls']} model calls"
+        tried = (
+            f"not met in {max(obligation['calls'], obligation['effort']['fruitless'])} model calls"
+        )
         why = _repeated_call(update.state) or obligation["problem"] or _why_unmet(receipts)
         give_up(update, obligation, f"{tried}; {why}")
         update.set_turn(stalled=after_reply(obligation["effort"], receipts)[0])
@@ -135,7 +137,7 @@ def _repeated_call(state: State) -> str | None:
 
 def _why_unmet(receipts: list[Receipt]) -> str:
     if not receipts:
-        return "there was no reply"
+        return "the last reply brought neither an answer nor a new call"
     if receipts[-1]["name"] == REPLY:
         return "the last reply was only text"
     return "the last call " + ("was of another tool" if receipts[-1]["ok"] else "failed")

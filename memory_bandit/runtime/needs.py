@@ -2,6 +2,7 @@
 
 import json
 from functools import cache, partial
+from itertools import takewhile
 
 from memory_bandit.common.tool_names import REPLY, declared_name
 from memory_bandit.definition.declaring import declared_tools
@@ -67,7 +68,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         declared=[toolbox.declaration(tool, say) for tool in tools],
         usable=[declared_name(tool.name) for tool in tools if is_on_offer(tool, state)],
         has_own_tools=any(tool.external for tool in tools),
-        recalled_with=[name for name in state["turn"]["met"] if name in _SEARCHES],
+        recalled_with=_recalled_with(state),
         narrowed=obligation["bandit"]["tools_name"] in ("read_tools", "null_tools"),
         answer_schema=agent.output.schema if agent.output else None,
         answer_misfit=obligation["output_invalid"],
@@ -95,6 +96,16 @@ def _guidance(obligation: Obligation, state: State) -> str:
         return bandit["aux_prompt"]
     quoted = json.dumps(bandit["aux_prompt"], ensure_ascii=False)
     return wording(state)("harness.own_guidance", guidance=quoted)
+
+
+def _recalled_with(state: State) -> list[str]:
+    """List the searches that this turn has made, and the read too unless a result points to it."""
+    if not (made := [name for name in state["turn"]["met"] if name in _SEARCHES]):
+        return []
+    own = takewhile(
+        lambda item: item["round"] == state["turn"]["round"], reversed(state["history"])
+    )
+    return made if any("memory_read" in item["text"] for item in own) else [*made, "memory_read"]
 
 
 def _was_just_asked(state: State) -> bool:

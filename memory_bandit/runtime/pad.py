@@ -29,7 +29,8 @@ def _profile(state: State, context: Context) -> tuple[str, list[Note]]:
     profile, dated = profile_of(memory), context.agent.task.dated
     shown, left_out = with_earlier_lines(profile.shown, memory), profile.left_out
     lines = [
-        f"{heading_of(note, memory, say, dated)}: {quoted(note, note.text, say)}" for note in shown
+        f"{heading_of(note, memory, say, dated)}: {quoted(note, note.text, memory, say)}"
+        for note in shown
     ]
     text = say("memory.profile", lines=lines, left_out=len(left_out)) if shown or left_out else ""
     return text, shown

@@ -123,6 +123,30 @@ def test_the_last_call_of_a_budget_is_kept_for_the_answer(protocol, budget):
     assert "look" not in [*model.seen[-1].tools, *model.seen[-1].steps]
 
 
+@pytest.mark.parametrize("protocol", ["native", "steps", "text"])
+def test_a_call_in_the_last_reply_is_not_run(protocol):
+    model, events = ScriptedModel(call("look", topic="a"), call("make", name="a")), []
+    choices = {"protocol": protocol, "max_calls": 2, "on_event": events.append}
+    agent_with(["reply"]).run("Make a folder.", model=model, **choices)
+    assert [one["name"] for one in of_type(events, "tool") if one["ok"]] == ["look"]
+    assert "what is left undone" in model.seen[-1].messages[-1].text
+
+
+@pytest.mark.parametrize("budget", range(2, 8))
+def test_no_child_is_started_with_its_parents_last_request(budget):
+    def delegating(seen):
+        return (
+            call("finder", task=f"Part {next(numbers)}.") if "finder" in seen.tools else busy(seen)
+        )
+
+    parent = Agent(
+        tools=[agent_with(["reply"], name="finder").as_tool(max_calls=2)],
+        workflows={"main": ["reply"]},
+    )
+    result = parent.run("Go.", model=ScriptedModel(otherwise=delegating), max_calls=budget)
+    assert result.reply.startswith("Here is what I found.")
+
+
 def test_a_run_of_one_call_can_still_use_a_tool_and_an_owed_call_is_never_skipped():
     model = ScriptedModel(otherwise=busy)
     agent_with(["reply"]).run("Find it all.", model=model, max_calls=1)

@@ -293,7 +293,7 @@ def test_a_replaced_sentence_stays_whole_and_marked_above_the_line_that_holds(ba
     model = ScriptedModel("Yes.")
     load_agent("assistant").run("Am I vegetarian?", bank="me", embeddings="none", model=model)
     profile, _, recalled = model.seen[0].text.partition("</profile>")
-    mark = f"changed later by {bank.profile()[0]['id']}): they said"
+    mark = f"changed later by {bank.profile()[0]['id']}): no longer true, at least in part:"
     assert f'{mark} "I live in Osaka and I\'m vegetarian."' in profile.partition("Nara")[0]
     assert f'{mark} "Hi. I live in Osaka and I\'m vegetarian."' in recalled.partition("Nara")[0]
     assert "Nara" in recalled and lines(bank) == ["Now it is Nara."]

@@ -120,14 +120,16 @@ def test_only_a_clear_answer_picks_items(answer, numbers):
     assert picked(answer, QUESTION) == [f"memory:{number}" for number in numbers]
 
 
-def test_the_chat_pins_and_forgets_with_no_model_call(bank, gemini):
+def test_the_chat_pins_and_forgets_with_no_model(bank):
     typed = ["/pin My PIN is 77315.", "/speaker Ben", "/pin No nuts.", "/forget PIN", "no"]
     typed += ["/forget memory:100000", "yes", "/profile"]
     chat = ("chat", "--bank", "me", "--speaker", "Ana", "--embeddings", "none")
     shown = mbw(*chat, input="\n".join(typed)).stdout
     assert "1. [memory:100000] In your profile: Ana: My PIN is 77315." in shown
     assert "Nothing was erased." in shown and shown.endswith("Ben: No nuts.\n")
-    assert traces(None, ["77315"]) == set() and gemini.requests == []
+    assert traces(None, ["77315"]) == set()
+    assert mbw(*chat, input="/forget nuts").stdout.endswith("Nothing was erased.\n")
+    assert "needs a language model" in mbw(*chat, input="Hello.", status=2).stderr
 
 
 def test_a_message_in_the_chat_has_its_speaker(bank, gemini):

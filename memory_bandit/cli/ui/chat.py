@@ -92,7 +92,7 @@ class Conversation:
         forgetting = Forgetting(memory, "" if ids else given, ids, speaker=self.name)
         if not (question := forgetting.question(Wording(lang))):
             yield "No note has that. /notes lists them."
-        elif is_a_yes(answer := _typed_answer(f"{question}\n>"), question):
+        elif is_a_yes(answer := _typed_answer(f"{question}\n>", at_the_end="no"), question):
             forgetting = replace(forgetting, memory=self._memory())  # as the notes now stand
             if notes := forgetting.confirmed(question, answer):
                 forgetting.erase(notes)
@@ -234,11 +234,13 @@ def _asks(result: Result) -> bool:
     return "approver" not in result.approval if result.approval else result.interrupt is not None
 
 
-def _typed_answer(question: str) -> str:
+def _typed_answer(question: str, at_the_end: str | None = None) -> str:
     try:
         return input(f"{printable(question)} ")
     except EOFError:
-        raise KeyboardInterrupt from None
+        if at_the_end is None:
+            raise KeyboardInterrupt from None
+        return at_the_end
 
 
 MESSAGES_SHOWN_AGAIN = 10
@@ -283,7 +285,12 @@ def converse(
     agent: Definition, choices: RunChoices, files: Sequence[Path], name: str | None
 ) -> None:
     context, settings = planned_settings(agent, choices)
-    context.model(settings)  # a missing key is reported before anything is typed
+    try:
+        context.model(settings)  # a missing key is reported before anything is typed
+    except InputError as error:
+        if not settings["bank"]:
+            raise
+        tell(f"{explain(error)}\nThe bank's commands work without one, such as /pin and /forget.")
     chat = Conversation(agent, choices, speaker(), [*map(file_block, files)])
     next(chat.talk_as(name or ""))
     tell(f"Talking to {agent.name} in the thread {choices['thread']}. /help lists the commands.")

@@ -189,6 +189,7 @@ class StepsProtocol(Protocol):
             may_retry=self._may_retry,
             is_first_repair=need.draft.get("plans") == 1,
             is_unplanned=len(self.choices) > 1 and not self._to_plan,
+            last_words=need.say("harness.last_answer") if need.is_last_call else "",
             may_call=self.choices[0] != REPLY,
         )
 
@@ -240,6 +241,8 @@ class StepsProtocol(Protocol):
             kept |= {"plan": with_repair(kept["plan"], step.name), "plans": draft["plans"] + 1}
         if step.name == REPLY:
             return Reading(AIMessage(self._answer(step.args or {})))
+        if self.stage == "act" and draft.get("plans") and step.name in self._not_offered:
+            return Reading(None, draft=kept, unfinished=f"{step.name} was not in its plan")
         is_repeat = self._is_repeat(step)
         # Offered only look-ups, a small model that needs no more repeats one rather than say so.
         if self.stage == "gather" and (step.name == self._ready or is_repeat):
@@ -250,6 +253,11 @@ class StepsProtocol(Protocol):
             why = f"a repeated call of {step.name} was left out"
             return Reading(None, draft=self._without(step.name, kept), unfinished=why)
         return Reading(_call(step), draft=kept | called)
+
+    @cached_property
+    def _not_offered(self) -> set[str]:
+        """What a server that does not hold to the schema may let through."""
+        return {*self._others} - {*self.choices}
 
     def _without(self, tool: str, draft: Draft) -> Draft:
         """Withdraw a tool that the model repeats, until its next call."""

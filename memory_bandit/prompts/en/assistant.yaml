@@ -4,7 +4,7 @@ instructions: >-
   Take arithmetic from calculator, and say so when you do not know something.
   Talk to the user naturally, and never mention notes, ids or tools.
 main: Recall, keep, answer
-reply: Answer them in your own words, using what they told you earlier where it bears on this.
+reply: Answer in your own words and in the second person, using what they told you earlier where it bears on this.
 may_ask_to_forget: If they ask you to forget something that they have told you, call forget. If not, just answer.
 
 search: Search the user's documents, and the web if it is allowed. Take facts from here rather than guessing.

@@ -17,6 +17,7 @@ privileged_not_owed: "{{ tool }} was not owed when you wrote this reply, so it w
 schedule_fixed: "The schedule of this agent cannot be edited, so this call was not run."
 outside_read_tools: "{{ tool }} writes, and the step that you replied to is for reading only, so it was not run."
 outside_null_tools: "The step that you replied to takes only {{ 'an answer' if owed == 'reply' else owed }}, so {{ tool }} was not run."
+only_an_answer: "{{ tool }} was not run, since only your answer can be taken now."
 not_schedulable: '"{{ name }}" closes a turn, so only the task schedules it. Choose another tool.'
 owes_subtool_do: Name the subtool's own path instead of subtool_do.
 takes_no_arg: arg is only for an entry with exactly one of {{ tools | join(", ") }}.

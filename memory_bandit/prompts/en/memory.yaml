@@ -55,6 +55,7 @@ consolidated: |
 not_consolidated: The model gave no usable choice. The messages wait for the next time.
 call_erased: Not run, since text in its arguments has been erased.
 said: they said "{{ text }}"
+said_before: 'no longer true, at least in part: "{{ text }}"'
 turn_mark: turn {{ turn }}
 edited_mark: "{{ written }}, edited {{ edited }}"
 recalled: "Saved notes that may bear on this:"

@@ -23,6 +23,9 @@ act: |
   {% if message %}
   The user said: "{{ message }}"
   {% endif %}
+  {% if last_words %}
+  {{ last_words }}
+  {% endif %}
   {{ "Call a tool if you need one. Otherwise," if is_unplanned else "Now," }} what do you, the assistant, say back to them? Give it with reply{{ ", or call " ~ calls if may_call else "" }}.
   {% else %}
   {% if message and not need.at_once %}

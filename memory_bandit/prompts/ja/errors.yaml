@@ -17,6 +17,7 @@ privileged_not_owed: "この返答の時点で {{ tool }} は義務ではなか�
 schedule_fixed: このエージェントのスケジュールは編集できないため、実行されていません。
 outside_read_tools: "返答した手順は読み取り専用のため、書き込みをする {{ tool }} は実行されていません。"
 outside_null_tools: "返答した手順で求められていたのは{{ '答え' if owed == 'reply' else ' ' ~ owed ~ ' ' }}だけのため、{{ tool }} は実行されていません。"
+only_an_answer: "いまは答えしか受け付けられないため、{{ tool }} は実行していません。"
 not_schedulable: 「{{ name }}」はターンを締めくくるもので、予定に入れられるのはタスクだけです。別のツールを選んでください。
 owes_subtool_do: subtool_do ではなく、サブツール自体のパスを指定してください。
 takes_no_arg: arg を指定できるのは、{{ tools | join("、") }} のどれか1つだけの項目です。

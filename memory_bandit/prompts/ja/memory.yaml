@@ -55,6 +55,7 @@ consolidated: |
 not_consolidated: モデルから使える選択が得られませんでした。発言は次回に持ち越します。
 call_erased: 引数の内容が消去されたため、実行していません。
 said: 本人の言葉「{{ text }}」
+said_before: 少なくとも一部は今では正しくない言葉「{{ text }}」
 turn_mark: ターン{{ turn }}
 edited_mark: "{{ written }}、{{ edited }} に編集"
 recalled: "関係があるかもしれない保存済みのメモ:"

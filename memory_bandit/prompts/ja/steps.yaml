@@ -23,6 +23,9 @@ act: |
   {% if message %}
   ユーザーの発言:「{{ message }}」
   {% endif %}
+  {% if last_words %}
+  {{ last_words }}
+  {% endif %}
   {{ "必要ならツールを呼んでください。不要なら " if is_unplanned }}reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if may_call else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
   {% else %}
   {% if message and not need.at_once %}

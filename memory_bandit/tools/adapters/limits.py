@@ -43,8 +43,8 @@ class Limits:
     def __post_init__(self) -> None:
         if not 0 < self.timeout <= threading.TIMEOUT_MAX:
             raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout}")
-        if self.max_result < 1:
-            raise InputError(f"max_result must be at least 1 character, not {self.max_result}")
+        if not isinstance(self.max_result, int) or self.max_result < 1:
+            raise InputError(f"max_result must be at least 1 character, not {self.max_result!r}")
 
     def run(self, job: Job, say: Wording, slot: CallSlot | None = None) -> Waiting[ExternalResult]:
         """Run the job, and make a result of whatever becomes of it."""

@@ -88,9 +88,11 @@ def found(ctx: NoteContext, hits: Sequence[Hit], remark: str) -> BuiltinResult:
     return BuiltinResult(text, short=_short(ctx, [hit.note for hit in hits]) if hits else None)
 
 
-def quoted(note: Note, text: str, say: Wording) -> str:
+def quoted(note: Note, text: str, memory: Memory, say: Wording) -> str:
     """Mark a person's words as theirs. A small model takes bare ones for its own."""
     text = " ".join(text.split())
+    if later_line(note, memory):
+        return say("memory.said_before", text=text)
     is_said = note.speaker not in (None, ASSISTANT) and not note.quote
     return say("memory.said", text=text) if is_said else text
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memory_bandit.memory.dates import today, whole_days
-from memory_bandit.memory.note import ASSISTANT, USER
+from memory_bandit.memory.note import ASSISTANT, USER, Note
 from memory_bandit.memory.periods import periods_in
 from memory_bandit.memory.profile import later_line
 from memory_bandit.memory.search.hits import Hit, snippet
@@ -54,19 +54,30 @@ def recalled(hits: Sequence[Hit], message: str, memory: Memory, say: Wording) ->
     answers = [hit for hit in hits if hit.note.speaker == ASSISTANT]
     wanted = answers[:_ANSWERS_RECALLED] if _LOOKS_BACK.search(message) and not remark else []
     ids = {hit.note.id for hit in hits}
-    repeats = [hit for hit in hits if hit.note.pinned and ids.intersection(hit.note.evidence)]
+    # The profile shows its lines anyway.
+    lines = (hit for hit in hits if hit.note.is_a_chosen_line)
+    repeats = [one for one in lines if one.score < _CLEAR_MATCH or ids & {*one.note.evidence}]
     others = [hit for hit in hits if hit not in (*answers, *repeats)][: HITS_SHOWN - len(wanted)]
     telling = [hit for hit in others if not (only_asks(hit.note) and hit.score < _CLEAR_MATCH)]
     exchanges = [one for hit in wanted for one in exchange_of(hit, memory)]
     chosen = _with_later_lines([*of_periods, *exchanges, *telling], memory)
-    shown = [hit._replace(snippet=quoted(hit.note, _passage(hit, say), say)) for hit in chosen]
+    shown = [
+        one._replace(snippet=quoted(one.note, _passage(one, say), memory, say)) for one in chosen
+    ]
     if not any(hit.note.speaker for hit in [*shown, *others]):
         return Recalled(shown, say("memory.recalled"), remark)
     # A user may correct their own words, but not a handbook's or another speaker's.
     own_words = all(hit.note.speaker == USER and not hit.note.title for hit in shown)
-    shown.sort(key=lambda hit: (hit.note.created_at, int(hit.note.id.rpartition(":")[2])))
+    shown.sort(key=lambda hit: _place(hit.note, memory))
     lead = say("memory.recalled_chat" if own_words else "memory.recalled_in_order")
     return Recalled(shown, lead, remark)
+
+
+def _place(note: Note, memory: Memory) -> tuple[str, int]:
+    """Return a sort key, by which an outdated note stands just above what has replaced it."""
+    if (later := later_line(note, memory)) and note.created_at < later.created_at:
+        return later.created_at, 0
+    return note.created_at, int(note.id.rpartition(":")[2])
 
 
 def _of_periods(

@@ -10,14 +10,17 @@ from memory_bandit.prompts import LANGUAGES, Wording
 from memory_bandit.testing import ScriptedModel, call
 
 ASKED = "Hi. Help me?"
-SEARCHED = Wording("en")("assistant.reply").partition(". ")[0] + "."
+GUIDANCE = Wording("en")("assistant.reply")
 
 
 def ours(lang):
     say = Wording(lang)
     need = {"guidance": say("assistant.reply"), "may_reply": True, "owed": []}
     return sentences_of(
-        say("steps.act", need=need, message=ASKED, may_call=False, is_unplanned=False), ASKED
+        say(
+            "steps.act", need=need, message=ASKED, may_call=False, is_unplanned=False, last_words=""
+        ),
+        ASKED,
     )
 
 
@@ -29,10 +32,10 @@ def look() -> str:
 @pytest.mark.parametrize(
     ("said", "answer"),
     [
-        (f"{SEARCHED} It is Biscuit.", "It is Biscuit."),
-        (f"I do not know. {SEARCHED} Sorry.", "I do not know. Sorry."),
+        (f"{GUIDANCE} It is Biscuit.", "It is Biscuit."),
+        (f"I do not know. {GUIDANCE} Sorry.", "I do not know. Sorry."),
         ('Yes.\n\nThe user said: "Hi. Help me?"', "Yes."),
-        (f'The note says "{SEARCHED}"', f'The note says "{SEARCHED}"'),
+        (f'The note says "{GUIDANCE}"', f'The note says "{GUIDANCE}"'),
         ("Now answer the door. Help me?", "Now answer the door. Help me?"),
     ],
 )

@@ -66,6 +66,12 @@ def test_the_planned_calls_are_made_in_order_and_then_no_action_is_on_offer(lang
     assert "Then start the car, please." in seen[1].messages[-1].text
 
 
+def test_an_action_after_the_plan_is_not_run_though_the_server_lets_it_through():
+    car = Car()
+    car.run(planned(LOCK, lock="Lock it"), START, say("Locked."), message="Lock it.")
+    assert car.ran == ["lock"]
+
+
 def test_small_talk_takes_one_request():
     car = Car()
     assert len(car.run(planned(say("You are welcome."), reply="Thanks"), message="Thanks!")) == 1

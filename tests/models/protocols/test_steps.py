@@ -223,7 +223,7 @@ def test_a_search_that_the_harness_has_made_is_not_offered_again():
     search = {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}}
     model = ScriptedModel(say("No idea."))
     Agent(workflows={"main": [search, "reply"]}).run("Hm?", model=model, protocol="steps")
-    assert [*model.seen[0].steps] == ["reply", "memory_read"]
+    assert [*model.seen[0].steps] == ["reply"]
 
 
 def test_a_reply_that_the_server_turned_into_a_call_is_read_as_a_step():
