@@ -25,7 +25,7 @@ from memory_bandit.runtime.requests import plain_request, prepare
 from memory_bandit.runtime.schedule_sync import replace_lost_entry
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import give_up
-from memory_bandit.state import FORCING, Call, HistoryItem, Json, Obligation, Receipt, State, Update
+from memory_bandit.state import Call, HistoryItem, Json, Obligation, Receipt, State, Update
 from memory_bandit.tools.calling import resolve_call
 from memory_bandit.workflows.enforcement import requests_left
 from memory_bandit.workflows.entries import is_mandatory, owes
@@ -186,15 +186,15 @@ def _add_reply(update: UpdateBuilder, context: Context, answer: Answer, request:
 
 
 def _stop_calls_not_offered(update: UpdateBuilder, context: Context, need: OwedRequest) -> None:
-    """Stop the calls in a reply to a request for the answer, and a child that it cannot pay for."""
+    """Stop the calls in a budget's last reply, and a child that would use that request up."""
     state, obligation = update.state, update.state["obligation"]
     if not (obligation and need.may_reply and state["calls"]):
         return
-    is_forced, is_next_the_last = need.rung in FORCING, is_last_answer(obligation, context)
+    is_next_the_last = is_last_answer(obligation, context)
 
     def checked(call: Call) -> Call:
         tool = context.agent.toolbox.tools.get(call["name"])
-        is_late = is_forced or (is_next_the_last and tool and tool.child)
+        is_late = need.is_last_call or (is_next_the_last and tool and tool.child)
         if not is_late or owes(obligation["bandit"], call["name"]):
             return call
         return {**call, "stopped": need.say("errors.only_an_answer", tool=call["name"])}

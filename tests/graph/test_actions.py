@@ -137,7 +137,7 @@ def test_check_lists_the_kinds(tmp_path):
 
 def test_steps_says_once_that_no_tool_is_read_only(caplog):
     for kinds, said in (({"read_only": ["pay"]}, 0), ({}, 1)):
-        agent = Till().agent(**kinds)
+        agent = Till().agent({"main": ["pay OR reply"]}, **kinds)
         for _ in range(2):
             model = ScriptedModel(
                 '{"tool": "reply", "arguments": {"text": "Hi."}}', otherwise="Hi."

@@ -75,10 +75,11 @@ def test_a_child_has_a_linked_thread_and_its_parents_context_language_and_bill(r
 
 def test_the_family_stops_at_the_parents_budget_and_goes_on(run):
     shop = Shop()
-    result = run(shop.boss, "Go.", model=shop.model, max_calls=3)
-    assert (result.status, result.usage["model_calls"], len(shop.model.seen)) == ("stopped", 3, 3)
-    assert "`max_calls`" in result.reason and result.interrupt is None
-    result = run(shop.boss, model=shop.model, max_calls=3)
+    for calls in range(1, 6):
+        result = run(shop.boss, "Go." if calls == 1 else None, model=shop.model, max_calls=1)
+        assert (result.status, result.usage["model_calls"]) == ("stopped", calls)
+    assert "`max_calls`" in result.reason and result.interrupt is None and len(shop.model.seen) == 5
+    result = run(shop.boss, model=shop.model, max_calls=1)
     assert (result.reply, result.usage["model_calls"]) == ("Refunded 500.", 6)
     assert len(shop.refunds) == 1
 

@@ -27,7 +27,7 @@ def test_a_run_stops_at_its_cost_and_goes_on_at_the_prices_that_the_thread_keeps
     assert (result.reply, result.usage["cost"]) == ("Done.", pytest.approx(1))
 
 
-@pytest.mark.parametrize("budget", [{"max_cost": 0.5}, {"max_tokens": 300}])
+@pytest.mark.parametrize("budget", [{"max_cost": 0.55}, {"max_tokens": 300}])
 def test_children_side_by_side_pass_a_budget_by_one_request_at_most(run, budget):
     kid = Agent("kid", workflows={"main": ["reply"]})
     boss = Agent("boss", tools=[kid], parallel=[kid], workflows={"main": ["reply"]})

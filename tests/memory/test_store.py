@@ -128,7 +128,7 @@ def test_backlinks_and_keywords_follow_edits(db):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [('{"format": 4}', "newer release"), ('{"format', "damaged")]
+    ("change", "message"), [('{"format": 5}', "newer release"), ('{"format', "damaged")]
 )
 def test_an_unreadable_log_is_refused(db, change, message):
     db.execute("INSERT INTO note_revisions VALUES ('t', 'h', NULL, '', ?)", [change])

@@ -3,7 +3,7 @@ tools:
   list_recent: List the latest written notes.
   list_random: List random notes, writable first.
   words_search: Find notes by exact words. Takes OR, AND, NOT, "quotes", (groups). since and until are dates.
-  semantic_search: Find notes by meaning, or list those from since to until, which are dates.
+  semantic_search: Find notes by meaning. since and until are dates; an empty search lists them.
   imagine_keywords: Suggest existing keywords related to a thought.
   new: Write a new note. supersedes lists the ids of notes that it makes outdated.
   keep_message: Keep the user's message, as it is, as a dated chat note.

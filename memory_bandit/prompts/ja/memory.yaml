@@ -3,7 +3,7 @@ tools:
   list_recent: 最近書いたメモの一覧。
   list_random: 無作為なメモの一覧（書込可を優先）。
   words_search: 語句でメモを検索。OR、AND、NOT、"引用符"、(括弧) が使える。since と until は日付。
-  semantic_search: 意味でメモを検索、または since から until まで（日付）のメモを一覧。
+  semantic_search: 意味でメモを検索。since と until は日付。空で検索するとその期間を一覧。
   imagine_keywords: 考えから既存のキーワードを連想する。
   new: 新しいメモを書く。supersedes は、これで古くなるメモのID。
   keep_message: ユーザーの発言を、そのまま日付つきの chat メモとして残す。

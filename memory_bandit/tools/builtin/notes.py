@@ -117,6 +117,10 @@ def memory_semantic_search(
     return _hits(ctx, _as_exchanges(ctx, hits), "" if by_meaning else ctx.say(remark))
 
 
+# Declared as required, or a model leaves it out of a plain search too.
+memory_semantic_search.parameters["required"] = ["search_str"]
+
+
 @builtin("imagine_keywords", "memory.tools.imagine_keywords", kind="read_only")
 def imagine_keywords(ctx: NoteContext, thought: str) -> BuiltinResult:
     scored = ctx.memory().search.keywords(thought, on_source=ctx.memory().shown)
