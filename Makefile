@@ -48,8 +48,8 @@ with_model = SMOLLM_TEMPLATE=$(1) benchmarks/serve_smollm.sh \
 
 real-model: .venv/.dev
 	$(BIN)/python -m pip install --quiet --no-deps bfcl-eval==2026.3.23 mpmath
-	for run in "tool_use native" "tool_use steps" "bfcl steps unread --whole" steps_ablation \
-			"assistant --protocol steps --every 3" companion "companion --prob 0"; do \
+	for run in "tool_use steps" "bfcl steps unread --whole" steps_ablation \
+			companion forgetting; do \
 		$(call with_model,published) || exit; \
 	done
 	for run in "tool_use create_agent" "bfcl create_agent unread --whole" "temptations prompt" \
