@@ -271,6 +271,7 @@ class Turn(TypedDict):
     asides_in_a_row: Count
     pauses: NotRequired[bool]  # the run stops when this round ends
     stalled: NotRequired[Effort | None]  # what ended in a give-up, until the model meets an entry
+    seen: NotRequired[list[str]]  # calls for its met entries, which are no news while it answers
     check_failed: NotRequired[bool]  # a mandatory call with the author's `args` was given up
     question: NotRequired[str | None]  # the turn ended with it, and goes on if the answer is yes
     unnamed_yes: NotRequired[bool]  # that yes was a decision with no id, so it could come twice

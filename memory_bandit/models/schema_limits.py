@@ -28,7 +28,7 @@ def _gemini_declaration(written: str) -> Any:
     tool = json.loads(written)
     root = tool.get("parameters") or {"type": "object"}
     found = FunctionDeclaration(name=tool["name"], description=tool.get("description"))
-    if _has_free_parts(root):
+    if _has_free_parts(root) or _has_a_lone_null(root):
         found.parameters_json_schema = root
     elif root.get("properties"):
         found.parameters = Schema.from_json_schema(json_schema=JSONSchema(**root))
@@ -89,10 +89,21 @@ def without_free_values(root: Json, owner: str) -> Json:
 
 
 def _has_free_parts(schema: Json) -> bool:
-    if schema.get("additionalProperties") or not schema.keys() & {"type", "anyOf"}:
-        return True
-    parts = [*schema.get("anyOf", ()), *schema.get("properties", {}).values()]
-    return any(map(_has_free_parts, [*parts, schema["items"]] if "items" in schema else parts))
+    is_free = schema.get("additionalProperties") or not schema.keys() & {"type", "anyOf"}
+    return bool(is_free) or any(map(_has_free_parts, _parts(schema)))
+
+
+def _has_a_lone_null(schema: Json) -> bool:
+    """Gemini's own dialect has null only as a mark on one other type."""
+    parts, null = _parts(schema), _SCALARS[-1]
+    if len(schema.get("anyOf", ())) == 2:
+        parts = [one for one in parts if one != null]
+    return schema.get("type") == "null" or any(map(_has_a_lone_null, parts))
+
+
+def _parts(schema: Json) -> list[Json]:
+    items = [schema["items"]] if "items" in schema else []
+    return [*schema.get("anyOf", ()), *schema.get("properties", {}).values(), *items]
 
 
 def _kinds(schema: Json) -> list[Any]:

@@ -27,7 +27,7 @@ from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import give_up
 from memory_bandit.state import Call, HistoryItem, Json, Obligation, Receipt, State, Update
 from memory_bandit.tools.calling import resolve_call
-from memory_bandit.workflows.enforcement import requests_left
+from memory_bandit.workflows.enforcement import is_an_answer_to_come, requests_left
 from memory_bandit.workflows.entries import is_mandatory, owes
 
 
@@ -89,8 +89,7 @@ def _skip_to_the_answer(update: UpdateBuilder, context: Context) -> bool:
     obligation, meter = update.state["obligation"], context.budget.meter
     if not (obligation and meter.parent and meter.is_nearly_used_up(own=True)):
         return False
-    later = (bandit for frame in update.state["stack"] for bandit in frame["remaining"])
-    is_in_the_way = not owes(obligation["bandit"], REPLY) and any(owes(one, REPLY) for one in later)
+    is_in_the_way = not owes(obligation["bandit"], REPLY) and is_an_answer_to_come(update.state)
     if skips := is_in_the_way and not is_mandatory(obligation["bandit"]):
         give_up(update, obligation, "the last call of the budget is kept for the answer")
     return skips

@@ -18,10 +18,12 @@ from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first, record_given_up
 from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
 from memory_bandit.workflows.enforcement import (
+    CALLS_REMEMBERED,
     after_no_progress,
     after_reply,
     after_vetoes,
     answer_in,
+    is_an_answer_to_come,
     is_in_doubt,
     keeps_needing_force,
     matching_receipts,
@@ -77,6 +79,9 @@ def _judge(update: UpdateBuilder, context: Context) -> Waiting[None]:
             yield from try_shadow_rules(update, context, REPLY, answer, Arguments(answer))
             _deliver(update, text, list(dict.fromkeys(caveats or ())), context)
         credit(update, obligation, [receipt["name"] for receipt in met])
+        if not is_fixed(obligation["bandit"]) and is_an_answer_to_come(state):
+            seen = after_reply(obligation["effort"], receipts)[0]["seen"]
+            update.set_turn(seen=[*state["turn"].get("seen", ()), *seen][-CALLS_REMEMBERED:])
     elif not matching:
         _escalate_or_give_up(update, after_vetoes(obligation, receipts), receipts, context)
 

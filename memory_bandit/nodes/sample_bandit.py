@@ -5,6 +5,7 @@ An entry with `every` is drawn when the model has made so many calls, and interr
 
 from uuid import uuid4
 
+from memory_bandit.common.tool_names import REPLY
 from memory_bandit.definition.task import reporting_user_errors
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
@@ -12,7 +13,7 @@ from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Bandit, Call, Obligation, State, Update
 from memory_bandit.tools.offer import is_lost
 from memory_bandit.workflows.enforcement import after_a_stall, new_obligation
-from memory_bandit.workflows.entries import fixed_arguments, is_fixed, is_mandatory
+from memory_bandit.workflows.entries import fixed_arguments, is_fixed, is_mandatory, owes
 from memory_bandit.workflows.interludes import after_draw, next_due
 
 
@@ -75,6 +76,8 @@ def _drawn(
     tally = state["obligations"]
     update.set(obligations={**tally, "drawn": tally["drawn"] + hits})
     obligation = new_obligation(bandit, hits, state["model_facts"])
+    if owes(bandit, REPLY):
+        obligation["effort"]["seen"] = [*state["turn"].get("seen", ())]
     stalled = state["turn"].get("stalled")
     return after_a_stall(obligation, stalled) if stalled else obligation
 

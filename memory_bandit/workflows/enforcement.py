@@ -16,6 +16,7 @@ from memory_bandit.state import (
     Obligation,
     Receipt,
     Rung,
+    State,
 )
 from memory_bandit.workflows.entries import is_fixed, owes
 
@@ -23,7 +24,7 @@ from memory_bandit.workflows.entries import is_fixed, owes
 MAX_FRUITLESS = 8
 # Times that one call may be made with a new result each time, as in paging or polling.
 MAX_SAME_CALL = 50
-_CALLS_REMEMBERED = 200
+CALLS_REMEMBERED = 200
 
 
 def fingerprint(name: str, args: Any, result: str) -> str:
@@ -40,7 +41,7 @@ def after_reply(effort: Effort, receipts: Sequence[Receipt]) -> tuple[Effort, bo
     """Return the effort so far, and whether this reply was work. Its requests are counted."""
     tried = real_calls(receipts)
     new = [receipt for receipt in tried if _is_new(receipt["fingerprint"], effort["seen"])]
-    seen = [*effort["seen"], *(receipt["fingerprint"] for receipt in new)][-_CALLS_REMEMBERED:]
+    seen = [*effort["seen"], *(receipt["fingerprint"] for receipt in new)][-CALLS_REMEMBERED:]
     if any(receipt["ok"] and not receipt.get("idle") for receipt in new):
         return Effort(seen=seen, fruitless=0), True
     # Straight after progress, a repeat is a check: the same tests, run after another edit.
@@ -55,6 +56,10 @@ def requests_left(obligation: Obligation) -> int:
         obligation["bandit"]["max_calls"],
     )
     return min(left, limit - obligation["calls"]) if limit else left
+
+
+def is_an_answer_to_come(state: State) -> bool:
+    return any(owes(bandit, REPLY) for frame in state["stack"] for bandit in frame["remaining"])
 
 
 def after_a_stall(obligation: Obligation, effort: Effort) -> Obligation:
