@@ -91,7 +91,7 @@ class Forgetting:
         if not self.items:
             return ""
         erased = [note for item in self.items for note in item]
-        plan = self._erasing(erased).plan
+        plan = self._erasing(erased, [*filter(self.memory.get, self.request)]).plan
         edited = [
             note
             for log, key in plan.edits

@@ -112,7 +112,7 @@ def test_a_contrary_model_invents_no_quotation_loses_no_message_and_erases_only_
 
     def reply(seen):
         notes = bank.export()
-        ids = [one["id"] for one in rng.choices(notes, k=rng.randrange(4))]
+        ids = [one["id"] for one in rng.choices(notes, k=rng.randrange(4) if notes else 0)]
         quote = rng.choice([*(one["text"][:30] for one in notes), "I am made up, every word."])
         return rng.choice(
             [
