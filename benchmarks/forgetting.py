@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import time_machine
 
 from benchmarks.assistant import MAX_CALLS
+from benchmarks.forgetting_held_out import HELD_OUT
 from memory_bandit import Bank, load_agent
 
 
@@ -108,7 +109,7 @@ MORE_TUNING = {
         ],
     ),
 }
-SETS = {"tuning": TUNING, "more-tuning": MORE_TUNING}
+SETS = {"tuning": TUNING, "more-tuning": MORE_TUNING, "held-out": HELD_OUT}
 
 
 def send(message: str, facts: list[str], db: Path, **choices: Any) -> dict[str, Any]:
@@ -130,7 +131,7 @@ def main() -> None:
     parser.add_argument("--model", default="openai:smollm3")
     parser.add_argument("--protocol", default="steps")
     parser.add_argument("--embeddings", default="local")
-    parser.add_argument("--set", choices=SETS, default="tuning")
+    parser.add_argument("--set", choices=SETS, default="held-out")
     choices = vars(parser.parse_args()) | {"seed": 1, "max_calls": MAX_CALLS}
     with tempfile.TemporaryDirectory() as folder, time_machine.travel("2027-01-04 12:00"):
         for lang, (requests, look_alikes) in SETS[choices.pop("set")].items():

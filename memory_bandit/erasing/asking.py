@@ -10,7 +10,15 @@ from memory_bandit.erasing.erase import Erasing
 from memory_bandit.erasing.threads import finish_erasing_or_warn
 from memory_bandit.erasing.words import Words, squeezed
 from memory_bandit.memory.dates import folded
-from memory_bandit.memory.note import ASSISTANT, FIRST_BANK_NUMBER, USER, Note, id_of, voice_of
+from memory_bandit.memory.note import (
+    ASSISTANT,
+    FIRST_BANK_NUMBER,
+    USER,
+    Note,
+    id_of,
+    successors,
+    voice_of,
+)
 from memory_bandit.memory.search.hits import snippet
 from memory_bandit.memory.search.tokens import STOP_WORDS, terms
 from memory_bandit.memory.store import Memory
@@ -65,15 +73,13 @@ class Forgetting:
         found = {one.id: one for one in named_by(subject, notes)}
         for one in [*found.values()]:  # a later line may say it in other words
             for line in (one, *self._lines_from(one)):
-                while (
-                    later := self.erasable.get(line.superseded_by or "")
-                ) and later.id not in found:
-                    found[later.id] = line = later
+                found |= {later.id: later for later in successors(line, self.erasable.get)}
         return [*found.values()]
 
     def _is_for_the_speaker(self, note: Note) -> bool:
         asked = self._cited(note) if note.speaker == ASSISTANT else [note]
-        return all(voice_of(one.speaker) == voice_of(self.speaker) for one in asked)
+        # An answer that cites no message is taken to be for the user with no name.
+        return ({voice_of(one.speaker) for one in asked} or {USER}) == {voice_of(self.speaker)}
 
     def _cited(self, note: Note) -> list[Note]:
         return [self.erasable[key] for key in note.evidence if key in self.erasable]
@@ -87,16 +93,18 @@ class Forgetting:
         return [one for one in self.memory.citing(note)[::-1] if one.is_a_chosen_line]
 
     def question(self, say: Wording) -> str:
-        """Word what a yes would do. It is empty if no note is meant."""
+        """Word what a yes would do, and whether the match is weak. With no note it is empty."""
         if not self.items:
             return ""
         erased = [note for item in self.items for note in item]
-        plan = self._erasing(erased, [*filter(self.memory.get, self.request)]).plan
+        plan = self._erasing(erased).plan
         edited = [
             note
             for log, key in plan.edits
             if log == plan.erased[0][0] and (note := self.erasable.get(key))
         ]
+        subject = subject_of(self.about)
+        most = max(terms_shared(subject, note) for note in erased)
         return say(
             "assistant.erase_these",
             items=[[*map(self._line, item)] for item in self.items],
@@ -105,6 +113,7 @@ class Forgetting:
             spared=[*map(self._line, self._spared(erased))],
             words=self._chosen(erased),
             full=len(self.items) == MOST_AT_ONCE,
+            is_a_guess=not self.ids and most * 3 < len(subject) * 2,
         )
 
     def _line(self, note: Note) -> Json:
@@ -125,18 +134,21 @@ class Forgetting:
 
     def erase(self, notes: list[Note], asker: tuple[str, Words] | None = None) -> Erasing:
         """Erase the notes and the request, here and in the threads that met them."""
-        erasing = self._erasing(notes, [*filter(self.memory.get, self.request)], asker)
+        erasing = self._erasing(notes, asker)
         erasing.commit(threads=True)
         finish_erasing_or_warn(self.memory.position.db)
         return erasing
 
-    def _erasing(
-        self, notes: list[Note], more: Sequence[str] = (), asker: tuple[str, Words] | None = None
-    ) -> Erasing:
-        position, keys = self.memory.position, [*dict.fromkeys(one.id for one in notes), *more]
-        chosen, spared = self._chosen(notes), self._spared(notes)
+    def _erasing(self, notes: list[Note], asker: tuple[str, Words] | None = None) -> Erasing:
+        position, keys = self.memory.position, [*dict.fromkeys(one.id for one in notes)]
         return Erasing.of(
-            position.db, position.log_of(keys[0]), keys, chosen, asker=asker, spared=spared
+            position.db,
+            position.log_of(keys[0]),
+            keys,
+            self._chosen(notes),
+            asker=asker,
+            spared=self._spared(notes),
+            request=[*filter(self.memory.get, self.request)],
         )
 
     def _chosen(self, notes: list[Note]) -> list[str] | None:
@@ -161,7 +173,12 @@ _AROUND_PICKS = re.compile(
     r"|(?<=\d)(?:st|nd|rd|th)\b|はい|[番つ件]目?|だけ|のみ|消(?:去)?して|ください|お願いします"
     r"|[とのを、。,.!&#\s]"
 )
+_RANGE = re.compile(r"(?<!\d)(\d\d?) ?(?:[-–~〜]|to|から) ?(\d\d?)(?!\d)(?:まで)?")
 _LONGEST_PICKING = 200  # characters
+
+
+def _spelt_out(span: re.Match[str]) -> str:
+    return " ".join(map(str, range(int(span[1]), int(span[2]) + 1))) or span[0]
 
 
 def picked(answer: str, question: str) -> list[str]:
@@ -169,7 +186,7 @@ def picked(answer: str, question: str) -> list[str]:
 
     An answer with any other word, or a number that is not in the list, picks nothing.
     """
-    heads, text = _NUMBERED.findall(question), folded(answer)
+    heads, text = _NUMBERED.findall(question), _RANGE.sub(_spelt_out, folded(answer))
     parts = _AROUND_PICKS.sub(" ", text).split() if len(text) <= _LONGEST_PICKING else []
     if not all(re.fullmatch(_PICK, part) for part in parts):
         return []
@@ -228,10 +245,10 @@ def _roots(words: Iterable[str]) -> set[str]:
 
 
 def named_by(subject: set[str], notes: Sequence[Note]) -> list[Note]:
-    """Return the notes that have most of the terms, if that is at least two thirds of them."""
+    """Return the notes that have most of the terms, if that is at least a third of them."""
     counts = [(terms_shared(subject, one), one) for one in notes]
     # An answer or an earlier request may have used these words where the speaker used others.
     told = (n for n, one in counts if n and one.speaker != ASSISTANT and not _VERB.search(one.text))
     most = max(told, default=0)
-    enough = max(most, math.ceil(len(subject) * 2 / 3), 1)
+    enough = max(most, math.ceil(len(subject) / 3), 1)
     return [one for count, one in counts if count >= enough]

@@ -54,13 +54,19 @@ class Erasing:
         *,
         asker: tuple[str, Words] | None = None,
         spared: Sequence[Note] = (),
+        request: Sequence[str] = (),
     ) -> "Erasing":
         """Plan to erase notes.
 
         `asker` is the thread that asks, with its request. The `spared` notes repeat a part.
+        The notes of the `request` go too, but their single words are no secret.
         """
-        versions = [one.note for own in versions_in(db, log, keys).values() for one in own]
-        words, ids = Words.of(versions, chosen), frozenset(keys)
+        versions, asked = (
+            [one.note for own in versions_in(db, log, some).values() for one in own]
+            for some in (keys, request)
+        )
+        keys = [*keys, *request]
+        words, ids = Words.of(versions, chosen) | Words.of(asked, chosen=()), frozenset(keys)
         stays = {squeezed(note.text) for note in spared}
         words = replace(words, sentences=words.sentences - stays, ids=ids, erased_ids=ids)
         erased = [(one, key) for key in keys for one in _logs_holding(db, log, key)]

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from heapq import nsmallest
+from heapq import nlargest, nsmallest
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from langchain_core.messages import HumanMessage
 
@@ -34,12 +34,15 @@ from memory_bandit.prompts import Wording
 from memory_bandit.state import Json
 
 SENTENCES_A_BATCH = 32
-FOR_A_SMALL_MODEL = 8  # sentences
+FOR_A_SMALL_MODEL = 6  # sentences
 MESSAGES_AT_ONCE = 200
 SENTENCES_A_MESSAGE = 16  # of a longer one, the first and the last are taken
 LONGEST_SENTENCE = 400  # characters
 
+# A small model names lines on other subjects, above all when it has not seen a change.
 _NEAREST = 2
+_RELATED = 0.3  # the least cosine of a line that a change replaces
+_SAME_SUBJECT = 0.5  # and of one that any other sentence replaces
 _QUESTION = re.compile(r"(?:[?？][!！)）\"”」]*|[すのう]か[。]?)$")
 
 
@@ -48,16 +51,18 @@ class Sentence(NamedTuple):
     message: Note
 
 
+class Rival(NamedTuple):
+    line: Note | Sentence
+    likeness: float
+
+
 class Batch(NamedTuple):
     """All of one speaker, and oldest first."""
 
     messages: list[Note]
     sentences: list[Sentence]
-    lines: list[Note]  # of the profile, which a sentence may replace
-
-    def rivals(self, sentence: Sentence) -> list[Note | Sentence]:
-        earlier = self.sentences[: self.sentences.index(sentence)]
-        return [*self.lines, *(one for one in earlier if one.message != sentence.message)]
+    lines: list[Note]  # of the profile
+    rivals: list[list[Rival]]  # for each sentence, what it may replace
 
 
 class Choice(NamedTuple):
@@ -110,7 +115,23 @@ def _batch(messages: list[tuple[Note, list[str]]], memory: Memory) -> Batch:
         and voice_of(line.speaker) == voice_of(first.speaker)
     ]
     sentences = [Sentence(text, message) for message, own in messages for text in own]
-    return Batch([message for message, _ in messages], sentences, fitting(lines).shown)
+    lines = fitting(lines).shown
+    rivals = [*_rivals(sentences, lines, memory)]
+    return Batch([message for message, _ in messages], sentences, lines, rivals)
+
+
+def _rivals(sentences: list[Sentence], lines: list[Note], memory: Memory) -> Iterator[list[Rival]]:
+    """Give what was said before each sentence; with an embedder, only what is most like it."""
+    every: list[Note | Sentence] = [*lines, *sentences]
+    alike = memory.search.likeness([one.text for one in every]) if sentences and every[1:] else None
+    for place, sentence in enumerate(sentences, len(lines)):
+        earlier = [
+            Rival(one, 1 if alike is None else alike[place, at])
+            for at, one in enumerate(every[:place])
+            if isinstance(one, Note) or one.message != sentence.message
+        ]
+        nearest = nlargest(_NEAREST, earlier, key=lambda one: one.likeness)
+        yield earlier if alike is None else [one for one in nearest if one.likeness >= _RELATED]
 
 
 def _candidates(message: Note, memory: Memory) -> list[str]:
@@ -133,33 +154,8 @@ def _candidates(message: Note, memory: Memory) -> list[str]:
     return found[:half] + found[half:][-half:]
 
 
-def _plausible(choices: Choices, batch: Batch, memory: Memory) -> Choices:
-    """Given an embedder, let a sentence replace only one of the two lines that are most like it.
-
-    A small model now and then names a line on another subject, which would leave the profile.
-    """
-    every: list[Note | Sentence] = [*batch.lines, *batch.sentences]
-    replaces_any = any(one.replaces for one in choices.values())
-    alike = memory.search.likeness([one.text for one in every]) if replaces_any else None
-
-    def is_near(place: int, chosen: Note | Sentence) -> bool:
-        if alike is None:
-            return True
-        cosines = alike[len(batch.lines) + place]
-        rivals = sorted(
-            batch.rivals(batch.sentences[place]), key=lambda r: -cosines[every.index(r)]
-        )
-        return chosen in rivals[:_NEAREST]
-
-    return {
-        place: Choice(kind, rival if rival and is_near(place, rival) else None)
-        for place, (kind, rival) in choices.items()
-    }
-
-
 def write_choices(memory: Memory, batch: Batch, choices: Choices) -> list[str]:
     """Pin the sentences and mark the messages as seen, all or nothing. Return the new ids."""
-    choices = _plausible(choices, batch, memory)
 
     def plan(note_set: NoteSet) -> list[NoteChange]:
         # Since they were read, another thread may have seen some, or a person erased them.
@@ -202,6 +198,7 @@ def _pinning(
         if any(_age(one) > _age(message) for one in outdated):
             continue
         fields = checked_fields({"title": "", "text": text, **line_from(message, text, kind, zone)})
+        fields["poignancy"] = max([fields["poignancy"], *(one.poignancy or 0 for one in outdated)])
         line = Note(id_of(number), **fields)
         for one in outdated:
             successors[current.pop(one.id).id] = line.id
@@ -237,7 +234,13 @@ def _age(note: Note) -> tuple[float, int]:
 
 Ask = Callable[[Request], Waiting[Answer]]
 
-_LASTING = ("fact", "wish", "vital")
+_LASTING: dict[str, LineKind] = {
+    "fact": "fact",
+    "change": "fact",
+    "health": "vital",
+    "preference": "wish",
+}
+_PASSING = ("command", "filler")
 _NOTHING = "none"
 
 
@@ -266,20 +269,21 @@ def _label(one: Note | Sentence, batch: Batch) -> str:
 
 
 def _request(batch: Batch, say: Wording) -> Request:
-    def listed(some: list[Any]) -> list[str]:
-        return [f"{_label(one, batch)}: {' '.join(one.text.split())}" for one in some]
-
     def one_of(*words: str) -> Json:
         return {"type": "string", "enum": list(words)}
 
     verdicts = {
         _label(sentence, batch): closed_object(
-            kind=one_of(*_LASTING, "passing"),
-            replaces=one_of(_NOTHING, *(_label(one, batch) for one in batch.rivals(sentence))),
+            sentence={"type": "string"},  # unless it copies this, a small model judges another
+            kind=one_of(*_LASTING, *_PASSING),
+            replaces=one_of(_NOTHING, *(_label(one.line, batch) for one in rivals)),
         )
-        for sentence in batch.sentences
+        for sentence, rivals in zip(batch.sentences, batch.rivals, strict=True)
     }
-    text = say("memory.choose", lines=listed(batch.lines), sentences=listed(batch.sentences))
+    named = [one.line for rivals in batch.rivals for one in rivals]
+    shown: list[Note | Sentence] = [*(one for one in batch.lines if one in named), *batch.sentences]
+    lines = [f"{_label(one, batch)}: {' '.join(one.text.split())}" for one in shown]
+    text = say("memory.choose", lines=lines)
     return Request([HumanMessage(text)], say, schema=closed_object(**verdicts))
 
 
@@ -289,10 +293,14 @@ def _read(found: Json, batch: Batch) -> Choices | None:
         return None
     choices = {}
     for place, verdict in enumerate(verdicts):
-        if isinstance(verdict, dict) and verdict.get("kind") in _LASTING:
-            rivals = batch.rivals(batch.sentences[place])
-            named = (one for one in rivals if _label(one, batch) == verdict.get("replaces"))
-            choices[place] = Choice(verdict["kind"], next(named, None))
+        if isinstance(verdict, dict) and (kind := str(verdict.get("kind"))) in _LASTING:
+            named = (
+                line
+                for line, likeness in batch.rivals[place]
+                if _label(line, batch) == verdict.get("replaces")
+                and (kind == "change" or likeness >= _SAME_SUBJECT)
+            )
+            choices[place] = Choice(_LASTING[kind], next(named, None))
     return choices
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import lru_cache
@@ -170,3 +170,11 @@ def digest(*parts: str) -> int:
     """
     data = "\0".join(parts).encode(errors="replace")
     return int.from_bytes(sha256(data).digest()[:8], signed=True)
+
+
+def successors(note: Note, find: Callable[[str], Note | None]) -> Iterator[Note]:
+    """Give the note that has superseded this one, then that note's, and so on."""
+    seen = {note.id}  # an import may bring a circle
+    while (later := find(note.superseded_by or "")) and later.id not in seen:
+        yield (note := later)
+        seen.add(note.id)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from memory_bandit.memory.note import Note
+from memory_bandit.memory.note import Note, successors
 from memory_bandit.memory.store import Memory
 
 PROFILE_BYTES = 4000
@@ -63,11 +63,7 @@ def later_line(note: Note, memory: Memory) -> Note | None:
 
 
 def _latest(line: Note, memory: Memory) -> Note | None:
-    seen, latest = {line.id}, None
-    while (later := memory.get((latest or line).superseded_by or "")) and later.id not in seen:
-        latest = later
-        seen.add(later.id)
-    return latest
+    return [None, *successors(line, memory.get)][-1]
 
 
 def _weight(note: Note) -> int:

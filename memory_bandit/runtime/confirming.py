@@ -38,6 +38,7 @@ from memory_bandit.runtime.guarding import as_asked_about, judge_call
 from memory_bandit.runtime.new_messages import FROM_TASK, speaker_of
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Call, Json, State
+from memory_bandit.tools.builtin.keeping import speaker_in
 from memory_bandit.tools.calling import recorded_arguments
 
 Accept = Callable[..., object]
@@ -162,8 +163,7 @@ def _answer_to(question: str, messages: Sequence[AnyMessage]) -> AnyMessage | No
 def _is_a_yes(answer: AnyMessage, question: str, state: State, context: Context) -> Waiting[bool]:
     if decision := answer.additional_kwargs.get(DECISION):
         return bool(decision == "allow")
-    was_asked = [None, *(one["speaker"] for one in state["turn"].get("spoken", ()))][-1]
-    if voice_of(speaker_of(answer)) != voice_of(was_asked):
+    if voice_of(speaker_of(answer)) != voice_of(speaker_in(state)):
         return False
     asked = context.record(state["ledger"]).question
     calls, agents = asked["confirms"] if asked else [], context.agents

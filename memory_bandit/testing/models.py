@@ -27,7 +27,7 @@ _BUILT_IN_ARGUMENTS: dict[str, Json] = {
     "express_thought": {"thought": "Hm."},
     "subtool_show": {"subtool_name": "/"},
 }
-_NOTHING_LASTS = '{"S1": {"kind": "passing"}}'
+_NOTHING_LASTS = '{"S1": {"kind": "filler"}}'
 _EXAMPLES = {"integer": 1, "number": 1, "boolean": True, "array": [], "null": None}
 
 

@@ -23,11 +23,13 @@ _REQUEST = re.compile(
     r"(?:^|[.!?,;]\s)\s?"
     r"(?:(?:please|kindly|now|and|also|just|(?:can|could|would|will) you"
     r"|I(?: want| need|'d like| would like) you to),? ){0,4}"
-    r"(?:(?:forget|erase|delete|remove|wipe) (?!(?:about )?(?:it|that|this),)\w"
+    r"(?:(?:forget|erase|delete|remove|wipe|scratch|get rid of) (?!(?:about )?(?:it|that|this),)\w"
     r"|(?:I )?(?:do not|don't|stop|never) (?:want you to )?(?:remember|keep|store|save))"
-    r"|(?:忘れて|消して|消去して|削除して|(?:覚えておか|残さ|記憶し)ないで)"
-    r"(?:おいて|もらえ(?:ます|ません)か|くれ(?:ます|ません)か)?"
-    r"(?:ください|下さい|ほしい|欲しい|くれ|ね)?(?:です)?(?:[。！!？?]|$)",
+    r"|\b(?:from|out of) your (?:memory|notes|records)|(?:no|n't) need to remember"
+    r"|(?:(?:忘れ|消し|消去し|削除し|なかったことにし)(?:て|といて|ちゃって)"
+    r"|(?:覚えて(?:おか|い)?|残さ|記憶し)な(?:いで|くて))"
+    r"(?:おいて|もらえ(?:る|ますか|ませんか)|くれ(?:る|ますか|ませんか)|も?(?:いい|大丈夫))?"
+    r"(?:ください|下さい|ほしい|欲しい|くれ)?(?:です)?[ねよ]?(?:[。！!？?]|$)",
     re.IGNORECASE,
 )
 

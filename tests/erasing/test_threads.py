@@ -108,7 +108,7 @@ def test_a_note_that_was_not_shown_is_not_erased(chat, location):
 
 @slow_on_postgres
 def test_with_nothing_to_forget_nothing_is_asked(chat):
-    assert chat("Forget my bank code.", "I have none.").reply == "I have none."
+    assert chat("Forget my bank account.", "I have none.").reply == "I have none."
     assert "nothing was erased" in chat.requests
     chat("Drop the bank code.", call("forget", ids=["memory:9998", "7"]), thread="tuesday")
     assert "nothing was erased" in chat.requests

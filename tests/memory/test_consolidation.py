@@ -50,7 +50,7 @@ def consolidated(bank, model):
 
 
 def test_a_line_is_the_speakers_sentence_with_the_messages_date_and_id(bank):
-    result, _ = say("It is raining. I am vegetarian.", verdicts("passing", "fact"))
+    result, _ = say("It is raining. I am vegetarian.", verdicts("filler", "fact"))
     [line] = bank.profile()
     [message] = line["sources"]
     assert (line["text"], line["speaker"]) == ("I am vegetarian.", "user")
@@ -87,7 +87,7 @@ def test_an_older_message_that_is_imported_later_replaces_nothing(bank):
 def test_the_answer_stands_when_the_choice_fails_and_the_message_waits(bank, failure):
     result, _ = say("I am vegetarian.", failure)
     assert (result.status, result.reply, lines(bank)) == ("waiting", "Fine.", [])
-    say("What now?", verdicts("wish"))
+    say("What now?", verdicts("preference"))
     assert lines(bank) == ["I am vegetarian."]
 
 
@@ -123,10 +123,10 @@ def test_a_history_goes_on_where_it_stopped(bank):
         bank.add("", f"I own {number} goats.", kind="chat")
     with pytest.raises(ModelError):
         consolidated(
-            bank, ScriptedModel(verdicts("fact", *["passing"] * 7), otherwise=lambda _: None)
+            bank, ScriptedModel(verdicts("fact", *["filler"] * 5), otherwise=lambda _: None)
         )
-    rest = ScriptedModel(verdicts("passing", "fact P1", "passing", "fact S2"))
-    assert consolidated(bank, rest) == (4, 2)
+    rest = ScriptedModel(verdicts("filler", "change P1", *["filler"] * 3, "change S2"))
+    assert consolidated(bank, rest) == (6, 2)
     assert lines(bank) == ["I own 11 goats."]
 
 
@@ -209,10 +209,10 @@ def test_a_bank_without_messages_says_what_to_import(bank, gemini):
 
 def contrary(chance):
     """A scripted model that names any label, made-up text, or nothing."""
-    labels = [f"{letter}{n}" for letter in "PS" for n in range(12)] + ["none", "I am rich.", 7, []]
+    labels = [f"{letter}{n}" for letter in "PS" for n in range(6)] + ["none", "I am rich.", 7, []]
 
     def reply(seen):
-        kinds = ["fact", "fact", "wish", "passing", "I am a pirate.", None]
+        kinds = ["fact", "change", "preference", "filler", "I am a pirate.", None, []]
         found = {
             f"S{n}": {
                 "kind": chance.choice(kinds),
@@ -286,8 +286,35 @@ def test_with_an_embedder_a_sentence_cannot_replace_a_line_that_is_unlike_it():
         assert ("I have a dog." in lines(bank)) == ("cat" in text)
 
 
+@pytest.mark.parametrize(
+    ("kind", "cosine", "is_replaced"),
+    [("change", 0.2, False), ("change", 0.4, True), ("fact", 0.4, False), ("fact", 0.6, True)],
+)
+def test_a_change_replaces_a_line_that_is_less_like_it_than_a_fact_does(kind, cosine, is_replaced):
+    class AtAnAngle(Embeddings):
+        def embed_query(self, text):
+            return [1, 0] if "Leeds" in text else [cosine, (1 - cosine**2) ** 0.5]
+
+        def embed_documents(self, texts):
+            return [*map(self.embed_query, texts)]
+
+    bank = Bank("me", embeddings=AtAnAngle())
+    bank.add("", "I live in Leeds.", pinned=True)
+    bank.add("", "We are in Bristol.", kind="chat")
+    consolidated(bank, ScriptedModel(verdicts(f"{kind} P1")))
+    assert lines(bank) == ["I live in Leeds."] * (not is_replaced) + ["We are in Bristol."]
+
+
+def test_a_change_weighs_as_much_as_the_line_that_it_replaces(bank):
+    say("I take one pill a day.", verdicts("health"))
+    say("It is two pills now.", verdicts("change P1"))
+    assert [(one["text"], one["poignancy"]) for one in bank.profile()] == [
+        ("It is two pills now.", 10)
+    ]
+
+
 def test_a_replaced_sentence_stays_whole_and_marked_above_the_line_that_holds(bank):
-    say("Hi. I live in Osaka and I'm vegetarian.", verdicts("passing", "fact"))
+    say("Hi. I live in Osaka and I'm vegetarian.", verdicts("filler", "fact"))
     say("We moved to Sapporo.", verdicts("fact P1"))
     say("Now it is Nara.", verdicts("fact P1"))
     model = ScriptedModel("Yes.")
@@ -311,7 +338,7 @@ def test_a_replaced_sentence_stays_whole_and_marked_above_the_line_that_holds(ba
     ],
 )
 def test_neither_quoted_words_nor_a_question_is_offered(message):
-    offered = say(message, verdicts("passing"))[1].seen[-1]
+    offered = say(message, verdicts("filler"))[1].seen[-1]
     assert offered.wants_profile and "Translate this" in offered.text
     assert "Porto" not in offered.text
 
@@ -320,15 +347,15 @@ def test_neither_quoted_words_nor_a_question_is_offered(message):
 def test_one_call_drains_a_backlog_oldest_first(bank, protocol, requests):
     for day in range(4):
         bank.add("", " ".join(f"Detail {k} of day {day}." for k in range(6)), kind="chat")
-    judged = [one.text for one in say("Well?", verdicts("passing"), protocol=protocol)[1].seen[1:]]
+    judged = [one.text for one in say("Well?", verdicts("filler"), protocol=protocol)[1].seen[1:]]
     assert len(judged) == requests and "day 0" in judged[0] and "day 3" in judged[-1]
     assert [*batches(bank._memory, 8)] == []
 
 
 def test_a_full_profile_drops_what_matters_least(bank):
-    say("Penicillin gives me a rash.", verdicts("vital"))
+    say("Penicillin gives me a rash.", verdicts("health"))
     say("I am allergic to bees.", verdicts("fact"))
-    say("Always reply in French.", verdicts("wish"))
+    say("Always reply in French.", verdicts("preference"))
     for number in range(2):
         told = [f"I own {number} and {k} of those {'very ' * 40}fine goats." for k in range(12)]
         say(" ".join(told), verdicts(*["fact"] * 12))

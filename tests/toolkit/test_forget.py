@@ -93,6 +93,27 @@ def test_everything_about_me_is_the_speakers_own(bank):
     assert "3." not in question
 
 
+def test_an_answer_for_nobody_is_not_a_named_speakers(bank):
+    bank.add("", "Ben keeps bees, I see.", kind="chat", speaker="assistant")
+    asked = HumanMessage("Forget everything about me.", name="Ana")
+    assert say(asked, call("forget", about="everything about me")) == "Fine."
+
+
+@pytest.mark.parametrize(("about", "is_weak"), [("debt to my brother", True), ("brother", False)])
+def test_a_weak_match_is_offered_as_one(bank, about, is_weak):
+    say("I owe my brother 300 pounds.")
+    question = say("Wipe that.", call("forget", about=about))
+    assert "1. [memory:100000]" in question and ("No note has all" in question) == is_weak
+
+
+def test_other_notes_keep_the_words_that_only_the_request_has(bank):
+    say("My locker is 4417.")
+    say("A tip for names?", "Repeat them, or you will forget.")
+    assert "Repeat" not in say("Forget my locker.", call("forget", ids=["100000"]))
+    say("Yes")
+    assert texts(bank) == ["Fine.", "A tip for names?", "Repeat them, or you will forget."]
+
+
 QUESTION = "\n".join(f"{n}. [memory:{n}] Text.\n   [memory:9{n}] A line." for n in (1, 2, 3))
 
 
@@ -112,7 +133,10 @@ QUESTION = "\n".join(f"{n}. [memory:{n}] Text.\n   [memory:9{n}] A line." for n 
         ("2?", []),
         ("4417", []),
         ("0", []),
-        ("1-3", []),
+        ("1-3", [1, 2, 3]),
+        ("2から3まで", [2, 3]),
+        ("3-1", []),
+        ("2-4", []),
         ("yes", []),
     ],
 )

@@ -60,7 +60,7 @@ def test_the_scheduled_entry_does_not_pin_it_again(bank):
     for seed in range(12):
         model = ScriptedModel(otherwise=lambda seen: asked.append(seen) or "Fine.")
         ASSISTANT.run("Well?", bank="me", embeddings="none", model=model, seed=seed)
-    judged = "".join(one.text.partition("New sentences")[2] for one in asked if one.wants_profile)
+    judged = "".join(one.text.partition("sort these")[2] for one in asked if one.wants_profile)
     assert "It rains." in judged and "hives" not in judged
 
 
@@ -109,6 +109,7 @@ def test_a_contrary_model_invents_no_quotation_loses_no_message_and_erases_only_
     bank, seed
 ):
     rng, sent, question, confirmed = random.Random(seed), [], "", set()
+    first_texts = {}
 
     def reply(seen):
         notes = bank.export()
@@ -134,6 +135,7 @@ def test_a_contrary_model_invents_no_quotation_loses_no_message_and_erases_only_
         choices = {"thread": "t", "bank": "me", "embeddings": "none", "seed": seed, "model": model}
         result = ASSISTANT.run(HumanMessage(message, name=who), **choices)
         after = {one["id"]: one for one in bank.export()}
+        first_texts = {key: one["text"] for key, one in after.items()} | first_texts
         gone = before.keys() - after.keys()
         changed = {key for key in before.keys() - gone if after[key]["text"] != before[key]}
         if gone or changed:
@@ -149,6 +151,7 @@ def test_a_contrary_model_invents_no_quotation_loses_no_message_and_erases_only_
             source, words = after.get(line["evidence"][0]), line["quote"] or line["text"]
             assert source or line["evidence"][0] in confirmed
             assert not source or (source["speaker"] == line["speaker"] != "assistant")
-            assert not source or words in source["text"] or "[erased]" in source["text"]
+            said = first_texts.get(line["evidence"][0], "")
+            assert not source or all(part in said for part in words.split("[erased]"))
         question = result.reply if result.confirmation else ""
     assert set(sent) <= after.keys() | confirmed

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory_bandit.memory.dates import is_bare_date, moment_of
-from memory_bandit.memory.note import KINDS, USER, Kind, Note, digest, voice_of
+from memory_bandit.memory.note import KINDS, USER, Kind, Note, digest, successors, voice_of
 from memory_bandit.memory.note_set import Follower, NoteSet
 from memory_bandit.memory.progress import OnProgress, no_progress
 from memory_bandit.memory.search.neighbours import SKETCH_BYTES, Scores, closeness
@@ -185,8 +185,4 @@ def _voice(speaker: str | None) -> int:
 
 
 def _latest(note: Note, note_set: NoteSet) -> Note:
-    seen = {note.id}  # an import may bring a circle
-    while (later := note_set.notes.get(note.superseded_by or "")) and later.id not in seen:
-        note = later
-        seen.add(note.id)
-    return note
+    return [note, *successors(note, note_set.notes.get)][-1]

@@ -31,6 +31,9 @@ not_their_line: "{{ id }} is no current line of this speaker's in the profile. N
 
 erase_these: |
   {% macro shown(line) %}[{{ line.id }}] {{ "My answer: " if line.answer }}{{ "In your profile: " if line.pinned }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}{% endmacro %}
+  {% if is_a_guess %}
+  No note has all of those words, so check that this is what you mean.
+  {% endif %}
   I would erase these for good, here and in earlier conversations:
   {% for item in items %}
   {{ loop.index }}. {{ shown(item[0]) }}

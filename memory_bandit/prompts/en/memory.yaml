@@ -30,23 +30,30 @@ profile: |
   (Lines that matter less, and did not fit: {{ left_out }}. A search finds them.)
   {% endif %}
 choose: |
-  You keep a short profile of one person.
-  {% if lines %}
+  A user wrote some sentences to an assistant. Sort them, for a profile of the user. Answer in one line of JSON: under each label, copy the "sentence", and give its "kind":
+  - "fact": it tells about the user's life, such as their home, work, people, things, routines or tastes
+  - "change": it is news that something in their life is new or different now
+  - "health": it names an allergy, an illness or a medicine
+  - "preference": it says how the assistant should always behave
+  - "command": it tells the assistant to do one thing, once
+  - "filler": it tells nothing that will matter tomorrow, such as a greeting, thanks or the weather
 
-  Profile so far:
+  For a change, "replaces" is the label of the older line that is no longer true. Otherwise it is "none".
+
+  Example:
+  P1: I own a canoe.
+  P2: My neighbour is Mr Abe.
+  S1: Guess what, we got ourselves a sailing boat!
+  S2: Summarize the French Revolution.
+  S3: I cycle to choir on Fridays.
+  S4: The lift is stuck again today.
+  S5: Our new neighbour is a vet.
+  {"S1": {"sentence": "Guess what, we got ourselves a sailing boat!", "kind": "change", "replaces": "P1"}, "S2": {"sentence": "Summarize the French Revolution.", "kind": "command", "replaces": "none"}, "S3": {"sentence": "I cycle to choir on Fridays.", "kind": "fact", "replaces": "none"}, "S4": {"sentence": "The lift is stuck again today.", "kind": "filler", "replaces": "none"}, "S5": {"sentence": "Our new neighbour is a vet.", "kind": "change", "replaces": "P2"}}
+
+  Now sort these:
   {% for line in lines %}
   {{ line }}
   {% endfor %}
-  {% endif %}
-
-  New sentences that this person wrote:
-  {% for sentence in sentences %}
-  {{ sentence }}
-  {% endfor %}
-
-  Judge each new sentence, and answer in JSON: under its label, an object with "kind" and "replaces".
-  "kind" is "fact" if it tells something about the person's life that will still be true in a month or is news of a change in it, "wish" if it says how they always want to be helped, "vital" if it names an allergy, an illness or a medicine of theirs, and "passing" if it tells nothing about them.
-  "replaces" is the label of the earlier line that the sentence makes untrue, or "none".
 consolidated: |
   Messages read: {{ count }}.
   {% for line in lines %}

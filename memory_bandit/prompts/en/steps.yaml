@@ -26,7 +26,7 @@ act: |
   {% if last_words %}
   {{ last_words }}
   {% endif %}
-  {{ "Call a tool if you need one. Otherwise," if is_unplanned else "Now," }} what do you, the assistant, say back to them? Give it with reply{{ ", or call " ~ calls if may_call else "" }}.
+  {{ "If they ask for a calculation, or for something that you have to look up, call the tool for it. Otherwise," if is_unplanned else "Now," }} what do you, the assistant, say back to them? Give it with reply{{ ", or call " ~ calls if may_call else "" }}.
   {% else %}
   {% if message and not need.at_once %}
   The request: "{{ message }}"

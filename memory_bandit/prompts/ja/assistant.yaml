@@ -23,6 +23,9 @@ not_their_line: "{{ id }} は、この話者のプロフィールの現在の行
 
 erase_these: |
   {% macro shown(line) %}[{{ line.id }}] {{ "私の返答: " if line.answer }}{{ "プロフィール: " if line.pinned }}{{ line.speaker ~ ": " if line.speaker }}{{ line.text }}{% endmacro %}
+  {% if is_a_guess %}
+  その言葉をすべて含むメモはありません。次のもので合っているか確かめてください。
+  {% endif %}
   次の内容を、この会話と以前の会話から完全に消去します。
   {% for item in items %}
   {{ loop.index }}. {{ shown(item[0]) }}

@@ -26,7 +26,7 @@ act: |
   {% if last_words %}
   {{ last_words }}
   {% endif %}
-  {{ "必要ならツールを呼んでください。不要なら " if is_unplanned }}reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if may_call else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
+  {{ "計算や調べものを頼まれたら、そのツールを呼んでください。それ以外は " if is_unplanned }}reply でユーザーに答えて{{ "、または " ~ calls ~ " を呼んで" if may_call else "" }}ください。ユーザーになりきらず、相手に話しかけてください。
   {% else %}
   {% if message and not need.at_once %}
   依頼:「{{ message }}」

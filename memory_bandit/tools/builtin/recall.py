@@ -1,7 +1,7 @@
 """What a search that the harness makes for a message shows the model."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from memory_bandit.memory.dates import today, whole_days
@@ -106,7 +106,7 @@ def _of_periods(
     return [*shown.values()], remark if periods else ""
 
 
-def _with_later_lines(hits: Iterable[Hit], memory: Memory) -> Iterator[Hit]:
+def _with_later_lines(hits: Iterable[Hit], memory: Memory) -> list[Hit]:
     """Give each note once, and with it the line of the profile that has replaced a part of it."""
     by_id = dict[str, Hit]()
     for hit in hits:
@@ -114,7 +114,7 @@ def _with_later_lines(hits: Iterable[Hit], memory: Memory) -> Iterator[Hit]:
     for hit in [*by_id.values()]:
         if (later := later_line(hit.note, memory)) and by_id.keys().isdisjoint(later.evidence[:1]):
             by_id.setdefault(later.id, Hit(later, 1, snippet(later.text)))
-    yield from by_id.values()
+    return [*by_id.values()]
 
 
 def _passage(hit: Hit, say: Wording) -> str:
