@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from memory_bandit.erasing.erase import Erasing
 from memory_bandit.erasing.threads import finish_erasing_or_warn
 from memory_bandit.erasing.words import Words, squeezed
 from memory_bandit.memory.dates import folded
+from memory_bandit.memory.markup import sentences_in
 from memory_bandit.memory.note import (
     ASSISTANT,
     FIRST_BANK_NUMBER,
@@ -39,6 +40,7 @@ class Forgetting:
     words: Sequence[str] = ()  # which go from other notes and from threads; by default, all
     speaker: str | None = None
     request: Sequence[str] = ()  # the notes that hold the request itself
+    message: str = ""  # and its words
 
     @cached_property
     def erasable(self) -> dict[str, Note]:
@@ -55,19 +57,23 @@ class Forgetting:
         named = (
             [notes[key] for key in self.ids if key in notes] if self.ids else self._found(subject)
         )
-        heads = {head.id: head for one in named for head in self._sources(one)}
         subject |= _roots(term for word in self.words for term in terms(word))
+        heads = {head.id: head for one in named for head in self._sources(one, subject)}
 
-        def goes_too(line: Note) -> bool:
-            return line in named or not subject or bool(terms_shared(subject, line))
+        def goes_with(line: Note, head: Note) -> bool:
+            """A joined line cites several messages, and was written for the first of them."""
+            if terms_shared(subject, line):
+                return True
+            is_anothers = line.evidence[0] != head.id and line.evidence[0] in heads
+            return not is_anothers and (line in named or not subject)
 
         return [
-            [head, *filter(goes_too, self._lines_from(head))]
+            [head, *(line for line in self._lines_from(head) if goes_with(line, head))]
             for head in [*heads.values()][:MOST_AT_ONCE]
         ]
 
     def _found(self, subject: set[str]) -> list[Note]:
-        notes = meant_by(self.speaker, self.about, [*self.erasable.values()])
+        notes = meant_by(self.speaker, [self.about, self.message], [*self.erasable.values()])
         if not subject and _EVERYTHING.search(self.about):
             return [one for one in notes if self._is_for_the_speaker(one)]
         found = {one.id: one for one in named_by(subject, notes)}
@@ -84,9 +90,12 @@ class Forgetting:
     def _cited(self, note: Note) -> list[Note]:
         return [self.erasable[key] for key in note.evidence if key in self.erasable]
 
-    def _sources(self, note: Note) -> list[Note]:
-        """A line of the profile stands for the messages that it was taken from."""
+    def _sources(self, note: Note, subject: set[str]) -> list[Note]:
+        """A line of the profile stands for those of its messages that are on the subject."""
         messages = [one for one in self._cited(note) if one.kind == "chat"]
+        if subject:
+            meant = [one for one in messages if terms_shared(subject, one)]
+            messages = meant if meant and terms_shared(subject, note) else messages[:1]
         return (messages if note.is_a_chosen_line else []) or [note]
 
     def _lines_from(self, note: Note) -> list[Note]:
@@ -110,7 +119,9 @@ class Forgetting:
             items=[[*map(self._line, item)] for item in self.items],
             edited=[*map(self._line, edited[:MOST_AT_ONCE])],
             more_edited=len(edited[MOST_AT_ONCE:]),
-            spared=[*map(self._line, self._spared(erased))],
+            spared=[self._line(one) for one in self._spared(erased) if not one.superseded_by],
+            back=[self._line(one) for one, later in self._orphans(erased) if not later],
+            is_long=len(sentences_in(self.message)) > 1,
             words=self._chosen(erased),
             full=len(self.items) == MOST_AT_ONCE,
             is_a_guess=not self.ids and most * 3 < len(subject) * 2,
@@ -131,6 +142,19 @@ class Forgetting:
         heads = picked(answer, question) or shown
         notes = (note for item in self.items if item[0].id in heads for note in item)
         return [*{note.id: note for note in notes if note.id in shown}.values()]
+
+    def _orphans(self, notes: list[Note]) -> Iterator[tuple[Note, str | None]]:
+        """Give each line that one of these has replaced, and its next successor that stays."""
+        gone = {one.id for one in notes}
+        for line in self.memory.pinned(superseded=True):
+            if line.superseded_by in gone and line.id not in gone and line.is_a_chosen_line:
+                later = (one.id for one in successors(line, self.memory.get))
+                yield line, next((key for key in later if key not in gone), None)
+
+    def restore(self, notes: list[Note]) -> None:
+        """Leave the profile as if these had never been said. Call it before they are erased."""
+        for line, later in [*self._orphans(notes)]:
+            self.memory.update(line.id, {"superseded_by": later})
 
     def erase(self, notes: list[Note], asker: tuple[str, Words] | None = None) -> Erasing:
         """Erase the notes and the request, here and in the threads that met them."""
@@ -165,7 +189,12 @@ class Forgetting:
 
 _SHOWN = re.compile(r"^[\d. ]*\[(memory:\d+)\]", re.MULTILINE)
 _NUMBERED = re.compile(r"^\d+\. \[(memory:\d+)\]", re.MULTILINE)
-_GO_AHEAD = re.compile(r"(?<=\w),? (?:erase|forget|delete) (?:it|them)(?: all)?", re.IGNORECASE)
+_GO_AHEAD = re.compile(
+    r"(?<=\w),? (?:(?:erase|forget|delete) (?:it|them)(?: all)?|all of them)"
+    r"|(?<=\w)[、,]? ?(?:全部|すべて)?(?:消去し|削除し|消し|忘れ)て"
+    r"(?:ください|下さい)?(?=[。!！]?$)",
+    re.IGNORECASE,
+)
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "最初": 1}
 _PICK = rf"\d+|{'|'.join(_ORDINALS)}|last|最後"
 _AROUND_PICKS = re.compile(
@@ -224,9 +253,9 @@ def subject_of(request: str) -> set[str]:
     return _roots([term for term in subject if not _KANA.fullmatch(term)] or subject)
 
 
-def meant_by(speaker: str | None, request: str, notes: Sequence[Note]) -> Sequence[Note]:
+def meant_by(speaker: str | None, request: list[str], notes: Sequence[Note]) -> Sequence[Note]:
     """Leave out other people's notes, if someone with a name asks about "my" affairs."""
-    if voice_of(speaker) == USER or not _FIRST_PERSON.search(_clause(request)):
+    if voice_of(speaker) == USER or not any(_FIRST_PERSON.search(_clause(t)) for t in request):
         return notes
     return [one for one in notes if voice_of(one.speaker) in (USER, ASSISTANT, voice_of(speaker))]
 

@@ -65,7 +65,7 @@ class Erasing:
             [one.note for own in versions_in(db, log, some).values() for one in own]
             for some in (keys, request)
         )
-        keys = [*keys, *request]
+        keys, versions = [*keys, *request], [_as_erased(one, keys) for one in versions]
         words, ids = Words.of(versions, chosen) | Words.of(asked, chosen=()), frozenset(keys)
         stays = {squeezed(note.text) for note in spared}
         words = replace(words, sentences=words.sentences - stays, ids=ids, erased_ids=ids)
@@ -189,6 +189,12 @@ class Erasing:
             "not_found": sorted(self._chosen_in_vain()),
             "threads": self.names(left),
         }
+
+
+def _as_erased(note: Note, keys: Sequence[str]) -> Note:
+    """Leave out a joined line's quotation, if that is of a message that stays."""
+    is_joined = note.evidence and note.evidence[0] not in keys and {*note.evidence} & {*keys}
+    return note._replace(quote=None) if is_joined else note
 
 
 def warnings_about(summary: dict[str, Any]) -> Iterator[str]:

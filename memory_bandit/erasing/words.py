@@ -62,6 +62,11 @@ class Words:
             re.findall(r"[^\w\s]+", fold(one)) for one in (parts if chosen is None else chosen)
         )
         codes = set(filter(_CODE.match, words))
+        if told := [one for one in notes if one.speaker != ASSISTANT]:
+            # The short words that only an answer has, such as "got" and "OK", are its manner.
+            own = (part for one in told for part in (one.text, *_other_fields(one)))
+            theirs = {word for part in own for word in _words_in(part.replace(ERASED, " "))}
+            words = {word for word in words if word in theirs or len(word) >= TELLING}
         return cls(
             texts=frozenset(filter(None, map(squeezed, texts))),
             sentences=frozenset(one for one in sentences if len(one) >= TELLING),

@@ -24,6 +24,8 @@ _PHRASE = re.compile(
       (?:past|(?<=the\ )last)\ (?P<stretch>(?:{_COUNT}\ )?{_UNIT})s?\b(?!\ of)
     | (?P<relative>(?:(?:the\ )?day\ before\ )?yesterday|today|tomorrow|last\ night|this\ morning
         | (?:last|this|next)\ (?:week|month|year)\b | {_COUNT}\ {_UNIT}s?\ ago)
+    | (?P<before_last>{_UNIT})\ before\ last\b(?!\ {_UNIT}|\ {_WEEKDAY})
+    | (?<=end\ of\ )the\ (?P<present>week|month|year)\b
     | (?P<absolute>\d{{4}}[-/.]\d\d?(?:[-/.]\d\d?)?(?!\d)
         | {_DAY}\ (?:of\ )?{_MONTH}(?:,?\ ?\d{{4}}\b)? | {_MONTH}\ (?:{_DAY},?\ ?)?\d{{4}}\b
         | {_MONTH}\ {_DAY} | (?:(?:last|this|next)\ )?{_WEEKDAY}
@@ -31,13 +33,15 @@ _PHRASE = re.compile(
             |(?<=during\ )){_MONTH})
     | the\ (?P<day>\d\d?)(?:st|nd|rd|th)\b(?!\ (?!and\b|or\b|about\b)[a-z]))
     | (?<!\d)(?:
-      (?P<relative_ja>一昨日|[昨今明]日|先々週|[先今来][週月]|[去昨今来]年|\d{{1,3}}(?:日|週間|[かヶ]月|年)前)
+      (?P<relative_ja>一昨[日年]|[昨今明]日|先々週|[先今来][週月]|[去昨今来]年|\d{{1,3}}(?:日|週間|[かヶ]月|年)前)
     | (?P<absolute_ja>(?:\d{{4}}年)?\d\d?月(?:\d\d?日)?|[月火水木金土日]曜日)
     | (?P<day_ja>\d\d?)日(?=まで|[にの]))""",
     re.VERBOSE,
 )
 _UNTIL = re.compile(r"\b(?:until|till|through) (?:the (?:end of )?)?$")
 _SINCE = re.compile(r"\bsince $")
+_BEFORE = re.compile(r"\bbefore (?:the )?$")
+_WITHIN = re.compile(r",? (?:of )?|の?")
 _BETWEEN = re.compile(r" (?:and|to) (?:the )?|から|[〜~]")
 _PAST = re.compile(r"\b(?:i|we|he|she|they) (?:was|were|did|\w+[^e]ed)\b|ました|でした")
 _JOINED = re.compile(r"\b(?:and|but|so|because|though|although)\b|;|(?<!まで)(?<!は)、")
@@ -55,17 +59,33 @@ class Period(NamedTuple):
 
 def periods_in(text: str, today: date) -> list[Period]:
     """List the periods that a text names. One with no year is the latest that has begun."""
-    text, periods, end = folded(text), list[Period](), 0
+    text, periods, previous = folded(text), list[Period](), None
     for found, period in _named(text, today, "past"):
-        if periods and _BETWEEN.fullmatch(text, end, found.start()):
+        if _BEFORE.search(text, 0, found.start()) or text.startswith(("より", "以前"), found.end()):
+            continue  # all earlier time, which a plain search covers
+        gap = text[previous.end() : found.start()] if previous else "."
+        if previous and _WITHIN.fullmatch(gap):
+            periods += _joined((previous, periods.pop()), (found, period))
+            previous = found
+            continue
+        if _BETWEEN.fullmatch(gap):
             period = Period(*sorted([periods.pop().first, period.last]))
         elif _SINCE.search(text, 0, found.start()) or text.startswith(
             ("以降", "以来"), found.end()
         ):
             period = Period(period.first, max(period.last, today))
         periods.append(period)
-        end = found.end()
+        previous = found
     return periods
+
+
+def _joined(*parts: tuple[re.Match[str], Period]) -> list[Period]:
+    """Read the shorter of two phrases within the longer, as in "March last year"."""
+    (found, _), (_, whole) = sorted(parts, key=lambda part: part[1].last - part[1].first)
+    kind = str(found.lastgroup)
+    part = _period(found[kind], kind.removesuffix("_ja"), whole.first, "future")
+    is_within = part and whole.first <= part.first <= whole.last and "relative" not in kind
+    return [part] if part and is_within else [period for _, period in parts]
 
 
 def end_named(sentence: str, said_on: date) -> date | None:
@@ -100,8 +120,9 @@ def _period(phrase: str, kind: str, today: date, side: Side) -> Period | None:
         return next((Period(day, day) for day in days if day.day == int(phrase)), None)
     from dateparser.date import DateDataParser
 
-    if kind == "stretch":
-        phrase = f"{'' if ' ' in phrase else '1 '}{phrase} ago"
+    count = "" if " " in phrase else "1 "
+    reworded = {"stretch": f"{count}{phrase} ago", "before_last": f"2 {phrase}s ago"}
+    phrase = (reworded | {"present": f"this {phrase}"}).get(kind, phrase.replace("一昨年", "2年前"))
     # The library looks for a coming day only after its base.
     may_be_today = (kind, side) == ("absolute", "future") and phrase[:4] not in ("this", "next")
     settings = {

@@ -9,7 +9,7 @@ from memory_bandit.common.storable import storable
 from memory_bandit.common.tool_names import REPLY
 from memory_bandit.history.items import calls_of, model_item, result_item
 from memory_bandit.history.media import named
-from memory_bandit.memory.note import MAX_SPEAKER
+from memory_bandit.memory.note import ASSISTANT, MAX_SPEAKER, voice_of
 from memory_bandit.rules.arguments import written_out
 from memory_bandit.rules.record import Record
 from memory_bandit.runtime.attachments import with_attachments
@@ -112,7 +112,9 @@ def _spoken(message: HumanMessage) -> Spoken:
 
 
 def speaker_of(message: AnyMessage) -> str | None:
-    return " ".join(storable(message.name or "").split())[:MAX_SPEAKER] or None
+    """Return a person's name. Their words must not pass for the agent's own answers."""
+    name = " ".join(storable(message.name or "").split())[:MAX_SPEAKER]
+    return f"{name} (a person)" if voice_of(name) == ASSISTANT else name or None
 
 
 def _is_the_tasks(message: AnyMessage) -> bool:

@@ -48,7 +48,8 @@ def is_ordinary(view: View) -> bool:
 def _forgetting(args: Json, state: State, view: View, memory: Memory) -> Forgetting:
     ids = [note_id(one) or one for one in args["ids"] or ()]
     words, request = args["words"] or (), kept_this_turn(view)
-    return Forgetting(memory, args["about"] or "", ids, words, speaker_in(state), request)
+    about, message = args["about"] or "", view.message or ""
+    return Forgetting(memory, about, ids, words, speaker_in(state), request, message)
 
 
 def _question(args: Json, state: State, view: View, memory: Memory) -> str:
@@ -72,6 +73,7 @@ def forget(
     notes = forgetting.confirmed(asked["text"], answer["message"]) if is_answered else []
     if not notes:
         return BuiltinResult(ctx.say("assistant.nothing_to_forget"), lead=lead)
+    forgetting.restore(notes)
     request = Words(texts=frozenset(filter(None, [squeezed(ctx.message or "")])))
     scrubber = Scrubber(forgetting.erase(notes, (ctx.thread_id, request)).words | request, events)
     # This thread's stored past is rewritten when the run ends. The model is asked before that.

@@ -28,6 +28,9 @@ PERIODS = {
     "on March 20": ("3月20日に", "03-20", "03-20"),
     "on 20 March 2027": ("2027年3月20日に", "03-20", "03-20"),
     "between March 30 and April 2": ("3月30日から4月2日までに", "03-30", "04-02"),
+    "the week before last": ("先々週", "03-29", "04-04"),
+    "on Tuesday last week": ("先週の火曜日に", "04-06", "04-06"),
+    "on Monday of last week": ("先週月曜日に", "04-05", "04-05"),
     "since Friday": ("金曜日以降に", "04-09", "04-14"),
 }
 
@@ -40,6 +43,23 @@ def questions(english):
 def test_a_phrase_names_whole_days(english):
     days = tuple(date.fromisoformat(f"2027-{day}") for day in PERIODS[english][1:])
     assert [periods_in(text, TODAY) for text in questions(english)] == [[days], [days]]
+
+
+@pytest.mark.parametrize(
+    ("text", "year", "month"),
+    [
+        ("in March last year", 2026, 3),
+        ("in January two years ago", 2025, 1),
+        ("一昨年の3月に", 2025, 3),
+        ("去年12月に", 2026, 12),
+    ],
+)
+def test_a_month_is_read_within_its_year(text, year, month):
+    assert periods_in(text, TODAY) == [(date(year, month, 1), date(year, month, 31))]
+
+
+def test_the_end_of_the_month_is_an_end():
+    assert end_named("I am in Oslo until the end of the month.", TODAY) == date(2027, 4, 30)
 
 
 def test_a_stretch_ends_today():
@@ -56,6 +76,8 @@ def test_a_stretch_ends_today():
         "On the 3rd floor",
         "5/6",
         "31 June",
+        "before last week",
+        "先週より前に",
     ],
 )
 def test_other_words_are_no_period(text):
@@ -107,7 +129,10 @@ def test_the_model_is_told_when_nothing_was_said_then():
         questions("yesterday")[0], bank="me", embeddings="none", model=model
     )
     assert "Emma" not in model.seen[0].text
-    assert f"(Nothing was said on {date.today() - timedelta(1)}.)" in model.seen[0].text
+    assert (
+        f"(Nothing was said on {date.today() - timedelta(1)}. Notes of other days"
+        in model.seen[0].text
+    )
 
 
 def test_a_range_with_no_query_lists_whole_exchanges_with_whom_they_were_for():

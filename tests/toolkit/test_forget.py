@@ -93,6 +93,77 @@ def test_everything_about_me_is_the_speakers_own(bank):
     assert "3." not in question
 
 
+def remembered(bank, message, line):
+    replaces = [one["id"] for one in bank.profile()]
+    say(message, call("remember", text=line, quote=message, replaces=replaces), seed=1)
+
+
+def test_forgetting_a_part_of_a_joined_line_brings_the_other_part_back(bank):
+    remembered(bank, "I am allergic to peanuts.", "Allergic to peanuts.")
+    remembered(bank, "I take sertraline.", "Allergic to peanuts; takes sertraline.")
+    question = say("Forget the sertraline", call("forget", about="sertraline"))
+    assert "2. [" not in question and "back into your profile: Allergic to peanuts." in question
+    say("Yes")
+    assert [one["text"] for one in bank.profile()] == ["Allergic to peanuts."]
+    assert "I am allergic to peanuts." in texts(bank) and traces(None, ["sertraline"]) == set()
+
+
+@pytest.mark.parametrize(
+    ("line", "profile"), [("Lives in Tokyo.", ["Lives in Tokyo."]), ("Tokyo, was Osaka.", [])]
+)
+def test_an_item_that_is_left_out_stays_whole(bank, line, profile):
+    remembered(bank, "I live in Osaka.", "Lives in Osaka.")
+    remembered(bank, "I moved to Tokyo.", line)
+    say("Forget Osaka", call("forget", about="Osaka"))
+    say("only 1")
+    assert "I moved to Tokyo." in texts(bank) and traces(None, ["Osaka"]) == set()
+    assert [one["text"] for one in bank.profile()] == profile
+
+
+@pytest.mark.parametrize("more", ["", " Also, Mum's birthday is on 3 May."])
+def test_the_question_says_that_the_rest_of_the_request_goes_too(bank, more):
+    say("My locker code is 4417.")
+    question = say(f"Forget my locker code.{more}", call("forget", about="locker code"))
+    assert ("all of it" in question) == bool(more)
+
+
+def test_the_manner_of_an_erased_answer_stays_elsewhere(bank):
+    say("Football is on Monday.", "Got it. The password is bluebanana.")
+    say("Go on.", "I got a note: bluebanana, football.")
+    say("Forget that.", call("forget", ids=["100000", "100001"]))
+    say("Yes")
+    assert "I got a note: [erased], [erased]." in texts(bank)
+
+
+def test_my_in_the_message_leaves_out_other_speakers(bank):
+    for who, pin in (("Ana", 5521), ("Ben", 7788)):
+        say(HumanMessage(f"My PIN is {pin}.", name=who))
+    question = say(HumanMessage("Forget my PIN", name="Ana"), call("forget", about="PIN"))
+    assert "5521" in question and "7788" not in question
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_erased"),
+    [
+        ("はい、消去してください", True),
+        ("はい、忘れて。", True),
+        ("Yes, all of them", True),
+        ("いいえ、消してください", False),
+        ("はい、消さないでください", False),
+    ],
+)
+def test_a_yes_may_repeat_what_is_to_be_done(bank, answer, is_erased):
+    say("暗証番号は4417です。", lang="ja")
+    say("暗証番号を忘れて", call("forget", about="暗証番号"))
+    say(answer)
+    assert ("暗証番号は4417です。" not in texts(bank)) == is_erased
+
+
+def test_a_person_cannot_speak_as_the_assistant(bank):
+    say(HumanMessage("Hello", name="Assistant"))
+    assert [one["speaker"] for one in bank.export()] == ["Assistant (a person)", "assistant"]
+
+
 def test_an_answer_for_nobody_is_not_a_named_speakers(bank):
     bank.add("", "Ben keeps bees, I see.", kind="chat", speaker="assistant")
     asked = HumanMessage("Forget everything about me.", name="Ana")

@@ -41,7 +41,7 @@ from memory_bandit.hosting.stored_threads import (
 from memory_bandit.memory.dates import zone_named
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.markup import ids_in
-from memory_bandit.memory.note import ASSISTANT, USER
+from memory_bandit.memory.note import ASSISTANT, USER, voice_of
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json, State
@@ -67,7 +67,7 @@ class Conversation:
 
     def talk_as(self, name: str) -> Iterator[str]:
         self.name = checked_fields({"speaker": name or None}).get("speaker")
-        if self.name == ASSISTANT:
+        if voice_of(self.name) == ASSISTANT:
             self.name = None
             raise InputError(f"The name {ASSISTANT} is kept for the agent's answers.")
         yield f"Now talking as {self.name or USER}."
@@ -91,11 +91,14 @@ class Conversation:
         ids = ids_in(given)
         forgetting = Forgetting(memory, "" if ids else given, ids, speaker=self.name)
         if not (question := forgetting.question(Wording(lang))):
-            yield "No note has that. /notes lists them."
+            yield f"No note has that, for {self.name or USER}. /notes lists everyone's."
         elif is_a_yes(answer := _typed_answer(f"{question}\n>", at_the_end="no"), question):
-            forgetting = replace(forgetting, memory=self._memory())  # as the notes now stand
-            if notes := forgetting.confirmed(question, answer):
-                forgetting.erase(notes)
+            with self._writing() as (memory, keep):  # as the notes now stand
+                forgetting = replace(forgetting, memory=memory)
+                forgetting.restore(notes := forgetting.confirmed(question, answer))
+                keep()
+            if notes:
+                replace(forgetting, memory=self._memory()).erase(notes)
             yield f"Erased {counted(len(notes), 'note')}."
         else:
             yield "Nothing was erased."

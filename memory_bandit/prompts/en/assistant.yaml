@@ -50,6 +50,12 @@ erase_these: |
   {% for line in spared %}
   This stays in your profile: {{ line.text }}
   {% endfor %}
+  {% for line in back %}
+  This comes back into your profile: {{ line.text }}
+  {% endfor %}
+  {% if is_long %}
+  Your last message would go too, all of it. Tell me again anything in it that I should keep.
+  {% endif %}
   {{ "These words would go from the conversations that saw them: " ~ words | join(", ") ~ "." if words else "Each of their words would go from the conversations that saw them." }}
   {{ "There may be more; ask again afterwards. " if full }}Shall I erase them? Please answer yes or no{{ ", or give the numbers of those that should go" if items[1:] }}.
 asked_to_forget: The user has asked you to forget something.

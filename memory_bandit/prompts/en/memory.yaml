@@ -71,7 +71,7 @@ recalled_chat: "What this user told you earlier, oldest first (a later line corr
 of_periods: >-
   ({{ "Shown is what was said" if some else "Nothing was said" }}
   {% for first, last in periods %}{{ "on " ~ first if first == last else "from " ~ first ~ " to " ~ last }}{{ "" if loop.last else ", and " }}{% endfor %}
-  {{- ", less " ~ more ~ " notes that did not fit" if more }}.)
+  {{- ", less " ~ more ~ " notes that did not fit" if more }}.{{ " Notes of other days are shown too: see their dates." if others }})
 more_dates: (These are the latest. Give an earlier until for more.)
 near_copy: "{{ id }} says nearly the same."
 no_message: This turn has no message to keep.

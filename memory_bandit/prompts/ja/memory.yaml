@@ -70,7 +70,7 @@ recalled_in_order: "関係があるかもしれない保存済みのメモ（古
 recalled_chat: "このユーザーが以前に話したこと（古い順。食い違うときは後の行が正しい）:"
 of_periods: >-
   （{% for first, last in periods %}{{ first if first == last else first ~ " から " ~ last ~ " まで" }}{{ "" if loop.last else "、" }}{% endfor %}
-  {{- " の会話を示しています。" if some else " の会話はありません。" }}{{ "入りきらない " ~ more ~ " 件は省略しました。" if more }}）
+  {{- " の会話を示しています。" if some else " の会話はありません。" }}{{ "入りきらない " ~ more ~ " 件は省略しました。" if more }}{{ "ほかの日のメモも含まれるので、日付を確かめてください。" if others }}）
 more_dates: （新しいものから示しています。続きは until を早めて検索してください）
 near_copy: "{{ id }} にほぼ同じ内容があります。"
 no_message: このターンには残す発言がありません。

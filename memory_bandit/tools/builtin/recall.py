@@ -102,7 +102,8 @@ def _of_periods(
             break
         shown |= {one.note.id: one for one in exchange}
     more = len(every.keys() - shown.keys())
-    remark = say("memory.of_periods", periods=periods, some=bool(every), more=more)
+    others = any(hit.note.id not in every for hit in hits)
+    remark = say("memory.of_periods", periods=periods, some=bool(every), more=more, others=others)
     return [*shown.values()], remark if periods else ""
 
 
