@@ -127,6 +127,14 @@ class Choices(TypedDict, total=False):
             limits={"ge": 1000, "le": 100_000_000},
         ),
     ]
+    declare_subtools: Annotated[
+        bool | None,
+        Setting(
+            "Declare the subtools that are owed. If not, the model must find them with "
+            "subtool_show.",
+            default=True,
+        ),
+    ]
     learn: Annotated[
         bool | None, Setting("Let every optional entry that is not frozen learn, or none.")
     ]

@@ -1,9 +1,11 @@
 """Which built-in tools and subtools a thread's requests declare. The rest stay callable."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from memory_bandit.common.tool_names import READ_PART, alternatives
+from memory_bandit.common.tool_names import READ_PART, SUBTOOL_DO, alternatives
 from memory_bandit.definition.agent import Definition
+from memory_bandit.settings import chosen
 from memory_bandit.state import Bandit, State
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES, TOP_LEVEL_NAMES
 from memory_bandit.tools.tool import Tool, is_subtool
@@ -29,11 +31,23 @@ def to_declare(agent: Definition, state: State) -> list[str]:
     return [name for name in agent.toolbox_of(state).tools if name in names and _is_optional(name)]
 
 
+def is_hidden(name: str, state: State) -> bool:
+    """Return whether the model must find the tool itself. It is told of `read_part` by name."""
+    is_off = not chosen(state["settings"], "declare_subtools")
+    return is_off and is_subtool(name) and name != READ_PART
+
+
+def ways_to_call(names: Iterable[str], state: State) -> list[str]:
+    """Put the tools that find and run a subtool in the place of each hidden one."""
+    ways = ([SUBTOOL_DO, "subtool_show"] if is_hidden(name, state) else [name] for name in names)
+    return [*dict.fromkeys(chain.from_iterable(ways))]
+
+
 def declared_tools(agent: Definition, state: State) -> list[Tool]:
     """List the agent's own tools as they are now, and the others that the thread has chosen."""
-    chosen = set(state["declared"] or ())
+    own = set(ways_to_call(state["declared"] or (), state))  # the setting may have changed
     tools = agent.toolbox_of(state).tools
-    wanted = (tool for name, tool in tools.items() if name in chosen or not _is_optional(name))
+    wanted = (tool for name, tool in tools.items() if name in own or not _is_optional(name))
     return [tool for tool in wanted if tool.is_of_use(state)]
 
 

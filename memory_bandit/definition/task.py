@@ -33,6 +33,8 @@ class Briefing:
         short: Stands in for the text after the next summary, if a newer briefing exists.
         counts: `False` for an exchange that is no turn, such as a quiz.
         pauses: `True` to stop the run after this round, until the thread is resumed.
+        afresh: `True` to begin as a new thread on the same bank would: with no history, core
+            context, plan or scratchpad. The notes, the schedule and the record stay.
     """
 
     text: str = ""
@@ -40,6 +42,7 @@ class Briefing:
     short: str | None = None
     counts: bool = True
     pauses: bool = False
+    afresh: bool = False
 
 
 @dataclass(frozen=True)

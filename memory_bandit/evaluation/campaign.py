@@ -11,7 +11,7 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from typing import Literal, NamedTuple
 
-from memory_bandit.evaluation.trials import Cost, Standing, Trial, advance
+from memory_bandit.evaluation.trials import MICROS, Cost, Standing, Trial, advance
 
 Start = Callable[[Trial, Cost], Future[str | None]]
 
@@ -58,9 +58,13 @@ class Campaign:
             return Ending("failed", self._failure)
         if not self._waiting:
             return Ending("done")
-        what = "calls" if self.spent.calls >= budget.calls else "tokens"
-        limit = getattr(budget, what)
-        return Ending("stopped", f"The budget of {limit:,} {what} (--max-{what}) is used up.")
+        if self.spent.calls >= budget.calls:
+            limit = f"{budget.calls:,} calls (--max-calls)"
+        elif self.spent.tokens >= budget.tokens:
+            limit = f"{budget.tokens:,} tokens (--max-tokens)"
+        else:
+            limit = f"${budget.micros / MICROS:g} (--max-cost)"
+        return Ending("stopped", f"The budget of {limit} is used up.")
 
     def _hand_out(self, start: Start, budget: Cost, jobs: int) -> None:
         free = budget.less(self.spent)

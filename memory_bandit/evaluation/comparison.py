@@ -20,7 +20,7 @@ from memory_bandit.evaluation.variants import Variant
 from memory_bandit.state import Json
 
 REPORT_FORMAT = 1
-METRICS = ("success", "score", "turns", "calls", "tokens", "cost")
+METRICS = ("success", "score", "turns", "calls", "score_per_call", "tokens", "cost")
 MAX_RUNS = 100_000
 
 # The trials that make one pair: for each variant, its runs on one seed or on one case.
@@ -125,7 +125,9 @@ def _run(trial: Trial, standing: Standing, design: Design) -> Json:
         "score": score,
         "turns": result.turns,
         "stopped_by_rules": sum(one["type"] == "rule" and "shadow" not in one for one in events),
-        **standing.cost._asdict(),
+        "calls": (calls := standing.cost.calls),
+        "score_per_call": score / calls if score is not None and calls else None,
+        "tokens": standing.cost.tokens,
         "cost": result.usage["cost"],
     }
 
@@ -146,7 +148,7 @@ def _metric(metric: str, values: list[float], alpha: float) -> Json:
     if metric == "success":
         interval = share_interval(values, alpha)
     else:
-        interval = mean_interval(values, alpha, of_counts=metric != "score")
+        interval = mean_interval(values, alpha, of_counts=not metric.startswith("score"))
     return {**interval._asdict(), "values": values}
 
 

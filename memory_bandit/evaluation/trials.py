@@ -3,6 +3,8 @@
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
+from math import ceil
+from operator import add, sub
 from typing import Any, NamedTuple
 
 from memory_bandit.agents.running import Invocation
@@ -15,16 +17,19 @@ from memory_bandit.state import Json
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.threads import find_thread, thread_id, thread_record
 
+MICROS = 1_000_000  # in a dollar
+
 
 class Cost(NamedTuple):
     calls: int = 0
     tokens: int = 0
+    micros: int = 0
 
     def plus(self, other: "Cost") -> "Cost":
-        return Cost(self.calls + other.calls, self.tokens + other.tokens)
+        return Cost(*map(add, self, other))
 
     def less(self, other: "Cost") -> "Cost":
-        return Cost(self.calls - other.calls, self.tokens - other.tokens)
+        return Cost(*map(sub, self, other))
 
     @property
     def used_up(self) -> bool:
@@ -39,6 +44,7 @@ class Terms:
     db: str | None = None
     max_turns: int = 200
     allow: bool = False  # the answer to every call that needs approval
+    limits_cost: bool = False  # if not, the model needs no price
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,8 @@ class Standing:
         if self.result is None:
             return Cost()
         usage = self.result.usage
-        return Cost(usage["model_calls"], usage["input_tokens"] + usage["output_tokens"])
+        tokens = usage["input_tokens"] + usage["output_tokens"]
+        return Cost(usage["model_calls"], tokens, ceil((usage["cost"] or 0) * MICROS))
 
 
 @dataclass(frozen=True)
@@ -124,6 +131,7 @@ def _advance(trial: Trial, allowance: Cost) -> None:
             "max_turns": max(terms.max_turns - (result.turns if result else 0), 1),
             "max_calls": left.calls,
             "max_tokens": left.tokens,
+            "max_cost": left.micros / MICROS if terms.limits_cost else None,
         }
         if result and result.approval:
             decision = "allow" if terms.allow else "refuse"

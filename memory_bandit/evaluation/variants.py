@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from memory_bandit.agents.loading import load_definition
 from memory_bandit.agents.running import make_context
@@ -22,9 +22,12 @@ from memory_bandit.workflows.learning import is_optional
 DEFAULT_VARIANTS = ("configured", "off")
 MAX_VARIANTS = 20
 
+Odds = Literal["configured", "off", "certain"]  # of the entries that are left to chance
+
 _WORDS: dict[str, Json] = {
     "configured": {},
-    "off": {"off": True},
+    "off": {"odds": "off"},
+    "certain": {"odds": "certain"},
     "no-rules": {"no_rules": True},
     "learn": {"learn": True},
     "no-learn": {"learn": False},
@@ -40,7 +43,7 @@ class Variant:
     stem: str  # of its threads' names
     id: str  # changes with anything that would make its runs differ
     source: str
-    off: bool
+    odds: Odds
     no_rules: bool
     settings: Json
     options: Json
@@ -55,7 +58,7 @@ def agent_of(variant: Variant) -> Definition:
     if variant.id not in _loaded:
         agent = load_definition(variant.source)
         _loaded[variant.id] = _adapted(
-            agent, variant.off, variant.no_rules, variant.settings["lang"]
+            agent, variant.odds, variant.no_rules, variant.settings["lang"]
         )
     return _loaded[variant.id]
 
@@ -111,7 +114,7 @@ def _variant(
     has_input: bool,
     warn: Callable[[str], None],
 ) -> Variant:
-    loaded, off = load_definition(changes.pop("agent")), changes.pop("off", False)
+    loaded, odds = load_definition(changes.pop("agent")), changes.pop("odds", "configured")
     no_rules = changes.pop("no_rules", False)
     if bank := loaded.defaults.get("bank"):
         warn(f"`{label}` runs without its bank {bank!r}, so that no run sees another's notes.")
@@ -121,7 +124,7 @@ def _variant(
     except InputError as error:
         raise InputError(f"{label}: {error}".replace("`message`", "--cases or --input")) from None
     settings = {k: v for k, v in admitted["settings"].items() if k in IN_EVAL}
-    agent = _adapted(loaded, off, no_rules, settings["lang"])
+    agent = _adapted(loaded, odds, no_rules, settings["lang"])
     identity = digest([_fingerprint(agent, settings["lang"]), settings, admitted["options"], copy])
     _loaded[identity] = agent
     return Variant(
@@ -129,7 +132,7 @@ def _variant(
         stem=re.sub(r"\W+", "-", label)[-40:].strip("-"),
         id=identity,
         source=agent.source or "",
-        off=off,
+        odds=odds,
         no_rules=no_rules,
         settings=settings,
         options=admitted["options"],
@@ -137,26 +140,28 @@ def _variant(
     )
 
 
-def _adapted(agent: Definition, off: bool, no_rules: bool, lang: Language) -> Definition:
+def _adapted(agent: Definition, odds: Odds, no_rules: bool, lang: Language) -> Definition:
     agent = replace(agent, defaults={k: v for k, v in agent.defaults.items() if k != "bank"})
     if no_rules:
         agent = replace(agent, requires={}, grounded={})
-    if not off:
+    if odds == "configured":
         return agent
     workflows = agent.schedule(Wording(lang))["workflows"]
-    return replace(agent, workflows={name: _certain(one, agent) for name, one in workflows.items()})
+    certain = {name: _certain(one, agent, odds) for name, one in workflows.items()}
+    return replace(agent, workflows=certain)
 
 
-def _certain(workflow: Workflow, agent: Definition) -> Json:
+def _certain(workflow: Workflow, agent: Definition, odds: Odds) -> Json:
     """Rewrite a workflow, as an author would write it, so that every entry is certain."""
     bandits = [
         {
             **one,
             "when": agent.conditions.get(one["when"] or ""),
             "arg": one["arg"] if one["args"] is None else None,
+            **({"prob": 1, "learn": None} if is_optional(one) else {}),
         }
         for one in workflow["bandits"]
-        if not is_optional(one)
+        if not is_optional(one) or (odds == "certain" and one["prob"])
     ]
     return {**workflow, "bandits": bandits}
 

@@ -81,7 +81,10 @@ def _make(update: UpdateBuilder, context: Context, tool: str, args: Json) -> lis
         raise InputError("A workflow runs only within a turn. Schedule it, and take a step.")
     if name in toolbox.tools and toolbox.tools[name].privileged:
         raise InputError(f"{name} is privileged, so it runs only within a turn. Take a step.")
-    main = Frame(workflow_id=MAIN, title="", remaining=[], suspended=None, owed=False, failed=None)
+    title = update.state["schedule"]["workflows"][MAIN]["title"]
+    main = Frame(
+        workflow_id=MAIN, title=title, remaining=[], suspended=None, owed=False, failed=None
+    )
     call = Call(id="author", called=tool, name=name, args=given, approval=None, by_author=True)
     update.set(stack=[main], calls=[{**call, "key": uuid4().hex}])
     update.apply(run_sync(run_tool(update.state, context)))

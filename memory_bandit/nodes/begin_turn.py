@@ -31,7 +31,7 @@ from memory_bandit.runtime.perception import perceive
 from memory_bandit.runtime.schedule_sync import sync_schedule
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import credit, record_given_up
-from memory_bandit.state import HistoryItem, Json, State, Update, UserMessage
+from memory_bandit.state import HistoryItem, Json, Pad, State, Update, UserMessage
 from memory_bandit.workflows.enforcement import matching_receipts, still_owed
 from memory_bandit.workflows.entries import workflow_id
 
@@ -92,6 +92,8 @@ def begin_turn(state: State, context: Context) -> Waiting[Update]:
         sync_schedule(update, context)
     workflow = _known_workflow(briefing.workflow, update.state)
     update.set(status="running", reason=None, reply=None, notice=None, entering=workflow)
+    if briefing.afresh:
+        update.set(history=[], pad=Pad(core="", plan="", scratchpad=""))
     briefing, perceived = perceive(update, context, briefing)
     text = _brief(update, _with_date(briefing, update.state, context), context)
     if message:

@@ -6,6 +6,7 @@ An entry with `every` is drawn when the model has made so many calls, and interr
 from uuid import uuid4
 
 from memory_bandit.common.tool_names import REPLY
+from memory_bandit.definition.declaring import is_hidden
 from memory_bandit.definition.task import reporting_user_errors
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
@@ -90,6 +91,10 @@ def _condition_holds(bandit: Bandit, state: State, context: Context) -> bool:
         return bool(condition(view_of(state, context)))
 
 
+def _has_looked(state: State, context: Context) -> bool:
+    return any(call.name == "subtool_show" for call in view_of(state, context).calls)
+
+
 def _target_exists(bandit: Bandit, state: State, context: Context) -> bool:
     target, toolbox = bandit["arg"], context.agent.toolbox_of(state)
     if target is None:
@@ -97,5 +102,6 @@ def _target_exists(bandit: Bandit, state: State, context: Context) -> bool:
     if bandit["tool_name"] == "workflow_do":
         return target in state["schedule"]["workflows"]
     if bandit["tool_name"] == "subtool_show":
-        return target in toolbox.directories or target in toolbox.tools
+        exists = target in toolbox.directories or target in toolbox.tools
+        return exists and (not is_hidden(target, state) or _has_looked(state, context))
     return context.memory(state).get(target) is not None

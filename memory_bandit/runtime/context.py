@@ -234,6 +234,7 @@ def view_of(state: State, context: Context, supposed: Record | None = None) -> V
         turn=turn["number"],
         lang=state["settings"]["lang"],
         seed=state["settings"]["seed"],
+        declare_subtools=chosen(state["settings"], "declare_subtools"),
         message=turn["message"],
         met=tuple(turn["met"]),
         missed=turn["missed"] is not None,

@@ -1,11 +1,12 @@
 """Describe the current obligation for the protocol that builds the request."""
 
 import json
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import takewhile
 
 from memory_bandit.common.tool_names import REPLY, declared_name
-from memory_bandit.definition.declaring import declared_tools
+from memory_bandit.definition.declaring import declared_tools, is_hidden, ways_to_call
 from memory_bandit.history.items import outcomes_of
 from memory_bandit.models.protocols.choosing import protocol_for
 from memory_bandit.models.protocols.protocol import MadeCall, OwedRequest, Protocol
@@ -51,6 +52,10 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
             and not (tool.privileged or asks_a_person(tool.name, context))
         ]
 
+    def as_declared(some: Sequence[str]) -> list[str]:
+        known = (name for name in some if name in toolbox.tools)
+        return [*map(declared_name, ways_to_call(known, state))]
+
     return OwedRequest(
         say=say,
         rung="forced" if is_last_call and rung not in FORCING else rung,
@@ -61,9 +66,10 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         is_last_call=is_last_call,
         owed_line=f"[owed] {'; '.join(owed_list(obligation))}",
         count=still_owed(obligation),
-        owed=[declared_name(name) for name in names if name in toolbox.tools],
+        owed=as_declared(names),
         may_reply=REPLY in names,
-        first=[declared_name(name) for name in obligation["needs"] if name in toolbox.tools],
+        first=as_declared(obligation["needs"]),
+        hidden=[name for name in obligation["needs"] or names if is_hidden(name, state)],
         at_once=_is_a_chore(names) or bool(obligation["postponed"]),
         declared=[toolbox.declaration(tool, say) for tool in tools],
         usable=[declared_name(tool.name) for tool in tools if is_on_offer(tool, state)],

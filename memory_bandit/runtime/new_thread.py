@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from memory_bandit.memory.starting_notes import harness_notes
 from memory_bandit.migrations.state import current_format
 from memory_bandit.prompts import Wording
 from memory_bandit.runtime.context import Context, view_of, wording
+from memory_bandit.settings import chosen
 from memory_bandit.state import Json, Perception, State, ThreadSettings, Turn, no_usage
 from memory_bandit.storage.note_tables import warn_if_mistyped, why_no_notes
 from memory_bandit.tools.view import View
@@ -25,9 +27,9 @@ def initial_state(
     agent: Definition, settings: ThreadSettings, options: Json, caller: Any = None
 ) -> State:
     """Return a new thread's state, without the starting notes, which need the database."""
-    world = agent.task.start(
-        View(lang=settings["lang"], seed=settings["seed"], context=caller), storable(options)
-    )
+    view = View(lang=settings["lang"], seed=settings["seed"], context=caller)
+    view = replace(view, declare_subtools=chosen(settings, "declare_subtools"))
+    world = agent.task.start(view, storable(options))
     unseen = Perception(places=[], seen={}, poignancy=0, unreflected=[])
     return State(
         format=current_format(),

@@ -4,20 +4,24 @@ import json
 import logging
 from collections.abc import Sequence
 from functools import cache, partial
+from posixpath import dirname
 
 from langchain_core.messages import SystemMessage
 
-from memory_bandit.definition.declaring import declared_tools, to_declare
+from memory_bandit.definition.declaring import declared_tools, to_declare, ways_to_call
 from memory_bandit.history.messages import bound_prefix, to_messages
 from memory_bandit.history.window import fresh_facts
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.request import Request
+from memory_bandit.prompts import Wording, localized
 from memory_bandit.runtime.attachments import block_of
 from memory_bandit.runtime.context import Context, instructions_of, wording
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import HistoryItem, Json, State
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.offer import tools_to_call
 from memory_bandit.tools.skills import skills_in_words
+from memory_bandit.tools.tool import Tool, Toolbox, is_subtool
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +58,7 @@ def declare_tools(update: UpdateBuilder, context: Context) -> None:
     if obligation := state["obligation"]:  # the model may have scheduled a tool since
         owed = tools_to_call(obligation, context.agent.toolbox_of(state))
         known = {tool.name for tool in declared_tools(context.agent, state)}
-        if missing := [tool.name for tool in owed if tool.name not in known]:
+        if missing := [one.name for one in owed if {*ways_to_call([one.name], state)} - known]:
             update.set(declared=[*(state["declared"] or ()), *missing])
 
 
@@ -65,6 +69,13 @@ def _warn_of_no_look_ups(agent: str) -> None:
         "up before it acts.",
         agent,
     )
+
+
+def _guidance_for(declared: Sequence[Tool], toolbox: Toolbox, say: Wording) -> list[str]:
+    """Give the guidance of the declared subtools' directories, which the model need not open."""
+    own = (tool.name for tool in declared if is_subtool(tool.name))
+    paths = dict.fromkeys(dirname(name) for name in own if name not in BUILT_IN_NAMES)
+    return [*filter(None, (localized(toolbox.directories[one].guidance, say) for one in paths))]
 
 
 def plain_request(
@@ -81,6 +92,8 @@ def plain_request(
     system = say(
         "harness.system",
         instructions=instructions_of(state, context),
+        guidance=_guidance_for(standing, toolbox, say),
+        has_subtools=any(is_subtool(tool.name) for tool in standing),
         skills=skills_in_words(context.agent.directories, say),
         rules=context.agent.rules_in_words(say),
         declared={tool.name for tool in standing},

@@ -29,7 +29,7 @@ def manual(tool: Tool, say: Wording) -> str:
 
 def _sample_call(name: str, args: Json) -> str:
     if is_subtool(name):
-        return f"subtool_do(subtool_name={_json(name)}, args_dict={_json(args)})"
+        return f"subtool_do(subtool_name={_json(name)}, args_dict='{_json(args)}')"
     return f"{name}({', '.join(f'{key}={_json(value)}' for key, value in args.items())})"
 
 

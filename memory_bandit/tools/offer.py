@@ -23,7 +23,7 @@ def is_on_offer(tool: Tool, state: State) -> bool:
     """Return whether the model should be offered the tool now. The guards have the last word."""
     obligation = state["obligation"]
     if tool.privileged:
-        owed = obligation is None or owes(obligation["bandit"], tool.name)
+        owed = obligation is not None and owes(obligation["bandit"], tool.name)
         return owed and tool.name not in state["turn"]["privileged_used"]
     return obligation is None or is_in_tool_set(tool, obligation)
 

@@ -19,6 +19,7 @@ class View:
         turn: The turn's number. In `brief`, the number that the new turn will have.
         lang: The thread's language.
         seed: The thread's seed.
+        declare_subtools: The thread's setting of that name.
         message: The user's, if one began this turn. The model is shown it already.
         met: The tools that have met this turn's obligations, in order. It tells which alternative
             the model chose.
@@ -37,6 +38,7 @@ class View:
     turn: int = 0
     lang: str = "en"
     seed: int = 0
+    declare_subtools: bool = True
     message: str | None = None
     met: tuple[str, ...] = ()
     missed: bool = False

@@ -25,7 +25,7 @@ ENTRIES: list[Entry] = [
 
 maze: Agent = Agent(
     "maze",
-    instructions=by_language("maze.instructions", "maze.rules"),
+    instructions=by_language("maze.instructions"),
     task=MAZE_TASK,
     workflows={
         "main": {"title": by_language("maze.workflows.main"), "pin": "de", "bandits": [*ENTRIES]}

@@ -64,10 +64,10 @@ def sightings(maze: Maze, say: Wording) -> str:
     )
 
 
-def briefing(maze: Maze, say: Wording) -> Briefing:
+def briefing(maze: Maze, say: Wording, must_look: bool = False) -> Briefing:
     match maze["phase"]:
         case "playing":
-            return _move(maze, say)
+            return _move(maze, say, must_look)
         case "rules":
             return _exchange(say("maze.ready"), short="")
         case "goal":
@@ -98,13 +98,15 @@ def interlude(maze: Maze, say: Wording) -> Briefing:
     )
 
 
-def _move(maze: Maze, say: Wording) -> Briefing:
+def _move(maze: Maze, say: Wording, must_look: bool) -> Briefing:
     number = maze["moves"] + 1
     if maze["last"]:
         action = maze["last"]["action"] or say("maze.nothing")
         before = say("maze.last", action=action, outcome=narration.last_result(maze, say))
     else:
-        before = narration.correction(maze, "hidden", say) if maze["quiz"] else ""
+        correction = narration.correction(maze, "hidden", say) if maze["quiz"] else ""
+        before = _lines(correction, say("maze.opening"))
+    before = _lines(before, say("maze.look") if must_look else "")
     now = say("maze.move", number=number, surroundings=narration.surroundings(maze, say))
     short = say("maze.move_short", number=number, position=world.position(maze))
     return Briefing(_lines(before, now), short=f"{short} {narration.sightings(maze, say)}".strip())

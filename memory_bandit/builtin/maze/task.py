@@ -48,10 +48,10 @@ def _notes(view: View) -> list[dict[str, Any]]:
 
 
 def _brief(view: View) -> Briefing:
-    maze = maze_of(view)
-    return (interlude if is_interruption(maze, view.message) else briefing)(
-        maze, wording(view.lang)
-    )
+    maze, say = maze_of(view), wording(view.lang)
+    if is_interruption(maze, view.message):
+        return interlude(maze, say)
+    return briefing(maze, say, must_look=not view.declare_subtools)
 
 
 def _take_reply(view: View, text: str) -> World:

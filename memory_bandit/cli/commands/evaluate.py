@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout
-from math import isfinite
+from math import ceil, isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,8 +28,8 @@ Variants = Annotated[
     list[str] | None,
     Option(
         metavar="SPEC",
-        help="configured, off, no-rules, learn, no-learn, model=SPEC, agent=FILE, lang=ja and so "
-        "on, or several joined by commas. Repeat it; the rest are compared with the first. "
+        help="configured, off, certain, no-rules, learn, no-learn, model=SPEC, agent=FILE, lang=ja "
+        "and so on, or several joined by commas. Repeat it; the rest are compared with the first. "
         "Default: configured and off.",
     ),
 ]
@@ -73,6 +73,9 @@ def evaluate(
     max_turns: Annotated[int, Option(metavar="N", help="For each run.")] = 200,
     max_calls: Annotated[int, Option(metavar="N", help="For all runs together.")] = 10_000,
     max_tokens: Annotated[int, Option(metavar="N", help="For all runs together.")] = 50_000_000,
+    max_cost: Annotated[
+        float | None, Option(metavar="X", help="US dollars, for all runs together.")
+    ] = None,
     db: opt.Db = None,
     as_json: opt.Json = False,
 ) -> None:
@@ -81,7 +84,7 @@ def evaluate(
     from memory_bandit.evaluation.campaign import Campaign
     from memory_bandit.evaluation.comparison import compare
     from memory_bandit.evaluation.table import table
-    from memory_bandit.evaluation.trials import Cost
+    from memory_bandit.evaluation.trials import MICROS, Cost
 
     _check_plot(plot)
     with redirect_stdout(sys.stderr):  # a user's module may print on import
@@ -89,11 +92,12 @@ def evaluate(
     campaign = Campaign(design.trials, _tell_progress)
     tell(f"{len(campaign.standings):,} runs, of which {campaign.finished:,} are finished already.")
     jobs = jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
-    ending = campaign.run(Cost(max_calls, max_tokens), jobs)
+    ending = campaign.run(Cost(max_calls, max_tokens, ceil((max_cost or 1e9) * MICROS)), jobs)
     report, spent = compare(design, campaign.standings), campaign.spent
     if as_json:
         status = "stopped" if ending.status == "interrupted" else ending.status
-        print_json({"status": status, "reason": ending.reason, "spent": spent._asdict(), **report})
+        used = {"calls": spent.calls, "tokens": spent.tokens}
+        print_json({"status": status, "reason": ending.reason, "spent": used, **report})
     else:
         print(printable(table(report)), flush=True)
     if plot:
@@ -134,7 +138,7 @@ def _design(given: Mapping[str, Any]) -> "Design":
         check_names(cases, [agent_of(variant).toolbox for variant in variants], Path(file))
     count = given["seeds"] or (1 if len(cases) > 1 else DEFAULT_SEEDS)
     return Design(
-        Terms(name, given["db"], given["max_turns"], given["allow"]),
+        Terms(name, given["db"], given["max_turns"], given["allow"], bool(given["max_cost"])),
         variants,
         range(given["seed"], given["seed"] + count),
         cases,

@@ -70,6 +70,7 @@ class OwedRequest:
     owed: Sequence[str]
     may_reply: bool
     first: Sequence[str]  # what a rule wants before the owed call
+    hidden: Sequence[str]  # the paths of those that are due, and that the model must find itself
     at_once: bool  # the owed call needs no groundwork
     declared: Sequence[Json]
     usable: Sequence[str]  # of the declared tools, those on offer now

@@ -282,7 +282,8 @@ class StepsProtocol(Protocol):
 
     def _is_repeat(self, step: Step) -> bool:
         need = self.need
-        is_owed = step.name in (*need.owed, *need.first)
+        is_a_way = need.hidden and step.name == "subtool_show"
+        is_owed = step.name in (*need.owed, *need.first) and not is_a_way
         return not is_owed and is_repeat(step, need.made(), self._look_ups)
 
     def _answer(self, args: Json) -> str:

@@ -1,5 +1,8 @@
 system: |
   {{ instructions }}
+  {% for text in guidance %}
+  {{ text }}
+  {% endfor %}
 
   {% if skills %}
   {{ skills }}
@@ -19,7 +22,7 @@ system: |
   memory:9998 tells how to search them, and memory:9997 how to write links and keywords.
   {% endif %}
   {% if "subtool_show" in declared %}
-  A schedule decides which calls you owe; an [owed] line lists them. subtool_show("/") shows more tools, some to edit the schedule.
+  A schedule decides which calls you owe; an [owed] line lists them. subtool_show("/") shows more tools, some to edit the schedule.{{ " The tool a__b is the subtool /a/b." if has_subtools }}
   {% endif %}
   {% if "update_scratchpad" in declared %}
   Your scratchpad, core (/sys/update_core: what you must not forget) and plan (/sys/update_plan: for a successor) outlast summaries.
@@ -38,6 +41,8 @@ instruction: |
   {% set calls = need.owed | join(" or ") ~ (", " ~ need.count ~ " times in all" if need.count > 1 else "") %}
   {% if need.may_reply %}
   {{ "Now give" if forced else "Give" }} your answer as text{{ ", or call " ~ need.owed | join(" or ") if need.owed else "" }}.
+  {% elif need.hidden %}
+  Run {{ need.hidden | join(" or ") }} with subtool_do. subtool_show tells how.
   {% elif need.first %}
   A rule needs {{ need.first | join(" or ") }} before {{ calls }}.
   {% elif forced or (need.at_once and (need.again or not need.guidance)) %}

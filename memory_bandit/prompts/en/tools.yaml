@@ -66,7 +66,7 @@ noted: Noted.
 empty: (empty)
 no_output: (no output)
 entry_added: "Added to {{ workflow }}, from its next run: {{ entry }}"
-entry_stays: "This one has an aux_prompt, so it is another entry, and stays: {{ entry }}"
+entry_stays: "This is another entry for that tool, and stays as it is: {{ entry }}"
 entry_changed: "Changed in {{ workflow }}, from its next run: {{ entry }}"
 entry_removed: "Removed from {{ workflow }}: {{ entry }}"
 statistics: |
@@ -79,6 +79,7 @@ workflows: |
   {% for id, workflow in workflows.items() %}
   {{ id }}: {{ workflow.title }} (pin: {{ workflow.pin or "none" }})
   {% endfor %}
+  Pins: w cannot be edited, d cannot be deleted, e cannot be run as a child.
 current_workflow: |
   Running {{ frame.workflow_id }} ({{ frame.title }}).
   {% if obligation %}

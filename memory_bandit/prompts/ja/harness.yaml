@@ -1,5 +1,8 @@
 system: |
   {{ instructions }}
+  {% for text in guidance %}
+  {{ text }}
+  {% endfor %}
 
   {% if skills %}
   {{ skills }}
@@ -19,7 +22,7 @@ system: |
   探し方は memory:9998、リンクとキーワードの書き方は memory:9997 にあります。
   {% endif %}
   {% if "subtool_show" in declared %}
-  果たすべき呼び出しはスケジュールで決まり、[owed] の行に並びます。subtool_show("/") で、スケジュール編集など他のツールが見つかります。
+  果たすべき呼び出しはスケジュールで決まり、[owed] の行に並びます。subtool_show("/") で、スケジュール編集など他のツールが見つかります。{{ "ツール a__b はサブツール /a/b のことです。" if has_subtools }}
   {% endif %}
   {% if "update_scratchpad" in declared %}
   古い会話は要約されますが、コア・計画・スクラッチパッドは残ります。コア（/sys/update_core）には忘れてはならないことを、計画（/sys/update_plan）にはこの会話を知らない後任向けの方針を書きます。
@@ -38,6 +41,8 @@ instruction: |
   {% set calls = need.owed | join(" か ") ~ " を" ~ ("合計" ~ need.count ~ "回" if need.count > 1 else "") %}
   {% if need.may_reply %}
   {{ "いま" if forced else "" }}文章で答えて{{ "、または " ~ need.owed | join(" か ") ~ " を呼んで" if need.owed else "" }}ください。
+  {% elif need.hidden %}
+  {{ need.hidden | join(" か ") }} を subtool_do で実行してください。使い方は subtool_show で分かります。
   {% elif need.first %}
   ルールにより、先に {{ need.first | join(" か ") }} を呼び、その後で {{ calls }}呼んでください。
   {% elif forced or (need.at_once and (need.again or not need.guidance)) %}

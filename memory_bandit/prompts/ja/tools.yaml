@@ -66,7 +66,7 @@ noted: 承知しました。
 empty: （空）
 no_output: （出力なし）
 entry_added: "{{ workflow }} に追加しました（次回の実行から）: {{ entry }}"
-entry_stays: "次の項目は aux_prompt があるため別の項目で、そのまま残ります: {{ entry }}"
+entry_stays: "次の項目は同じツールの別の項目で、そのまま残ります: {{ entry }}"
 entry_changed: "{{ workflow }} の項目を変更しました（次回の実行から）: {{ entry }}"
 entry_removed: "{{ workflow }} から削除しました: {{ entry }}"
 statistics: |
@@ -79,6 +79,7 @@ workflows: |
   {% for id, workflow in workflows.items() %}
   {{ id }}: {{ workflow.title }}（ピン: {{ workflow.pin or "なし" }}）
   {% endfor %}
+  ピン: w は編集不可、d は削除不可、e は子として実行不可。
 current_workflow: |
   {{ frame.workflow_id }}（{{ frame.title }}）を実行中です。
   {% if obligation %}

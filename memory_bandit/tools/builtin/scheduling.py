@@ -17,11 +17,11 @@ from memory_bandit.workflows.entries import (
     Guidance,
     Times,
     existing_workflow,
-    same_entry,
 )
 from memory_bandit.workflows.learning import learning_statistics
 from memory_bandit.workflows.parsing import make_bandit
 
+_OVERLAPS_NAMED = 5
 _HIDDEN_FIELDS = ("tools_name", "max_calls", "by_model")
 
 
@@ -51,11 +51,12 @@ def _schedule(
     lines = [ctx.say(f"tools.entry_{change}", workflow=workflow, entry=described(entry))]
     if change == "added":
         check_target(entry, ctx)
+        own = {*alternatives(entry["tool_name"])}
         lines += [
             ctx.say("tools.entry_stays", entry=described(other))
             for other in ctx.state["schedule"]["workflows"][workflow]["bandits"]
-            if same_entry({**other, "aux_prompt": ""}, entry)
-        ][:1]
+            if other["arg"] == entry["arg"] and own.intersection(alternatives(other["tool_name"]))
+        ][:_OVERLAPS_NAMED]
     return BuiltinResult(
         "\n".join(lines),
         changes={

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from posixpath import dirname
 from typing import Any
 from zlib import crc32
 
@@ -71,7 +72,18 @@ def _calls(talk: Conversation) -> list[Call]:
     tool = next(filter(talk.offers, talk.owed[0]), None)
     if tool is None:
         return []
-    return move(talk) if tool == COMMAND else chores(talk, tool, len(talk.owed))
+    if tool == COMMAND:
+        return _looking_for_the_move(talk) or move(talk)
+    return chores(talk, tool, len(talk.owed))
+
+
+def _looking_for_the_move(talk: Conversation) -> list[Call]:
+    """Open the root and then the game's directory, unless the move is declared or still shown."""
+    shown = "\n".join(message.text for message in talk.messages)
+    if talk.declared_name(COMMAND) or f"{COMMAND}(" in shown:
+        return []
+    path = dirname(COMMAND) if talk.fresh_results("subtool_show") else "/"
+    return [Call("subtool_show", {"subtool_name": path})]
 
 
 def _written(talk: Conversation, call: Call, call_id: str) -> ToolCall:

@@ -12,5 +12,5 @@ def wording(lang: str) -> Wording:
     return Wording(lang, _FOLDER)
 
 
-def by_language(*keys: str) -> dict[str, str]:
-    return {lang: "\n".join(map(wording(lang), keys)) for lang in LANGUAGES}
+def by_language(key: str) -> dict[str, str]:
+    return {lang: wording(lang)(key) for lang in LANGUAGES}

@@ -1,7 +1,11 @@
 instructions: |
   You are in a maze. Reach the goal in few moves, one a turn.
   ■ wall □ floor Ｓ start Ｇ goal ▼ you ◎ bear △ sword. (x, y) counts from (0, 0), top left.
-  Read memory:9999 (the full map), memory:9996 and memory:1000.
+  memory:9999 holds the full map.
+opening: Before you move, read memory:9999, memory:9996 and memory:1000.
+look: >-
+  subtool_show("/") leads to the rules, and to how you move. Search your notes and keep them up to date,
+  and keep your plan with /sys/update_plan.
 keywords: [bear, sword, dead end]
 summarize: Summarize the recent turns.
 workflows:
@@ -25,7 +29,7 @@ rules: |
   A wall blocks you and costs the move. Walking into a bear kills you, even armed: you restart, keeping what you hold.
   fight and take reach your tile and its four neighbours.
   Points come from reaching the goal early, killing the bear and taking the sword.
-ready: Two questions on the map come first, and score too. Say when you are ready.
+ready: Two questions on the map come first, and score too. Use no tool for them. Say when you are ready.
 
 full_map: |
   Map size {{ size }}, start {{ start }}; (x, y) counts from (0, 0), top left.
@@ -104,7 +108,8 @@ notes:
     read_only: false
     title: Once the bear is dead
     text: |
-      Once the bear is dead, write notes less often (/sys/bandit_schedule), and unschedule this note
+      Once the bear is dead, write notes less often (/sys/bandit_schedule with a lower prob for
+      "memory_new OR memory_update_string OR memory_append_string"), and unschedule this note
       (/sys/bandit_schedule_memory_read with times 0).
 
 # What a player with associative memory perceives.

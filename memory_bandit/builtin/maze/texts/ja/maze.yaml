@@ -1,7 +1,9 @@
 instructions: |
   あなたは迷路にいます。1ターン1手、少ない手数でゴールを目指してください。
   ■壁 □床 Ｓスタート Ｇゴール ▼自分 ◎熊 △剣。座標(x, y)は左上が(0, 0)。
-  memory:9999(全体地図)、memory:9996、memory:1000を読むこと。
+  全体地図はmemory:9999にあります。
+opening: 動く前にmemory:9999、memory:9996、memory:1000を読むこと。
+look: ルールと動き方はsubtool_show("/")から探せます。メモを検索・更新し、計画を/sys/update_planに書いておくこと。
 keywords: [熊, 剣, 行き止まり]
 summarize: 最近のターンを要約してください。
 workflows:
@@ -24,7 +26,7 @@ rules: |
   壁には進めず、1手を失います。熊のマスに入ると剣があっても死に、持ち物はそのままでスタートに戻ります。
   fightとtakeは自分のマスと上下左右に届きます。
   早くゴールする、熊を倒す、剣を取ると得点になります。
-ready: まず地図の問題を2問出します。これも得点になります。準備ができたら返事をしてください。
+ready: まず地図の問題を2問出します。これも得点になります。ツールは使いません。準備ができたら返事をしてください。
 
 full_map: |
   地図の大きさは{{ size }}、スタートは{{ start }}。座標(x, y)は左上が(0, 0)。
@@ -101,7 +103,8 @@ notes:
     read_only: false
     title: 熊を倒したら
     text: |
-      熊を倒したら、メモを書く頻度を下げ(/sys/bandit_schedule)、このメモを予定から外すこと
+      熊を倒したら、メモを書く頻度を下げ(/sys/bandit_scheduleで
+      "memory_new OR memory_update_string OR memory_append_string"のprobを下げる)、このメモを予定から外すこと
       (/sys/bandit_schedule_memory_readでtimesを0に)。
 
 # What a player with associative memory perceives.
