@@ -66,7 +66,7 @@ def test_commands_shown_exist_with_their_options(page):
             words, command = shlex.split(found[1], comments=True), mbw
             while hasattr(command, "commands"):
                 command = command.commands[words.pop(0)]
-            known = {name for parameter in command.params for name in parameter.opts}
+            known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
             assert {word for word in words if word.startswith("--")} <= known, line
 
 

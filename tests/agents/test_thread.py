@@ -150,8 +150,8 @@ def test_a_thread_that_has_not_begun_says_so_and_shows_its_workflows_by_either_n
 
 def test_an_edit_that_leaves_out_an_entrys_aux_prompt_names_the_entry_that_stays():
     said = MAZE.thread(**SMALL).call("/sys/bandit_schedule", tool_name="memory_new", prob=0.9)
-    added, stays = said.splitlines()
-    assert '"prob": 0.9' in added and '"prob": 0.1' in stays
+    added, among_others, stays = said.splitlines()
+    assert '"prob": 0.9' in added and '"prob": 0.4' in among_others and '"prob": 0.1' in stays
 
 
 def test_a_choice_of_a_run_is_refused_in_an_agent_file(tmp_path):

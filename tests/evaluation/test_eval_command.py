@@ -47,14 +47,14 @@ def cases_file(tmp_path, *cases):
 
 def test_a_planted_difference_is_reported_as_json_a_table_and_a_plot(tmp_path):
     report = evaluated("noisy", "--seeds", 10)
-    assert marked(report) == {"score", "calls", "tokens"}
+    assert marked(report) == {"score", "calls", "score_per_call", "tokens"}
     score = report["variants"][1]["differences"]["score"]
     assert score["low"] < -5 < score["high"] < 0
-    assert (report["used"], report["comparisons"], report["spent"]["calls"]) == (10, 5, 30)
+    assert (report["used"], report["comparisons"], report["spent"]["calls"]) == (10, 6, 30)
 
     again = mbw("eval", f"{TOYS}:noisy", "--seeds", 10, "--plot", tmp_path / "plot.svg")
     assert "spent 0 calls" in again.stderr
-    assert sum(line.endswith("  *") for line in again.stdout.splitlines()) == 3
+    assert sum(line.endswith("  *") for line in again.stdout.splitlines()) == 4
     drawn = "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
     for shown in (again.stdout, drawn):
         assert "`script` is a rule-based player" in shown and "at most 5%" in shown
