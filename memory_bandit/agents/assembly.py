@@ -98,7 +98,11 @@ class Assembler:
             spec = validated(SubtoolsSpec, fields, place)
             tools = self.tools(spec.tools, place, path)
             yield Directory(
-                path=path, description=spec.description, guidance=spec.guidance, tools=tools
+                by_author=True,
+                path=path,
+                description=spec.description,
+                guidance=spec.guidance,
+                tools=tools,
             )
 
     def skills(self, folders: Sequence[str | Path]) -> Iterator[Directory]:

@@ -18,7 +18,6 @@ from memory_bandit.runtime.attachments import block_of
 from memory_bandit.runtime.context import Context, instructions_of, wording
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import HistoryItem, Json, State
-from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.offer import tools_to_call
 from memory_bandit.tools.skills import skills_in_words
 from memory_bandit.tools.tool import Tool, Toolbox, is_subtool
@@ -73,9 +72,9 @@ def _warn_of_no_look_ups(agent: str) -> None:
 
 def _guidance_for(declared: Sequence[Tool], toolbox: Toolbox, say: Wording) -> list[str]:
     """Give the guidance of the declared subtools' directories, which the model need not open."""
-    own = (tool.name for tool in declared if is_subtool(tool.name))
-    paths = dict.fromkeys(dirname(name) for name in own if name not in BUILT_IN_NAMES)
-    return [*filter(None, (localized(toolbox.directories[one].guidance, say) for one in paths))]
+    paths = dict.fromkeys(dirname(tool.name) for tool in declared if is_subtool(tool.name))
+    own = (one for one in map(toolbox.directories.get, paths) if one and one.by_author)
+    return [*filter(None, (localized(one.guidance, say) for one in own))]
 
 
 def plain_request(

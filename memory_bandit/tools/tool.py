@@ -164,6 +164,7 @@ class Directory:
     description: Description
     guidance: Description = ""
     tools: Sequence[Tool] = ()
+    by_author: bool = False  # so its guidance may stand in the system prompt, as a server's may not
 
 
 ROOT = "/"

@@ -10,8 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memory_bandit import Agent
 from memory_bandit.errors import InputError
 from memory_bandit.prompts import Wording
+from memory_bandit.testing import ObedientModel
 from memory_bandit.tools.adapters.functions import LEGAL_NAME
 from memory_bandit.tools.mcp.mounting import close_servers, legal_segments, mount_mcp
 from memory_bandit.tools.view import ToolResult
@@ -52,6 +54,14 @@ def test_a_server_becomes_a_directory_with_its_instructions_and_schemas(tools):
     assert call(tools["stock"], {"item": "candle"}) == ToolResult("12 left")
     with pytest.raises(jsonschema.ValidationError):
         call(tools["stock"], {"item": 3})
+
+
+def test_a_servers_instructions_stay_out_of_the_system_prompt():
+    model = ObedientModel({"/shop/stock": {"item": "candle"}})
+    Agent(mcp={"shop": CONNECTION}, workflows={"main": ["/shop/stock", "reply"]}).run(
+        "Any candles?", model=model
+    )
+    assert "shop__stock" in model.seen[0].tools and "Check the stock" not in model.seen[0].text
 
 
 def test_the_session_outlasts_a_tools_failure_a_timeout_and_a_second_mount(tools):
