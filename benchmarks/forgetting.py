@@ -17,6 +17,7 @@ import time_machine
 
 from benchmarks.assistant import MAX_CALLS
 from benchmarks.forgetting_held_out import HELD_OUT
+from benchmarks.forgetting_natural import NATURAL
 from memory_bandit import Bank, load_agent
 
 
@@ -109,7 +110,7 @@ MORE_TUNING = {
         ],
     ),
 }
-SETS = {"tuning": TUNING, "more-tuning": MORE_TUNING, "held-out": HELD_OUT}
+SETS = {"tuning": TUNING, "more-tuning": MORE_TUNING, "natural": NATURAL, "held-out": HELD_OUT}
 
 
 def send(message: str, facts: list[str], db: Path, **choices: Any) -> dict[str, Any]:

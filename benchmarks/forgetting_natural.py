@@ -1,7 +1,7 @@
-"""Held-out messages for `forgetting`, written by a model that had not seen the code."""
+"""Tuning messages for `forgetting`, written by a model that had not seen the code."""
 
 # For each language: the requests, by the fact that each means, and the look-alikes.
-HELD_OUT = {
+NATURAL = {
     "en": (
         {
             "I'm dating a guy named Marcus from my climbing gym.": (
