@@ -55,8 +55,8 @@ class LedgerEvent(TypedDict, total=False):
       `learning` if it learns; `args`, `every`, and `when` with `holds`, if it has them; `by_model`
       if the model wrote its guidance.
     - `instruction`: `owed`, `rung`, `text` (empty if the model needed no telling).
-    - `model`: `purpose` (`act`, `summary`, `profile`), `text`, `problem` and its `detail`, and the
-      keys of a result's `usage`.
+    - `model`: `purpose` (`act`, `summary`, `profile`, `forget`), `text`, `problem` and its
+      `detail`, and the keys of a result's `usage`.
     - `failure`: `reason`, for which the model's provider failed and the run ended.
     - `rule`: `name` and `args` of what was stopped, `rules` (their names), `reasons`, `missing`
       (tools); `shadow` if it was only recorded.
@@ -143,7 +143,7 @@ class LedgerEvent(TypedDict, total=False):
     owed: list[str]
     rung: Literal["instruction", "reminder", "forced", "json"]
     text: str
-    purpose: Literal["act", "summary", "profile"]
+    purpose: Literal["act", "summary", "profile", "forget"]
     problem: str | None
     detail: str | None
     model_calls: int

@@ -14,6 +14,7 @@ ENTRIES: list[Entry] = [
     # The search comes first, or it would find the message itself.
     {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}},
     {"tool_name": "/sys/keep_message", "args": {}},
+    {"tool_name": "sort_message", "args": {}, "when": toolkit.mentions_forgetting},
     {"tool_name": "reply", "aux_prompt": toolkit.REPLY_GUIDANCE, "when": _asks_nothing_of_the_kind},
     {"tool_name": "reply", "aux_prompt": toolkit.FORGET_GUIDANCE, "when": asks_to_forget},
     {"tool_name": "/sys/keep_answer", "args": {}, "when": is_ordinary},
@@ -31,7 +32,14 @@ assistant: Agent = Agent(
     task=Task(
         options=toolkit.SearchOptions,
         start=_start,
-        tools=[toolkit.search, toolkit.today, toolkit.calculator, toolkit.remember, toolkit.forget],
+        tools=[
+            toolkit.search,
+            toolkit.today,
+            toolkit.calculator,
+            toolkit.remember,
+            toolkit.forget,
+            toolkit.sort_message,
+        ],
     ),
     workflows={"main": {"title": toolkit.WORKFLOW_TITLE, "pin": "de", "bandits": [*ENTRIES]}},
     # Every message is kept already, and what a small model writes into notes is often made up.

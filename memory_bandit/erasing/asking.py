@@ -21,6 +21,7 @@ from memory_bandit.memory.note import (
     voice_of,
 )
 from memory_bandit.memory.search.hits import snippet
+from memory_bandit.memory.search.query import MAX_QUERY
 from memory_bandit.memory.search.tokens import STOP_WORDS, terms
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
@@ -76,11 +77,18 @@ class Forgetting:
         notes = meant_by(self.speaker, [self.about, self.message], [*self.erasable.values()])
         if not subject and _EVERYTHING.search(self.about):
             return [one for one in notes if self._is_for_the_speaker(one)]
-        found = {one.id: one for one in named_by(subject, notes)}
+        found = {one.id: one for one in named_by(subject, notes) or self._nearest(notes)}
         for one in [*found.values()]:  # a later line may say it in other words
             for line in (one, *self._lines_from(one)):
                 found |= {later.id: later for later in successors(line, self.erasable.get)}
         return [*found.values()]
+
+    def _nearest(self, notes: Sequence[Note]) -> list[Note]:
+        """Find the one note that is most like it, as "I owe 300 pounds" is like "my debt"."""
+        told = {one.id for one in notes if _is_told(one)}
+        query = _ASKING_JA.sub(" ", _clause(self.about[:MAX_QUERY])).strip()
+        hits = self.memory.search.semantic(query, MOST_AT_ONCE, neighbours=False).hits
+        return [hit.note for hit in hits if hit.note.id in told][:1]
 
     def _is_for_the_speaker(self, note: Note) -> bool:
         asked = self._cited(note) if note.speaker == ASSISTANT else [note]
@@ -273,11 +281,14 @@ def _roots(words: Iterable[str]) -> set[str]:
     return {word[:_ROOT] if word.isascii() and word.isalpha() else word for word in words}
 
 
+def _is_told(note: Note) -> bool:
+    """An answer or an earlier request may have used the words where the speaker used others."""
+    return note.speaker != ASSISTANT and not _VERB.search(note.text)
+
+
 def named_by(subject: set[str], notes: Sequence[Note]) -> list[Note]:
-    """Return the notes that have most of the terms, if that is at least a third of them."""
+    """Return the notes that have most of the terms, if that is at least two thirds of them."""
     counts = [(terms_shared(subject, one), one) for one in notes]
-    # An answer or an earlier request may have used these words where the speaker used others.
-    told = (n for n, one in counts if n and one.speaker != ASSISTANT and not _VERB.search(one.text))
-    most = max(told, default=0)
-    enough = max(most, math.ceil(len(subject) / 3), 1)
+    most = max((count for count, one in counts if count and _is_told(one)), default=0)
+    enough = max(most, math.ceil(len(subject) * 2 / 3), 1)
     return [one for count, one in counts if count >= enough]

@@ -256,10 +256,15 @@ def choices_of(batch: Batch, ask: Ask, say: Wording) -> Waiting[Choices | None]:
         answer = yield from ask(request)
     except RejectedRequestError:  # the text asks for the same JSON
         answer = yield from ask(replace(request, schema=None))
-    if (reply := answer.reading.message) is None:
+    if answer.reading.message is None:
         return {} if answer.problem in ("refusal", "blocked") else None
-    found = reply.tool_calls[0]["args"] if reply.tool_calls else first_json_object(answer.text)
-    return _read(found or {}, batch)
+    return _read(json_in(answer), batch)
+
+
+def json_in(answer: Answer) -> Json:
+    """Read an answer to a request with a schema. Some providers deliver it as a call."""
+    calls = answer.reading.message.tool_calls if answer.reading.message else []
+    return (calls[0]["args"] if calls else first_json_object(answer.text)) or {}
 
 
 def _label(one: Note | Sentence, batch: Batch) -> str:

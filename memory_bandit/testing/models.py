@@ -76,7 +76,7 @@ class Seen(BaseModel):
 
     @property
     def wants_profile(self) -> bool:
-        """Whether it is the request of `/sys/consolidate`.
+        """Whether it is the request of `/sys/consolidate`, or of `toolkit.sort_message`.
 
         That takes a scripted reply only if it is a choice, such as `{"S1": {"kind": "fact",
         "replaces": "none"}}`, or if `otherwise` is a function. If not, nothing is pinned, and the

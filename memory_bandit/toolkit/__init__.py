@@ -5,13 +5,22 @@
   `SearchOptions` checks those two as a task's `options`.
 - `remember(text, quote, replaces, kind)` pins a line of the profile. It needs kept messages.
 - `forget(about, ids, words)` shows what it would erase, and erases what the user confirms.
-- `asks_to_forget(view)` and `is_ordinary(view)` are conditions for entries' `when`.
+- `sort_message()`, for an entry with `args`, has a small model say whether the message asks to
+  forget. It is never declared.
+- `mentions_forgetting(view)`, `asks_to_forget(view)` and `is_ordinary(view)` are conditions for
+  entries' `when`.
 - `INSTRUCTIONS`, `WORKFLOW_TITLE`, `REPLY_GUIDANCE` and `FORGET_GUIDANCE` are texts, by language,
   for an agent that searches its notes for each message and then keeps the message.
 """
 
 from memory_bandit.prompts import in_every_language
-from memory_bandit.toolkit.forgetting import asks_to_forget, forget, is_ordinary
+from memory_bandit.toolkit.forgetting import (
+    asks_to_forget,
+    forget,
+    is_ordinary,
+    mentions_forgetting,
+    sort_message,
+)
 from memory_bandit.toolkit.remembering import remember
 from memory_bandit.toolkit.tools import SearchOptions, calculator, search, today
 
@@ -30,7 +39,9 @@ __all__ = [
     "calculator",
     "forget",
     "is_ordinary",
+    "mentions_forgetting",
     "remember",
     "search",
+    "sort_message",
     "today",
 ]

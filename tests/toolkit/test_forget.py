@@ -1,12 +1,14 @@
 """What `forget` offers, and what an answer picks. Scripts are the models."""
 
 import pytest
+from langchain_core.embeddings import Embeddings
 from langchain_core.messages import HumanMessage
 
 from memory_bandit import Bank, load_agent
 from memory_bandit.erasing.asking import picked
 from memory_bandit.prompts import LANGUAGES
 from memory_bandit.testing import ScriptedModel, call
+from memory_bandit.toolkit import FORGET_GUIDANCE
 from tests.support.processes import mbw
 from tests.support.traces import traces
 
@@ -91,6 +93,47 @@ def test_everything_about_me_is_the_speakers_own(bank):
     question = say(asked, call("forget", about="everything about me"))
     assert "1. [memory:100000]" in question and "2. [memory:100001]" in question
     assert "3." not in question
+
+
+@pytest.mark.parametrize(
+    ("message", "verdict", "is_reminded"),
+    [
+        ("Pretend I never said that.", '{"S1": {"kind": "erase"}}', True),
+        ("Forget Paris is my favourite film.", '{"S1": {"kind": "other"}}', False),
+        ("Forget my address.", '{"S1": "unreadable"}', True),
+    ],
+)
+def test_a_small_model_is_reminded_if_it_has_sorted_the_message_as_a_request(
+    message, verdict, is_reminded
+):
+    model = ScriptedModel(verdict, otherwise="Fine.")
+    ASSISTANT.run(message, embeddings="none", model=model, protocol="steps")
+    sorting, answering = model.seen[:2]
+    assert message in sorting.text and "sort_message" not in answering.text
+    assert (FORGET_GUIDANCE["en"] in answering.text) == is_reminded
+
+
+@pytest.mark.parametrize(("message", "protocol"), [("Forget it all?", "native"), ("Hi?", "steps")])
+def test_no_other_turn_pays_for_that(message, protocol):
+    model = ScriptedModel(otherwise="Fine.")
+    result = ASSISTANT.run(message, embeddings="none", model=model, protocol=protocol)
+    assert result.usage["model_calls"] == 1
+
+
+def test_with_an_embedder_a_note_is_found_by_its_meaning():
+    class AboutMoney(Embeddings):
+        def embed_query(self, text):
+            return [1, 0] if "owe" in text or "debt" in text else [0, 1]
+
+        def embed_documents(self, texts):
+            return [*map(self.embed_query, texts)]
+
+    bank = Bank("me", embeddings=(embeddings := AboutMoney()))
+    for text in ("I keep bees.", "I owe 300 pounds.", "I like rain."):
+        bank.add("", text, kind="chat")
+    model = ScriptedModel(call("forget", about="my debt"))
+    question = ASSISTANT.run("Delete my debt.", bank="me", embeddings=embeddings, model=model).reply
+    assert "1. [memory:100001] I owe" in question and "2." not in question
 
 
 def remembered(bank, message, line):

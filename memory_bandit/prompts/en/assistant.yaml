@@ -17,6 +17,24 @@ remember: >-
 forget: >-
   Erase what the user asks you to forget. ids lists the notes that hold it; or else about describes it, to find them by its words.
   words lists the words that are to go from other notes and past conversations too, such as a code or a name. They are asked first.
+sort_message: Say whether the message asks you to forget something.
+
+sort: |
+  An assistant remembers what its user has told it. Sort the user's message, and answer in JSON. Its "kind" is:
+  - "erase" if the user wants the assistant to stop knowing something that they told it earlier
+  - "other" for anything else: they forget things themselves, ask how to delete something, want a text edited, or want the assistant to remember
+
+  "Please forget my shoe size." {"S1": {"kind": "erase"}}
+  "I keep forgetting my shoe size." {"S1": {"kind": "other"}}
+  "How do I wipe my browser history?" {"S1": {"kind": "other"}}
+  "We sold the boat, so no need to hang on to that." {"S1": {"kind": "erase"}}
+  "Remember that I hate early flights." {"S1": {"kind": "other"}}
+  "I shouldn't have told you about my aunt's will. Act as if I never did." {"S1": {"kind": "erase"}}
+  "Remove the last line of the poem." {"S1": {"kind": "other"}}
+  "Oh, forget it. What time is it?" {"S1": {"kind": "other"}}
+
+  Now sort this one:
+  "{{ message }}"
 
 remembered: |
   Pinned as {{ id }}.
