@@ -210,6 +210,7 @@ def test_a_bank_without_messages_says_what_to_import(bank, gemini):
 def contrary(chance):
     """A scripted model that names any label, made-up text, or nothing."""
     labels = [f"{letter}{n}" for letter in "PS" for n in range(6)] + ["none", "I am rich.", 7, []]
+    labels += ["P1", "P2"] * 3  # so that every seed replaces some line
 
     def reply(seen):
         kinds = ["fact", "change", "preference", "filler", "I am a pirate.", None, []]
