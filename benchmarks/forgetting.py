@@ -18,6 +18,7 @@ import time_machine
 from benchmarks.assistant import MAX_CALLS
 from benchmarks.forgetting_held_out import HELD_OUT
 from benchmarks.forgetting_natural import NATURAL
+from benchmarks.forgetting_reworded import REWORDED
 from memory_bandit import Bank, load_agent
 
 
@@ -110,7 +111,13 @@ MORE_TUNING = {
         ],
     ),
 }
-SETS = {"tuning": TUNING, "more-tuning": MORE_TUNING, "natural": NATURAL, "held-out": HELD_OUT}
+SETS = {
+    "tuning": TUNING,
+    "more-tuning": MORE_TUNING,
+    "natural": NATURAL,
+    "reworded": REWORDED,
+    "held-out": HELD_OUT,
+}
 
 
 def send(message: str, facts: list[str], db: Path, **choices: Any) -> dict[str, Any]:

@@ -15,6 +15,7 @@ ENTRIES: list[Entry] = [
     {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}},
     {"tool_name": "/sys/keep_message", "args": {}},
     {"tool_name": "sort_message", "args": {}, "when": toolkit.mentions_forgetting},
+    {"tool_name": "forget", "args": {}, "when": toolkit.knows_what_to_forget},
     {"tool_name": "reply", "aux_prompt": toolkit.REPLY_GUIDANCE, "when": _asks_nothing_of_the_kind},
     {"tool_name": "reply", "aux_prompt": toolkit.FORGET_GUIDANCE, "when": asks_to_forget},
     {"tool_name": "/sys/keep_answer", "args": {}, "when": is_ordinary},

@@ -22,7 +22,7 @@ from memory_bandit.memory.note import (
 )
 from memory_bandit.memory.search.hits import snippet
 from memory_bandit.memory.search.query import MAX_QUERY
-from memory_bandit.memory.search.tokens import STOP_WORDS, terms
+from memory_bandit.memory.search.tokens import STOP_WORDS, only_asks, terms
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.rules.consent import is_plain_yes
@@ -33,7 +33,7 @@ MOST_AT_ONCE = 50  # notes, so that the question can be read
 
 @dataclass
 class Forgetting:
-    """The notes are those of `ids`, or else those with the words of `about`."""
+    """The notes are those of `ids`, or else those with the words of `about`, or else `guess`."""
 
     memory: Memory
     about: str = ""
@@ -42,6 +42,7 @@ class Forgetting:
     speaker: str | None = None
     request: Sequence[str] = ()  # the notes that hold the request itself
     message: str = ""  # and its words
+    guess: Sequence[str] = ()  # the notes that a model has taken the message to mean
 
     @cached_property
     def erasable(self) -> dict[str, Note]:
@@ -54,10 +55,8 @@ class Forgetting:
     @cached_property
     def items(self) -> list[list[Note]]:
         """What is offered: each a note, and after it the lines of the profile that go with it."""
-        notes, subject = self.erasable, subject_of(self.about)
-        named = (
-            [notes[key] for key in self.ids if key in notes] if self.ids else self._found(subject)
-        )
+        notes, subject = self.erasable, subject_of("" if self._is_a_guess else self.about)
+        named = [notes[key] for key in self.ids or self._found if key in notes]
         subject |= _roots(term for word in self.words for term in terms(word))
         heads = {head.id: head for one in named for head in self._sources(one, subject)}
 
@@ -73,22 +72,36 @@ class Forgetting:
             for head in [*heads.values()][:MOST_AT_ONCE]
         ]
 
-    def _found(self, subject: set[str]) -> list[Note]:
-        notes = meant_by(self.speaker, [self.about, self.message], [*self.erasable.values()])
-        if not subject and _EVERYTHING.search(self.about):
-            return [one for one in notes if self._is_for_the_speaker(one)]
-        found = {one.id: one for one in named_by(subject, notes) or self._nearest(notes)}
-        for one in [*found.values()]:  # a later line may say it in other words
-            for line in (one, *self._lines_from(one)):
-                found |= {later.id: later for later in successors(line, self.erasable.get)}
-        return [*found.values()]
+    @cached_property
+    def _speakers_own(self) -> Sequence[Note]:
+        return meant_by(self.speaker, [self.about, self.message], [*self.erasable.values()])
 
-    def _nearest(self, notes: Sequence[Note]) -> list[Note]:
-        """Find the one note that is most like it, as "I owe 300 pounds" is like "my debt"."""
-        told = {one.id for one in notes if _is_told(one)}
-        query = _ASKING_JA.sub(" ", _clause(self.about[:MAX_QUERY])).strip()
-        hits = self.memory.search.semantic(query, MOST_AT_ONCE, neighbours=False).hits
-        return [hit.note for hit in hits if hit.note.id in told][:1]
+    @cached_property
+    def with_the_words(self) -> list[Note]:
+        if not (subject := subject_of(self.about)) and _EVERYTHING.search(self.about):
+            return [one for one in self._speakers_own if self._is_for_the_speaker(one)]
+        return named_by(subject, self._speakers_own)
+
+    @property
+    def _is_a_guess(self) -> bool:
+        return not (self.ids or self.with_the_words)
+
+    @property
+    def _found(self) -> list[str]:
+        found = self.with_the_words or [*filter(None, map(self.erasable.get, self.guess))]
+        # A later line may say it in other words.
+        lines = [line for one in found for line in (one, *self._lines_from(one))]
+        later = (one for line in lines for one in successors(line, self.erasable.get))
+        return [*dict.fromkeys(one.id for one in (*found, *later))]
+
+    def candidates(self, most: int) -> list[Note]:
+        """List what a search finds of what was told, and then the latest, oldest first."""
+        told = {one.id: one for one in self._speakers_own if _is_told(one) and not only_asks(one)}
+        told = {key: one for key, one in told.items() if not one.is_a_chosen_line}
+        hits = self.memory.search.semantic(self.about[:MAX_QUERY], MOST_AT_ONCE, neighbours=False)
+        ranked = [*(hit.note.id for hit in hits.hits if hit.note.id in told), *reversed(told)]
+        chosen = {*[*dict.fromkeys(ranked)][:most]}
+        return [one for key, one in told.items() if key in chosen]
 
     def _is_for_the_speaker(self, note: Note) -> bool:
         asked = self._cited(note) if note.speaker == ASSISTANT else [note]
@@ -120,8 +133,6 @@ class Forgetting:
             for log, key in plan.edits
             if log == plan.erased[0][0] and (note := self.erasable.get(key))
         ]
-        subject = subject_of(self.about)
-        most = max(terms_shared(subject, note) for note in erased)
         return say(
             "assistant.erase_these",
             items=[[*map(self._line, item)] for item in self.items],
@@ -132,7 +143,7 @@ class Forgetting:
             is_long=len(sentences_in(self.message)) > 1,
             words=self._chosen(erased),
             full=len(self.items) == MOST_AT_ONCE,
-            is_a_guess=not self.ids and most * 3 < len(subject) * 2,
+            is_a_guess=self._is_a_guess,
         )
 
     def _line(self, note: Note) -> Json:

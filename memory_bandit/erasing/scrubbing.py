@@ -51,7 +51,16 @@ class Scrubber:
         fixed = (v for one in draws for v in values_in([one.get("args"), one["arg"]]))
         self._fixed = _longest_first(part for one in fixed for part in str(one).split(MESSAGE))
         self._messages = {" ".join(one["message"].split()) for one in events if one.get("message")}
-        self.text = cache(lambda text: words.take_out(text, self.found, self._kept))
+        others = (one for one in events if words.is_another(one.get("speaker")))
+        self._of_others = _longest_first(one["message"] for one in others)
+        self._secret = replace(words, plain=frozenset())
+        self.text = cache(lambda text: self._without(text, self._kept))
+
+    def _without(self, text: str, kept: Sequence[str]) -> str:
+        """Another person's message keeps the ordinary words that it shares with the note."""
+        if theirs := [one for one in self._of_others if one in text]:
+            text = self._secret.take_out(text, self.found, kept)
+        return self.words.take_out(text, self.found, [*theirs, *kept])
 
     def event(self, event: Json) -> Json:
         match event:
@@ -178,7 +187,7 @@ class Scrubber:
         if not isinstance(value, str) or (value in self._fixed and value not in self._messages):
             return value
         around = [one for one in self._fixed if value.startswith(one) or value.endswith(one)]
-        return self.words.take_out(value, self.found, () if value in self._messages else around)
+        return self._without(value, () if value in self._messages else around)
 
     def _waiting(self, call: Json) -> Json:
         """Scrub a pending call, and stop it if its arguments change."""

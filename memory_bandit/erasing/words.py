@@ -57,16 +57,17 @@ class Words:
         texts = [one.text.replace(ERASED, " ") for one in notes]
         parts = [*texts, *(field for one in notes for field in _other_fields(one))]
         sentences = {squeezed(one) for part in parts for one in sentences_in(part)}
-        words = {word for part in parts for word in _words_in(part)}
+        told, answered = set[str](), set[str]()
+        for note, text in zip(notes, texts, strict=True):
+            own = (word for part in (text, *_other_fields(note)) for word in _words_in(part))
+            (answered if note.speaker == ASSISTANT else told).update(own)
+        # The short words that only an answer has, such as "got" and "OK", are its manner.
+        shortest = TELLING if any(one.speaker != ASSISTANT for one in notes) else 0
+        words = told | {word for word in answered if len(word) >= shortest}
         signs = (
             re.findall(r"[^\w\s]+", fold(one)) for one in (parts if chosen is None else chosen)
         )
-        codes = set(filter(_CODE.match, words))
-        if told := [one for one in notes if one.speaker != ASSISTANT]:
-            # The short words that only an answer has, such as "got" and "OK", are its manner.
-            own = (part for one in told for part in (one.text, *_other_fields(one)))
-            theirs = {word for part in own for word in _words_in(part.replace(ERASED, " "))}
-            words = {word for word in words if word in theirs or len(word) >= TELLING}
+        codes = set(filter(_CODE.match, told | answered))
         return cls(
             texts=frozenset(filter(None, map(squeezed, texts))),
             sentences=frozenset(one for one in sentences if len(one) >= TELLING),
@@ -103,9 +104,13 @@ class Words:
         if note.speaker in (None, ASSISTANT):
             self.take_out(message, in_message := set[str]())
             return replace(self, plain=self.plain - in_message, erased_ids=frozenset())
+        own = replace(self, plain=frozenset(), erased_ids=frozenset())
+        return Words() if self.is_another(note.speaker) else own
+
+    def is_another(self, speaker: str | None) -> bool:
+        """Return whether this is surely someone other than whose words they are."""
         voices = set(map(voice_of, self.speakers))
-        is_anothers = note.speaker != USER and voices.isdisjoint({voice_of(note.speaker), USER})
-        return Words() if is_anothers else replace(self, plain=frozenset(), erased_ids=frozenset())
+        return speaker not in (None, USER) and voices.isdisjoint({voice_of(speaker), USER})
 
     def take_out(self, text: str, found: set[str] | None = None, kept: Sequence[str] = ()) -> str:
         """Put a mark in place of each match outside the `kept` texts, and add it to `found`."""

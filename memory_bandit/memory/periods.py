@@ -57,10 +57,10 @@ class Period(NamedTuple):
     last: date
 
 
-def periods_in(text: str, today: date) -> list[Period]:
-    """List the periods that a text names. One with no year is the latest that has begun."""
+def periods_in(text: str, today: date, side: Side = "past") -> list[Period]:
+    """List the periods that a text names. "Monday" is the nearest on that `side` of today."""
     text, periods, previous = folded(text), list[Period](), None
-    for found, period in _named(text, today, "past"):
+    for found, period in _named(text, today, side):
         if _BEFORE.search(text, 0, found.start()) or text.startswith(("より", "以前"), found.end()):
             continue  # all earlier time, which a plain search covers
         gap = text[previous.end() : found.start()] if previous else "."

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from memory_bandit.memory.note import Note, successors
+from memory_bandit.memory.dates import folded
+from memory_bandit.memory.note import Note, successors, voice_of
 from memory_bandit.memory.store import Memory
 
 PROFILE_BYTES = 4000
@@ -39,6 +40,12 @@ def fitting(pinned: list[Note], room: int = PROFILE_BYTES) -> Profile:
     totals = accumulate(_size([note]) for note in ranked)
     fit = {note.id for note, total in zip(ranked, totals, strict=True) if total <= room}
     return Profile([n for n in pinned if n.id in fit], [n for n in pinned if n.id not in fit])
+
+
+def lines_saying(text: str, speaker: str | None, memory: Memory) -> list[Note]:
+    """Find the speaker's current lines with just this text, so that none is pinned twice."""
+    own = (one for one in memory.pinned() if voice_of(one.speaker) == voice_of(speaker))
+    return [one for one in own if folded(one.text) == folded(text) and not one.read_only]
 
 
 def with_earlier_lines(shown: list[Note], memory: Memory) -> list[Note]:

@@ -6,9 +6,9 @@
 - `remember(text, quote, replaces, kind)` pins a line of the profile. It needs kept messages.
 - `forget(about, ids, words)` shows what it would erase, and erases what the user confirms.
 - `sort_message()`, for an entry with `args`, has a small model say whether the message asks to
-  forget. It is never declared.
-- `mentions_forgetting(view)`, `asks_to_forget(view)` and `is_ordinary(view)` are conditions for
-  entries' `when`.
+  forget, and what. It is never declared.
+- `mentions_forgetting(view)`, `knows_what_to_forget(view)`, `asks_to_forget(view)` and
+  `is_ordinary(view)` are conditions for entries' `when`.
 - `INSTRUCTIONS`, `WORKFLOW_TITLE`, `REPLY_GUIDANCE` and `FORGET_GUIDANCE` are texts, by language,
   for an agent that searches its notes for each message and then keeps the message.
 """
@@ -18,6 +18,7 @@ from memory_bandit.toolkit.forgetting import (
     asks_to_forget,
     forget,
     is_ordinary,
+    knows_what_to_forget,
     mentions_forgetting,
     sort_message,
 )
@@ -39,6 +40,7 @@ __all__ = [
     "calculator",
     "forget",
     "is_ordinary",
+    "knows_what_to_forget",
     "mentions_forgetting",
     "remember",
     "search",

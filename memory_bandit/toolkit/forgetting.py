@@ -3,7 +3,7 @@
 import logging
 import re
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 from langchain_core.messages import HumanMessage
 from pydantic import Field
@@ -16,6 +16,8 @@ from memory_bandit.erasing.words import Words, squeezed
 from memory_bandit.errors import ModelError
 from memory_bandit.memory.consolidation import json_in
 from memory_bandit.memory.note import note_id
+from memory_bandit.memory.search.hits import snippet
+from memory_bandit.memory.search.tokens import terms
 from memory_bandit.memory.store import Memory
 from memory_bandit.models.protocols.plans import LONGEST_QUOTE
 from memory_bandit.models.protocols.step_format import closed_object
@@ -54,6 +56,16 @@ _MENTION = re.compile(
 )
 _A_REQUEST = "erase"
 _KINDS = (_A_REQUEST, "other")
+_TO_CHOOSE_FROM = 12  # notes
+_LONGEST_SUBJECT = 60  # characters
+
+
+class Sorted(NamedTuple):
+    """The lines of `sort_message`'s result."""
+
+    kind: str = ""
+    ids: str = ""  # of the notes that a request seems to mean
+    subject: str = ""
 
 
 def mentions_forgetting(view: View) -> bool:
@@ -67,26 +79,57 @@ def sort_message(ctx: ToolContext) -> Waiting[BuiltinResult]:
 
     Within the conversation it calls `forget` whenever it is reminded, and never otherwise.
     """
-    unsorted = BuiltinResult(ctx.say("tools.noted"), quiet=True)
+    result, found = BuiltinResult(ctx.say("tools.noted"), quiet=True), Sorted()
     if not is_small(ctx.state):
-        return unsorted
-    text = ctx.say("assistant.sort", message=" ".join((ctx.message or "").split())[-LONGEST_QUOTE:])
-    schema = closed_object(S1=closed_object(kind={"type": "string", "enum": [*_KINDS]}))
+        return result
+    message = " ".join((ctx.message or "").split())[-LONGEST_QUOTE:]
     try:
-        answer = yield from ctx.ask(Request([HumanMessage(text)], ctx.say, schema=schema), "forget")
+        text = ctx.say("assistant.sort", message=message)
+        kind = yield from _answer(ctx, text, "kind", type="string", enum=[*_KINDS])
+        found = Sorted(kind) if kind in _KINDS else found
+        if kind == _A_REQUEST:
+            found = yield from _notes_meant(ctx, message)
     except ModelError as error:
         log.warning("The message was not checked for a request to forget. %s", error)
-        return unsorted
-    verdict = json_in(answer).get("S1")
-    kind = verdict.get("kind") if isinstance(verdict, dict) else None
-    return replace(unsorted, text=kind) if kind in _KINDS else unsorted
+    return replace(result, text="\n".join(found).strip()) if found.kind else result
+
+
+def _notes_meant(ctx: ToolContext, message: str) -> Waiting[Sorted]:
+    """Ask for the subject, and then for its note. Asked for both at once, it names any note."""
+    text = ctx.say("assistant.subject", message=message)
+    named = yield from _answer(ctx, text, "subject", type="string", maxLength=_LONGEST_SUBJECT)
+    subject, memory = " ".join(str(named or "").split()), ctx.memory()
+    forgetting = _forgetting({"about": subject}, ctx.state, ctx, memory)
+    notes = forgetting.with_the_words[:MOST_AT_ONCE]
+    if subject and not notes and (choices := forgetting.candidates(_TO_CHOOSE_FROM)):
+        lines = [snippet(memory.shown(one).text, [*terms(subject)]) for one in choices]
+        text = ctx.say("assistant.which_note", notes=lines, subject=subject)
+        number = yield from _answer(ctx, text, "number", type="integer")
+        notes = [one for place, one in enumerate(choices, 1) if place == number]
+    return Sorted(_A_REQUEST, " ".join(one.id for one in notes), subject)
+
+
+def _answer(ctx: ToolContext, text: str, key: str, **shape: Any) -> Waiting[Any]:
+    schema = closed_object(S1=closed_object(**{key: shape}))
+    answer = yield from ctx.ask(Request([HumanMessage(text)], ctx.say, schema=schema), "forget")
+    return fields.get(key) if isinstance(fields := json_in(answer).get("S1"), dict) else None
+
+
+def _sorted(view: View) -> Sorted:
+    own = (one for one in reversed(view.calls) if one.name == sort_message.name)
+    return Sorted(*next(own).result.split("\n", 2)) if sort_message.name in view.met else Sorted()
 
 
 def asks_to_forget(view: View) -> bool:
-    """Return what `sort_message` has found, or else whether it has a usual wording."""
-    own = (one for one in reversed(view.calls) if one.name == sort_message.name)
-    verdict = next(own).result if sort_message.name in view.met else ""
-    return verdict == _A_REQUEST if verdict in _KINDS else bool(_REQUEST.search(view.message or ""))
+    """Return whether a request is still to be met: by `sort_message`, or else by its wording."""
+    kind = _sorted(view).kind
+    asks = kind == _A_REQUEST if kind in _KINDS else _REQUEST.search(view.message or "")
+    return bool(asks) and forget.name not in view.met
+
+
+def knows_what_to_forget(view: View) -> bool:
+    """Return whether `sort_message` has found notes, which `forget` then offers by itself."""
+    return bool(_sorted(view).ids)
 
 
 def is_ordinary(view: View) -> bool:
@@ -96,10 +139,17 @@ def is_ordinary(view: View) -> bool:
 
 
 def _forgetting(args: Json, state: State, view: View, memory: Memory) -> Forgetting:
-    ids = [note_id(one) or one for one in args["ids"] or ()]
-    words, request = args["words"] or (), kept_this_turn(view)
-    about, message = args["about"] or "", view.message or ""
-    return Forgetting(memory, about, ids, words, speaker_in(state), request, message)
+    found = Sorted() if args.get("about") or args.get("ids") else _sorted(view)
+    return Forgetting(
+        memory,
+        about=args.get("about") or found.subject,
+        ids=[note_id(one) or one for one in args.get("ids") or ()],
+        words=args.get("words") or (),
+        speaker=speaker_in(state),
+        request=kept_this_turn(view),
+        message=view.message or "",
+        guess=found.ids.split(),
+    )
 
 
 def _question(args: Json, state: State, view: View, memory: Memory) -> str:

@@ -10,7 +10,7 @@ from memory_bandit.memory.consolidation import LONGEST_SENTENCE, line_from
 from memory_bandit.memory.dates import folded
 from memory_bandit.memory.markup import own_words
 from memory_bandit.memory.note import MAX_QUOTE, Note, voice_of
-from memory_bandit.memory.profile import LineKind, profile_of
+from memory_bandit.memory.profile import LineKind, lines_saying, profile_of
 from memory_bandit.tools.builtin.keeping import is_small, kept_this_turn, speaker_in
 from memory_bandit.tools.builtin.notes import MAX_LISTED, Ids, targets
 from memory_bandit.tools.signatures import builtin
@@ -30,6 +30,7 @@ def remember(
     memory, message = ctx.memory(), _message_with(quote, ctx)
     outdated = [_own_line(key, message, ctx) for key in targets(ctx, replaces)]
     before = profile_of(memory).shown
+    outdated += [one for one in lines_saying(text, message.speaker, memory) if one not in outdated]
     fields = line_from(message, quote, kind, memory.zone)
     # A joined line has the sources and the weight of its parts.
     sources = dict.fromkeys([message.id, *(key for one in outdated for key in one.evidence)])

@@ -13,7 +13,7 @@ from memory_bandit.runtime.new_thread import _warn_of_no_embedder
 from memory_bandit.testing import ScriptedModel, call
 from memory_bandit.toolkit.tools import today_by
 
-NO_PROFILE = 1  # a seed whose first turn does not draw `/sys/consolidate`
+NO_PROFILE = 3  # a seed whose first turn does not draw `/sys/consolidate`
 CANDLES = {
     "en": {
         "document": "Mickey Mouse was born on 1928-11-18.",
@@ -89,7 +89,7 @@ def test_whatever_is_said_is_recalled_on_the_same_bank_with_one_model_call(told)
     assert kept == [("user", told), ("assistant", "OK")]
     for bank, reply in (("me", "True"), ("other", "False")):
         model = ScriptedModel(lambda seen: str("Biscuit" in seen.text))
-        asked = assistant.run("What is my dog called?", bank=bank, model=model, seed=1)
+        asked = assistant.run("What is my dog called?", bank=bank, model=model, seed=NO_PROFILE)
         assert (asked.reply, asked.usage["model_calls"]) == (reply, 1)
 
 

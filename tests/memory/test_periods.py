@@ -121,6 +121,22 @@ def test_over_a_month_a_question_about_a_period_has_that_periods_exchanges(zone,
         assert set(wanted) <= set(re.findall(r"q(\d+)", model.seen[0].text)), question
 
 
+@pytest.mark.parametrize(
+    ("question", "is_past"),
+    [
+        ("What should I cook on Monday?", False),
+        ("月曜日の予定は？", False),
+        ("What did we cook on Monday?", True),
+        ("What should I do with yesterday's rice?", True),
+    ],
+)
+def test_a_weekday_in_a_question_about_the_future_is_the_next(question, is_past):
+    model = ScriptedModel("Rice.")
+    with time_machine.travel("2027-01-06 12:00"):
+        load_agent("assistant").run(question, embeddings="none", model=model, seed=1)
+    assert ("Nothing was said on" in model.seen[0].text) == is_past
+
+
 def test_the_model_is_told_when_nothing_was_said_then():
     bank = Bank("me", embeddings="none")
     bank.add("", "I recommend Emma.", kind="chat", speaker="assistant", created_at="2020-01-01")

@@ -28,7 +28,7 @@ def bank():
 def asked(message, agent=TALKER, **choices):
     model = ObedientModel({"memory_new": {"title": "", "text": "-"}})
     agent.run(message, bank="me", embeddings="none", model=model, seed=0, **choices)
-    return model.seen[-1]
+    return next(one for one in reversed(model.seen) if not one.wants_profile)
 
 
 @pytest.mark.parametrize("lang", ["en", "ja"])

@@ -1,7 +1,9 @@
 """What `forget` offers, and what an answer picks. Scripts are the models."""
 
+import json
+import re
+
 import pytest
-from langchain_core.embeddings import Embeddings
 from langchain_core.messages import HumanMessage
 
 from memory_bandit import Bank, load_agent
@@ -13,6 +15,7 @@ from tests.support.processes import mbw
 from tests.support.traces import traces
 
 ASSISTANT = load_agent("assistant")
+STEPS = {"protocol": "steps"}
 
 
 @pytest.fixture
@@ -108,7 +111,7 @@ def test_a_small_model_is_reminded_if_it_has_sorted_the_message_as_a_request(
 ):
     model = ScriptedModel(verdict, otherwise="Fine.")
     ASSISTANT.run(message, embeddings="none", model=model, protocol="steps")
-    sorting, answering = model.seen[:2]
+    sorting, answering = model.seen[0], next(one for one in model.seen if not one.wants_profile)
     assert message in sorting.text and "sort_message" not in answering.text
     assert (FORGET_GUIDANCE["en"] in answering.text) == is_reminded
 
@@ -120,25 +123,53 @@ def test_no_other_turn_pays_for_that(message, protocol):
     assert result.usage["model_calls"] == 1
 
 
-def test_with_an_embedder_a_note_is_found_by_its_meaning():
-    class AboutMoney(Embeddings):
-        def embed_query(self, text):
-            return [1, 0] if "owe" in text or "debt" in text else [0, 1]
-
-        def embed_documents(self, texts):
-            return [*map(self.embed_query, texts)]
-
-    bank = Bank("me", embeddings=(embeddings := AboutMoney()))
+@pytest.mark.parametrize(
+    ("number", "offered"), [(2, ["memory:100001"]), (0, []), (-1, []), (9, []), ("2", [])]
+)
+def test_a_small_model_chooses_the_note_that_a_request_means_in_other_words(bank, number, offered):
     for text in ("I keep bees.", "I owe 300 pounds.", "I like rain."):
         bank.add("", text, kind="chat")
-    model = ScriptedModel(call("forget", about="my debt"))
-    question = ASSISTANT.run("Delete my debt.", bank="me", embeddings=embeddings, model=model).reply
-    assert "1. [memory:100001] I owe" in question and "2." not in question
+    answers = ({"kind": "erase"}, {"subject": "my debt"}, {"number": number})
+    model = ScriptedModel(*(json.dumps({"S1": one}) for one in answers), otherwise="Fine.")
+    choices = {"bank": "me", "embeddings": "none", "protocol": "steps"}
+    reply = ASSISTANT.run("Delete my debt.", model=model, **choices).reply
+    assert "2. I owe 300 pounds.\n3. I like rain.\n\n" in model.seen[2].text
+    assert re.findall(r"\[(memory:\d+)\]", reply) == offered
+    assert ("No note has all" in reply) == bool(offered)
+
+
+@pytest.mark.parametrize(("subject", "stays"), [("religion", []), ("Mass", ["I keep bees."])])
+def test_the_harness_offers_what_a_small_model_has_found(bank, subject, stays):
+    told = bank.add("", "I go to Mass. I keep bees.", kind="chat")
+    for line in ("I go to Mass.", "I keep bees."):
+        bank.add("", line, pinned=True, speaker="user", evidence=[told])
+    answers = [{"kind": "erase"}, {"subject": subject}, *[{"number": 1}] * (not stays)]
+    say("Wipe my religion, Mass and all.", *(json.dumps({"S1": a}) for a in answers), **STEPS)
+    say("Yes", **STEPS)
+    assert texts(bank) == stays and FORGET_GUIDANCE["en"] not in say.request
+    assert traces(None, ["Mass"]) == set()
+
+
+def test_another_speakers_message_keeps_an_ordinary_word_but_not_a_code(bank):
+    say(HumanMessage("My scan with Okafor is on Monday, ticket 8841.", name="Ana"))
+    say(HumanMessage("I swim on Monday.", name="Ben"))
+    say(HumanMessage("Was that 8841?", name="Ben"))
+    say(HumanMessage("Forget my scan.", name="Ana"), call("forget", ids=["100000"]))
+    say(HumanMessage("Yes", name="Ana"))
+    say("Hello.")
+    assert "Ben: I swim on Monday." in say.request and "Ben: Was that [erased]?" in say.request
+    assert traces(None, ["Okafor"]) == set()
 
 
 def remembered(bank, message, line):
     replaces = [one["id"] for one in bank.profile()]
-    say(message, call("remember", text=line, quote=message, replaces=replaces), seed=1)
+    say(message, call("remember", text=line, quote=message, replaces=replaces), seed=3)
+
+
+def test_a_line_is_not_pinned_twice(bank):
+    for message in ("I am vegan, you know.", "As I said, I am vegan."):
+        say(message, call("remember", text="Vegan.", quote=message), seed=3)
+    assert [(one["text"], len(one["evidence"])) for one in bank.profile()] == [("Vegan.", 2)]
 
 
 def test_forgetting_a_part_of_a_joined_line_brings_the_other_part_back(bank):
@@ -213,11 +244,10 @@ def test_an_answer_for_nobody_is_not_a_named_speakers(bank):
     assert say(asked, call("forget", about="everything about me")) == "Fine."
 
 
-@pytest.mark.parametrize(("about", "is_weak"), [("debt to my brother", True), ("brother", False)])
-def test_a_weak_match_is_offered_as_one(bank, about, is_weak):
+def test_a_note_that_shares_a_word_or_none_is_not_offered(bank):
     say("I owe my brother 300 pounds.")
-    question = say("Wipe that.", call("forget", about=about))
-    assert "1. [memory:100000]" in question and ("No note has all" in question) == is_weak
+    assert say("Wipe that.", call("forget", about="the wedding of my brother Tom")) == "Fine."
+    assert "search for it" in say.request
 
 
 def test_other_notes_keep_the_words_that_only_the_request_has(bank):
@@ -259,7 +289,14 @@ def test_only_a_clear_answer_picks_items(answer, numbers):
 
 
 def test_the_chat_pins_and_forgets_with_no_model(bank):
-    typed = ["/pin My PIN is 77315.", "/speaker Ben", "/pin No nuts.", "/forget PIN", "no"]
+    typed = [
+        "/pin My PIN is 77315.",
+        "/speaker Ben",
+        "/pin No nuts.",
+        "/pin no  NUTS.",
+        "/forget PIN",
+        "no",
+    ]
     typed += ["/forget memory:100000", "yes", "/profile"]
     chat = ("chat", "--bank", "me", "--speaker", "Ana", "--embeddings", "none")
     shown = mbw(*chat, input="\n".join(typed)).stdout

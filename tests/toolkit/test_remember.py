@@ -55,7 +55,7 @@ def test_a_corrected_line_takes_the_place_of_the_old_one_and_keeps_its_sources(b
 
 def test_the_scheduled_entry_does_not_pin_it_again(bank):
     bees = remember("Beekeeper.", "I keep three hives of bees")
-    say("I keep three hives of bees. It rains.", bees, seed=1)  # which draws no other work
+    say("I keep three hives of bees. It rains.", bees, seed=3)  # which draws no other work
     asked = []
     for seed in range(12):
         model = ScriptedModel(otherwise=lambda seen: asked.append(seen) or "Fine.")

@@ -42,6 +42,7 @@ from memory_bandit.memory.dates import zone_named
 from memory_bandit.memory.fields import checked_fields
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT, USER, voice_of
+from memory_bandit.memory.profile import lines_saying
 from memory_bandit.memory.store import Memory
 from memory_bandit.prompts import Wording
 from memory_bandit.state import Json, State
@@ -78,6 +79,8 @@ class Conversation:
         with self._writing() as (memory, keep):
             if key := given.startswith("memory:") and memory.named(given).id:
                 memory.update(key, {"pinned": True})
+            elif same := lines_saying(given, self.name, memory):
+                key = same[0].id
             else:
                 key = memory.add("", given, pinned=True, speaker=self.name or USER)
             keep()

@@ -36,6 +36,23 @@ sort: |
   Now sort this one:
   "{{ message }}"
 
+subject: |
+  Each message asks for something to be forgotten. Copy the few words that name that thing, and answer in JSON.
+
+  "Please forget my shoe size." {"S1": {"subject": "shoe size"}}
+  "We sold the boat, so no need to hang on to that." {"S1": {"subject": "the boat"}}
+  "I shouldn't have told you about my aunt's will. Act as if I never did." {"S1": {"subject": "aunt's will"}}
+  "Delete that I snore, thanks" {"S1": {"subject": "snore"}}
+
+  Now this one:
+  "{{ message }}"
+which_note: |
+  {% for note in notes %}
+  {{ loop.index }}. {{ note }}
+  {% endfor %}
+
+  Which of these sentences has to do with "{{ subject }}"? Give its number, or 0 if none does. Answer in JSON, as "number".
+
 remembered: |
   Pinned as {{ id }}.
   {% if left_out %}
