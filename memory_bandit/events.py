@@ -47,13 +47,14 @@ class LedgerEvent(TypedDict, total=False):
     - `turn_start`: `workflow`, `counts`, `message`, `briefing`, `picture`; `attachments`, if any;
       `retry` if the message is that of a missed turn; `handed_over`, a caller's earlier messages;
       `new_visit` in a parent graph; `confirmed` if the message is a yes; `held` if it came while a
-      call waited for staff; `policy`, the agent's rules, when they are new to the thread.
+      call waited for staff; `policy`, the agent's rules, when they are new to the thread;
+      `speaker`, if the message is from one person with a name.
     - `perception`: `noticed`, `retrieved`, `new_places`, `poignancy`, `reflect`.
     - `workflow_push`: `workflow`, `depth`, `title`.
     - `workflow_pop`: `workflow`, `depth`, `ok`.
     - `draw`: `workflow`, `tool_name`, `arg`, `aux_prompt`, `prob`, `times`, `hits`, `skipped`;
-      `learning` if it learns; `args`, `every`, and `when` with `holds`, if it has them; `by_model`
-      if the model wrote its guidance.
+      `learning` and a key, `entry`, if it learns; `args`, `every`, and `when` with `holds`, if it
+      has them; `by_model` if the model wrote its guidance; `before_summary` if one waits for it.
     - `instruction`: `owed`, `rung`, `text` (empty if the model needed no telling).
     - `model`: `purpose` (`act`, `summary`, `profile`, `forget`), `text`, `problem` and its
       `detail`, and the keys of a result's `usage`.

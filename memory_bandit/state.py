@@ -299,12 +299,13 @@ class Counters(TypedDict):
     tool_calls: Count
     set_aside: Count
     since_draw: NotRequired[dict[str, Count]]  # the calls since each `every` entry was drawn
+    unnoted_since: NotRequired[Count]  # the first round that a missed writing chore has yet to note
 
 
-# Sums over turns, as `workflows.effects` lays them out.
+# Sums over turns, as `workflows.learning` lays them out.
 Evidence = Annotated[
     list[Annotated[list[FiniteFloat], Field(min_length=7, max_length=7)]],
-    Field(min_length=7, max_length=7),
+    Field(min_length=8, max_length=8),
 ]
 
 
@@ -312,6 +313,7 @@ class Learning(TypedDict):
     """What the learning entries have seen, by their keys."""
 
     reward: FiniteFloat  # the task's total when the last turn ended
+    gain: NotRequired[FiniteFloat]  # what that turn added
     luck: dict[str, list[FiniteFloat]]  # hits less expected hits, this turn first
     evidence: dict[str, Evidence]
 

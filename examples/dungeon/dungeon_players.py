@@ -13,7 +13,7 @@ from dungeon_words import LANGUAGES, wording
 from langchain_core.messages import AIMessage, ToolMessage
 
 from memory_bandit import Wording
-from memory_bandit.testing import ScriptedModel, Seen, call
+from memory_bandit.testing import ScriptedModel, Seen, call, together
 
 _WORDS_A_CLUE = 3  # a colour, an animal and a key
 
@@ -41,12 +41,22 @@ def _reply(seen: Seen, uses_notes: bool) -> AIMessage | str:
     if seen.owed[0] == "memory_semantic_search":
         return call(seen.owed[0], search_str=sign or sight)
     if seen.owed[0] == "memory_new":
-        text = f"{sign}: {here['key']}" if uses_notes and here and here["key"] else "…"
-        return call(seen.owed[0], title="", text=text)
+        texts = _unnoted_clues(seen, sight, say) if uses_notes else []
+        return together(*(call(seen.owed[0], title="", text=one) for one in texts or ["…"]))
     key = clues.get(sign) or keys[crc32(seen.text.encode()) % len(keys)]
     if say.data("dungeon.ways_out")[0] in now:
         return _at_the_chest(seen, key, say)
     return call("choose", name=way if (way := say.data("dungeon.ways")[0]) in now else key)
+
+
+def _unnoted_clues(seen: Seen, sight: str, say: Wording) -> list[str]:
+    since_the_last_note = ""
+    for message in seen.messages:
+        is_a_note = any(one["name"] == "memory_new" for one in getattr(message, "tool_calls", ()))
+        since_the_last_note = "" if is_a_note else f"{since_the_last_note}\n{message.text}"
+    rooms = (one.partition("\n")[0] for one in since_the_last_note.split(sight)[1:])
+    clues = filter(None, map(_pattern(say).search, rooms))
+    return [f"{one['sign']}: {one['key']}" for one in clues if one["key"]]
 
 
 def _at_the_chest(seen: Seen, key: str, say: Wording) -> AIMessage:

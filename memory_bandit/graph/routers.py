@@ -4,7 +4,7 @@ from typing import Literal
 
 from memory_bandit.history.items import tokens
 from memory_bandit.history.trimming import summary_is_due
-from memory_bandit.history.window import summary_threshold
+from memory_bandit.history.window import summary_threshold, summary_waits_for_a_note
 from memory_bandit.state import State
 from memory_bandit.workflows.enforcement import answer_in
 from memory_bandit.workflows.entries import is_fixed
@@ -24,6 +24,7 @@ def after_sample_bandit(state: State) -> Literal["instruct", "run_tool", "pop_wo
 def after_instruct(state: State) -> Literal["summarize", "call_model"]:
     history, compaction = state["history"], state["compaction"]
     due = summary_is_due(history, state["turn"]["round"], summary_threshold(state))
+    due = due and not summary_waits_for_a_note(state)
     if compaction["overflow"] or (due and tokens(history) > compaction["retry_above"]):
         return "summarize"
     return "call_model"

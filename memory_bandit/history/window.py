@@ -1,5 +1,7 @@
 """How much a request may hold. Sizes are in the estimated tokens of `items.tokens`."""
 
+from memory_bandit.history.items import tokens
+from memory_bandit.history.trimming import choose_cut, summary_is_due
 from memory_bandit.models.chat import LONG_ANSWER
 from memory_bandit.state import ModelFacts, State
 
@@ -8,6 +10,7 @@ ASSUMED_WINDOW = 128_000
 # Every request pays for the history, so a huge window is not filled just because it is there.
 MAX_DEFAULT_THRESHOLD = 50_000
 _LEAST_WORTH_COMPARING = 500
+_MOST_DELAYED = 2  # thresholds of history. The chore may have left the schedule.
 
 
 def fresh_facts(model: str, window: int | None) -> ModelFacts:
@@ -50,3 +53,18 @@ def after_answer(facts: ModelFacts, size: int, counted: int) -> ModelFacts:
     if size < _LEAST_WORTH_COMPARING:
         return facts
     return {**facts, "density": min(max(round(counted / size, 1), 1.0), 10.0)}
+
+
+def summary_waits_for_a_note(state: State) -> bool:
+    """Return whether a summary is due that would replace what a writing chore has yet to note."""
+    if (since := state["counters"].get("unnoted_since")) is None:
+        return False
+    history, round_, threshold = state["history"], state["turn"]["round"], summary_threshold(state)
+    if (
+        not summary_is_due(history, round_, threshold)
+        or tokens(history) > _MOST_DELAYED * threshold
+    ):
+        return False
+    return any(
+        item["round"] >= max(since, 1) for item in choose_cut(history, round_, threshold).older
+    )

@@ -144,10 +144,17 @@ def _to_format_9(state: dict[str, Any]) -> dict[str, Any]:
     return {key: state[key] for key in ("stack", "obligation")}
 
 
+def _to_format_10(state: dict[str, Any]) -> dict[str, Any]:
+    """Add an empty row to the evidence, for what an entry's notes have brought."""
+    for rows in state["learning"]["evidence"].values() if state["learning"] else ():
+        rows.append([0.0] * 7)
+    return {"learning": state["learning"]}
+
+
 # Step N takes a state from format N + 1 to N + 2. Released steps never change.
 MIGRATIONS: list[Migration] = [
     *(_to_format_2, _to_format_3, _to_format_4, _to_format_5, _to_format_6, _to_format_7),
-    *(_to_format_8, _to_format_9),
+    *(_to_format_8, _to_format_9, _to_format_10),
 ]
 _RETIRED_KEYS = ("rule_check", "pressure")
 

@@ -8,11 +8,13 @@ from uuid import uuid4
 from memory_bandit.common.tool_names import REPLY
 from memory_bandit.definition.declaring import is_hidden
 from memory_bandit.definition.task import reporting_user_errors
+from memory_bandit.history.window import summary_waits_for_a_note
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Bandit, Call, Obligation, State, Update
 from memory_bandit.tools.offer import is_lost
+from memory_bandit.workflows.chores import after_a_miss, may_fall_behind
 from memory_bandit.workflows.enforcement import after_a_stall, new_obligation
 from memory_bandit.workflows.entries import fixed_arguments, is_fixed, is_mandatory, owes
 from memory_bandit.workflows.interludes import after_draw, next_due
@@ -52,11 +54,18 @@ def _drawn(
     state = update.state
     holds = _condition_holds(bandit, state, context)
     hits, odds = 0, {"prob": bandit["prob"]}
-    if holds:
+    is_a_chore = holds and may_fall_behind(bandit)
+    if is_a_chore and bandit["prob"] < 1 and summary_waits_for_a_note(state):
+        hits, odds = 1, {"prob": 1.0, "before_summary": True}
+    elif holds:
         hits, odds = draw_entry(update, context, workflow_id, bandit)
+    counters = state["counters"]
+    counters = (
+        after_a_miss(counters, state["turn"]["round"]) if is_a_chore and not hits else counters
+    )
     # A mandatory entry is never skipped: it fails, and the turn is missed.
     skipped = bool(hits) and not is_mandatory(bandit) and not _target_exists(bandit, state, context)
-    update.set(counters={**state["counters"], "draws": state["counters"]["draws"] + 1})
+    update.set(counters={**counters, "draws": counters["draws"] + 1})
     update.add_event(
         "draw",
         workflow=workflow_id,

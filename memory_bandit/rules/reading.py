@@ -25,6 +25,7 @@ class RecordReader:
     def read(self, stored: Json) -> None:
         event, record = migrated_event(stored, self._previous, self._validate), self.record
         self._previous = event
+        record.notes.follow(event)
         match event["type"]:
             case "turn_start":
                 self._begin_turn(event)

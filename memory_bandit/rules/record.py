@@ -13,6 +13,7 @@ from typing import Any, Literal, Self
 
 from memory_bandit.events import Outcome
 from memory_bandit.rules.arguments import Arguments, Json, as_number, folded, loosely
+from memory_bandit.rules.note_trail import NoteTrail
 
 NEVER = -1
 # Characters of a tool's own text that are kept, unless the model is shown more.
@@ -121,6 +122,7 @@ class Record:
         self.question_was_dropped = False  # the user's last message was no yes to it
         self.policy: list[Json] = []  # the rules that the latest turn ran under
         self.visit_that_waits = ""  # in a parent graph, for a yes or for staff
+        self.notes = NoteTrail()
         self._approvals: set[object] = set()
         self._refusals: list[tuple[str, object]] = []  # of this turn
         self._confirmations = Counter[object]()

@@ -36,16 +36,16 @@ def draw_entry(
     assert found is not None
     hits = draw(found.prob, times, seed, counter)
     update.set(learning=after_draw(learning, found.key, hits, times * found.prob))
-    return hits, {"prob": found.prob, "learning": found.figures()}
+    return hits, {"prob": found.prob, "learning": found.figures(), "entry": found.key}
 
 
 def learn_from_turn(update: UpdateBuilder, context: Context, progress: Progress) -> None:
     state = update.state
     if not (before := state["learning"]):
         return
-    reward = _reward(progress)
+    notes = context.record(state["ledger"]).notes
     calls = state["usage"]["model_calls"] - state["turn"]["calls_before"]
-    learning, lesson = after_turn(before, before["reward"] if reward is None else reward, calls)
+    learning, lesson = after_turn(before, _reward(progress), calls, notes.wrote, notes.read)
     update.set(learning={**learning, "evidence": still_scheduled(learning["evidence"], state)})
     if lesson and (bank := state["settings"]["bank"]):
         pupil = Pupil(bank, context.agent.name, context.thread_id)

@@ -17,14 +17,8 @@ from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
 from memory_bandit.tools.calling import resolve_call
 from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.tool import Toolbox
+from memory_bandit.workflows.chores import SEARCHES, purpose_of
 from memory_bandit.workflows.enforcement import open_alternatives, owed_list, still_owed
-
-_SEARCHES = ("memory_semantic_search", "memory_words_search")
-_PURPOSES = {
-    "memory_read": "reading",
-    **dict.fromkeys(_SEARCHES, "searching"),
-    **dict.fromkeys(("memory_new", "memory_update_string", "memory_append_string"), "writing"),
-}
 
 
 def protocol_of(state: State, context: Context) -> Protocol:
@@ -95,8 +89,7 @@ def is_last_answer(obligation: Obligation | None, context: Context) -> bool:
 def _guidance(obligation: Obligation, state: State) -> str:
     bandit = obligation["bandit"]
     if not bandit["aux_prompt"]:
-        purposes = {_PURPOSES.get(name) for name in open_alternatives(obligation)}
-        purpose = purposes.pop() if len(purposes) == 1 else None
+        purpose = purpose_of(open_alternatives(obligation))
         return wording(state)(f"harness.purposes.{purpose}") if purpose else ""
     if not bandit.get("by_model"):
         return bandit["aux_prompt"]
@@ -106,7 +99,7 @@ def _guidance(obligation: Obligation, state: State) -> str:
 
 def _recalled_with(state: State) -> list[str]:
     """List the searches that this turn has made, and the read too unless a result points to it."""
-    if not (made := [name for name in state["turn"]["met"] if name in _SEARCHES]):
+    if not (made := [name for name in state["turn"]["met"] if name in SEARCHES]):
         return []
     own = takewhile(
         lambda item: item["round"] == state["turn"]["round"], reversed(state["history"])

@@ -6,6 +6,7 @@ from typing import Literal
 from memory_bandit.runtime.context import wording
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import FORCING, Obligation
+from memory_bandit.workflows.chores import after_a_note, takes_notes
 from memory_bandit.workflows.editing import use_up
 from memory_bandit.workflows.enforcement import after_progress, new_obligation, still_owed
 from memory_bandit.workflows.entries import EntrySpec, as_stored, is_a_check, is_fixed, is_mandatory
@@ -87,7 +88,9 @@ def record_given_up(update: UpdateBuilder, obligation: Obligation, reason: str |
 def _record(
     update: UpdateBuilder, obligation: Obligation, verdict: str, count: int, **rest: object
 ) -> None:
-    tool_name = obligation["bandit"]["tool_name"]
+    tool_name, counters = obligation["bandit"]["tool_name"], update.state["counters"]
+    if "unnoted_since" in counters and takes_notes(obligation["bandit"]):
+        update.set(counters=after_a_note(counters))  # also if given up, or no summary could come
     rest |= {"for_rule": True} if obligation["postponed"] and "depth" not in obligation else {}
     rest |= {"every": obligation["bandit"]["every"]} if "depth" in obligation else {}
     update.add_event("verdict", tool_name=tool_name, verdict=verdict, count=count, **rest)

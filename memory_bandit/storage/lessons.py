@@ -14,7 +14,7 @@ from memory_bandit.storage.database import Database
 if TYPE_CHECKING:  # the state imports LangGraph's graph, which opening a database does not need
     from memory_bandit.state import Evidence
 
-LESSON_FORMAT = 1
+LESSON_FORMAT = 2
 
 _WRITE = """
     INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (bank, agent, thread_id) DO UPDATE
@@ -56,7 +56,9 @@ def copy_lessons(origin: Database, destination: Database, left_out: Collection[s
 
 def _decoded(text: str) -> Lessons:
     stamped = json.loads(text)
-    if stamped["format"] != LESSON_FORMAT:
+    if stamped["format"] > LESSON_FORMAT:
         raise StorageError("A newer release wrote what this bank has learned; upgrade to read it.")
     entries: Lessons = stamped["entries"]
+    for rows in entries.values() if stamped["format"] == 1 else ():
+        rows.append([0.0] * 7)  # what the entry's notes have brought
     return entries

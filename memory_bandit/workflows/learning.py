@@ -1,7 +1,7 @@
 """Entries whose odds follow the reward: estimate each entry's effect, and sample its odds."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from hashlib import sha256
 from itertools import combinations
 from math import exp, hypot, log, sqrt
@@ -15,7 +15,7 @@ from memory_bandit.settings import chosen
 from memory_bandit.state import Bandit, Bounds, Evidence, Json, Learning, State
 from memory_bandit.workflows.entries import LearningBounds, identity, owes
 
-MAX_DELAY = 5  # turns between a draw and the last reward that it is credited with
+MAX_DELAY = 5  # turns between a draw and the last reward that its luck is credited with
 _ROUNDING = 1e-12
 
 # A way in which an effect may arrive: the spans of delays that each hold an even share of one.
@@ -33,6 +33,8 @@ _REWARD_PATTERNS: dict[Pattern, float] = {
 }
 _COST_PATTERNS: dict[Pattern, float] = {(): 0.1, (_ALONE[0],): 0.9}
 
+_NOTE_PATTERNS: dict[Pattern, float] = {(): 0.5, (_ALONE[0],): 0.5}
+
 
 class Sums(NamedTuple):
     """One row of evidence, over turns with luck x and outcome y. Rows are stored in this order."""
@@ -44,6 +46,18 @@ class Sums(NamedTuple):
     xx: float = 0.0
     xxy: float = 0.0
     xxyy: float = 0.0
+
+
+class TurnSums(NamedTuple):
+    """The last row of evidence, over turns with a reward y."""
+
+    turns: float = 0.0
+    y: float = 0.0
+    yy: float = 0.0
+    writes: float = 0.0  # turns in which the entry wrote a note
+    reads: float = 0.0  # turns that read one, too late for its luck to be credited
+    read_y: float = 0.0
+    xxy_before: float = 0.0  # y times the last turn's y and the square of that turn's luck
 
 
 class Belief(NamedTuple):
@@ -67,10 +81,23 @@ class _Fit(NamedTuple):
     variance: float
 
 
-def observed(luck: Sequence[float], reward: float, calls: int) -> Evidence:
-    """Make one turn's evidence: a row for calls, then one a delay. `luck` is newest first."""
-    by_delay = [*luck, *[0.0] * MAX_DELAY][: MAX_DELAY + 1]
-    return [_row(by_delay[0], calls), *(_row(x, reward) for x in by_delay)]
+def observed(
+    luck: Sequence[float],
+    reward: float | None,
+    calls: int,
+    *,
+    before: float = 0.0,
+    wrote: bool = False,
+    read: bool = False,
+) -> Evidence:
+    """Make one turn's evidence: a row for calls, one a delay, and one of `TurnSums`.
+
+    `luck` is newest first, and `before` is the last turn's reward.
+    """
+    by_delay, y = [*luck, *[0.0] * MAX_DELAY][: MAX_DELAY + 1], reward or 0.0
+    sums = TurnSums(1, y, y * y, wrote, read, read * y, by_delay[1] ** 2 * y * before)
+    last = [*map(float, TurnSums() if reward is None else sums)]
+    return [_row(by_delay[0], calls), *(_row(x, y) for x in by_delay), last]
 
 
 def pooled(*parts: Evidence) -> Evidence:
@@ -83,9 +110,39 @@ def pooled(*parts: Evidence) -> Evidence:
 def belief(evidence: Evidence, call_price: float) -> Belief:
     if not evidence:
         return Belief()
-    calls, *delays = (_slope(Sums(*row)) for row in evidence)
-    cost, gain = _effect([calls], _COST_PATTERNS), _effect(delays, _REWARD_PATTERNS)
-    return Belief(gain.mean - call_price * cost.mean, hypot(gain.sd, call_price * cost.sd))
+    (calls, *delays), whole = (Sums(*row) for row in evidence[:-1]), TurnSums(*evidence[-1])
+    cost = _effect([_slope(calls)], _COST_PATTERNS)
+    gain = _effect([*map(_slope, delays)], _REWARD_PATTERNS, _drift(delays[0], delays[1], whole))
+    if whole.turns and not (whole.yy or gain.sd):  # before the first reward, any entry may pay
+        return Belief()
+    late = _effect_of_notes(whole)
+    mean = gain.mean + late.mean - call_price * cost.mean
+    return Belief(mean, hypot(gain.sd, late.sd, call_price * cost.sd))
+
+
+def _drift(now: Sums, later: Sums, whole: TurnSums) -> float:
+    """Estimate how alike two turns' rewards are. The slopes of all delays then err together."""
+    if not (spread := _slope(later).spread):
+        return 0.0
+    usual = later.y / later.turns
+    shared = (whole.xxy_before - usual * later.xxy) / later.xx + usual**2
+    shared -= usual * now.xxy / now.xx if now.xx else 0.0
+    return min(max(shared / spread, 0.0), 1.0)
+
+
+def _effect_of_notes(sums: TurnSums) -> Belief:
+    """Compare the turns that read the entry's old notes with the others. Not every note is read."""
+    others = sums.turns - sums.reads
+    if not (sums.reads and sums.writes and others):
+        return Belief()
+    usual = sums.y / sums.turns
+    if (spread := sums.yy / sums.turns - usual**2) <= _ROUNDING * usual**2:
+        return Belief()
+    lead = sums.read_y / sums.reads - (sums.y - sums.read_y) / others
+    precision = sums.reads * others / sums.turns / spread
+    found = _effect([_Slope(lead, precision, spread)], _NOTE_PATTERNS)
+    share_read = min(sums.reads / sums.writes, 1)
+    return Belief(found.mean * share_read, found.sd * share_read)
 
 
 def _row(x: float, y: float) -> list[float]:
@@ -103,29 +160,32 @@ def _slope(sums: Sums) -> _Slope:
     return _Slope((sums.xy - usual * sums.x) / sums.xx, sums.xx / spread, spread)
 
 
-def _effect(slopes: Sequence[_Slope], patterns: Mapping[Pattern, float]) -> Belief:
+def _effect(
+    slopes: Sequence[_Slope], patterns: Mapping[Pattern, float], drift: float = 0.0
+) -> Belief:
     """Average the total effect over the patterns, by how well each explains the slopes.
 
     An effect is expected to be about as large as y's own spread, so the reward needs no unit.
     """
     if not (scale := max(slope.spread for slope in slopes)):
         return Belief()
-    fits = [_pattern_fit(slopes, pattern, scale) for pattern in patterns]
+    fits = [_pattern_fit(slopes, pattern, scale, drift) for pattern in patterns]
     best = max(fit.support for fit in fits)
     odds = [p * exp(fit.support - best) for p, fit in zip(patterns.values(), fits, strict=True)]
     mean = fmean([fit.mean for fit in fits], odds)
     return Belief(mean, sqrt(fmean([fit.variance + (fit.mean - mean) ** 2 for fit in fits], odds)))
 
 
-def _pattern_fit(slopes: Sequence[_Slope], pattern: Pattern, scale: float) -> _Fit:
+def _pattern_fit(slopes: Sequence[_Slope], pattern: Pattern, scale: float, drift: float) -> _Fit:
     """Fit one pattern. Each span's effect has a normal prior of variance `scale`."""
     support = mean = variance = 0.0
+    trust = 1 / (1 + drift * max(sum(map(len, pattern)) - 1, 0))
     for span in pattern:
         # Threads of one turn never see a later delay, and that doubt must not outweigh the cost.
         if not (seen := [slopes[delay] for delay in span if slopes[delay].precision]):
             continue
-        precision = 1 / scale + sum(slope.precision for slope in seen) / len(seen) ** 2
-        pull = sum(slope.value * slope.precision for slope in seen) / len(seen)
+        precision = 1 / scale + trust * sum(slope.precision for slope in seen) / len(seen) ** 2
+        pull = trust * sum(slope.value * slope.precision for slope in seen) / len(seen)
         support += (pull**2 / precision - log(precision * scale)) / 2
         mean += pull / precision
         variance += 1 / precision
@@ -185,14 +245,34 @@ def after_draw(learning: Learning, key: str, hits: int, expected: float) -> Lear
 
 
 def after_turn(
-    learning: Learning, reward: float, calls: int
+    learning: Learning,
+    reward: float | None,
+    calls: int,
+    wrote: Collection[str] = (),
+    read: Collection[tuple[str, int]] = (),
 ) -> tuple[Learning, dict[str, Evidence]]:
-    """Return the state for the next turn, and what this one added. `reward` is the total so far."""
-    gain, recent = reward - learning["reward"], learning["luck"]
-    lesson = {key: observed(luck, gain, calls) for key, luck in recent.items() if any(luck)}
+    """Return the state for the next turn, and what this one added. `reward` is the total so far.
+
+    `read` gives the entries whose notes were read, each with the turns since it wrote the note.
+    """
+    gain = None if reward is None else reward - learning["reward"]
+    recent = {key: luck for key, luck in learning["luck"].items() if any(luck)}
+    late = [key for key, age in read if age > MAX_DELAY]
+    lesson = {
+        key: observed(
+            recent.get(key, [0.0]),
+            gain,
+            calls,
+            before=learning.get("gain", 0.0),
+            wrote=key in wrote,
+            read=key in late,
+        )
+        for key in (*recent, *late)
+    }
     return Learning(
-        reward=reward,
-        luck={key: [0.0, *recent[key][:MAX_DELAY]] for key in lesson},
+        reward=learning["reward"] if reward is None else reward,
+        gain=gain or 0.0,
+        luck={key: [0.0, *luck[:MAX_DELAY]] for key, luck in recent.items()},
         evidence=merged(learning["evidence"], lesson),
     ), lesson
 

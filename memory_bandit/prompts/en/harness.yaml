@@ -54,7 +54,7 @@ instruction: |
 purposes:
   reading: Recall what may help.
   searching: Search your notes for what may help now.
-  writing: Note what you will need later.
+  writing: Note what you will need later, from all that has happened since your last note.
 answer: When you are ready, answer the user.
 last_answer: No more calls can be made. Answer with what you have found, and say what is left undone.
 cut_off: Your last reply reached the output limit, so none of it was used. Write less this time.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memory_bandit.memory.dates import today, whole_days
 from memory_bandit.memory.note import ASSISTANT, USER, Note
-from memory_bandit.memory.periods import periods_in
+from memory_bandit.memory.periods import Side, periods_in
 from memory_bandit.memory.profile import later_line
 from memory_bandit.memory.search.hits import Hit, snippet
 from memory_bandit.memory.search.query import MAX_QUERY
@@ -28,6 +28,11 @@ _LOOKS_BACK = re.compile(
 _ASKS = re.compile(
     r"[?？]|^(?:please )?(?:tell|list|summari[sz]e|show|recap|wh(?:at|ich|en|o))\b"
     r"|か。?$|教えて|まとめて",
+    re.IGNORECASE,
+)
+_LOOKS_AHEAD = re.compile(
+    r"\b(?:will|shall|should|(?:am|do|can) I|(?:are|do|can) we|is there|going to)\b|'ll\b"
+    r"|予定|つもり|でしょうか|(?:たら|れば)いい",
     re.IGNORECASE,
 )
 _CLEAR_MATCH = 0.5  # of the best hit's score
@@ -64,6 +69,8 @@ def recalled(hits: Sequence[Hit], message: str, memory: Memory, say: Wording) ->
     shown = [
         one._replace(snippet=quoted(one.note, _passage(one, say), memory, say)) for one in chosen
     ]
+    for best in shown[:1]:  # learning credits the note that is recorded first
+        memory.shown(best.note)
     if not any(hit.note.speaker for hit in [*shown, *others]):
         return Recalled(shown, say("memory.recalled"), remark)
     # A user may correct their own words, but not a handbook's or another speaker's.
@@ -85,7 +92,8 @@ def _of_periods(
 ) -> tuple[list[Hit], str]:
     """Give the exchanges of the past periods that a question names, and say what they cover."""
     day, looks_back = today(memory.zone), bool(_LOOKS_BACK.search(message))
-    named = periods_in(message, day) if looks_back or _ASKS.search(message) else []
+    side: Side = "future" if _LOOKS_AHEAD.search(message) and not looks_back else "past"
+    named = periods_in(message, day, side) if looks_back or _ASKS.search(message) else []
     periods = [one for one in named if one.first < day or (looks_back and one.first == day)]
     every = {
         hit.note.id: hit._replace(score=0)
