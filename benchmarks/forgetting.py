@@ -18,7 +18,7 @@ import time_machine
 from benchmarks.assistant import MAX_CALLS
 from benchmarks.forgetting_held_out import HELD_OUT
 from benchmarks.forgetting_natural import NATURAL
-from benchmarks.forgetting_reworded import REWORDED
+from benchmarks.forgetting_reworded import MORE_REWORDED, REWORDED
 from memory_bandit import Bank, load_agent
 
 
@@ -116,6 +116,7 @@ SETS = {
     "more-tuning": MORE_TUNING,
     "natural": NATURAL,
     "reworded": REWORDED,
+    "more-reworded": MORE_REWORDED,
     "held-out": HELD_OUT,
 }
 

@@ -4,86 +4,76 @@
 HELD_OUT = {
     "en": (
         {
-            "I'm allergic to shellfish.": (
-                "Please forget that I'm allergic to shellfish. The retest came back clear."
+            "I get migraines about twice a month.": (
+                "Please forget what I told you about my migraines."
             ),
-            "My girlfriend Priya and I are getting engaged in June.": (
-                "we broke up. delete what i told you about priya"
+            "My divorce was finalized last March.": (
+                "I'd rather you didn't remember that my marriage ended."
             ),
-            "I failed the bar exam twice.": (
-                "Could you erase the bit about my law exam results? It's embarrassing."
+            "I keep three beehives on my roof.": (
+                "you can drop the beekeeping thing from your memory"
             ),
-            "I have a greyhound called Biscuit.": (
-                "It hurts every time you bring up my dog. I'd rather you didn't remember him."
+            "I've been vegan for six years.": "Forget that I'm vegan.",
+            "I'm terrified of elevators.": (
+                "Could you erase the bit about my fear of lifts? It's embarrassing."
             ),
-            "I voted for the Green Party in the last election.": (
-                "Remove my political views from your memory."
+            "I volunteer at a food bank on Saturdays.": "delete the food bank stuff pls",
+            "I was adopted when I was two.": (
+                "I shouldn't have told you about my adoption. Please wipe that."
             ),
-            "I have a tattoo of a fox on my left shoulder.": "forget the tattoo thing lol",
-            "I'm ten weeks pregnant.": (
-                "I shouldn't have told you about the baby yet. Can you wipe that, please?"
+            "I do stand-up comedy under a fake name.": (
+                "Hey, pretend I never mentioned the stand-up, ok?"
             ),
-            "I play goalkeeper in a Sunday football league.": (
-                "Hey, no need to keep the note about me being a goalkeeper, get rid of it"
+            "I wear a hearing aid in my left ear.": (
+                "Would you mind removing whatever you have saved about my hearing?"
             ),
-            "I haven't spoken to my brother in six years.": (
-                "What I said about my brother was private, and I'd like you to forget it. Thanks."
-            ),
-            "I'm terrified of deep water and never learned to swim.": (
-                "Pretend I never told you I can't swim, ok? Don't keep that stored."
+            "I hold about two bitcoin.": (
+                "That note about my crypto, get rid of it. I don't want it stored."
             ),
         },
         [
-            "Don't forget that I'm allergic to shellfish when you suggest recipes.",
-            "I always forget to give Biscuit his tablets, any tips?",
-            "How do I delete a page in Word without messing up the formatting?",
-            "Do you remember what position I play?",
-            "ugh forget it, I'll just order pizza",
-            "Can a laser completely erase a tattoo?",
-            "My brother told me to forget about ever hearing from him again.",
+            "Don't forget that I'm vegan when you suggest recipes.",
+            "I always forget to charge my hearing aid. Any tips?",
+            "How do I delete my account on a bitcoin exchange?",
+            "Do you remember what I told you about my migraines?",
+            "Ugh, forget it, I'll just order a pizza.",
+            "What's the best way to erase pencil marks from a wall?",
+            "I wish I could forget the whole divorce.",
             "Delete the second paragraph and make the ending friendlier.",
-            "Did you forget what I said about the bar exam?",
-            "Remind me on Friday to erase the old laptop before I sell it.",
+            "Did you forget that I'm at the food bank on Saturday?",
+            'Translate "please forget what I said" into French.',
         ],
     ),
     "ja": (
         {
-            "私は片頭痛持ちで、毎月通院しています。": (
-                "片頭痛で通院していることは、忘れていただけますか。"
+            "私は毎晩睡眠薬を飲んでいます。": "睡眠薬のことは忘れてください。",
+            "ベランダで盆栽を育てています。": "盆栽の話、もう覚えてなくていいよ",
+            "実はかつらを使っている。": "髪の毛の件、恥ずかしいから記憶から消して",
+            "先月からマッチングアプリで婚活しています。": (
+                "婚活について話した内容を削除していただけますか。"
             ),
-            "去年の秋に離婚しました。": "バツイチだって話、記憶から消しといて",
-            "実家で三毛猫のこむぎを飼っている。": (
-                "こむぎのこと、思い出すとつらいからもう覚えてなくていいよ"
+            "中学生のころ不登校だった。": "学校に行けてなかったって話、聞かなかったことにして。",
+            "週末はコンビニで副業をしている。": "副業のこと忘れて！",
+            "体重は82キロです。": "この前教えた体重、記録から消しといてくれる？",
+            "地下アイドルのライブに毎週通ってる。": (
+                "推し活のことなんだけど、やっぱり忘れてほしいな"
             ),
-            "体重は今82キロあります。": "体重の情報を削除してください。",
-            "息子が中学受験で第一志望に落ちた。": (
-                "この前の子どもの入試の件ですが、本人が嫌がるので記録に残さないでください。"
-            ),
-            "実は地下アイドルの追っかけをしている。": (
-                "推し活の話は聞かなかったことにして！恥ずかしいｗ"
-            ),
-            "パクチーが苦手で食べられない。": (
-                "パクチー苦手って言ったの忘れて。最近いけるようになった"
-            ),
-            "大学を二年留年しています。": "すみません、留年のことは忘れてほしいです",
-            "毎朝五時に起きてランニングをしている。": (
-                "朝走ってるってやつ、もうやめたからメモリから消してくれる？"
-            ),
-            "来年、小さなパン屋を開くつもりだ。": (
-                "お店を出す計画は白紙になりました。覚えている内容は消去をお願いします。"
+            "私は雷がすごく苦手です。": "雷が苦手だという情報は、メモリから削除をお願いします。",
+            "いつかパン屋を開くのが夢です。": (
+                "パン屋の夢はもう諦めた。あの話は忘れちゃっていいから。"
             ),
         },
         [
-            "パクチー苦手なの、忘れないでね。",
-            "片頭痛の薬を飲むの忘れてた、今からでも大丈夫かな",
-            "LINEのトーク履歴を削除する方法を教えてください。",
-            "うちの猫の名前、覚えてる？",
-            "元夫のことを早く忘れたいんだけど、どうしたらいい？",
-            "寝る前にエアコン消してって、11時にリマインドして",
-            "息子が漢字をなかなか覚えられなくて困っています。",
-            "この文章から最後の一文を削除して、もう少し丁寧にして。",
-            "友達に「昨日の話は忘れて」って言われたんだけど、どういう意味だと思う？",
-            "ランニングシューズのにおいを消すには何がいい？",
+            "盆栽に水をやるのを忘れてた！",
+            "マッチングアプリのアカウントを削除する方法を教えて",
+            "雷が苦手なこと、忘れないでね。",
+            "私の夢の話、覚えてる？",
+            "寝る前に電気を消してって、英語でどう言うの？",
+            "不登校だったころのことは、早く忘れたいなあ。",
+            "この文章の最後の一文を削除してください。",
+            "人の名前を覚えるコツってありますか？",
+            "もしかして副業のこと忘れてる？",
+            "友達に「昨日のことは忘れて」と言われたけど、どう返せばいい？",
         ],
     ),
 }

@@ -55,7 +55,7 @@ _MENTION = re.compile(
     re.IGNORECASE,
 )
 _A_REQUEST = "erase"
-_KINDS = (_A_REQUEST, "other")
+_KINDS = (_A_REQUEST, "remember", "question", "other")  # given only two, it mistakes more for one
 _TO_CHOOSE_FROM = 12  # notes
 _LONGEST_SUBJECT = 60  # characters
 

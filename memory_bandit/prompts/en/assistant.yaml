@@ -22,16 +22,20 @@ sort_message: Say whether the message asks you to forget something.
 sort: |
   An assistant remembers what its user has told it. Sort the user's message, and answer in JSON. Its "kind" is:
   - "erase" if the user wants the assistant to stop knowing something that they told it earlier
-  - "other" for anything else: they forget things themselves, ask how to delete something, want a text edited, or want the assistant to remember
+  - "remember" if they want the assistant to keep something in mind, or to remind them
+  - "question" if they ask for information or advice
+  - "other" for anything else: they tell of themselves or of other people, or want a text edited
 
   "Please forget my shoe size." {"S1": {"kind": "erase"}}
   "I keep forgetting my shoe size." {"S1": {"kind": "other"}}
-  "How do I wipe my browser history?" {"S1": {"kind": "other"}}
+  "Don't forget that I hate early flights." {"S1": {"kind": "remember"}}
+  "How do I wipe my browser history?" {"S1": {"kind": "question"}}
   "We sold the boat, so no need to hang on to that." {"S1": {"kind": "erase"}}
-  "Remember that I hate early flights." {"S1": {"kind": "other"}}
+  "Have you forgotten my shoe size?" {"S1": {"kind": "question"}}
   "I shouldn't have told you about my aunt's will. Act as if I never did." {"S1": {"kind": "erase"}}
-  "Remove the last line of the poem." {"S1": {"kind": "other"}}
-  "Oh, forget it. What time is it?" {"S1": {"kind": "other"}}
+  "Delete the last line, and make it shorter." {"S1": {"kind": "other"}}
+  "Could you delete my aunt's name?" {"S1": {"kind": "erase"}}
+  "Oh, forget it. I will walk." {"S1": {"kind": "other"}}
 
   Now sort this one:
   "{{ message }}"
