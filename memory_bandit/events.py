@@ -47,8 +47,7 @@ class LedgerEvent(TypedDict, total=False):
     - `turn_start`: `workflow`, `counts`, `message`, `briefing`, `picture`; `attachments`, if any;
       `retry` if the message is that of a missed turn; `handed_over`, a caller's earlier messages;
       `new_visit` in a parent graph; `confirmed` if the message is a yes; `held` if it came while a
-      call waited for staff; `policy`, the agent's rules, when they are new to the thread;
-      `speaker`, if the message is from one person with a name.
+      call waited for staff; `policy`, the agent's rules, when they are new to the thread.
     - `perception`: `noticed`, `retrieved`, `new_places`, `poignancy`, `reflect`.
     - `workflow_push`: `workflow`, `depth`, `title`.
     - `workflow_pop`: `workflow`, `depth`, `ok`.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memory_bandit.erasing.erase import Erasing
+from memory_bandit.erasing.planning import NoteKey
 from memory_bandit.erasing.threads import finish_erasing_or_warn
 from memory_bandit.erasing.words import Words, squeezed
 from memory_bandit.memory.dates import folded
@@ -29,6 +30,7 @@ from memory_bandit.rules.consent import is_plain_yes
 from memory_bandit.state import Json
 
 MOST_AT_ONCE = 50  # notes, so that the question can be read
+_ALIKE_SHOWN = 3
 
 
 @dataclass
@@ -74,12 +76,21 @@ class Forgetting:
 
     @cached_property
     def _speakers_own(self) -> Sequence[Note]:
-        return meant_by(self.speaker, [self.about, self.message], [*self.erasable.values()])
+        """Leave out other people's notes, if someone with a name asks about "my" affairs."""
+        notes, own = [*self.erasable.values()], {USER, voice_of(self.speaker)}
+        is_personal = any(_FIRST_PERSON.search(_clause(one)) for one in (self.about, self.message))
+        return (
+            [one for one in notes if self._voices(one) & own]
+            if is_personal and own != {USER}
+            else notes
+        )
 
     @cached_property
     def with_the_words(self) -> list[Note]:
         if not (subject := subject_of(self.about)) and _EVERYTHING.search(self.about):
-            return [one for one in self._speakers_own if self._is_for_the_speaker(one)]
+            return [
+                one for one in self._speakers_own if self._voices(one) == {voice_of(self.speaker)}
+            ]
         return named_by(subject, self._speakers_own)
 
     @property
@@ -103,10 +114,11 @@ class Forgetting:
         chosen = {*[*dict.fromkeys(ranked)][:most]}
         return [one for key, one in told.items() if key in chosen]
 
-    def _is_for_the_speaker(self, note: Note) -> bool:
+    def _voices(self, note: Note) -> set[str]:
+        """Return whose the note is. An answer is for those whose message it cites."""
         asked = self._cited(note) if note.speaker == ASSISTANT else [note]
         # An answer that cites no message is taken to be for the user with no name.
-        return ({voice_of(one.speaker) for one in asked} or {USER}) == {voice_of(self.speaker)}
+        return {voice_of(one.speaker) for one in asked} or {USER}
 
     def _cited(self, note: Note) -> list[Note]:
         return [self.erasable[key] for key in note.evidence if key in self.erasable]
@@ -128,17 +140,21 @@ class Forgetting:
             return ""
         erased = [note for item in self.items for note in item]
         plan = self._erasing(erased).plan
-        edited = [
-            note
-            for log, key in plan.edits
-            if log == plan.erased[0][0] and (note := self.erasable.get(key))
-        ]
+        spared = self._spared(erased)
+
+        def others(keys: Iterable[NoteKey]) -> list[Note]:
+            own = (self.erasable.get(key) for log, key in sorted(keys) if log == plan.erased[0][0])
+            return [one for one in own if one and one not in spared]
+
+        edited, alike = others(plan.edits), others(plan.alike - plan.edits.keys())
+        alike = [one for one in alike if self._voices(one) == {voice_of(self.speaker)}]
         return say(
             "assistant.erase_these",
             items=[[*map(self._line, item)] for item in self.items],
             edited=[*map(self._line, edited[:MOST_AT_ONCE])],
             more_edited=len(edited[MOST_AT_ONCE:]),
-            spared=[self._line(one) for one in self._spared(erased) if not one.superseded_by],
+            spared=[self._line(one) for one in spared if not one.superseded_by],
+            alike=[*map(self._line, alike[:_ALIKE_SHOWN])],
             back=[self._line(one) for one, later in self._orphans(erased) if not later],
             is_long=len(sentences_in(self.message)) > 1,
             words=self._chosen(erased),
@@ -270,13 +286,6 @@ def subject_of(request: str) -> set[str]:
     """Return the terms of the clause that says what to forget."""
     subject = terms(_ASKING_JA.sub(" ", _clause(request)), _ASKING)
     return _roots([term for term in subject if not _KANA.fullmatch(term)] or subject)
-
-
-def meant_by(speaker: str | None, request: list[str], notes: Sequence[Note]) -> Sequence[Note]:
-    """Leave out other people's notes, if someone with a name asks about "my" affairs."""
-    if voice_of(speaker) == USER or not any(_FIRST_PERSON.search(_clause(t)) for t in request):
-        return notes
-    return [one for one in notes if voice_of(one.speaker) in (USER, ASSISTANT, voice_of(speaker))]
 
 
 def _clause(request: str) -> str:

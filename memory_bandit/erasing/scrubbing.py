@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -51,14 +51,13 @@ class Scrubber:
         fixed = (v for one in draws for v in values_in([one.get("args"), one["arg"]]))
         self._fixed = _longest_first(part for one in fixed for part in str(one).split(MESSAGE))
         self._messages = {" ".join(one["message"].split()) for one in events if one.get("message")}
-        others = (one for one in events if words.is_another(one.get("speaker")))
-        self._of_others = _longest_first(one["message"] for one in others)
+        self._in_notes = _longest_first(_kept_messages(events, words.erased_ids))
         self._secret = replace(words, plain=frozenset())
         self.text = cache(lambda text: self._without(text, self._kept))
 
     def _without(self, text: str, kept: Sequence[str]) -> str:
-        """Another person's message keeps the ordinary words that it shares with the note."""
-        if theirs := [one for one in self._of_others if one in text]:
+        """A message that stays as a note keeps its ordinary words here, as it does there."""
+        if theirs := [one for one in self._in_notes if one in text]:
             text = self._secret.take_out(text, self.found, kept)
         return self.words.take_out(text, self.found, [*theirs, *kept])
 
@@ -236,6 +235,15 @@ class Scrubber:
         if value and not self.leaves_some:
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             self.leaves_some = self.words.take_out(text) != text
+
+
+def _kept_messages(events: Sequence[Json], erased_ids: frozenset[str]) -> Iterator[str]:
+    message = ""
+    for event in events:
+        message = event.get("message") or "" if event["type"] == "turn_start" else message
+        notes = event.get("notes_written") if event.get("name") == "/sys/keep_message" else None
+        if notes and erased_ids and erased_ids.isdisjoint(notes):
+            yield message
 
 
 def _longest_first(texts: Iterable[str]) -> list[str]:

@@ -104,13 +104,9 @@ class Words:
         if note.speaker in (None, ASSISTANT):
             self.take_out(message, in_message := set[str]())
             return replace(self, plain=self.plain - in_message, erased_ids=frozenset())
-        own = replace(self, plain=frozenset(), erased_ids=frozenset())
-        return Words() if self.is_another(note.speaker) else own
-
-    def is_another(self, speaker: str | None) -> bool:
-        """Return whether this is surely someone other than whose words they are."""
         voices = set(map(voice_of, self.speakers))
-        return speaker not in (None, USER) and voices.isdisjoint({voice_of(speaker), USER})
+        is_anothers = note.speaker != USER and voices.isdisjoint({voice_of(note.speaker), USER})
+        return Words() if is_anothers else replace(self, plain=frozenset(), erased_ids=frozenset())
 
     def take_out(self, text: str, found: set[str] | None = None, kept: Sequence[str] = ()) -> str:
         """Put a mark in place of each match outside the `kept` texts, and add it to `found`."""

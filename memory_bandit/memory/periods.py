@@ -33,7 +33,7 @@ _PHRASE = re.compile(
             |(?<=during\ )){_MONTH})
     | the\ (?P<day>\d\d?)(?:st|nd|rd|th)\b(?!\ (?!and\b|or\b|about\b)[a-z]))
     | (?<!\d)(?:
-      (?P<relative_ja>一昨[日年]|[昨今明]日|先々週|[先今来][週月]|[去昨今来]年|\d{{1,3}}(?:日|週間|[かヶ]月|年)前)
+      (?P<relative_ja>きのう(?![えちし])|おととい|一昨[日年]|[昨今明]日|先々週|[先今来][週月]|[去昨今来]年|\d{{1,3}}(?:日|週間|[かヶ]月|年)前)
     | (?P<absolute_ja>(?:\d{{4}}年)?\d\d?月(?:\d\d?日)?|[月火水木金土日]曜日)
     | (?P<day_ja>\d\d?)日(?=まで|[にの]))""",
     re.VERBOSE,
@@ -46,6 +46,11 @@ _BETWEEN = re.compile(r" (?:and|to) (?:the )?|から|[〜~]")
 _PAST = re.compile(r"\b(?:i|we|he|she|they) (?:was|were|did|\w+[^e]ed)\b|ました|でした")
 _JOINED = re.compile(r"\b(?:and|but|so|because|though|although)\b|;|(?<!まで)(?<!は)、")
 _HABIT = re.compile(r"\b(?:every|from|usually|always)\b|毎|から|いつも")
+_OTHERWISE = {
+    "一昨年": "2年前",
+    "きのう": "昨日",
+    "おととい": "一昨日",
+}  # as the library knows them
 
 Side = Literal["past", "future"]
 
@@ -122,7 +127,7 @@ def _period(phrase: str, kind: str, today: date, side: Side) -> Period | None:
 
     count = "" if " " in phrase else "1 "
     reworded = {"stretch": f"{count}{phrase} ago", "before_last": f"2 {phrase}s ago"}
-    phrase = (reworded | {"present": f"this {phrase}"}).get(kind, phrase.replace("一昨年", "2年前"))
+    phrase = (reworded | {"present": f"this {phrase}"}).get(kind, _OTHERWISE.get(phrase, phrase))
     # The library looks for a coming day only after its base.
     may_be_today = (kind, side) == ("absolute", "future") and phrase[:4] not in ("this", "next")
     settings = {

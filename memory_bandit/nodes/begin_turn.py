@@ -99,9 +99,7 @@ def begin_turn(state: State, context: Context) -> Waiting[Update]:
     if message:
         said = _with_speakers(update.state, context) or message
         update.add_history(HistoryItem(kind="user", round=last["round"] + 1, text=said) | attached)
-    speakers = {one["speaker"] for one in update.state["turn"].get("spoken", ())}
     remarks = {
-        "speaker": len(speakers) == 1 and speakers.pop(),
         "retry": bool(message and not new.text),
         "held": bool(held and not unread.text),
         "new_visit": "format" not in state and bool(state.get("ledger") and context.journal.visit),

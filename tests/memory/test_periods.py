@@ -62,6 +62,11 @@ def test_the_end_of_the_month_is_an_end():
     assert end_named("I am in Oslo until the end of the month.", TODAY) == date(2027, 4, 30)
 
 
+@pytest.mark.parametrize(("kana", "kanji"), [("きのう", "昨日"), ("おととい", "一昨日")])
+def test_a_day_may_be_written_in_kana(kana, kanji):
+    assert periods_in(kana, date(2027, 1, 6)) == periods_in(kanji, date(2027, 1, 6)) != []
+
+
 def test_a_stretch_ends_today():
     assert periods_in("in the past 3 days", TODAY) == [(date(2027, 4, 11), TODAY)]
     assert periods_in("over the last week", TODAY) == [(date(2027, 4, 7), TODAY)]

@@ -161,6 +161,36 @@ def test_another_speakers_message_keeps_an_ordinary_word_but_not_a_code(bank):
     assert traces(None, ["Okafor"]) == set()
 
 
+def test_my_locker_is_not_the_one_in_an_answer_to_someone_else(bank):
+    for who, code in (("Ana", 4417), ("Ben", 9902)):
+        say(HumanMessage(f"My locker code is {code}.", name=who), f"Got it, locker code {code}.")
+    say(HumanMessage("Forget my locker code.", name="Ana"), call("forget", about="my locker code"))
+    say(HumanMessage("Yes", name="Ana"))
+    assert texts(bank) == ["My locker code is 9902.", "Got it, locker code 9902."]
+    assert "Ben: My locker code is 9902." in say.request and "4417" not in say.request
+
+
+def test_an_item_that_is_not_confirmed_stays_whole_in_the_thread(bank):
+    say("My bank PIN is 4417.")
+    say("My phone PIN is 8823.")
+    say("Drop the PINs.", call("forget", about="PIN"))
+    say("2")
+    assert "My bank PIN is 4417." in say.request and "8823" not in say.request
+
+
+def test_the_question_names_a_message_that_keeps_a_word(bank):
+    say("My therapist is Miriam.")
+    say("Miriam said I should rest.")
+    question = say("Drop that.", call("forget", ids=["100000"]))
+    assert "and stays: [memory:100002] Miriam said I should rest." in question
+
+
+def test_a_line_that_stays_is_not_said_to_lose_anything(bank):
+    remembered(bank, "I am allergic to penicillin. My locker code is 4417.", "Penicillin allergy.")
+    question = say("Drop it.", call("forget", about="locker code"))
+    assert question.count("Penicillin allergy.") == 1 and "stays in your profile" in question
+
+
 def remembered(bank, message, line):
     replaces = [one["id"] for one in bank.profile()]
     say(message, call("remember", text=line, quote=message, replaces=replaces), seed=3)

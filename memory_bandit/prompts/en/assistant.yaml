@@ -89,6 +89,9 @@ erase_these: |
   {% for line in spared %}
   This stays in your profile: {{ line.text }}
   {% endfor %}
+  {% for line in alike %}
+  This shares a word with it, and stays: {{ shown(line) }}
+  {% endfor %}
   {% for line in back %}
   This comes back into your profile: {{ line.text }}
   {% endfor %}

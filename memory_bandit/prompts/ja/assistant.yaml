@@ -77,6 +77,9 @@ erase_these: |
   {% for line in spared %}
   プロフィールに残る行: {{ line.text }}
   {% endfor %}
+  {% for line in alike %}
+  同じ語句を含みますが、残るメモ: {{ shown(line) }}
+  {% endfor %}
   {% for line in back %}
   プロフィールに戻る行: {{ line.text }}
   {% endfor %}
