@@ -51,7 +51,8 @@ class Scrubber:
         fixed = (v for one in draws for v in values_in([one.get("args"), one["arg"]]))
         self._fixed = _longest_first(part for one in fixed for part in str(one).split(MESSAGE))
         self._messages = {" ".join(one["message"].split()) for one in events if one.get("message")}
-        self._in_notes = _longest_first(_kept_messages(events, words.erased_ids))
+        staying = _kept_messages(events, words.erased_ids) if words.plain else ()
+        self._in_notes = _longest_first(one for one in staying if words.take_out(one) != one)
         self._secret = replace(words, plain=frozenset())
         self.text = cache(lambda text: self._without(text, self._kept))
 

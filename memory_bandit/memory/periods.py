@@ -46,11 +46,8 @@ _BETWEEN = re.compile(r" (?:and|to) (?:the )?|から|[〜~]")
 _PAST = re.compile(r"\b(?:i|we|he|she|they) (?:was|were|did|\w+[^e]ed)\b|ました|でした")
 _JOINED = re.compile(r"\b(?:and|but|so|because|though|although)\b|;|(?<!まで)(?<!は)、")
 _HABIT = re.compile(r"\b(?:every|from|usually|always)\b|毎|から|いつも")
-_OTHERWISE = {
-    "一昨年": "2年前",
-    "きのう": "昨日",
-    "おととい": "一昨日",
-}  # as the library knows them
+# The spellings that the library knows.
+_OTHERWISE = {"一昨年": "2年前", "きのう": "昨日", "おととい": "一昨日"}
 
 Side = Literal["past", "future"]
 

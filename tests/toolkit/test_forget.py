@@ -178,6 +178,14 @@ def test_an_item_that_is_not_confirmed_stays_whole_in_the_thread(bank):
     assert "My bank PIN is 4417." in say.request and "8823" not in say.request
 
 
+def test_a_short_message_that_stays_shields_no_word_that_holds_its_letters(bank):
+    say("ok")
+    say("I worked at Nokia.", "Nokia, I see.")
+    say("Drop my job.", call("forget", ids=["100002"]))
+    say("Yes")
+    assert traces(None, ["Nokia"]) == set()
+
+
 def test_the_question_names_a_message_that_keeps_a_word(bank):
     say("My therapist is Miriam.")
     say("Miriam said I should rest.")
