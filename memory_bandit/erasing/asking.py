@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memory_bandit.erasing.erase import Erasing
-from memory_bandit.erasing.planning import NoteKey
 from memory_bandit.erasing.threads import finish_erasing_or_warn
 from memory_bandit.erasing.words import Words, squeezed
 from memory_bandit.memory.dates import folded
@@ -140,13 +139,16 @@ class Forgetting:
             return ""
         erased = [note for item in self.items for note in item]
         plan = self._erasing(erased).plan
-        spared = self._spared(erased)
-
-        def others(keys: Iterable[NoteKey]) -> list[Note]:
-            own = (self.erasable.get(key) for log, key in sorted(keys) if log == plan.erased[0][0])
-            return [one for one in own if one and one not in spared]
-
-        edited, alike = others(plan.edits), others(plan.alike - plan.edits.keys())
+        home, spared = plan.erased[0][0], self._spared(erased)
+        notes = {(home, key): note for key, note in self.erasable.items()}
+        # A line that stays may lose only its quotation, which the user never sees.
+        edited = [
+            note
+            for key, words in plan.edits.items()
+            if (note := notes.get(key))
+            and (note not in spared or words.take_out(note.text) != note.text)
+        ]
+        alike = [notes[key] for key in sorted(plan.alike - plan.edits.keys()) if key in notes]
         alike = [one for one in alike if self._voices(one) == {voice_of(self.speaker)}]
         return say(
             "assistant.erase_these",

@@ -215,7 +215,9 @@ class Memory:
                 seen.add(later)
                 later = note.superseded_by if note else None
 
-        self.written(self.position.write({"op": "update", "id": target, "fields": checked}, check))
+        key = self.position.write({"op": "update", "id": target, "fields": checked}, check)
+        if checked.keys() != {"superseded_by"}:  # that gives it no words for erasing to follow
+            self.written(key)
 
     def named(self, any_id: object) -> Note:
         """Return the note that a person names. Raises `InputError`."""

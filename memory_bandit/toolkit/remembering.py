@@ -29,8 +29,10 @@ def remember(
 ) -> BuiltinResult:
     memory, message = ctx.memory(), _message_with(quote, ctx)
     outdated = [_own_line(key, message, ctx) for key in targets(ctx, replaces)]
+    if not outdated and (same := lines_saying(text, message.speaker, memory)):
+        said = ctx.say("assistant.remembered", id=same[0].id, left_out=[])
+        return BuiltinResult(said, target=same[0].id)
     before = profile_of(memory).shown
-    outdated += [one for one in lines_saying(text, message.speaker, memory) if one not in outdated]
     fields = line_from(message, quote, kind, memory.zone)
     # A joined line has the sources and the weight of its parts.
     sources = dict.fromkeys([message.id, *(key for one in outdated for key in one.evidence)])

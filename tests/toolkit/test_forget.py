@@ -207,7 +207,15 @@ def remembered(bank, message, line):
 def test_a_line_is_not_pinned_twice(bank):
     for message in ("I am vegan, you know.", "As I said, I am vegan."):
         say(message, call("remember", text="Vegan.", quote=message), seed=3)
-    assert [(one["text"], len(one["evidence"])) for one in bank.profile()] == [("Vegan.", 2)]
+    assert texts(bank).count("Vegan.") == 1
+
+
+def test_a_line_that_comes_back_keeps_its_words(bank):
+    remembered(bank, "My locker is 4417.", "Locker 4417.")
+    remembered(bank, "It is at Gymbox, you know.", "Locker 4417, at Gymbox.")
+    say("Drop the gym.", call("forget", about="Gymbox"))
+    say("Yes")
+    assert [one["text"] for one in bank.profile()] == ["Locker 4417."]
 
 
 def test_forgetting_a_part_of_a_joined_line_brings_the_other_part_back(bank):
