@@ -87,9 +87,7 @@ class Forgetting:
     @cached_property
     def with_the_words(self) -> list[Note]:
         if not (subject := subject_of(self.about)) and _EVERYTHING.search(self.about):
-            return [
-                one for one in self._speakers_own if self._voices(one) == {voice_of(self.speaker)}
-            ]
+            return [*filter(self._is_for_the_speaker, self._speakers_own)]
         return named_by(subject, self._speakers_own)
 
     @property
@@ -106,12 +104,18 @@ class Forgetting:
 
     def candidates(self, most: int) -> list[Note]:
         """List what a search finds of what was told, and then the latest, oldest first."""
-        told = {one.id: one for one in self._speakers_own if _is_told(one) and not only_asks(one)}
-        told = {key: one for key, one in told.items() if not one.is_a_chosen_line}
+        told = {
+            one.id: one
+            for one in self._speakers_own
+            if _is_told(one) and not (only_asks(one) or one.is_a_chosen_line)
+        }
         hits = self.memory.search.semantic(self.about[:MAX_QUERY], MOST_AT_ONCE, neighbours=False)
         ranked = [*(hit.note.id for hit in hits.hits if hit.note.id in told), *reversed(told)]
         chosen = {*[*dict.fromkeys(ranked)][:most]}
         return [one for key, one in told.items() if key in chosen]
+
+    def _is_for_the_speaker(self, note: Note) -> bool:
+        return self._voices(note) == {voice_of(self.speaker)}
 
     def _voices(self, note: Note) -> set[str]:
         """Return whose the note is. An answer is for those whose message it cites."""
@@ -149,7 +153,7 @@ class Forgetting:
             and (note not in spared or words.take_out(note.text) != note.text)
         ]
         alike = [notes[key] for key in sorted(plan.alike - plan.edits.keys()) if key in notes]
-        alike = [one for one in alike if self._voices(one) == {voice_of(self.speaker)}]
+        alike = [*filter(self._is_for_the_speaker, alike)]
         return say(
             "assistant.erase_these",
             items=[[*map(self._line, item)] for item in self.items],

@@ -60,9 +60,8 @@ def _drawn(
     elif holds:
         hits, odds = draw_entry(update, context, workflow_id, bandit)
     counters = state["counters"]
-    counters = (
-        after_a_miss(counters, state["turn"]["round"]) if is_a_chore and not hits else counters
-    )
+    if is_a_chore and not hits:
+        counters = after_a_miss(counters, state["turn"]["round"])
     # A mandatory entry is never skipped: it fails, and the turn is missed.
     skipped = bool(hits) and not is_mandatory(bandit) and not _target_exists(bandit, state, context)
     update.set(counters={**counters, "draws": counters["draws"] + 1})
