@@ -53,7 +53,8 @@ class LedgerEvent(TypedDict, total=False):
     - `workflow_pop`: `workflow`, `depth`, `ok`.
     - `draw`: `workflow`, `tool_name`, `arg`, `aux_prompt`, `prob`, `times`, `hits`, `skipped`;
       `learning` and a key, `entry`, if it learns; `args`, `every`, and `when` with `holds`, if it
-      has them; `by_model` if the model wrote its guidance; `before_summary` if one waits for it.
+      has them; `by_model` if the model wrote its guidance; `before_summary` if one waits for it;
+      `overdue` if ten messages wait for `/sys/consolidate`.
     - `instruction`: `owed`, `rung`, `text` (empty if the model needed no telling).
     - `model`: `purpose` (`act`, `summary`, `profile`, `forget`), `text`, `problem` and its
       `detail`, and the keys of a result's `usage`.

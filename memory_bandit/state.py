@@ -480,3 +480,8 @@ class Update(State, total=False):
     """What a node returns. The graph moves `events` to the ledger."""
 
     events: list[Json]
+
+
+def is_small(state: State) -> bool:
+    """Return whether the thread's model is taken for a small one."""
+    return bool(state["settings"]["protocol"] == "steps")

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from memory_bandit import Agent, Briefing, Progress, Task, ToolResult, View, inline_tool
+from memory_bandit import Agent, Briefing, Entry, Progress, Task, ToolResult, View, inline_tool
 
 sys.path.insert(0, str(Path(__file__).parent))  # so that it also loads from another program
 from dungeon_layout import Options, Room, rooms_of
@@ -128,16 +128,15 @@ DUNGEON = Task(
     dated=False,
 )
 
+MOVE: Entry = {"tool_name": "choose", "tools_name": "all_tools", "pin": "write"}
+WRITE: Entry = {"tool_name": "memory_new", "prob": 0.4, "pin": "stack"}
+SEARCH: Entry = {"tool_name": "memory_semantic_search", "prob": 0.5, "pin": "stack"}
+
 dungeon: Agent[Any] = Agent(
     "dungeon",
     instructions=by_language("dungeon.instructions"),
     task=DUNGEON,
-    workflows={
-        "main": [
-            {"tool_name": "memory_semantic_search", "prob": 0.5, "pin": "stack"},
-            {"tool_name": "memory_new", "prob": 0.4, "pin": "stack"},
-            {"tool_name": "choose", "tools_name": "all_tools", "pin": "write"},
-        ]
-    },
-    defaults={"summary_threshold": 650},
+    workflows={"main": [SEARCH, MOVE, WRITE]},
+    defaults={"summary_threshold": 1000},
 )
+searching: Agent[Any] = dungeon.replace(workflows={"main": [SEARCH | {"prob": 1}, MOVE, WRITE]})

@@ -72,7 +72,7 @@ class Agent(Delegate, Generic[OutputT]):
         notes: Read-only starting notes: a folder, a JSON Lines file, or a list of `title` and
             `text`.
         workflows: Lists of entries, by name. Each turn runs `main`, unless the task chooses
-            another. Without a `main`, the agent reads and writes notes by chance, and then replies.
+            another. Without a `main`, it recalls notes, writes some by chance, and replies.
         approve: Tools whose calls wait for a person's decision.
         approver: Who decides: `user`, the default, or `staff`. While a call waits for staff, a new
             message gets the notice, and reaches the model after the decision.

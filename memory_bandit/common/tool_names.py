@@ -9,6 +9,8 @@ from memory_bandit.errors import DefinitionError, KeyPath, closest
 
 REPLY = "reply"
 SUBTOOL_DO = "subtool_do"
+NEW_NOTE = "memory_new"
+SEARCHES = ("memory_semantic_search", "memory_words_search")
 READ_PART = "/sys/read_part"
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 from memory_bandit.common.tool_names import READ_PART, SUBTOOL_DO, alternatives
 from memory_bandit.definition.agent import Definition
 from memory_bandit.settings import chosen
-from memory_bandit.state import Bandit, State
+from memory_bandit.state import Bandit, State, is_small
 from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES, TOP_LEVEL_NAMES
 from memory_bandit.tools.tool import Tool, is_subtool
 from memory_bandit.workflows.entries import FIRST_NUMBER, MAIN, is_fixed, workflow_id
@@ -73,7 +73,7 @@ def _called_for(agent: Definition, state: State, entries: list[Bandit], owed: se
     # An entry that is left to chance is one that the model may want to change. A small model
     # only browses the subtools, for one that would do its task.
     adjustable = any(entry["prob"] < 1 and entry["pin"] != "write" for entry in entries)
-    adjustable = adjustable and state["settings"]["protocol"] != "steps"
+    adjustable = adjustable and not is_small(state)
     if agent.directories or state["perception"] or adjustable or owed & _DISCOVERY:
         names |= _DISCOVERY
     return names - agent.undeclared

@@ -36,6 +36,7 @@ from memory_bandit.state import Json
 SENTENCES_A_BATCH = 32
 FOR_A_SMALL_MODEL = 6  # sentences
 MESSAGES_AT_ONCE = 200
+LONGEST_WAIT = 10  # messages
 SENTENCES_A_MESSAGE = 16  # of a longer one, the first and the last are taken
 LONGEST_SENTENCE = 400  # characters
 
@@ -76,6 +77,16 @@ Choices = Mapping[int, Choice]  # for the sentences that last, by their place in
 def unseen_count(memory: Memory) -> int:
     with memory.position.logs() as logs:
         return len(logs[-1].note_set.unseen)
+
+
+def is_overdue(memory: Memory) -> bool:
+    """Return whether all the latest messages wait. Older ones may be of an imported history."""
+    with memory.position.logs() as logs:
+        notes = logs[-1].note_set
+        if len(notes.unseen) < LONGEST_WAIT:
+            return False
+        latest = (key for key in reversed(notes.written) if notes.notes[key].is_a_persons_message)
+        return all(key in notes.unseen for key in islice(latest, LONGEST_WAIT))
 
 
 def batches(memory: Memory, size: int, newest: int | None = None) -> Iterator[Batch]:

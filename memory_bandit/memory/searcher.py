@@ -92,6 +92,10 @@ class Searcher:
             allowed = corpus.allowed(kinds, self._turn, span) & (span != EVER)
             return Found(by_date(corpus, allowed, top), by_meaning=False)
 
+    def has_messages(self) -> bool:
+        with self._corpus() as corpus:
+            return bool(corpus.allowed(["chat"], self._turn, EVER).any())
+
     def near_copy(self, title: str, text: str) -> Note | None:
         """Return a note that says much the same, and still holds. Kept messages do not count."""
         with self._corpus() as corpus:

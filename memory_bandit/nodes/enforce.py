@@ -16,7 +16,7 @@ from memory_bandit.runtime.needs import is_last_answer
 from memory_bandit.runtime.notice import set_notice
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.runtime.verdicts import credit, give_up, owe_first, record_given_up
-from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update
+from memory_bandit.state import ModelFacts, Obligation, Receipt, State, Update, is_small
 from memory_bandit.workflows.enforcement import (
     CALLS_REMEMBERED,
     after_no_progress,
@@ -88,7 +88,7 @@ def _judge(update: UpdateBuilder, context: Context) -> Waiting[None]:
 
 def _with_steps_advice(facts: ModelFacts, state: State) -> ModelFacts:
     """Say once that there is a protocol for a model that keeps needing force."""
-    is_news = state["settings"]["protocol"] != "steps" and not facts.get("advised")
+    is_news = not is_small(state) and not facts.get("advised")
     if not (is_news and keeps_needing_force(facts)):
         return facts
     log.warning(

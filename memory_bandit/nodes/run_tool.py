@@ -50,7 +50,7 @@ from memory_bandit.runtime.context import Context, view_of, wording
 from memory_bandit.runtime.doubts import call_id_of
 from memory_bandit.runtime.tracing import Configured, in_span
 from memory_bandit.runtime.update_builder import UpdateBuilder
-from memory_bandit.state import Call, Json, State, Update
+from memory_bandit.state import Call, Json, State, Update, is_small
 from memory_bandit.storage.ledger import read_events
 from memory_bandit.tools.calling import run_call
 from memory_bandit.tools.tool import ExternalResult, ToolContext
@@ -207,6 +207,7 @@ def _invoke(
         events=lambda: read_events(context.db, context.thread_id, state["ledger"]),
         ask=partial(_ask_outside_conversation, update, context),
         scheduled=one.call["id"] is None,
+        small=is_small(state),
         dated=agent.task.dated,
         tool_call_id=tool_call_id_of(one.call, state),
         by_author=one.call.get("by_author", False),

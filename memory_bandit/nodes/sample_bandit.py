@@ -9,10 +9,12 @@ from memory_bandit.common.tool_names import REPLY
 from memory_bandit.definition.declaring import is_hidden
 from memory_bandit.definition.task import reporting_user_errors
 from memory_bandit.history.window import summary_waits_for_a_note
+from memory_bandit.memory.consolidation import is_overdue
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Bandit, Call, Obligation, State, Update
+from memory_bandit.tools.builtin.keeping import consolidate
 from memory_bandit.tools.offer import is_lost
 from memory_bandit.workflows.chores import after_a_miss, may_fall_behind
 from memory_bandit.workflows.enforcement import after_a_stall, new_obligation
@@ -55,13 +57,16 @@ def _drawn(
     holds = _condition_holds(bandit, state, context)
     hits, odds = 0, {"prob": bandit["prob"]}
     is_a_chore = holds and may_fall_behind(bandit)
-    if is_a_chore and bandit["prob"] < 1 and summary_waits_for_a_note(state):
+    by_chance = holds and bandit["times"] and 0 < bandit["prob"] < 1
+    if by_chance and is_a_chore and summary_waits_for_a_note(state):
         hits, odds = 1, {"prob": 1.0, "before_summary": True}
+    elif (
+        by_chance and bandit["tool_name"] == consolidate.name and is_overdue(context.memory(state))
+    ):
+        hits, odds = 1, {"prob": 1.0, "overdue": True}
     elif holds:
         hits, odds = draw_entry(update, context, workflow_id, bandit)
-    counters = state["counters"]
-    if is_a_chore and not hits:
-        counters = after_a_miss(counters, state["turn"]["round"])
+    counters = after_a_miss(state) if is_a_chore and not hits else state["counters"]
     # A mandatory entry is never skipped: it fails, and the turn is missed.
     skipped = bool(hits) and not is_mandatory(bandit) and not _target_exists(bandit, state, context)
     update.set(counters={**counters, "draws": counters["draws"] + 1})

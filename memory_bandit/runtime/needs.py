@@ -3,21 +3,20 @@
 import json
 from collections.abc import Sequence
 from functools import cache, partial
-from itertools import takewhile
 
-from memory_bandit.common.tool_names import REPLY, declared_name
+from memory_bandit.common.tool_names import NEW_NOTE, REPLY, SEARCHES, declared_name
 from memory_bandit.definition.declaring import declared_tools, is_hidden, ways_to_call
-from memory_bandit.history.items import outcomes_of
+from memory_bandit.history.items import calls_of, items_of_round, outcomes_of, transcript
 from memory_bandit.models.protocols.choosing import protocol_for
 from memory_bandit.models.protocols.protocol import MadeCall, OwedRequest, Protocol
 from memory_bandit.runtime.context import Context, wording
 from memory_bandit.runtime.family import asks_a_person
-from memory_bandit.state import FORCING, Json, Obligation, State
-from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES
+from memory_bandit.state import FORCING, HistoryItem, Json, Obligation, State, is_small
+from memory_bandit.tools.builtin.standard import BUILT_IN_NAMES, NOTE_TOOL_NAMES
 from memory_bandit.tools.calling import resolve_call
 from memory_bandit.tools.offer import is_on_offer
 from memory_bandit.tools.tool import Toolbox
-from memory_bandit.workflows.chores import SEARCHES, purpose_of
+from memory_bandit.workflows.chores import purpose_of, takes_notes
 from memory_bandit.workflows.enforcement import open_alternatives, owed_list, still_owed
 
 
@@ -33,10 +32,13 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
     toolbox, tools = agent.toolbox_of(state), declared_tools(agent, state)
     names, facts = open_alternatives(obligation), state["model_facts"]
     message = " ".join((state["turn"]["message"] or "").split())
+    own = items_of_round(state["history"], state["turn"]["round"])
+    # With perception it quotes notes, and erasing would not find them in an instruction.
+    briefing = "" if state["perception"] else _briefing_in(own)
 
     def find_tool(name: str) -> Json | None:
         tool = toolbox.find(name)
-        return toolbox.declaration(tool, say) if tool else None
+        return toolbox.declaration(tool, say, is_small(state)) if tool else None
 
     def look_ups() -> list[str]:
         return [
@@ -56,6 +58,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
         guidance=_guidance(obligation, state),
         message=message,
+        briefing=" ".join(briefing.split()),
         just_asked=_was_just_asked(state),
         is_last_call=is_last_call,
         owed_line=f"[owed] {'; '.join(owed_list(obligation))}",
@@ -65,10 +68,10 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         first=as_declared(obligation["needs"]),
         hidden=[name for name in obligation["needs"] or names if is_hidden(name, state)],
         at_once=_is_a_chore(names) or bool(obligation["postponed"]),
-        declared=[toolbox.declaration(tool, say) for tool in tools],
+        declared=[toolbox.declaration(tool, say, is_small(state)) for tool in tools],
         usable=[declared_name(tool.name) for tool in tools if is_on_offer(tool, state)],
         has_own_tools=any(tool.external for tool in tools),
-        recalled_with=_recalled_with(state),
+        recalled_with=_recalled_with(state, own),
         narrowed=obligation["bandit"]["tools_name"] in ("read_tools", "null_tools"),
         answer_schema=agent.output.schema if agent.output else None,
         answer_misfit=obligation["output_invalid"],
@@ -77,6 +80,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         made=cache(partial(_made_this_turn, state, toolbox)),
         look_ups=look_ups,
         find_tool=find_tool,
+        unnoted=cache(partial(_unnoted, obligation, state)),
     )
 
 
@@ -97,14 +101,36 @@ def _guidance(obligation: Obligation, state: State) -> str:
     return wording(state)("harness.own_guidance", guidance=quoted)
 
 
-def _recalled_with(state: State) -> list[str]:
+def _recalled_with(state: State, own: list[HistoryItem]) -> list[str]:
     """List the searches that this turn has made, and the read too unless a result points to it."""
     if not (made := [name for name in state["turn"]["met"] if name in SEARCHES]):
         return []
-    own = takewhile(
-        lambda item: item["round"] == state["turn"]["round"], reversed(state["history"])
-    )
     return made if any("memory_read" in item["text"] for item in own) else [*made, "memory_read"]
+
+
+def _briefing_in(own: list[HistoryItem]) -> str:
+    return next((one["text"] for one in own if one["kind"] == "briefing"), "")
+
+
+def _unnoted(obligation: Obligation, state: State) -> str:
+    """Write out what has happened since the last note. Calls of the note tools are left out."""
+    if not (takes_notes(obligation["bandit"]) and NEW_NOTE in open_alternatives(obligation)):
+        return ""
+    # A note that the model wrote unasked, after a missed chore, may not cover the earlier turns.
+    noted_by = state["counters"].get("unnoted_since", state["turn"]["round"])
+    events: list[HistoryItem] = []
+    for item in state["history"]:
+        is_result = item["kind"] == "result"
+        tools = {item["message"]["name"]} if is_result else {one["name"] for one in calls_of(item)}
+        if is_result and NEW_NOTE in tools and item["round"] <= noted_by:
+            events = [] if item["message"]["status"] == "success" else events
+        elif item["kind"] in ("user", "briefing") or (
+            item["kind"] in ("model", "result")
+            and item.get("short") != ""
+            and not (tools and tools <= NOTE_TOOL_NAMES)
+        ):
+            events.append(item)
+    return transcript(events)
 
 
 def _was_just_asked(state: State) -> bool:

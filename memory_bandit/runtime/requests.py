@@ -17,7 +17,7 @@ from memory_bandit.prompts import Wording, localized
 from memory_bandit.runtime.attachments import block_of
 from memory_bandit.runtime.context import Context, instructions_of, wording
 from memory_bandit.runtime.update_builder import UpdateBuilder
-from memory_bandit.state import HistoryItem, Json, State
+from memory_bandit.state import HistoryItem, Json, State, is_small
 from memory_bandit.tools.offer import tools_to_call
 from memory_bandit.tools.skills import skills_in_words
 from memory_bandit.tools.tool import Tool, Toolbox, is_subtool
@@ -31,7 +31,7 @@ def prepare(update: UpdateBuilder, context: Context) -> Dialect:
     given = state["settings"].get("context_window")
     dialect = context.dialect(state["settings"])
     # A new window starts afresh too, in case the server was set up anew, and so do `steps`.
-    steps = "steps" if state["settings"]["protocol"] == "steps" else None
+    steps = "steps" if is_small(state) else None
     model = " ".join(str(part) for part in (dialect.origin, given, steps) if part)
     if not state["model_facts"] or state["model_facts"]["model"] != model:
         if state["model_facts"] and state["obligation"]:  # the pressure was meant for another

@@ -23,8 +23,8 @@ from memory_bandit.models.protocols.plans import LONGEST_QUOTE
 from memory_bandit.models.protocols.step_format import closed_object
 from memory_bandit.models.request import Request
 from memory_bandit.prompts import Wording
-from memory_bandit.state import Json, State, Update
-from memory_bandit.tools.builtin.keeping import is_small, kept_this_turn, speaker_in
+from memory_bandit.state import Json, State, Update, is_small
+from memory_bandit.tools.builtin.keeping import kept_this_turn, speaker_in
 from memory_bandit.tools.builtin.notes import Ids, Omitted
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext

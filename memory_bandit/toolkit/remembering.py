@@ -11,7 +11,8 @@ from memory_bandit.memory.dates import folded
 from memory_bandit.memory.markup import own_words
 from memory_bandit.memory.note import MAX_QUOTE, Note, voice_of
 from memory_bandit.memory.profile import LineKind, lines_saying, profile_of
-from memory_bandit.tools.builtin.keeping import is_small, kept_this_turn, speaker_in
+from memory_bandit.state import is_small
+from memory_bandit.tools.builtin.keeping import kept_this_turn, speaker_in
 from memory_bandit.tools.builtin.notes import MAX_LISTED, Ids, targets
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext
@@ -29,18 +30,19 @@ def remember(
 ) -> BuiltinResult:
     memory, message = ctx.memory(), _message_with(quote, ctx)
     outdated = [_own_line(key, message, ctx) for key in targets(ctx, replaces)]
-    if not outdated and (same := lines_saying(text, message.speaker, memory)):
-        said = ctx.say("assistant.remembered", id=same[0].id, left_out=[])
-        return BuiltinResult(said, target=same[0].id)
     before = profile_of(memory).shown
     fields = line_from(message, quote, kind, memory.zone)
     # A joined line has the sources and the weight of its parts.
     sources = dict.fromkeys([message.id, *(key for one in outdated for key in one.evidence)])
     fields["evidence"] = [*sources][:MAX_LISTED]
     fields["poignancy"] = max([fields["poignancy"], *(one.poignancy or 0 for one in outdated)])
-    key = memory.add(
-        "", " ".join(text.split()), [one.id for one in outdated], quote=quote, **fields
-    )
+    if same := [] if outdated else lines_saying(text, message.speaker, memory):
+        key = same[0].id
+        if fields["poignancy"] > (same[0].poignancy or 0):
+            memory.update(key, {"poignancy": fields["poignancy"]})
+    else:
+        replaced = [one.id for one in outdated]
+        key = memory.add("", " ".join(text.split()), replaced, quote=quote, **fields)
     left_out = [one for one in profile_of(memory).left_out if one in before or one.id == key]
     said = ctx.say("assistant.remembered", id=key, left_out=[*map(memory.shown, left_out)])
     return BuiltinResult(said, target=key)

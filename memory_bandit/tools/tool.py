@@ -66,6 +66,7 @@ class NoteContext(View):
     memory: Callable[[], Memory]  # its writes are kept when the call succeeds
     random: Callable[[], Generator]  # from the thread's seed, the same if the step runs again
     scheduled: bool = False  # the harness makes this call
+    small: bool = False  # the model is run with `steps`
     dated: bool = True  # otherwise notes show their turn, as a game must not depend on the day
 
     @property
@@ -119,6 +120,8 @@ class Tool:
     parallel: bool = False  # it may run beside its neighbours in a reply that are so too
     child: Any = None  # a `runtime.calls.children.Child`: an agent that works in place of `run`
     is_of_use: Callable[[State], bool] = lambda state: True  # otherwise it is not declared
+    # With this, a small model is given only the required arguments, since it invents the others.
+    small_description: Description = ""
     # Words the question that the user must say yes to before a call. Empty asks nothing.
     question: Callable[[Json, State, View, Memory], str] | None = None
     accept: Callable[..., bool] = is_plain_yes  # tells whether the user's answer is a yes
@@ -186,7 +189,7 @@ class Toolbox:
         self.directories = {ROOT: Directory(path=ROOT, description="")}
         self._declared: dict[str, Tool] = {}
         self._spellings: dict[str, list[Tool]] = defaultdict(list)
-        self._declarations: dict[tuple[str, str], Json] = {}
+        self._declarations: dict[tuple[str, str, bool], Json] = {}
         for tool in tools:
             self._add(tool)
         for directory in directories:
@@ -245,13 +248,17 @@ class Toolbox:
         directories = [d for p, d in self.directories.items() if p != ROOT and dirname(p) == path]
         return directories, [tool for name, tool in self.tools.items() if dirname(name) == path]
 
-    def declaration(self, tool: Tool, say: Wording) -> Json:
+    def declaration(self, tool: Tool, say: Wording, small: bool = False) -> Json:
         """Describe the tool as it is sent to a provider."""
-        key = (tool.name, say.lang)
+        key = (tool.name, say.lang, small)
         if key not in self._declarations:
+            description, takes = tool.description, portable(tool.parameters)
+            if small and tool.small_description:
+                required = {name: takes["properties"][name] for name in takes["required"]}
+                description, takes = tool.small_description, takes | {"properties": required}
             self._declarations[key] = {
                 "name": declared_name(tool.name),
-                "description": localized(tool.description, say),
-                "parameters": portable(tool.parameters),
+                "description": localized(description, say),
+                "parameters": takes,
             }
         return self._declarations[key]

@@ -3,12 +3,9 @@ main:
   title: say:harness.main_title
   pin: de
   bandits:
-    - {tool_name: memory_read, arg: "memory:9997", prob: 0.1}
-    - {tool_name: memory_read, arg: "memory:9998", prob: 0.1}
-    - {tool_name: memory_read, prob: 0.5, times: 3, pin: stack}
-    - {tool_name: workflow_do, arg: "workflow:1000", prob: 0.05, pin: stack}
-    - {tool_name: memory_new OR memory_update_string OR memory_append_string, prob: 0.4, pin: stack}
-    - {tool_name: memory_new, aux_prompt: "say:harness.summarize_turns", prob: 0.1, pin: stack}
+    # A missed search is lost for good. A missed note is made up for by the next.
+    - {tool_name: memory_semantic_search, args: {search_str: "{message}"}, pin: stack}
+    - {tool_name: memory_new, prob: 0.4, pin: stack}
 "1000":
   title: say:harness.upkeep_title
   pin: wd

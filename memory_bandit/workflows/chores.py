@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from memory_bandit.common.tool_names import alternatives
-from memory_bandit.state import Bandit, Counters
+from memory_bandit.common.tool_names import SEARCHES, alternatives
+from memory_bandit.state import Bandit, Counters, State
 
-SEARCHES = ("memory_semantic_search", "memory_words_search")
 _PURPOSES = {
     "memory_read": "reading",
     **dict.fromkeys(SEARCHES, "searching"),
@@ -30,9 +29,10 @@ def may_fall_behind(bandit: Bandit) -> bool:
     return bool(is_drawn) and takes_notes(bandit)
 
 
-def after_a_miss(counters: Counters, round_: int) -> Counters:
-    """The last round counts too, since it went on after its note was written."""
-    return {**counters, "unnoted_since": counters.get("unnoted_since", round_ - 1)}
+def after_a_miss(state: State) -> Counters:
+    """Unless the chore ends the turn, the last round counts too: it went on after its note."""
+    first = state["turn"]["round"] - any(frame["remaining"] for frame in state["stack"])
+    return {"unnoted_since": first, **state["counters"]}
 
 
 def after_a_note(counters: Counters) -> Counters:

@@ -6,7 +6,14 @@ from langchain_core.embeddings import Embeddings
 
 from memory_bandit import Agent, Bank, load_agent
 from memory_bandit.errors import ModelError
-from memory_bandit.memory.consolidation import Choice, batches, consolidate_all, write_choices
+from memory_bandit.memory.consolidation import (
+    Choice,
+    batches,
+    consolidate_all,
+    is_overdue,
+    unseen_count,
+    write_choices,
+)
 from memory_bandit.memory.markup import sentences_in
 from memory_bandit.models.dialects import dialect_of
 from memory_bandit.prompts import Wording
@@ -351,6 +358,26 @@ def test_one_call_drains_a_backlog_oldest_first(bank, protocol, requests):
     judged = [one.text for one in say("Well?", verdicts("filler"), protocol=protocol)[1].seen[1:]]
     assert len(judged) == requests and "day 0" in judged[0] and "day 3" in judged[-1]
     assert [*batches(bank._memory, 8)] == []
+
+
+def test_no_message_waits_behind_more_than_nine_others(bank):
+    rare = {"tool_name": "/sys/consolidate", "args": {}, "prob": 1e-9}
+    unlucky = Agent(
+        workflows={"main": [{"tool_name": "/sys/keep_message", "args": {}}, "reply", rare]}
+    )
+    model = ScriptedModel(otherwise="Fine.")
+    runs = [unlucky.run(f"Day {n}.", bank="me", embeddings="none", model=model) for n in range(21)]
+    draws = ([one.get("overdue") for one in unlucky.ledger(run.thread)] for run in runs)
+    assert [n for n, overdue in enumerate(draws, 1) if any(overdue)] == [10, 20]
+    assert unseen_count(bank._memory) == 1
+
+
+def test_an_imported_history_does_not_keep_consolidation_overdue(bank):
+    for day in range(60):
+        bank.add("", " ".join(f"Detail {k} of day {day}." for k in range(3)), kind="chat")
+    assert is_overdue(bank._memory)
+    say("Well?", verdicts("filler"), protocol="steps")
+    assert unseen_count(bank._memory) > 40 and not is_overdue(bank._memory)
 
 
 def test_a_full_profile_drops_what_matters_least(bank):

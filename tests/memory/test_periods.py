@@ -136,9 +136,10 @@ def test_over_a_month_a_question_about_a_period_has_that_periods_exchanges(zone,
     ],
 )
 def test_a_weekday_in_a_question_about_the_future_is_the_next(question, is_past):
+    Bank("me", embeddings="none").add("", "Hello.", kind="chat", created_at="2020-01-01")
     model = ScriptedModel("Rice.")
     with time_machine.travel("2027-01-06 12:00"):
-        load_agent("assistant").run(question, embeddings="none", model=model, seed=1)
+        load_agent("assistant").run(question, bank="me", embeddings="none", model=model, seed=1)
     assert ("Nothing was said on" in model.seen[0].text) == is_past
 
 

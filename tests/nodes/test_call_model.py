@@ -40,7 +40,8 @@ def test_text_beside_a_call_does_not_end_the_turn():
 
 def test_the_declared_tools_do_not_depend_on_the_entry():
     kinds = ("default_tools", "read_tools", "null_tools")
-    assert [len(offered(owing(tools_name=kind)).tools) for kind in kinds] == [17] * 3
+    usual, reading, none = (offered(owing(tools_name=kind)).tools for kind in kinds)
+    assert usual == reading == none and "memory_new" in none
 
 
 def test_an_owed_subtool_is_declared_and_stays_so():

@@ -73,12 +73,12 @@ def test_it_is_asked_for_as_the_next_message_and_then_without_tools():
     assert "Ten questions" in summarized(model)["history"][0]["text"]
     appended, transcript = model.seen
     assert [m.text for m in appended.messages[1:-1]] == [i["text"] for i in long_history(10)]
-    assert (len(appended.tools), transcript.tools) == (17, [])
+    assert "memory_read" in appended.tools and transcript.tools == []
 
 
 def test_a_model_that_cannot_read_it_all_is_given_less():
     model = ScriptedModel(ContextOverflowError("too long"), "The gist.")
-    after = summarized(model, settings={"context_window": 2500})
+    after = summarized(model, settings={"context_window": 1500})
     assert len(model.seen[-1].text) < len(model.seen[-2].text)
     assert "The gist." in after["history"][0]["text"]
 

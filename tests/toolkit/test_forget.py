@@ -210,6 +210,12 @@ def test_a_line_is_not_pinned_twice(bank):
     assert texts(bank).count("Vegan.") == 1
 
 
+def test_a_line_that_is_pinned_again_takes_the_greater_weight(bank):
+    for kind in ("fact", "vital", "fact"):
+        say("No nuts for me.", call("remember", text="No nuts.", quote="No nuts for me", kind=kind))
+    assert [(one["text"], one["poignancy"]) for one in bank.profile()] == [("No nuts.", 10)]
+
+
 def test_a_line_that_comes_back_keeps_its_words(bank):
     remembered(bank, "My locker is 4417.", "Locker 4417.")
     remembered(bank, "It is at Gymbox, you know.", "Locker 4417, at Gymbox.")

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.late_notes import START, learned
-from memory_bandit import Agent, Briefing, Progress, Task
+from memory_bandit import Agent, Bank, Briefing, Progress, Task
 from memory_bandit.rules.note_trail import NoteTrail
 from memory_bandit.testing import ObedientModel
 
@@ -44,6 +44,23 @@ def test_no_other_entry_is_drawn_for_a_summary(chore):
     events = walked(chore)
     assert any(one["type"] == "summary" for one in events)
     assert not any("before_summary" in one for one in events)
+
+
+def test_the_default_workflow_recalls_in_every_turn_with_no_model_call():
+    Bank("me", embeddings="none").add("Dog", "The dog is called Rex.")
+    for seed in range(6):
+        model = ObedientModel()
+        Agent().run("My dog's name?", bank="me", embeddings="none", model=model, seed=seed)
+        assert "Rex" in model.seen[0].text
+        assert [one.owed for one in model.seen] in ([[]], [["memory_new"], []])
+
+
+@pytest.mark.parametrize("message", ["What did we sell yesterday?", None])
+def test_with_no_notes_the_default_workflow_tells_the_model_nothing(message):
+    agent, model = Agent(task=WALK), ObedientModel()
+    result = agent.run(message, embeddings="none", model=model, seed=0, max_turns=1)
+    assert result.reply and not any("given_up" in str(one) for one in agent.ledger(result.thread))
+    assert "Saved notes" not in model.seen[-1].text and "Nothing was" not in model.seen[-1].text
 
 
 def test_odds_stay_until_the_first_reward():

@@ -1,5 +1,6 @@
 """The two searches, and the snippets that they show."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -93,6 +94,7 @@ _PASSAGE_BYTES = 500  # of a long note, what the reranker reads
 _LEAD_IN = 100  # characters of the note before
 _LEAD = 20  # characters shown before the first word that matched
 _PLACES_A_WORD = 2
+_BARE_LINE_END = re.compile(r"(?<=\w)[^\S\n]*\n")
 
 
 class Hit(NamedTuple):
@@ -223,12 +225,17 @@ def _spellings(term: str) -> set[str]:
 
 def snippet(text: str, sought: Sequence[str] = (), size: int = SNIPPET_BYTES) -> str:
     """Return one short line of the text, from where most of the sought words are."""
-    flat = " ".join(text.split())
+    flat = on_one_line(text)
     if len(flat.encode()) <= size:
         return flat
     start = _densest(flat, sought, size)
     shown = flat[start:].encode()[:size].decode(errors="ignore")
     return "…" * (start > 0) + shown + "…" * (start + len(shown) < len(flat))
+
+
+def on_one_line(text: str) -> str:
+    """Mark where a line ended without punctuation, or the items of a list would run together."""
+    return " ".join(_BARE_LINE_END.sub(" / ", text.strip()).split())
 
 
 def _densest(text: str, sought: Sequence[str], size: int) -> int:

@@ -11,9 +11,9 @@ from functools import cached_property
 from itertools import dropwhile
 from typing import Literal
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from memory_bandit.common.tool_names import REPLY, SUBTOOL_DO
+from memory_bandit.common.tool_names import NEW_NOTE, REPLY, SEARCHES, SUBTOOL_DO
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.protocols.plain_text import in_plain_text
 from memory_bandit.models.protocols.plans import (
@@ -46,7 +46,7 @@ from memory_bandit.state import FORCING, Draft, Json, Planned
 
 READY = "ready"  # the step that ends the look-ups
 
-Stage = Literal["plan", "repair", "gather", "act", "fill"]
+Stage = Literal["plan", "repair", "gather", "act", "fill", "note"]
 
 MOST_WITH_ARGUMENTS = 8  # with more choices, the model names one first
 MOST_GATHERED = 8  # calls in a turn, after which look-ups are no longer offered alone
@@ -54,6 +54,7 @@ MOST_PLANS = 5  # and repairs, for one answer
 _TRIES = 2  # a failure may pass, or its message may say what to change
 
 _TEXT = {"type": "string"}
+_FACTS = closed_object(facts={"type": "array", "items": _TEXT, "minItems": 1, "maxItems": 12})
 
 
 class StepsProtocol(Protocol):
@@ -66,6 +67,8 @@ class StepsProtocol(Protocol):
             return "act"
         if self._to_fill:
             return "fill"
+        if need.rung not in FORCING and not (need.may_reply or need.first) and need.unnoted():
+            return "note"
         if need.may_reply:
             if not self._others or (plans := draft.get("plans", 0)) >= MOST_PLANS:
                 return "act"
@@ -80,6 +83,8 @@ class StepsProtocol(Protocol):
         need = self.need
         if self.stage == "fill":
             return [self._to_fill]
+        if self.stage == "note":
+            return [NEW_NOTE]
         if self.stage == "gather":
             return [*(name for name in self._look_ups if name in self._others), self._ready]
         owed = [*(need.first or need.owed)]
@@ -175,6 +180,8 @@ class StepsProtocol(Protocol):
             f"steps.{self.stage}",
             need=need,
             message=need.message if is_quoted else "",
+            briefing=need.briefing if len(need.briefing) <= LONGEST_QUOTE else "",
+            has_searched=any(call.ok and call.name in SEARCHES for call in need.made()[-1:]),
             uncovered=need.draft.get("uncovered"),
             unused=self._unused if self.stage == "gather" else [],
             ready=self._ready,
@@ -195,6 +202,8 @@ class StepsProtocol(Protocol):
 
     def request(self, plain: Plain, dialect: Dialect) -> Request:
         need = self.need
+        if self.stage == "note":
+            return self._note_request(plain(need.declared))
         guide = need.say("steps.guide", tools=signatures(need.declared), typed=need.answer_schema)
         plan = {"plan": plan_schema(self._to_plan)} if self.stage == "plan" else {}
         return replace(
@@ -203,6 +212,21 @@ class StepsProtocol(Protocol):
             read=self._read,
             showable=self._showable if REPLY in self.choices else None,
         )
+
+    def _note_request(self, whole: Request) -> Request:
+        """Ask beside the conversation, in which a small model only copies its earlier notes."""
+        system = [one for one in whole.messages if isinstance(one, SystemMessage)]
+        asking = HumanMessage(f"{self.need.unnoted()}\n\n{self.instruction()}")
+        schema = None if "json" in self.need.refused else step_schema({NEW_NOTE: _FACTS})
+        return Request([*system, asking], whole.say, schema=schema, read=self._read_facts)
+
+    def _read_facts(self, reply: AIMessage) -> Reading:
+        """Make a note of each fact, so that a search finds it alone."""
+        step = step_in(reply)
+        if not (step and step.args and isinstance(facts := step.args.get("facts"), list)):
+            return self._read(reply)
+        texts = dict.fromkeys(filter(None, (str(one).strip() for one in facts)))
+        return Reading(_call(*(Step(NEW_NOTE, {"title": "", "text": one}) for one in texts)))
 
     def _offer(self, dialect: Dialect) -> dict[str, Json | None]:
         by_name = len(self.choices) > MOST_WITH_ARGUMENTS
@@ -311,8 +335,9 @@ class StepsProtocol(Protocol):
         return before_any_echo(without_reasoning(text), self.own_sentences)
 
 
-def _call(step: Step) -> AIMessage:
-    return AIMessage("", tool_calls=[{"name": step.name, "args": step.args or {}, "id": None}])
+def _call(*steps: Step) -> AIMessage:
+    calls = [{"name": one.name, "args": one.args or {}, "id": None} for one in steps]
+    return AIMessage("", tool_calls=calls)
 
 
 def _unfinished(step: Step, draft: Draft, why: str) -> Reading:

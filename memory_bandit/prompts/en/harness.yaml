@@ -90,7 +90,6 @@ summary: |
   Summary of the conversation so far:
   {{ text }}
 main_title: Main
-summarize_turns: Write a note that sums up the last few turns.
 upkeep_title: Keyword upkeep
 upkeep_guidance: Carry out memory:9994 first, and report done only afterwards.
 today: Today is {{ weekday }}, {{ date }}.

@@ -12,6 +12,10 @@ tools:
   update_string: Replace from_str with to_str in a note.
   append_string: Add text to the end of a note.
   delete: Delete a note.
+small_tools:
+  words_search: Find notes by exact words.
+  semantic_search: Find notes by meaning.
+  new: Write a new note.
 
 read_only_mark: read-only
 superseded_mark: outdated by {{ id }}

@@ -33,6 +33,11 @@ act: |
   {% endif %}
   {% if need.first %}
   Now call {{ need.first | join(" or ") }}, and after it {{ calls }}.
+  {% elif has_searched and not need.at_once %}
+  {% if briefing and not message %}
+  Now: "{{ briefing }}"
+  {% endif %}
+  What do the notes that you have just found say about this? Go by that, and call {{ calls }}.
   {% elif has_other_work %}
   Make your next call. When the rest is done, call {{ calls }}.
   {% else %}
@@ -59,3 +64,6 @@ fill: |
   This is for {{ lacking }}
   {% endif %}
   Now give the arguments of {{ signature }}
+note: |
+  Write down the facts that you will need later, from what has just happened. Give each as one short sentence that is clear by itself: {"call": {"name": "memory_new", "arguments": {"facts": ["..."]}}}
+  {{ need.owed_line }}

@@ -89,7 +89,6 @@ summary: |
   これまでの会話の要約:
   {{ text }}
 main_title: メイン
-summarize_turns: ここ数ターンの出来事をまとめたメモを書いてください。
 upkeep_title: キーワードの手入れ
 upkeep_guidance: まず memory:9994 の手順を実行し、終わってから完了を報告してください。
 today: 今日は {{ date }}（{{ weekday }}）です。

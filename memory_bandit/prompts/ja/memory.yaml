@@ -12,6 +12,10 @@ tools:
   update_string: メモの from_str を to_str に置換する。
   append_string: メモの末尾に追記する。
   delete: メモを削除する。
+small_tools:
+  words_search: 語句でメモを検索。
+  semantic_search: 意味でメモを検索。
+  new: 新しいメモを書く。
 
 read_only_mark: 読み取り専用
 superseded_mark: "{{ id }} により更新済み"

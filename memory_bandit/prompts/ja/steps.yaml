@@ -33,6 +33,11 @@ act: |
   {% endif %}
   {% if need.first %}
   いま {{ need.first | join(" か ") }} を呼び、その後で {{ calls }} を呼んでください。
+  {% elif has_searched and not need.at_once %}
+  {% if briefing and not message %}
+  いまの状況:「{{ briefing }}」
+  {% endif %}
+  いま見つけたメモには、これについて何と書いてありますか。それに従って {{ calls }} を呼んでください。
   {% elif has_other_work %}
   次の呼び出しをしてください。ほかの作業が済んだら {{ calls }} を呼びます。
   {% else %}
@@ -59,3 +64,6 @@ fill: |
   これは {{ lacking }} のための呼び出しです。
   {% endif %}
   次のツールの引数を書いてください: {{ signature }}
+note: |
+  いま起きたことから、後で必要になる事実を書き留めてください。それだけで意味の通る短い日本語の文を、事実ごとに1つ書きます: {"call": {"name": "memory_new", "arguments": {"facts": ["..."]}}}
+  {{ need.owed_line }}

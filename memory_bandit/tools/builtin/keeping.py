@@ -14,7 +14,7 @@ from memory_bandit.memory.consolidation import (
 from memory_bandit.memory.files.incoming import text_parts
 from memory_bandit.memory.markup import ids_in
 from memory_bandit.memory.note import ASSISTANT
-from memory_bandit.state import Spoken, State
+from memory_bandit.state import Spoken, State, is_small
 from memory_bandit.tools.signatures import builtin
 from memory_bandit.tools.tool import BuiltinResult, ToolContext
 from memory_bandit.tools.view import View
@@ -80,10 +80,6 @@ def consolidate(ctx: ToolContext) -> Waiting[BuiltinResult]:
         count += len(batch.messages)
     lines = [memory.shown(line) for key in pinned if (line := memory.get(key))]
     return BuiltinResult(ctx.say("memory.consolidated", count=count, lines=lines), quiet=True)
-
-
-def is_small(state: State) -> bool:
-    return bool(state["settings"]["protocol"] == "steps")
 
 
 def speaker_in(state: State) -> str | None:

@@ -19,7 +19,7 @@ from memory_bandit.memory.search.tokens import STOP_WORDS
 from memory_bandit.memory.store import READ_WEIGHT, SCHEDULED_READ_WEIGHT
 from memory_bandit.tools.builtin.note_lines import HITS_SHOWN, exchange_of, found, heading, listing
 from memory_bandit.tools.builtin.recall import HITS_WEIGHED, recalled
-from memory_bandit.tools.signatures import builtin
+from memory_bandit.tools.signatures import builtin, worded
 from memory_bandit.tools.tool import BuiltinResult, NoteContext, Tool
 
 MAX_LISTED = 50
@@ -85,19 +85,30 @@ def memory_list_random(ctx: NoteContext, top_n: TopN = 10) -> BuiltinResult:
     return listing(ctx, notes) if notes else BuiltinResult(ctx.say("memory.none_written", ids=[]))
 
 
-@builtin("memory_words_search", "memory.tools.words_search", kind="read_only")
+@builtin(
+    "memory_words_search",
+    "memory.tools.words_search",
+    kind="read_only",
+    small_description=worded("memory.small_tools.words_search"),
+)
 def memory_words_search(
     ctx: NoteContext, search_str: str, since: Day = None, until: Day = None
 ) -> BuiltinResult:
     query, span = _query(search_str, "memory_words_search"), _span(ctx, since, until)
-    hits = ctx.memory().search.words(query, HITS_SHOWN + 1, span=span)
+    most = _most_hits(ctx)
+    hits = ctx.memory().search.words(query, most + 1, span=span)
     if not hits:
         return BuiltinResult(ctx.say("memory.no_word_hits"))
-    more = ctx.say("memory.more_hits") if len(hits) > HITS_SHOWN else ""
-    return _hits(ctx, _as_exchanges(ctx, hits[:HITS_SHOWN]), more)
+    more = ctx.say("memory.more_hits") if len(hits) > most else ""
+    return _hits(ctx, _as_exchanges(ctx, hits[:most]), more)
 
 
-@builtin("memory_semantic_search", "memory.tools.semantic_search", kind="read_only")
+@builtin(
+    "memory_semantic_search",
+    "memory.tools.semantic_search",
+    kind="read_only",
+    small_description=worded("memory.small_tools.semantic_search"),
+)
 def memory_semantic_search(
     ctx: NoteContext, search_str: str | Omitted = None, since: Day = None, until: Day = None
 ) -> BuiltinResult:
@@ -106,13 +117,16 @@ def memory_semantic_search(
         latest = search.semantic("", MAX_LISTED + 1, span=span).hits
         more = ctx.say("memory.more_dates") if latest[MAX_LISTED:] else ""
         return _hits(ctx, _as_exchanges(ctx, latest[:MAX_LISTED][::-1]), more)
+    if ctx.scheduled and not (search_str or "").strip():  # the turn has no message
+        return BuiltinResult(ctx.say("memory.no_hits"), quiet=True)
     query = _query(search_str or "", "memory_semantic_search")
     hits, by_meaning = search.semantic(
-        query, HITS_WEIGHED if ctx.scheduled else HITS_SHOWN, span=span
+        query, HITS_WEIGHED if ctx.scheduled else _most_hits(ctx), span=span
     )
     if ctx.scheduled:  # shown as a call, a search is copied into the answer by small models
         shown, lead, remark = recalled(hits, query, ctx.memory(), ctx.say)
-        return replace(_hits(ctx, shown, remark), lead=lead)
+        is_news = shown or search.has_messages()
+        return replace(_hits(ctx, shown, remark), lead=lead, quiet=not is_news)
     remark = "memory.embedder_down" if search.embedder else "memory.no_embedder"
     return _hits(ctx, _as_exchanges(ctx, hits), "" if by_meaning else ctx.say(remark))
 
@@ -130,7 +144,12 @@ def imagine_keywords(ctx: NoteContext, thought: str) -> BuiltinResult:
     return BuiltinResult(text, short=", ".join(word for word, _ in scored[:3]) + ", …")
 
 
-@builtin("memory_new", "memory.tools.new", writes=True)
+@builtin(
+    "memory_new",
+    "memory.tools.new",
+    writes=True,
+    small_description=worded("memory.small_tools.new"),
+)
 def memory_new(ctx: NoteContext, title: str, text: str, supersedes: Ids = None) -> BuiltinResult:
     if not text.strip():
         raise Refusal("memory.empty_text")
@@ -210,6 +229,11 @@ def _target(ctx: NoteContext, given: str) -> str:
     ids += [key for key in memory.some_ids() if key not in {note.id for note in alike}]
     example = alike[0].id if alike else None
     raise Refusal("memory.invented_id", given=given[:100], ids=ids, example=example)
+
+
+def _most_hits(ctx: NoteContext) -> int:
+    """Among more than a few notes that are alike, a small model takes the wrong one."""
+    return 3 if ctx.small else HITS_SHOWN
 
 
 def _query(text: str, tool: str) -> str:

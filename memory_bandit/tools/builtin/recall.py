@@ -8,7 +8,7 @@ from memory_bandit.memory.dates import today, whole_days
 from memory_bandit.memory.note import ASSISTANT, USER, Note
 from memory_bandit.memory.periods import Side, periods_in
 from memory_bandit.memory.profile import later_line
-from memory_bandit.memory.search.hits import Hit, snippet
+from memory_bandit.memory.search.hits import Hit, on_one_line, snippet
 from memory_bandit.memory.search.query import MAX_QUERY
 from memory_bandit.memory.search.tokens import only_asks
 from memory_bandit.memory.store import Memory
@@ -95,6 +95,8 @@ def _of_periods(
     side: Side = "future" if _LOOKS_AHEAD.search(message) and not looks_back else "past"
     named = periods_in(message, day, side) if looks_back or _ASKS.search(message) else []
     periods = [one for one in named if one.first < day or (looks_back and one.first == day)]
+    if not (periods and memory.search.has_messages()):  # without them, what was said is unknown
+        return [], ""
     every = {
         hit.note.id: hit._replace(score=0)
         for period in periods
@@ -112,7 +114,7 @@ def _of_periods(
     more = len(every.keys() - shown.keys())
     others = any(hit.note.id not in every for hit in hits)
     remark = say("memory.of_periods", periods=periods, some=bool(every), more=more, others=others)
-    return [*shown.values()], remark if periods else ""
+    return [*shown.values()], remark
 
 
 def _with_later_lines(hits: Iterable[Hit], memory: Memory) -> list[Hit]:
@@ -131,7 +133,7 @@ def _passage(hit: Hit, say: Wording) -> str:
 
     A long message keeps its end, where it often comes to its point.
     """
-    text = " ".join(hit.note.text.split())
+    text = on_one_line(hit.note.text)
     if hit.snippet == text:
         return text
     if hit.score < _CLEAR_MATCH:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memory_bandit.memory.search.hits import snippet
 from tests.memory.helpers import memory_of, texts
 from tests.support.strategies import any_text
 
@@ -59,6 +60,18 @@ def test_a_phrase_does_not_run_from_the_title_into_the_text(db):
     memory = memory_of(db)
     memory.add("dead", "end")
     assert (len(memory.search.words("dead end")), memory.search.words('"dead end"')) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("Coral key - snake lock \r\n\r\nStone key\n", "Coral key - snake lock / Stone key"),
+        ("It rains.\nIt is cold,\nand dark", "It rains. It is cold, and dark"),
+        ("鉄の鍵\n骨の鍵。\n紙の鍵", "鉄の鍵 / 骨の鍵。 紙の鍵"),
+    ],
+)
+def test_a_snippet_keeps_the_items_of_a_list_apart(text, line):
+    assert snippet(text) == line
 
 
 def test_hits_are_ranked_and_the_snippet_shows_the_match(db):
