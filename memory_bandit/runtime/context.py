@@ -155,7 +155,9 @@ class Context:
     def dialect(self, settings: ThreadSettings) -> Dialect:
         """Return the model as it is asked. Under a budget in dollars, its price must be known."""
         model, window = self.model(settings), settings.get("context_window")
-        dialect = replace(dialect_of(model, window), given_prices=settings.get("prices"))
+        is_free = self.budget.meter.limits_cost and settings["model"] in self.agent.task.players
+        prices = settings.get("prices", {"input": 0, "output": 0} if is_free else None)
+        dialect = replace(dialect_of(model, window), given_prices=prices)
         if self.budget.meter.limits_cost and (unpriced := dialect.unpriced()):
             raise InputError(
                 f"`max_cost` cannot be kept, since no price is known for the model {unpriced}. "

@@ -25,6 +25,7 @@ CERTAIN = DUNGEON.replace(
 )
 SMALL = {"clues": 6, "locks": 4}
 ARMS = [f"--variant={arm}" for arm in ("off", "configured", "certain", "learn")]
+ARMS.append(f"--variant=agent={SOURCE.rpartition(':')[0]}:searching")
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)
@@ -53,6 +54,19 @@ def test_the_second_expedition_begins_with_no_history():
 def test_more_locks_than_clues_are_refused():
     with pytest.raises(InputError, match="more locks than clues"):
         DUNGEON.run(options={"clues": 6, "locks": 7})
+
+
+def test_the_picture_is_in_a_notebook_and_the_report():
+    game = CERTAIN.thread(embeddings="none", seed=1, options=SMALL)
+    for _ in range(8):
+        game.step()
+    assert "1 .......\n2 o@DC" in game._repr_html_() and "2 o@DC" in game.report()
+
+
+def test_with_no_key_the_script_plays_the_experiment_for_nothing():
+    small = ["--seeds=1", "--jobs=1", "--option=clues=6", "--option=locks=4", "--max-turns=2"]
+    done = json.loads(mbw("eval", SOURCE, *ARMS, *small, "--max-cost=5", "--json").stdout)
+    assert [one["metrics"]["cost"]["mean"] for one in done["variants"]] == [0] * len(ARMS)
 
 
 def test_the_experiment_stops_at_its_cost_on_gemini_and_goes_on(gemini):
