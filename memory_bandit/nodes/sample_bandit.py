@@ -56,17 +56,12 @@ def _drawn(
     state = update.state
     holds = _condition_holds(bandit, state, context)
     hits, odds = 0, {"prob": bandit["prob"]}
-    is_a_chore = holds and may_fall_behind(bandit)
-    by_chance = holds and bandit["times"] and 0 < bandit["prob"] < 1
-    if by_chance and is_a_chore and summary_waits_for_a_note(state):
-        hits, odds = 1, {"prob": 1.0, "before_summary": True}
-    elif (
-        by_chance and bandit["tool_name"] == consolidate.name and is_overdue(context.memory(state))
-    ):
-        hits, odds = 1, {"prob": 1.0, "overdue": True}
+    if holds and (reason := _why_certain(bandit, state, context)):
+        hits, odds = 1, {"prob": 1.0, reason: True}
     elif holds:
         hits, odds = draw_entry(update, context, workflow_id, bandit)
-    counters = after_a_miss(state) if is_a_chore and not hits else state["counters"]
+    is_missed = holds and not hits and may_fall_behind(bandit)
+    counters = after_a_miss(state) if is_missed else state["counters"]
     # A mandatory entry is never skipped: it fails, and the turn is missed.
     skipped = bool(hits) and not is_mandatory(bandit) and not _target_exists(bandit, state, context)
     update.set(counters={**counters, "draws": counters["draws"] + 1})
@@ -94,6 +89,15 @@ def _drawn(
         obligation["effort"]["seen"] = [*state["turn"].get("seen", ())]
     stalled = state["turn"].get("stalled")
     return after_a_stall(obligation, stalled) if stalled else obligation
+
+
+def _why_certain(bandit: Bandit, state: State, context: Context) -> str | None:
+    """Say why an entry that is left to chance can wait no longer, as its event's key."""
+    if not (bandit["times"] and 0 < bandit["prob"] < 1):
+        return None
+    if bandit["tool_name"] == consolidate.name:
+        return "overdue" if is_overdue(context.memory(state)) else None
+    return "before_summary" if may_fall_behind(bandit) and summary_waits_for_a_note(state) else None
 
 
 def _condition_holds(bandit: Bandit, state: State, context: Context) -> bool:

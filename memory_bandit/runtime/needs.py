@@ -34,7 +34,9 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
     message = " ".join((state["turn"]["message"] or "").split())
     own = items_of_round(state["history"], state["turn"]["round"])
     # With perception it quotes notes, and erasing would not find them in an instruction.
-    briefing = "" if state["perception"] else _briefing_in(own)
+    briefings = (
+        one["text"] for one in own if one["kind"] == "briefing" and not state["perception"]
+    )
 
     def find_tool(name: str) -> Json | None:
         tool = toolbox.find(name)
@@ -58,7 +60,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
         guidance=_guidance(obligation, state),
         message=message,
-        briefing=" ".join(briefing.split()),
+        briefing=" ".join(next(briefings, "").split()),
         just_asked=_was_just_asked(state),
         is_last_call=is_last_call,
         owed_line=f"[owed] {'; '.join(owed_list(obligation))}",
@@ -108,10 +110,6 @@ def _recalled_with(state: State, own: list[HistoryItem]) -> list[str]:
     return made if any("memory_read" in item["text"] for item in own) else [*made, "memory_read"]
 
 
-def _briefing_in(own: list[HistoryItem]) -> str:
-    return next((one["text"] for one in own if one["kind"] == "briefing"), "")
-
-
 def _unnoted(obligation: Obligation, state: State) -> str:
     """Write out what has happened since the last note. Calls of the note tools are left out."""
     if not (takes_notes(obligation["bandit"]) and NEW_NOTE in open_alternatives(obligation)):
@@ -120,15 +118,12 @@ def _unnoted(obligation: Obligation, state: State) -> str:
     noted_by = state["counters"].get("unnoted_since", state["turn"]["round"])
     events: list[HistoryItem] = []
     for item in state["history"]:
-        is_result = item["kind"] == "result"
-        tools = {item["message"]["name"]} if is_result else {one["name"] for one in calls_of(item)}
-        if is_result and NEW_NOTE in tools and item["round"] <= noted_by:
-            events = [] if item["message"]["status"] == "success" else events
-        elif item["kind"] in ("user", "briefing") or (
-            item["kind"] in ("model", "result")
-            and item.get("short") != ""
-            and not (tools and tools <= NOTE_TOOL_NAMES)
-        ):
+        kind, about = item["kind"], item.get("message", {})
+        tools = {about.get("name")} if kind == "result" else {one["name"] for one in calls_of(item)}
+        is_work = item.get("short") != "" and not (tools and tools <= NOTE_TOOL_NAMES)
+        if NEW_NOTE in tools and about.get("status") == "success" and item["round"] <= noted_by:
+            events.clear()
+        elif kind in ("user", "briefing") or (kind in ("model", "result") and is_work):
             events.append(item)
     return transcript(events)
 
