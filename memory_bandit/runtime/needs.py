@@ -32,11 +32,6 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
     toolbox, tools = agent.toolbox_of(state), declared_tools(agent, state)
     names, facts = open_alternatives(obligation), state["model_facts"]
     message = " ".join((state["turn"]["message"] or "").split())
-    own = items_of_round(state["history"], state["turn"]["round"])
-    # With perception it quotes notes, and erasing would not find them in an instruction.
-    briefings = (
-        one["text"] for one in own if one["kind"] == "briefing" and not state["perception"]
-    )
 
     def find_tool(name: str) -> Json | None:
         tool = toolbox.find(name)
@@ -60,7 +55,6 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         again=rung == "reminder" or (rung == "forced" and obligation["calls"] > 0),
         guidance=_guidance(obligation, state),
         message=message,
-        briefing=" ".join(next(briefings, "").split()),
         just_asked=_was_just_asked(state),
         is_last_call=is_last_call,
         owed_line=f"[owed] {'; '.join(owed_list(obligation))}",
@@ -73,7 +67,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         declared=[toolbox.declaration(tool, say, is_small(state)) for tool in tools],
         usable=[declared_name(tool.name) for tool in tools if is_on_offer(tool, state)],
         has_own_tools=any(tool.external for tool in tools),
-        recalled_with=_recalled_with(state, own),
+        recalled_with=_recalled_with(state),
         narrowed=obligation["bandit"]["tools_name"] in ("read_tools", "null_tools"),
         answer_schema=agent.output.schema if agent.output else None,
         answer_misfit=obligation["output_invalid"],
@@ -82,6 +76,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         made=cache(partial(_made_this_turn, state, toolbox)),
         look_ups=look_ups,
         find_tool=find_tool,
+        briefing=partial(_briefing, state),
         unnoted=cache(partial(_unnoted, obligation, state)),
     )
 
@@ -103,11 +98,19 @@ def _guidance(obligation: Obligation, state: State) -> str:
     return wording(state)("harness.own_guidance", guidance=quoted)
 
 
-def _recalled_with(state: State, own: list[HistoryItem]) -> list[str]:
+def _recalled_with(state: State) -> list[str]:
     """List the searches that this turn has made, and the read too unless a result points to it."""
     if not (made := [name for name in state["turn"]["met"] if name in SEARCHES]):
         return []
+    own = items_of_round(state["history"], state["turn"]["round"])
     return made if any("memory_read" in item["text"] for item in own) else [*made, "memory_read"]
+
+
+def _briefing(state: State) -> str:
+    if state["perception"]:  # it then quotes notes, which erasing would not find in an instruction
+        return ""
+    own = items_of_round(state["history"], state["turn"]["round"])
+    return next((" ".join(one["text"].split()) for one in own if one["kind"] == "briefing"), "")
 
 
 def _unnoted(obligation: Obligation, state: State) -> str:

@@ -63,7 +63,6 @@ class OwedRequest:
     again: bool  # an earlier try has failed
     guidance: str
     message: str  # the user's
-    briefing: str  # the task's, for this turn
     just_asked: bool  # nothing has come between the user's message and this request
     is_last_call: bool  # an answer is owed, and the run's budget allows no request after this
     owed_line: str
@@ -86,6 +85,7 @@ class OwedRequest:
     made: Callable[[], Sequence[MadeCall]]  # this turn's calls
     look_ups: Callable[[], Sequence[str]]  # the author's tools that only read
     find_tool: Callable[[str], Json | None]  # declared or not
+    briefing: Callable[[], str]  # the task's, for this turn
     unnoted: Callable[[], str]  # a transcript of what an owed chore is to make notes of, if any
 
     @property

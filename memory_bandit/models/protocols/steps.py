@@ -180,7 +180,7 @@ class StepsProtocol(Protocol):
             f"steps.{self.stage}",
             need=need,
             message=need.message if is_quoted else "",
-            briefing=need.briefing if len(need.briefing) <= LONGEST_QUOTE else "",
+            briefing=text if len(text := need.briefing()) <= LONGEST_QUOTE else "",
             has_searched=any(call.ok and call.name in SEARCHES for call in need.made()[-1:]),
             uncovered=need.draft.get("uncovered"),
             unused=self._unused if self.stage == "gather" else [],
