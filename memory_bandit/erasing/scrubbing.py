@@ -51,6 +51,9 @@ class Scrubber:
         fixed = (v for one in draws for v in values_in([one.get("args"), one["arg"]]))
         self._fixed = _longest_first(part for one in fixed for part in str(one).split(MESSAGE))
         self._messages = {" ".join(one["message"].split()) for one in events if one.get("message")}
+        briefings = (one["briefing"] for one in events if one["type"] == "turn_start")
+        lines = {" ".join(x.split()) for one in briefings for x in _OURS_IN_A_BRIEFING.findall(one)}
+        self._briefed = _longest_first(one for one in lines if words.take_out(one) != one)
         staying = _kept_messages(events, words.erased_ids) if words.plain else ()
         self._in_notes = _longest_first(one for one in staying if words.take_out(one) != one)
         self._secret = replace(words, plain=frozenset())
@@ -218,12 +221,14 @@ class Scrubber:
         return new | {key: item[key] for key in item.keys() & {"message"}}
 
     def _instruction(self, text: str) -> str:
-        """Scrub what an instruction quotes: the user's sentences, or a call of the model's."""
+        """Scrub what it quotes: the user's sentences, a call, or the notes in a briefing."""
 
         def scrubbed(quoted: re.Match[str]) -> str:
             is_said = quoted["call"] or any(quoted[0] in one for one in self._messages)
             return self.text(quoted[0]) if is_said else quoted[0]
 
+        for line in self._briefed:
+            text = text.replace(line, self.text(line))
         return _QUOTED.sub(scrubbed, text)
 
     def _briefing(self, text: str) -> str:

@@ -9,12 +9,10 @@ from memory_bandit.common.tool_names import REPLY
 from memory_bandit.definition.declaring import is_hidden
 from memory_bandit.definition.task import reporting_user_errors
 from memory_bandit.history.window import summary_waits_for_a_note
-from memory_bandit.memory.consolidation import is_overdue
 from memory_bandit.runtime.context import Context, view_of
 from memory_bandit.runtime.learning import draw_entry
 from memory_bandit.runtime.update_builder import UpdateBuilder
 from memory_bandit.state import Bandit, Call, Obligation, State, Update
-from memory_bandit.tools.builtin.keeping import consolidate
 from memory_bandit.tools.offer import is_lost
 from memory_bandit.workflows.chores import after_a_miss, may_fall_behind
 from memory_bandit.workflows.enforcement import after_a_stall, new_obligation
@@ -95,8 +93,9 @@ def _why_certain(bandit: Bandit, state: State, context: Context) -> str | None:
     """Say why an entry that is left to chance can wait no longer, as its event's key."""
     if not (bandit["times"] and 0 < bandit["prob"] < 1):
         return None
-    if bandit["tool_name"] == consolidate.name:
-        return "overdue" if is_overdue(context.memory(state)) else None
+    tool = context.agent.toolbox_of(state).tools.get(bandit["tool_name"])
+    if tool and tool.is_overdue and tool.is_overdue(context.memory(state)):
+        return "overdue"
     return "before_summary" if may_fall_behind(bandit) and summary_waits_for_a_note(state) else None
 
 

@@ -107,8 +107,6 @@ def _recalled_with(state: State) -> list[str]:
 
 
 def _briefing(state: State) -> str:
-    if state["perception"]:  # it then quotes notes, which erasing would not find in an instruction
-        return ""
     own = items_of_round(state["history"], state["turn"]["round"])
     return next((" ".join(one["text"].split()) for one in own if one["kind"] == "briefing"), "")
 

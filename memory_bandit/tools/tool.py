@@ -120,6 +120,7 @@ class Tool:
     parallel: bool = False  # it may run beside its neighbours in a reply that are so too
     child: Any = None  # a `runtime.calls.children.Child`: an agent that works in place of `run`
     is_of_use: Callable[[State], bool] = lambda state: True  # otherwise it is not declared
+    is_overdue: Callable[[Memory], bool] | None = None  # if so, its entry is drawn for certain
     # With this, a small model is given only the required arguments, since it invents the others.
     small_description: Description = ""
     # Words the question that the user must say yes to before a call. Empty asks nothing.

@@ -176,12 +176,14 @@ class StepsProtocol(Protocol):
         need = self.need
         tool = need.find_tool(self._to_fill) if self.stage == "fill" else None
         is_quoted = not need.just_asked and len(need.message) <= LONGEST_QUOTE
+        has_searched = any(call.ok and call.name in SEARCHES for call in need.made()[-1:])
+        briefing = need.briefing() if has_searched else ""
         return need.say(
             f"steps.{self.stage}",
             need=need,
             message=need.message if is_quoted else "",
-            briefing=text if len(text := need.briefing()) <= LONGEST_QUOTE else "",
-            has_searched=any(call.ok and call.name in SEARCHES for call in need.made()[-1:]),
+            briefing=briefing if len(briefing) <= LONGEST_QUOTE else "",
+            has_searched=has_searched,
             uncovered=need.draft.get("uncovered"),
             unused=self._unused if self.stage == "gather" else [],
             ready=self._ready,

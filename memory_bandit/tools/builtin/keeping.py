@@ -9,6 +9,7 @@ from memory_bandit.memory.consolidation import (
     SENTENCES_A_BATCH,
     batches,
     choices_of,
+    is_overdue,
     write_choices,
 )
 from memory_bandit.memory.files.incoming import text_parts
@@ -58,7 +59,7 @@ def kept_this_turn(view: View) -> list[str]:
     return next((ids_in(call.result) for call in keeping), [])
 
 
-@builtin("/sys/consolidate", "memory.tools.consolidate", writes=True)
+@builtin("/sys/consolidate", "memory.tools.consolidate", writes=True, is_overdue=is_overdue)
 def consolidate(ctx: ToolContext) -> Waiting[BuiltinResult]:
     """Update the profile.
 

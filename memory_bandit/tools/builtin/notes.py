@@ -113,11 +113,12 @@ def memory_semantic_search(
     ctx: NoteContext, search_str: str | Omitted = None, since: Day = None, until: Day = None
 ) -> BuiltinResult:
     search, span = ctx.memory().search, _span(ctx, since, until)
-    if span != EVER and not (search_str or "").strip():
+    is_empty = not (search_str or "").strip()
+    if is_empty and span != EVER:
         latest = search.semantic("", MAX_LISTED + 1, span=span).hits
         more = ctx.say("memory.more_dates") if latest[MAX_LISTED:] else ""
         return _hits(ctx, _as_exchanges(ctx, latest[:MAX_LISTED][::-1]), more)
-    if ctx.scheduled and not (search_str or "").strip():  # the turn has no message
+    if is_empty and ctx.scheduled:  # the turn has no message
         return BuiltinResult(ctx.say("memory.no_hits"), quiet=True)
     query = _query(search_str or "", "memory_semantic_search")
     hits, by_meaning = search.semantic(

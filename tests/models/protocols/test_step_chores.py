@@ -1,6 +1,7 @@
 """Searching and writing notes under `steps`. Scripts play."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from memory_bandit.prompts import LANGUAGES
 from memory_bandit.testing import ObedientModel, ScriptedModel, call
 from memory_bandit.testing.models import obediently
 from tests.models.protocols.test_steps import step
+from tests.support.traces import traces
 
 WALK = Task(
     start=lambda view, options: {},
@@ -80,3 +82,20 @@ def test_each_turn_is_shown_for_noting_once_and_without_the_notes(seed, place):
     assert len(shown) > 6 and len(shown) == len({*shown})
     assert {*range(shown[0], shown[-1])} - {*shown} <= (set() if seed % 2 else {3})
     assert not any("memory:" in one or "Summary" in one for one in asked)
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_erasing_finds_a_note_in_the_briefing_that_an_instruction_quotes(tmp_path, lang):
+    location = str(tmp_path / "mbw.db")
+    bank = Bank("me", db=location, embeddings="none")
+    key = bank.add("", 'The "gate" opens to  quixotry.')
+    line = f'[{key}] The "gate" opens to  quixotry.'
+    task = replace(WALK, brief=lambda view: Briefing(f"A gate.\n{line}\nIt is shut."))
+    agent = Agent(task=task, tools=[go], workflows={"main": ["memory_words_search", "go"]})
+    model = ObedientModel({"memory_words_search": {"search_str": "gate"}})
+    choices = {"bank": "me", "embeddings": "none", "protocol": "steps", "max_turns": 1}
+    agent.run(model=model, thread="t", lang=lang, db=location, **choices)
+    assert "quixotry. It is shut." in model.seen[-1].messages[-1].text
+    assert bank.erase(key, threads=True) == ["t"]
+    assert not traces(location, ["quixotry"])
+    assert re.search(r"\[erased\]\W* It is shut", agent.thread("t", db=location).report())
