@@ -29,9 +29,10 @@ _WITH_FIXED_KEYS = ("args", "arguments", "validated", "asked", "shown", "pad")
 # Changing these would change what the thread does. If they hold the words, the thread is named.
 _WORLD = frozenset({"world", "_world", "options", "picture", "system", "places"})
 _AUTHORS = frozenset({"schedule", "bandit", "remaining", "policy", "settings", "learning"})
+_NOTE_LINE = r"\[[^\n]*?:\d+\] .*"
 # The parts of a briefing that we have put beside the task's own text.
 _OURS_IN_A_BRIEFING = re.compile(
-    r"(<(?:profile|core|plan|scratchpad)>(?s:.*)</\w+>|^\[[^\n]*?:\d+\] .*)", re.MULTILINE
+    rf"(<(?:profile|core|plan|scratchpad)>(?s:.*)</\w+>|^{_NOTE_LINE})", re.MULTILINE
 )
 _QUOTED = re.compile(r'(?P<call>\{"call": .*)|(?<=["「]).+(?=["」])')
 _DATE_LINE = re.compile(r"\A.*\d{4}-\d\d-\d\d.*")
@@ -51,9 +52,6 @@ class Scrubber:
         fixed = (v for one in draws for v in values_in([one.get("args"), one["arg"]]))
         self._fixed = _longest_first(part for one in fixed for part in str(one).split(MESSAGE))
         self._messages = {" ".join(one["message"].split()) for one in events if one.get("message")}
-        briefings = (one["briefing"] for one in events if one["type"] == "turn_start")
-        lines = {" ".join(x.split()) for one in briefings for x in _OURS_IN_A_BRIEFING.findall(one)}
-        self._briefed = _longest_first(one for one in lines if words.take_out(one) != one)
         staying = _kept_messages(events, words.erased_ids) if words.plain else ()
         self._in_notes = _longest_first(one for one in staying if words.take_out(one) != one)
         self._secret = replace(words, plain=frozenset())
@@ -227,9 +225,7 @@ class Scrubber:
             is_said = quoted["call"] or any(quoted[0] in one for one in self._messages)
             return self.text(quoted[0]) if is_said else quoted[0]
 
-        for line in self._briefed:
-            text = text.replace(line, self.text(line))
-        return _QUOTED.sub(scrubbed, text)
+        return re.sub(_NOTE_LINE, lambda line: self.text(line[0]), _QUOTED.sub(scrubbed, text))
 
     def _briefing(self, text: str) -> str:
         parts = _OURS_IN_A_BRIEFING.split(text)

@@ -98,4 +98,4 @@ def test_erasing_finds_a_note_in_the_briefing_that_an_instruction_quotes(tmp_pat
     assert "quixotry. It is shut." in model.seen[-1].messages[-1].text
     assert bank.erase(key, threads=True) == ["t"]
     assert not traces(location, ["quixotry"])
-    assert re.search(r"\[erased\]\W* It is shut", agent.thread("t", db=location).report())
+    assert re.search(r"A gate\. \[.{,20}erased\]", agent.thread("t", db=location).report())
