@@ -1,4 +1,4 @@
-"""Draws an evaluation as one self-contained SVG: a panel a metric, a row a variant."""
+"""Draws an evaluation as one self-contained SVG: a panel a metric that varies, a row a variant."""
 
 import re
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from math import ceil, floor, log10
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from memory_bandit.evaluation.table import figures, metrics_of, remarks
+from memory_bandit.evaluation.table import figures, metrics_of, number, remarks
 from memory_bandit.state import Json
 
 _LEFT, _RIGHT = 210, 590  # of the axis, in pixels
@@ -24,14 +24,23 @@ def plot(report: Json) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    values = {metric: _values_of(report, metric) for metric in metrics_of(report)}
+    varied = [metric for metric in values if len(values[metric]) > 1] or [*values]
+    same = [f"{one} {number(min(values[one]), one)}" for one in values if one not in varied]
+    unplotted = [f"The same for every {report['unit']}: {', '.join(same)}."] if same else []
     return templates.get_template("plot.svg.jinja").render(
-        panels=[_panel(report, metric) for metric in metrics_of(report)],
+        panels=[_panel(report, metric) for metric in varied],
         variants=len(report["variants"]),
-        remarks=[_NOT_XML.sub(" ", remark) for remark in remarks(report)],
+        remarks=[_NOT_XML.sub(" ", remark) for remark in (*unplotted, *remarks(report))],
         unit=report["unit"],
         left=_LEFT,
         right=_RIGHT,
     )
+
+
+def _values_of(report: Json, metric: str) -> set[float]:
+    metrics = (one["metrics"] for one in report["variants"])
+    return {value for one in metrics if metric in one for value in one[metric]["values"]}
 
 
 def _panel(report: Json, metric: str) -> Json:

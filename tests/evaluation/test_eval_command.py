@@ -59,6 +59,7 @@ def test_a_planted_difference_is_reported_as_json_a_table_and_a_plot(tmp_path):
     for shown in (again.stdout, drawn):
         assert "`script` is a rule-based player" in shown and "at most 5%" in shown
         assert f"{score['mean']:.2f}" in shown
+    assert "The same for every seed: success 100%, turns" in drawn and drawn.count("success") == 1
     assert "practise" in mbw("show", report["runs"][0]["thread"]).stdout
 
 
