@@ -10,6 +10,7 @@ from memory_bandit.errors import DefinitionError, KeyPath, closest
 REPLY = "reply"
 SUBTOOL_DO = "subtool_do"
 NEW_NOTE = "memory_new"
+NOTE_WRITERS = (NEW_NOTE, "memory_update_string", "memory_append_string")
 SEARCHES = ("memory_semantic_search", "memory_words_search")
 READ_PART = "/sys/read_part"
 

@@ -1,6 +1,7 @@
 """Describe the current obligation for the protocol that builds the request."""
 
 import json
+import re
 from collections.abc import Sequence
 from functools import cache, partial
 
@@ -117,6 +118,9 @@ def _unnoted(obligation: Obligation, state: State) -> str:
         return ""
     # A note that the model wrote unasked, after a missed chore, may not cover the earlier turns.
     noted_by = state["counters"].get("unnoted_since", state["turn"]["round"])
+    # Today's date would be noted as a fact, and be false tomorrow.
+    today = re.escape(wording(state)("harness.today", date="_", weekday="_"))
+    date_line = rf"\A{today.replace('_', '[^.。]+')}\n?"
     events: list[HistoryItem] = []
     for item in state["history"]:
         kind, about = item["kind"], item.get("message", {})
@@ -124,7 +128,9 @@ def _unnoted(obligation: Obligation, state: State) -> str:
         is_work = item.get("short") != "" and not (tools and tools <= NOTE_TOOL_NAMES)
         if NEW_NOTE in tools and about.get("status") == "success" and item["round"] <= noted_by:
             events.clear()
-        elif kind in ("user", "briefing") or (kind in ("model", "result") and is_work):
+        elif kind == "briefing" and (text := re.sub(date_line, "", item["text"])):
+            events.append(item | {"text": text})
+        elif kind == "user" or (kind in ("model", "result") and is_work):
             events.append(item)
     return transcript(events)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from memory_bandit.common.tool_names import SEARCHES, alternatives
+from memory_bandit.common.tool_names import NOTE_WRITERS, SEARCHES, alternatives
 from memory_bandit.state import Bandit, Counters, State
 
 _PURPOSES = {
     "memory_read": "reading",
     **dict.fromkeys(SEARCHES, "searching"),
-    **dict.fromkeys(("memory_new", "memory_update_string", "memory_append_string"), "writing"),
+    **dict.fromkeys(NOTE_WRITERS, "writing"),
 }
 
 

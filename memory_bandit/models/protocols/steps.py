@@ -13,7 +13,7 @@ from typing import Literal
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from memory_bandit.common.tool_names import NEW_NOTE, REPLY, SEARCHES, SUBTOOL_DO
+from memory_bandit.common.tool_names import NEW_NOTE, NOTE_WRITERS, REPLY, SEARCHES, SUBTOOL_DO
 from memory_bandit.models.dialects import Dialect
 from memory_bandit.models.protocols.plain_text import in_plain_text
 from memory_bandit.models.protocols.plans import (
@@ -106,19 +106,28 @@ class StepsProtocol(Protocol):
             *need.draft.get("withdrawn", ()),
             *need.recalled_with,
         ]
+        # In a chat, a small model that has made one note goes on writing and never answers.
+        if self._is_a_chat and any(call.ok and call.name == NEW_NOTE for call in need.made()):
+            left_out += [name for name in NOTE_WRITERS if name not in self._named]
         return [name for name in need.usable if name not in left_out]
+
+    @cached_property
+    def _is_a_chat(self) -> bool:
+        """Whether notes have been recalled, and the author has no tools."""
+        return bool(self.need.recalled_with) and not self.need.has_own_tools
+
+    @cached_property
+    def _named(self) -> set[str]:
+        """The words of the entry's guidance, which may name tools."""
+        return set(re.findall(r"\w+", self.need.guidance, re.ASCII))
 
     @cached_property
     def _to_plan(self) -> list[str]:
         """The tools that a plan may have. Asked for one, a small model hardly ever leaves it empty.
 
-        So where notes have been recalled and the author has no tools, as in a chat, it may have
-        only those that the entry names.
+        So in a chat it may have only those that the entry names.
         """
-        need = self.need
-        named = set(re.findall(r"\w+", need.guidance, re.ASCII))
-        is_a_chat = need.recalled_with and not need.has_own_tools
-        return [name for name in self._others if name in named or not is_a_chat]
+        return [name for name in self._others if name in self._named or not self._is_a_chat]
 
     @cached_property
     def _has_acted(self) -> bool:

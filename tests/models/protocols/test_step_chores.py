@@ -99,3 +99,34 @@ def test_erasing_finds_a_note_in_the_briefing_that_an_instruction_quotes(tmp_pat
     assert bank.erase(key, threads=True) == ["t"]
     assert not traces(location, ["quixotry"])
     assert re.search(r"A gate\. \[.{,20}erased\]", agent.thread("t", db=location).report())
+
+
+def chatted(main, model, **choices):
+    choices = {"bank": "me", "embeddings": "none", "protocol": "steps"} | choices
+    search = {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}}
+    Agent(workflows={"main": [search, *main]}).run("I keep bees.", model=model, **choices)
+    return model.seen
+
+
+@pytest.mark.parametrize("chores", [[], ["memory_new"], ["memory_new", "memory_new"]])
+def test_a_chat_that_has_made_a_note_can_only_answer(chores):
+    def writing(seen):
+        if "memory_new" in seen.steps:
+            return step("memory_new", title="", text=f"Note {len(seen.messages)}.")
+        return obediently(seen)
+
+    seen = chatted([*chores, "reply"], ScriptedModel(otherwise=writing))
+    assert len(seen) == max(len(chores), 1) + 1 and [*seen[-1].steps] == ["reply"]
+
+
+def test_a_writing_tool_that_the_entry_names_stays_on_offer():
+    reply = {"tool_name": "reply", "aux_prompt": "Mend old notes with memory_update_string."}
+    offered = chatted(["memory_new", reply], ObedientModel())[1].steps
+    assert "memory_update_string" in offered and "memory_new" not in offered
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_the_date_is_not_shown_for_noting(lang):
+    noting, answering = chatted(["memory_new", "reply"], ObedientModel(), lang=lang)
+    assert noting.messages[1].text.startswith("<user>I keep bees.</user>\n\n")
+    assert re.search(r"\d{4}-\d\d-\d\d", answering.messages[1].text)
