@@ -23,7 +23,7 @@ class Options(BaseModel):
     @model_validator(mode="after")
     def _has_a_clue_for_each_lock(self) -> Self:
         if self.locks > self.clues:
-            raise ValueError("there cannot be more locks than clues")
+            raise ValueError(f"there cannot be more locks than clues, and locks is {self.locks}")
         return self
 
 

@@ -51,7 +51,7 @@ def _built_in(name: str) -> Agent:
 
 
 def _from_python(reference: str) -> Definition:
-    agent = resolve(reference, Path())
+    agent = resolve(reference, Path(), Agent)
     if not isinstance(agent, Agent):
         raise InputError(f"{reference} is no Agent.")
     file, _, name = reference.rpartition(":")

@@ -16,7 +16,7 @@ _lent_folders: list[Path] = []
 _loaded: dict[Path, ModuleType] = {}
 
 
-def resolve(reference: str, folder: Path) -> Any:
+def resolve(reference: str, folder: Path, kind: type = object) -> Any:
     where, _, name = reference.rpartition(":")
     if not where or not name:
         raise InputError(f"{reference!r} must look like file.py:name or package.module:name")
@@ -38,8 +38,10 @@ def resolve(reference: str, folder: Path) -> Any:
     finally:
         sys.path.remove(str(home))
     if not hasattr(module, name):
-        nearest = closest(name, (known for known in vars(module) if not known.startswith("_")))
-        raise InputError(f"{where} has no {name!r}; the nearest is {nearest!r}")
+        known = (key for key, one in vars(module).items() if isinstance(one, kind))
+        nearest = closest(name, (key for key in known if not key.startswith("_")))
+        hint = f"; the nearest is {nearest!r}" if nearest else ""
+        raise InputError(f"{where} has no {name!r}{hint}")
     return getattr(module, name)
 
 

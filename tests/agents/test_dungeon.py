@@ -52,7 +52,7 @@ def test_the_second_expedition_begins_with_no_history():
 
 
 def test_more_locks_than_clues_are_refused():
-    with pytest.raises(InputError, match="more locks than clues"):
+    with pytest.raises(InputError, match=r"more locks than clues, and locks is \d"):
         DUNGEON.run(options={"clues": 6, "locks": 7})
 
 
@@ -88,3 +88,8 @@ def test_the_experiment_stops_at_its_cost_on_gemini_and_goes_on(gemini):
 def test_the_whole_game_measures_memory(player, low, high):
     scores = [CERTAIN.run(model=player, embeddings="none", seed=seed).score for seed in range(3)]
     assert low <= fmean(scores) <= high
+
+
+def test_a_wrong_name_is_answered_with_an_agent_of_the_file():
+    with pytest.raises(InputError, match=r"the nearest is '(dungeon|searching)'"):
+        load_agent(SOURCE.replace(":dungeon", ":agent"))

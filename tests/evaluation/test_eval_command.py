@@ -62,6 +62,11 @@ def test_a_planted_difference_is_reported_as_json_a_table_and_a_plot(tmp_path):
     assert "The same for every seed: success 100%, turns" in drawn and drawn.count("success") == 1
     assert "practise" in mbw("show", report["runs"][0]["thread"]).stdout
 
+    unfinished = ("--name", "other", "--max-calls", 1, "--plot", tmp_path / "plot.svg")
+    stopped = mbw("eval", f"{TOYS}:noisy", *unfinished, status=3)
+    assert "Wrote" in again.stderr and "Wrote" not in stopped.stderr
+    assert "at most 5%" in (tmp_path / "plot.svg").read_text()
+
 
 @pytest.mark.parametrize("rounds", [1, pytest.param(100, marks=pytest.mark.slow)])
 def test_identical_variants_seldom_differ(rounds):

@@ -100,7 +100,7 @@ def evaluate(
         print_json({"status": status, "reason": ending.reason, "spent": used, **report})
     else:
         print(printable(table(report)), flush=True)
-    if plot:
+    if plot and report["used"]:  # an empty one could replace an earlier result
         _write_plot(plot, report)
     tell(f"This invocation spent {spent.calls:,} calls and {spent.tokens:,} tokens.")
     if ending.reason:
@@ -169,6 +169,7 @@ def _write_plot(path: Path, report: dict[str, Any]) -> None:
         path.write_text(plot(report), encoding="utf-8")
     except OSError as error:
         raise MemoryBanditError(f"{path}: {error.strerror}. The runs are saved.") from error
+    tell(f"Wrote {path}.")
 
 
 def _tell_progress(campaign: "Campaign", trial: "Trial") -> None:
