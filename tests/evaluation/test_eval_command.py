@@ -63,8 +63,8 @@ def test_a_planted_difference_is_reported_as_json_a_table_and_a_plot(tmp_path):
     assert "practise" in mbw("show", report["runs"][0]["thread"]).stdout
 
     unfinished = ("--name", "other", "--max-calls", 1, "--plot", tmp_path / "plot.svg")
-    stopped = mbw("eval", f"{TOYS}:noisy", *unfinished, status=3)
-    assert "Wrote" in again.stderr and "Wrote" not in stopped.stderr
+    stopped = mbw("eval", f"{TOYS}:noisy", *unfinished)
+    assert "Wrote" in again.stderr and "Wrote" not in stopped.stderr and stopped.exit_code == 3
     assert "at most 5%" in (tmp_path / "plot.svg").read_text()
 
 
