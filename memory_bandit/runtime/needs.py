@@ -119,8 +119,8 @@ def _unnoted(obligation: Obligation, state: State) -> str:
     # A note that the model wrote unasked, after a missed chore, may not cover the earlier turns.
     noted_by = state["counters"].get("unnoted_since", state["turn"]["round"])
     # Today's date would be noted as a fact, and be false tomorrow.
-    today = re.escape(wording(state)("harness.today", date="_", weekday="_"))
-    date_line = rf"\A{today.replace('_', '[^.。]+')}\n?"
+    today = re.escape(wording(state)("harness.today", date="DATE", weekday="DAY"))
+    date_line = rf"\A{today}\n?".replace("DATE", r"\d{4}-\d\d-\d\d").replace("DAY", r"\w+")
     events: list[HistoryItem] = []
     for item in state["history"]:
         kind, about = item["kind"], item.get("message", {})

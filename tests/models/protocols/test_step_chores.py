@@ -130,3 +130,12 @@ def test_the_date_is_not_shown_for_noting(lang):
     noting, answering = chatted(["memory_new", "reply"], ObedientModel(), lang=lang)
     assert noting.messages[1].text.startswith("<user>I keep bees.</user>\n\n")
     assert re.search(r"\d{4}-\d\d-\d\d", answering.messages[1].text)
+
+
+def test_a_tasks_own_words_about_today_are_shown_for_noting():
+    task = replace(WALK, brief=lambda view: Briefing("Today is Friday, so the gate is shut."))
+    model = ObedientModel()
+    Agent(task=task, workflows={"main": ["memory_new"]}).run(
+        model=model, protocol="steps", embeddings="none", max_turns=1
+    )
+    assert "the gate is shut" in model.seen[0].messages[-1].text
