@@ -113,8 +113,9 @@ class StepsProtocol(Protocol):
 
     @cached_property
     def _is_a_chat(self) -> bool:
-        """Whether notes have been recalled, and the author has no tools."""
-        return bool(self.need.recalled_with) and not self.need.has_own_tools
+        """Whether an answer is owed, notes have been recalled, and the author has no tools."""
+        need = self.need
+        return need.may_reply and bool(need.recalled_with) and not need.has_own_tools
 
     @cached_property
     def _named(self) -> set[str]:
