@@ -53,3 +53,8 @@ def closest(name: str, known: Iterable[str], cutoff: float = 0) -> str:
     folded = {candidate.casefold(): candidate for candidate in known}
     matches = get_close_matches(name[:200].casefold(), list(folded), n=1, cutoff=cutoff)
     return folded[matches[0]] if matches else ""
+
+
+def nearest_hint(name: str, known: Iterable[str]) -> str:
+    """Word the end of a message about an unknown name. It is empty if no name is known."""
+    return f"; the nearest is {nearest!r}" if (nearest := closest(name, known)) else ""

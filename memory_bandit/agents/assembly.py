@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from memory_bandit.agents.children import AgentTool
 from memory_bandit.common.tool_names import declared_name
 from memory_bandit.common.validation import validated
-from memory_bandit.errors import DefinitionError, InputError, closest
+from memory_bandit.errors import DefinitionError, InputError, closest, nearest_hint
 from memory_bandit.events import ToolKind
 from memory_bandit.memory.note import StartingNote
 from memory_bandit.memory.starting_notes import notes_from_path
@@ -127,8 +127,7 @@ class Assembler:
             names = [name for source, name in self._made if _is_meant(listed, source, name)]
             if not names:
                 shown = getattr(listed, "name", None) or getattr(listed, "__name__", listed)
-                nearest = closest(str(shown), own)
-                hint = f"; the nearest is {nearest!r}" if nearest else ""
+                hint = nearest_hint(str(shown), own)
                 raise DefinitionError((key, index), f"{shown!r} is not among your tools{hint}")
             if key == "parallel" and tools[names[0]].privileged:
                 problem = f"{names[0]} is privileged, and so runs once a turn"

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from memory_bandit.common.redaction import redact
-from memory_bandit.errors import InputError, closest
+from memory_bandit.errors import InputError, nearest_hint
 
 _lent_folders: list[Path] = []
 _loaded: dict[Path, ModuleType] = {}
@@ -22,8 +22,7 @@ def resolve(reference: str, folder: Path, kind: type = object) -> Any:
         raise InputError(f"{reference!r} must look like file.py:name or package.module:name")
     path = (folder / where.replace("\\", "/")).resolve() if where.endswith(".py") else None
     if path and not path.is_file():
-        nearest = closest(path.name, (file.name for file in path.parent.glob("*.py")))
-        hint = f"; the nearest is {nearest!r}" if nearest else ""
+        hint = nearest_hint(path.name, (file.name for file in path.parent.glob("*.py")))
         raise InputError(f"there is no file {path}{hint}")
     home = path.parent if path else folder.resolve()
     _lend_path(home)
@@ -39,8 +38,7 @@ def resolve(reference: str, folder: Path, kind: type = object) -> Any:
         sys.path.remove(str(home))
     if not hasattr(module, name):
         known = (key for key, one in vars(module).items() if isinstance(one, kind))
-        nearest = closest(name, (key for key in known if not key.startswith("_")))
-        hint = f"; the nearest is {nearest!r}" if nearest else ""
+        hint = nearest_hint(name, (key for key in known if not key.startswith("_")))
         raise InputError(f"{where} has no {name!r}{hint}")
     return getattr(module, name)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from memory_bandit.errors import DefinitionError, KeyPath, closest
+from memory_bandit.errors import DefinitionError, KeyPath, nearest_hint
 
 T = TypeVar("T")
 
@@ -26,8 +26,8 @@ def validated(kind: type[T], value: Any, place: KeyPath = (), *, strict: bool = 
         problem = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
             known = getattr(kind, "model_fields", None) or getattr(kind, "__annotations__", ())
-            nearest = closest(str(where[-1]), known) if len(first["loc"]) == 1 else ""
-            problem = "unknown key" + (f"; the nearest is {nearest!r}" if nearest else "")
+            hint = nearest_hint(str(where[-1]), known) if len(first["loc"]) == 1 else ""
+            problem = f"unknown key{hint}"
         elif first["type"] in ("model_type", "dict_type"):
             problem = "must be a mapping of keys to values"
         raise DefinitionError(where, problem) from None

@@ -24,7 +24,10 @@ def plot(report: Json) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    values = {metric: _values_of(report, metric) for metric in metrics_of(report)}
+    values = {
+        metric: {value for own in _estimates(report, metric) for value in own["values"]}
+        for metric in metrics_of(report)
+    }
     varied = [metric for metric in values if len(values[metric]) > 1] or [*values]
     same = [f"{one} {number(min(values[one]), one)}" for one in values if one not in varied]
     unplotted = [f"The same for every {report['unit']}: {', '.join(same)}."] if same else []
@@ -38,13 +41,12 @@ def plot(report: Json) -> str:
     )
 
 
-def _values_of(report: Json, metric: str) -> set[float]:
-    metrics = (one["metrics"] for one in report["variants"])
-    return {value for one in metrics if metric in one for value in one[metric]["values"]}
+def _estimates(report: Json, metric: str) -> list[Json]:
+    return [one["metrics"][metric] for one in report["variants"] if metric in one["metrics"]]
 
 
 def _panel(report: Json, metric: str) -> Json:
-    shown = [one["metrics"][metric] for one in report["variants"] if metric in one["metrics"]]
+    shown = _estimates(report, metric)
     reach = [v for own in shown for v in (*own["values"], own["low"], own["high"]) if v is not None]
     ticks = _ticks(0, 1) if metric == "success" else _ticks(min(reach), max(reach))
 
