@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from memory_bandit.tools.signatures import inline_tool
     from memory_bandit.tools.view import ToolResult, View
 
-__version__ = "0.12.1"
+__version__ = "0.12.2"
 
 __all__ = [
     "Agent",

@@ -67,7 +67,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         at_once=_is_a_chore(names) or bool(obligation["postponed"]),
         declared=[toolbox.declaration(tool, say, is_small(state)) for tool in tools],
         usable=[declared_name(tool.name) for tool in tools if is_on_offer(tool, state)],
-        has_own_tools=any(tool.external for tool in tools),
+        has_own_tools=any(tool.source is not None for tool in tools),
         recalled_with=_recalled_with(state),
         narrowed=obligation["bandit"]["tools_name"] in ("read_tools", "null_tools"),
         answer_schema=agent.output.schema if agent.output else None,
@@ -75,6 +75,7 @@ def _need(obligation: Obligation, state: State, context: Context) -> OwedRequest
         refused=facts["refused"] if facts else [],
         draft=obligation["draft"],
         made=cache(partial(_made_this_turn, state, toolbox)),
+        has_acted=partial(_has_acted, state, toolbox),
         look_ups=look_ups,
         find_tool=find_tool,
         briefing=partial(_briefing, state),
@@ -154,6 +155,13 @@ def _made_this_turn(state: State, toolbox: Toolbox) -> list[MadeCall]:
         name, _ = resolve_call(toolbox, one["name"], one["args"])
         tool = toolbox.tools.get(name)
         only_reads = tool is not None and tool.kind == "read_only"
-        acts = tool is not None and tool.external and not only_reads
-        made.append(MadeCall(declared_name(name), one["args"], ok, only_reads, acts))
+        made.append(MadeCall(declared_name(name), one["args"], ok, only_reads))
     return made
+
+
+def _has_acted(state: State, toolbox: Toolbox) -> bool:
+    calls = outcomes_of(state["history"], state["turn"]["round"])
+    by_model = (resolve_call(toolbox, one["name"], one["args"])[0] for one, ok in calls if ok)
+    # An entry with `args` is met by the harness, and leaves no call in the history.
+    tools = map(toolbox.tools.get, [*state["turn"]["met"], *by_model])
+    return any(tool and tool.source is not None and tool.kind != "read_only" for tool in tools)

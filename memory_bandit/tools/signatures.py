@@ -84,7 +84,8 @@ def inline_tool(
     """
 
     def decorate(function: Callable[..., Any]) -> Tool:
-        text, traits = description or inspect.getdoc(function) or "", {"privileged": privileged}
+        text = description or inspect.getdoc(function) or ""
+        traits = {"privileged": privileged, "source": function}
         kind: ToolKind = "read_only" if read_only else "idempotent"
         return _tool_of(function.__name__, text, kind, traits, function)
 

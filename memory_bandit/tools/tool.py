@@ -111,7 +111,8 @@ class Tool:
     run: Callable[[Json, ToolContext], ToolResult | Waiting[ToolResult]]
     validate: Callable[[Json], Json]  # the arguments as `run` would take them, with the defaults
     kind: ToolKind = "action"
-    source: object = None  # the author's function or tool, by which two agents know it as one
+    # The author's function or tool, by which two agents know it as one. A built-in tool has none.
+    source: object = None
     writes: bool = False  # notes, and so it is left out of `read_tools`
     privileged: bool = False  # usable only while owed, once a turn
     inert: bool = False  # does nothing, so calling it is no progress

@@ -51,7 +51,6 @@ class MadeCall(NamedTuple):
     args: Json
     ok: bool
     only_reads: bool = False  # as far as a built-in tool tells
-    is_an_action: bool = False  # of the author's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +82,7 @@ class OwedRequest:
     draft: Draft
     # Only some protocols need these, so they are worked out on use.
     made: Callable[[], Sequence[MadeCall]]  # this turn's calls
+    has_acted: Callable[[], bool]  # one of the author's actions has succeeded in this turn
     look_ups: Callable[[], Sequence[str]]  # the author's tools that only read
     find_tool: Callable[[str], Json | None]  # declared or not
     briefing: Callable[[], str]  # the task's, for this turn

@@ -72,7 +72,8 @@ class StepsProtocol(Protocol):
         if need.may_reply:
             if not self._others or (plans := draft.get("plans", 0)) >= MOST_PLANS:
                 return "act"
-            is_open = draft.get("uncovered") or not (plans or self._has_acted)
+            # After the schedule has had the request carried out, a plan would do it all again.
+            is_open = draft.get("uncovered") or not (plans or need.has_acted())
             return "repair" if self._failed else "plan" if is_open and self._to_plan else "act"
         gathers = self._may_prepare and not draft.get("ready") and len(need.made()) < MOST_GATHERED
         return "gather" if gathers and self._unused else "act"
@@ -129,11 +130,6 @@ class StepsProtocol(Protocol):
         So in a chat it may have only those that the entry names.
         """
         return [name for name in self._others if name in self._named or not self._is_a_chat]
-
-    @cached_property
-    def _has_acted(self) -> bool:
-        """Whether the schedule has had the request carried out. A plan would do it all again."""
-        return any(call.ok and call.is_an_action for call in self.need.made())
 
     @cached_property
     def _failed(self) -> str:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.tools import ToolException
 
-from memory_bandit import Agent, Bank, load_agent
+from memory_bandit import Agent, Bank, View, inline_tool, load_agent
 from memory_bandit.models.protocols.plans import calls_in, sentences_with, taken_up
 from memory_bandit.models.request import SCHEMA_NAME
 from memory_bandit.prompts import LANGUAGES
@@ -121,10 +121,32 @@ def test_a_tool_that_has_failed_twice_is_withdrawn():
     assert ["start" in one.steps for one in seen] == [True, True, False]
 
 
-def test_what_the_schedule_has_had_done_is_not_planned_again():
-    car = Car(main=["lock", "reply"])
-    seen = car.run(step("ready"), LOCK, say("Locked."), message="Lock it.")
-    assert "plan" not in seen[-1].schemas[SCHEMA_NAME]["properties"]
+@pytest.mark.parametrize(
+    ("entry", "replies", "has_plan"),
+    [
+        ("lock", [step("ready"), LOCK], False),
+        ({"tool_name": "lock", "args": {}}, [], False),
+        ({"tool_name": "fuel", "args": {}}, [], True),
+    ],
+)
+def test_what_the_schedule_has_had_done_is_not_planned_again(entry, replies, has_plan):
+    seen = Car(main=[entry, "reply"]).run(*replies, say("Locked."), message="Lock it.")
+    assert ("plan" in seen[-1].schemas[SCHEMA_NAME]["properties"]) == has_plan
+
+
+@pytest.mark.parametrize(("is_scheduled", "has_plan"), [(False, True), (True, False)])
+def test_an_inline_tool_is_planned_as_any_other_of_the_authors(is_scheduled, has_plan):
+    @inline_tool()
+    def roll(view: View) -> str:
+        return "Six."
+
+    search = {"tool_name": "memory_semantic_search", "args": {"search_str": "{message}"}}
+    rolling = [{"tool_name": "roll", "args": {}}] * is_scheduled
+    agent = Agent(tools=[roll], workflows={"main": [search, *rolling, "reply"]})
+    model = ScriptedModel(say("Fine."))
+    agent.run("Roll the die.", model=model, protocol="steps", embeddings="none")
+    plan = model.seen[0].schemas[SCHEMA_NAME]["properties"].get("plan")
+    assert ('"roll"' in json.dumps(plan)) == has_plan
 
 
 @pytest.mark.parametrize(
