@@ -17,6 +17,7 @@ from unittest.mock import patch
 from benchmarks import bfcl, tool_tasks, tool_use
 from memory_bandit.models.protocols import steps
 from memory_bandit.models.protocols.steps import StepsProtocol
+from memory_bandit.runtime import needs
 
 MODEL = "openai:smollm3"
 Switch = AbstractContextManager[Any]
@@ -52,7 +53,7 @@ PARTS: dict[str, tuple[Callable[[Path], dict[str, Any]], Switch]] = {
     "second-try": (owed_calls, patch.object(steps, "_TRIES", 1)),
     "unused": (owed_calls, unsaid(r"Not used yet: .*?\. ")),
     "nothing-open": (open_requests, nullcontext()),
-    "plan": (open_requests, patch.object(StepsProtocol, "_has_acted", True)),
+    "plan": (open_requests, changing(needs, "_has_acted", lambda _: True)),
     "repair": (open_requests, patch.object(StepsProtocol, "_failed", "")),
     "rest": (open_requests, changing(steps, "taken_up", lambda draft: draft | {"uncovered": ""})),
 }
