@@ -5,7 +5,7 @@ import time
 import pytest
 from langchain_core.tools import ToolException
 
-from memory_bandit import Agent, Bank, InputError, Policy, ToolResult
+from memory_bandit import Agent, Bank, InputError, Policy, ToolResult, View, inline_tool
 from memory_bandit.storage.connect import shared_database
 from memory_bandit.storage.forks import fork_thread
 from memory_bandit.storage.threads import find_thread
@@ -104,6 +104,24 @@ def test_a_parents_confirmation_and_approval_hold_in_its_child():
     approving = shop.agent(tools=[clerk], approve=["refund"])
     assert say(approving, DELEGATE, REFUND, thread="u").approval["args"]["order"] == "A7"
     assert shop.refunds == ["A7"]
+
+
+def test_a_parents_limit_holds_for_an_inline_tool_that_its_child_names_otherwise():
+    refunds = []
+
+    @inline_tool()
+    def refund(view: View, order: str) -> str:
+        refunds.append(order)
+        return "Refunded."
+
+    clerk = Agent("clerk", subtools={"/till": [refund]}, workflows=REPLY)
+    desk = Agent(tools=[refund, clerk], requires={"refund": ONCE}, workflows=REPLY)
+    again, other = (
+        call("subtool_do", subtool_name="/till/refund", args_dict={"order": order})
+        for order in ("A7", "A8")
+    )
+    say(desk, REFUND, DELEGATE, again, other)
+    assert refunds == ["A7", "A8"]
 
 
 def test_a_bank_limit_outlasts_forks_and_deleted_threads():
